@@ -1,0 +1,60 @@
+/* The side tables of an object: the one definition that their writer and their readers share.
+ *
+ * Each is an array of rows of little-endian 32-bit words. Offsets count from the object's first
+ * byte, so the tables hold wherever it is placed. An empty table has no section. */
+#ifndef KEEL_CODE_TABLES_H
+#define KEEL_CODE_TABLES_H
+
+#include <keel/object.h>
+
+typedef enum keel_table {
+    KEEL_TABLE_FUNCTIONS, /* keel_function_column rows, by offset */
+    KEEL_TABLE_SYMBOLS,   /* for each symbol, its row in FUNCTIONS or KEEL_ABSENT */
+    KEEL_TABLE_STRINGS,   /* not rows: texts that end in a zero byte, the first of them empty */
+    KEEL_TABLE_TRAPS,     /* offset of the instruction, cause; by offset */
+    KEEL_TABLE_DEPTHS,    /* offset, depth; by offset: see KEEL_FUNCTION_DEPTH */
+    KEEL_TABLE_COUNT
+} keel_table;
+
+#define KEEL_TABLE_TAG(table) KEEL_TAG('k', 'c', 'g', '0' + (table))
+
+#define KEEL_ABSENT UINT32_MAX
+
+typedef enum keel_function_column {
+    KEEL_FUNCTION_OFFSET,
+    KEEL_FUNCTION_SIZE,
+    KEEL_FUNCTION_NAME,      /* in STRINGS */
+    KEEL_FUNCTION_SIGNATURE, /* in STRINGS */
+    KEEL_FUNCTION_FLAGS,
+    /* sp + depth is the frame's top: the caller's sp at the call. This holds at every trap and every
+     * return address, save those in DEPTHS: a stack check comes before the frame is made, and a
+     * callee pops its arguments before it returns. */
+    KEEL_FUNCTION_DEPTH,
+    KEEL_FUNCTION_RETURN, /* how far below the frame's top the return address is */
+    KEEL_FUNCTION_POPS,   /* the caller's sp on return is the frame's top plus this */
+    KEEL_FUNCTION_ENTRY,  /* the offset of the stub that enters it from C, or KEEL_ABSENT */
+    KEEL_FUNCTION_COLUMNS
+} keel_function_column;
+
+typedef enum keel_function_flags {
+    KEEL_FUNCTION_C_ABI = 1 << 0,
+    KEEL_FUNCTION_EXPORTED = 1 << 1,
+    /* An entry stub, `void stub(ptr cells)`. It keeps no register across its one call, so a trap can
+     * resume it at that call's return address, and it then returns at once. */
+    KEEL_FUNCTION_IS_STUB = 1 << 2,
+    KEEL_FUNCTION_PINS_SHIFT = 8, /* the compiler's pin_count is above this */
+} keel_function_flags;
+
+/* A stub's argument is an array of 64-bit cells in the target's byte order, each value
+ * zero-extended. After the call the stub stores the pins, and the results over the arguments. While
+ * it calls, the address of the cells is in the word KEEL_FUNCTION_ENTRY bytes below its frame's top:
+ * that is how a trap finds them. */
+typedef enum keel_cell {
+    KEEL_CELL_CALLEE,
+    KEEL_CELL_CAUSE, /* these two are the trap handler's; the stub leaves them alone */
+    KEEL_CELL_TRAP_PC,
+    KEEL_CELL_PINS,
+    KEEL_CELL_VALUES = KEEL_CELL_PINS + 4,
+} keel_cell;
+
+#endif

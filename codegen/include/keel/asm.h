@@ -1,0 +1,139 @@
+/* The portable assembler: physical registers, labels and three-address operations, emitted at once.
+ * It is for stubs, template JITs and VMs that partition the registers themselves.
+ *
+ * An operation changes no register but its destination, whichever of its operands coincide, and any
+ * immediate or offset is allowed. The assembler keeps its first error and ignores what follows. One
+ * thread uses it at a time. */
+#ifndef KEEL_ASM_H
+#define KEEL_ASM_H
+
+#include <keel/object.h>
+#include <keel/op.h>
+
+KEEL_BEGIN_DECLS
+
+/* A register, in the port's numbering, and a set of them. */
+typedef uint8_t keel_reg;
+typedef uint64_t keel_regs;
+
+enum {
+    KEEL_NO_REG = 63
+};
+
+typedef struct keel_label {
+    uint32_t index;
+} keel_label;
+
+/* base + (index << shift) + offset. The index is a ptr register or KEEL_NO_REG; shift is 0 to 3. */
+typedef struct keel_address {
+    int32_t offset;
+    keel_reg base;
+    keel_reg index;
+    uint8_t shift;
+    bool narrow_index; /* the index is the result of an i32 operation, taken as unsigned */
+} keel_address;
+
+KEEL_INLINE keel_address keel_at(keel_reg base, int32_t offset)
+{
+    const keel_address address = {offset, base, KEEL_NO_REG, 0, false};
+    return address;
+}
+
+typedef struct keel_asm keel_asm;
+
+/* NULL on failure. `features` are those that the code may use, such as keel_host_features(). */
+KEEL_API keel_asm *keel_asm_new(const keel_target *target, keel_features features,
+                                const keel_allocator *allocator, keel_error *error);
+KEEL_API void keel_asm_free(keel_asm *a);
+
+/* Forgets the object and the error. Keeps the memory for the next. */
+KEEL_API void keel_asm_reset(keel_asm *a);
+KEEL_API const keel_error *keel_asm_error(const keel_asm *a);
+
+/* ---- What the target has ---- */
+
+/* Whether the port has this operation. Those that trap in the IR are here in their raw forms. */
+KEEL_API bool keel_asm_supports(const keel_asm *a, keel_op op, keel_type type);
+
+typedef enum keel_role {
+    KEEL_ROLE_TEMPORARY, /* a C call may change it; the argument registers are among these */
+    KEEL_ROLE_SAVED,     /* a C call keeps it, so name it to keel_asm_enter before using it */
+    KEEL_ROLE_ARGUMENT,  /* the C ABI's, counting only the arguments of the same class */
+    KEEL_ROLE_RESULT,
+    KEEL_ROLE_STACK,
+} keel_role;
+
+/* Register number `index` in that role for values of `type`; KEEL_NO_REG past the last. */
+KEEL_API keel_reg keel_asm_reg(const keel_asm *a, keel_role role, keel_type type, uint32_t index);
+
+/* ---- Functions ---- */
+
+KEEL_API keel_symbol keel_asm_declare(keel_asm *a, const char *name);
+
+/* `signature` is NULL for data. */
+KEEL_API keel_symbol keel_asm_import(keel_asm *a, const char *name, const char *signature);
+
+/* Ends the open function, if any, and starts a declared one. Labels belong to their function. */
+KEEL_API void keel_asm_begin(keel_asm *a, keel_symbol function);
+
+/* First in a function: makes a frame that keeps the `saved` registers, has `local_bytes` of
+ * memory, and is fit to call from. Returns the address of that memory. */
+KEEL_API keel_address keel_asm_enter(keel_asm *a, keel_regs saved, uint32_t local_bytes);
+
+/* Undoes the frame, if there is one, and returns. */
+KEEL_API void keel_asm_ret(keel_asm *a);
+
+/* Ends the open function and completes the object, which lasts until the assembler is reset or
+ * freed. NULL after any error. */
+KEEL_API const keel_object *keel_asm_finish(keel_asm *a);
+
+/* ---- Operations: `type` is that of the operands, and an immediate is its bits ---- */
+
+KEEL_API void keel_asm_move(keel_asm *a, keel_type type, keel_reg rd, keel_reg ra);
+KEEL_API void keel_asm_const(keel_asm *a, keel_type type, keel_reg rd, int64_t bits);
+KEEL_API void keel_asm_unary(keel_asm *a, keel_op op, keel_type type, keel_reg rd, keel_reg ra);
+KEEL_API void keel_asm_binary(keel_asm *a, keel_op op, keel_type type, keel_reg rd, keel_reg ra,
+                              keel_reg rb);
+KEEL_API void keel_asm_binary_imm(keel_asm *a, keel_op op, keel_type type, keel_reg rd, keel_reg ra,
+                                  int64_t imm);
+
+KEEL_API void keel_asm_load(keel_asm *a, keel_op op, keel_type type, keel_reg rd,
+                            keel_address from);
+KEEL_API void keel_asm_store(keel_asm *a, keel_op op, keel_type type, keel_reg rs, keel_address to);
+KEEL_API void keel_asm_load_address(keel_asm *a, keel_reg rd, keel_address address);
+KEEL_API void keel_asm_symbol_address(keel_asm *a, keel_reg rd, keel_symbol symbol);
+
+/* rd, an i32, becomes 1 or 0. */
+KEEL_API void keel_asm_compare(keel_asm *a, keel_cond cond, keel_type type, keel_reg rd,
+                               keel_reg ra, keel_reg rb);
+
+/* rd = test != 0 ? then : otherwise, where `test` is an i32. */
+KEEL_API void keel_asm_select(keel_asm *a, keel_type type, keel_reg rd, keel_reg test,
+                              keel_reg then, keel_reg otherwise);
+
+/* ---- Control: each branch gets the shortest form that is sure to reach ---- */
+
+KEEL_API keel_label keel_asm_label(keel_asm *a);
+KEEL_API void keel_asm_bind(keel_asm *a, keel_label label);
+KEEL_API void keel_asm_label_address(keel_asm *a, keel_reg rd, keel_label label);
+
+KEEL_API void keel_asm_jump(keel_asm *a, keel_label target);
+KEEL_API void keel_asm_jump_reg(keel_asm *a, keel_reg target);
+KEEL_API void keel_asm_branch(keel_asm *a, keel_cond cond, keel_type type, keel_reg ra, keel_reg rb,
+                              keel_label target);
+KEEL_API void keel_asm_branch_imm(keel_asm *a, keel_cond cond, keel_type type, keel_reg ra,
+                                  int64_t imm, keel_label target);
+
+/* Jumps to targets[index]. The i32 `index` is below `count`, and its register is overwritten. */
+KEEL_API void keel_asm_jump_table(keel_asm *a, keel_reg index, const keel_label *targets,
+                                  uint32_t count);
+
+/* These need a frame. The arguments are already in their registers. */
+KEEL_API void keel_asm_call(keel_asm *a, keel_symbol callee);
+KEEL_API void keel_asm_call_reg(keel_asm *a, keel_reg callee);
+
+KEEL_API void keel_asm_trap(keel_asm *a, keel_cause cause);
+
+KEEL_END_DECLS
+
+#endif

@@ -1,0 +1,78 @@
+/* The compiler: declare symbols, build each function with keel/ir.h, and take the object.
+ *
+ * It keeps its first error and ignores what follows, so a front end checks once, at the end. One
+ * thread uses a compiler at a time; separate compilers are independent. */
+#ifndef KEEL_COMPILER_H
+#define KEEL_COMPILER_H
+
+#include <keel/object.h>
+#include <keel/op.h>
+
+KEEL_BEGIN_DECLS
+
+typedef enum keel_tier {
+    KEEL_TIER_FAST,   /* machine code, from one pass of analysis and one of emission */
+    KEEL_TIER_INTERP, /* IR for the interpreter, which runs on the host and needs no port */
+} keel_tier;
+
+enum {
+    KEEL_MAX_PINS = 4
+};
+
+typedef struct keel_fn keel_fn;
+
+typedef struct keel_compiler_options {
+    const keel_target *target; /* KEEL_TIER_INTERP ignores it */
+    keel_features features;    /* those that the code may use, such as keel_host_features() */
+    keel_tier tier;
+    uint32_t pin_count; /* registers kept for the VM: see keel_pin */
+    const keel_allocator *allocator;
+    /* If set, it is shown each function when that is complete and verified. */
+    void (*inspect)(const keel_fn *fn, void *user);
+    void *user;
+} keel_compiler_options;
+
+typedef struct keel_compiler keel_compiler;
+
+/* NULL on failure. */
+KEEL_API keel_compiler *keel_compiler_new(const keel_compiler_options *options, keel_error *error);
+KEEL_API void keel_compiler_free(keel_compiler *compiler);
+
+/* Forgets the object, its symbols and signatures, and the error. Keeps the memory for the next. */
+KEEL_API void keel_compiler_reset(keel_compiler *compiler);
+
+/* The first error, such as "add_one: add: operand 2 is f64, expected i64". */
+KEEL_API const keel_error *keel_compiler_error(const keel_compiler *compiler);
+
+/* A signature that the compiler holds a copy of. Equal signatures have the same index. */
+typedef struct keel_sig {
+    uint32_t index;
+} keel_sig;
+
+KEEL_API keel_sig keel_sig_of(keel_compiler *compiler, const keel_signature *signature);
+KEEL_API keel_sig keel_sig_parse(keel_compiler *compiler, const char *text);
+
+/* A function that this object will define. Names are copied, and need not be unique. */
+KEEL_API keel_symbol keel_declare(keel_compiler *compiler, const char *name, keel_sig sig);
+
+/* A function or data that is bound by name when the object is placed. */
+KEEL_API keel_symbol keel_import_function(keel_compiler *compiler, const char *name, keel_sig sig);
+KEEL_API keel_symbol keel_import_data(keel_compiler *compiler, const char *name);
+
+/* Lets keel_invoke enter a declared function. Each signature costs one small stub. */
+KEEL_API void keel_export(keel_compiler *compiler, keel_symbol function);
+
+/* Starts the body of a declared function. One is open at a time, and the compiler owns it. Never
+ * NULL. */
+KEEL_API keel_fn *keel_fn_begin(keel_compiler *compiler, keel_symbol function);
+
+/* Verifies the function and compiles it into the object. Returns the compiler's status. */
+KEEL_API keel_status keel_fn_end(keel_fn *fn);
+
+/* Completes the object, once every declared function is defined. It lasts until the compiler is
+ * reset or freed. NULL after any error. */
+KEEL_API const keel_object *keel_compiler_finish(keel_compiler *compiler);
+
+KEEL_END_DECLS
+
+#endif

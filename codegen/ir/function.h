@@ -1,0 +1,150 @@
+/* A function's IR: flat arrays linked by index, reused from one function to the next. */
+#ifndef KEEL_IR_FUNCTION_H
+#define KEEL_IR_FUNCTION_H
+
+#include <keel/ir.h>
+
+/* An index into keel_fn.names. 0 is no operand. */
+typedef uint32_t keel_name;
+
+typedef enum __attribute__((packed)) keel_name_kind {
+    KEEL_NAME_NONE,
+    KEEL_NAME_CONSTANT,
+    KEEL_NAME_LOCAL,    /* a value that is used only in the block that makes it */
+    KEEL_NAME_SHARED,   /* a value that is used in other blocks too */
+    KEEL_NAME_VARIABLE, /* as an operand, what it holds when the instruction runs */
+    KEEL_NAME_PIN,      /* the same; pin n is the name KEEL_FIRST_PIN + n */
+    KEEL_NAME_MERGED,   /* unused: its instruction writes straight to the variable it was set to */
+} keel_name_kind;
+
+/* The pins take the names after 0, and the parameters, which are values, the ones after those. */
+enum {
+    KEEL_FIRST_PIN = 1,
+    KEEL_FIRST_PARAM = KEEL_FIRST_PIN + KEEL_MAX_PINS,
+};
+
+typedef struct keel_name_info {
+    union {
+        uint64_t bits; /* a constant's; sign-extended, if its type has 32 bits */
+        struct {
+            uint32_t insn;   /* while building: the instruction that makes a value */
+            keel_name other; /* the builder's own */
+        };
+    };
+    uint32_t changed; /* the builder's own */
+    keel_type type;
+    keel_name_kind kind;
+} keel_name_info;
+
+/* Instructions are the operations of keel/op.h, and these. In all of them `type` is that of the
+ * operands, a field that is not mentioned is 0, and `out` may be a variable or a pin.
+ *
+ *   unary, binary   out = in[0] op in[1]
+ *   load            out = [in[0] + (in[1] << detail) + offset], with keel_mem_flags in `flags`
+ *   store           [the same] = in[2] */
+typedef enum __attribute__((packed)) keel_opcode {
+    KEEL_INSN_COMPARE = KEEL_OP_COUNT, /* out = in[0] cond in[1], with the cond in `detail` */
+    KEEL_INSN_SLOT_ADDRESS,            /* out = the address of slot `index` */
+    KEEL_INSN_SYMBOL_ADDRESS,          /* out = the address of symbol `index` */
+    KEEL_INSN_ADD_SHIFTED,             /* compiled tiers: out = in[0] + (in[1] << detail) */
+    KEEL_INSN_TRAP_IF,                 /* if in[0] cond in[1], trap with cause `index` */
+    KEEL_INSN_LINK_EXIT,               /* the next call links its frame to the anchor in[0] */
+    KEEL_INSN_SELECT,                  /* out = in[0] cond in[1] ? in[2] : the name `index` */
+    KEEL_INSN_CALL,                    /* lists[index] is a keel_call_list; in[0] a ptr callee */
+    KEEL_INSN_BLOCK,                   /* block `index` starts */
+    KEEL_INSN_BRANCH,                  /* if in[0] cond in[1], go to block `index` */
+    /* Nothing runs on from the rest, and a BLOCK or the end follows each. */
+    KEEL_INSN_JUMP,      /* to block `index` */
+    KEEL_INSN_SWITCH,    /* on in[0]; lists[index] is the count, the default, then the blocks */
+    KEEL_INSN_RET,       /* lists[index] starts the results */
+    KEEL_INSN_TAIL_CALL, /* as CALL */
+    KEEL_INSN_TRAP,      /* with cause `index` */
+    KEEL_INSN_COUNT,
+    KEEL_INSN_FIRST_TERMINATOR = KEEL_INSN_JUMP,
+} keel_opcode;
+
+/* A call's words in keel_fn.lists. Its results are `out` and the names that follow it. */
+typedef enum keel_call_list {
+    KEEL_CALL_SIG,
+    KEEL_CALL_SYMBOL, /* when there is no in[0] */
+    KEEL_CALL_ARGS,
+} keel_call_list;
+
+typedef struct keel_insn {
+    uint8_t op; /* a keel_op or a keel_opcode */
+    keel_type type;
+    uint8_t detail;
+    uint8_t flags;
+    union {
+        uint32_t index;
+        int32_t offset;
+    };
+    keel_name out;
+    keel_name in[3];
+} keel_insn;
+
+typedef struct keel_block_info {
+    bool started;
+    bool targeted;
+} keel_block_info;
+
+typedef struct keel_slot_info {
+    uint32_t offset; /* in the function's slot area, which is aligned to 16 */
+    uint32_t size;
+    uint32_t alignment;
+} keel_slot_info;
+
+/* A copy of a variable that has to be made where it was read: see ir/operand.c. */
+typedef struct keel_capture {
+    uint32_t before; /* the instruction that it goes in front of */
+    uint32_t stamp;
+    keel_name variable;
+    keel_name copy;
+} keel_capture;
+
+/* What a function looks like from keel_fn_end on: the first instruction starts block 0, which
+ * nothing jumps to; the last is a terminator; every block that is targeted is started. */
+struct keel_fn {
+    KEEL_ARRAY(keel_insn) insns;
+    KEEL_ARRAY(keel_name_info) names;
+    KEEL_ARRAY(uint32_t) lists;
+    KEEL_ARRAY(keel_block_info) blocks;
+    KEEL_ARRAY(keel_slot_info) slots;
+
+    keel_compiler *compiler;
+    const keel_allocator *allocator;
+    keel_symbol symbol;
+    keel_sig sig;
+    uint32_t word_size;
+    uint32_t pin_count;
+    uint32_t slot_bytes;
+    bool has_shared_values;
+    bool checks_stack;
+    uint32_t limit_pin;
+    int32_t limit_offset;
+
+    /* The rest is the builder's own. */
+    KEEL_ARRAY(keel_capture) captures;
+};
+
+/* The compiler's records, as far as IR needs them. The pointers last until the next declaration. */
+keel_signature keel_signature_at(const keel_compiler *compiler, keel_sig sig);
+uint32_t keel_sig_count(const keel_compiler *compiler);
+
+typedef struct keel_symbol_info {
+    const char *name;
+    keel_sig sig;
+    bool is_function;
+    bool is_import;
+    bool is_exported;
+    uint32_t import_index; /* which cell is its own */
+} keel_symbol_info;
+
+keel_symbol_info keel_symbol_at(const keel_compiler *compiler, keel_symbol symbol);
+uint32_t keel_symbol_count(const keel_compiler *compiler);
+
+/* Records "function: message" as the compiler's error, unless it has one. */
+KEEL_COLD void keel_fn_fail(keel_fn *fn, keel_status status, const char *format, ...)
+    KEEL_PRINTF(3, 4);
+
+#endif

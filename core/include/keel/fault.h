@@ -1,0 +1,41 @@
+/* The one fault dispatcher. Nothing is installed until a listener is added, and a fault that no
+ * listener takes goes to the handler that the program had before. */
+#ifndef KEEL_FAULT_H
+#define KEEL_FAULT_H
+
+#include <keel/error.h>
+
+KEEL_BEGIN_DECLS
+
+typedef enum keel_fault_kind {
+    KEEL_FAULT_MEMORY,      /* SIGSEGV, SIGBUS */
+    KEEL_FAULT_INSTRUCTION, /* SIGILL, SIGTRAP */
+    KEEL_FAULT_ARITHMETIC,  /* SIGFPE */
+} keel_fault_kind;
+
+typedef struct keel_fault {
+    keel_fault_kind kind;
+    keel_addr address; /* of the access, for a memory fault */
+    keel_addr pc;      /* a listener that takes the fault sets where the thread resumes */
+    keel_addr sp;
+} keel_fault;
+
+/* Runs in a signal handler. True takes the fault. */
+typedef bool keel_fault_listener(keel_fault *fault, void *user);
+
+enum {
+    KEEL_MAX_FAULT_LISTENERS = 16
+};
+
+/* Adding the same pair again only counts it. Both calls are thread-safe. */
+KEEL_API keel_status keel_fault_listen(keel_fault_listener *listener, void *user,
+                                       keel_error *error);
+KEEL_API void keel_fault_unlisten(keel_fault_listener *listener, void *user);
+
+/* Gives this thread an alternate signal stack, if it has none, so that listeners still run when its
+ * own stack is full. The stack is freed when the thread ends. */
+KEEL_API keel_status keel_fault_prepare_thread(keel_error *error);
+
+KEEL_END_DECLS
+
+#endif

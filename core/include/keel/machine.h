@@ -1,0 +1,45 @@
+/* The first part of a port: what every module knows of a machine. */
+#ifndef KEEL_MACHINE_H
+#define KEEL_MACHINE_H
+
+#include <keel/bits.h>
+
+KEEL_BEGIN_DECLS
+
+/* A set of optional CPU features. Bit n is the machine's feature_names[n]. */
+typedef uint64_t keel_features;
+
+/* One way in which an address stands in code. */
+typedef struct keel_reloc_kind {
+    const char *name;
+    uint8_t size;     /* the bytes that `apply` touches */
+    bool pc_relative; /* so it still holds when the site and its target move together */
+    /* Makes the bytes at `site`, which run at `address`, refer to `target`. False: out of reach. */
+    bool (*apply)(uint8_t *site, keel_addr address, keel_addr target);
+} keel_reloc_kind;
+
+typedef struct keel_range {
+    keel_addr start;
+    uint64_t size;
+} keel_range;
+
+typedef struct keel_machine {
+    const char *name;
+    uint32_t word_size; /* in bytes */
+    keel_byte_order byte_order;
+    uint32_t largest_page;
+    uint32_t stack_alignment;
+    const char *const *feature_names;
+    uint32_t feature_count;
+    keel_range image_area; /* where an image asks to be mapped */
+    const keel_reloc_kind *reloc_kinds;
+    uint32_t reloc_kind_count;
+} keel_machine;
+
+/* The machine that this process runs on, and the features that it has. Bound at link time. */
+KEEL_API const keel_machine *keel_host_machine(void);
+KEEL_API keel_features keel_host_features(void);
+
+KEEL_END_DECLS
+
+#endif

@@ -1,0 +1,66 @@
+/* The types of values, and the signatures of functions. */
+#ifndef KEEL_TYPE_H
+#define KEEL_TYPE_H
+
+#include <keel/alloc.h>
+#include <keel/error.h>
+
+KEEL_BEGIN_DECLS
+
+typedef enum __attribute__((packed)) keel_type {
+    KEEL_VOID,
+    KEEL_I32,
+    KEEL_I64,
+    KEEL_F32,
+    KEEL_F64,
+    KEEL_PTR, /* an integer as wide as the target's word */
+    KEEL_REF, /* a word, perhaps tagged or immediate, that a collector may move */
+    KEEL_TYPE_COUNT
+} keel_type;
+
+typedef enum __attribute__((packed)) keel_conv {
+    KEEL_CONV_C,    /* the target's C ABI, with one result at most */
+    KEEL_CONV_KEEL, /* Keel's own: any number of results, pinned registers, any call a tail call */
+    KEEL_CONV_COUNT
+} keel_conv;
+
+enum {
+    KEEL_MAX_ARITY = 65535 /* of the parameters, and of the results */
+};
+
+/* As text: "(i32, ptr) -> i64", "()", "keel (f64) -> (f64, i32)". C is the default convention. */
+typedef struct keel_signature {
+    const keel_type *params;
+    const keel_type *results;
+    uint32_t param_count;
+    uint32_t result_count;
+    keel_conv conv;
+} keel_signature;
+
+KEEL_API const char *keel_type_name(keel_type type);
+
+/* The type that `length` bytes of `name` spell, or KEEL_VOID. */
+KEEL_API keel_type keel_type_named(const char *name, size_t length);
+
+KEEL_INLINE bool keel_type_is_float(keel_type type)
+{
+    return type == KEEL_F32 || type == KEEL_F64;
+}
+
+KEEL_INLINE uint32_t keel_type_size(keel_type type, uint32_t word_size)
+{
+    if (type >= KEEL_PTR)
+        return word_size;
+    return type == KEEL_I32 || type == KEEL_F32 ? 4 : 8;
+}
+
+/* Reads a signature. Its types go into `storage`; strlen(text) / 3 of them is always enough. */
+KEEL_API keel_status keel_signature_read(const char *text, keel_type *storage, size_t capacity,
+                                         keel_signature *signature, keel_error *error);
+
+/* Writes the one canonical text of a signature as snprintf does, and returns its length. */
+KEEL_API size_t keel_signature_write(const keel_signature *signature, char *text, size_t size);
+
+KEEL_END_DECLS
+
+#endif
