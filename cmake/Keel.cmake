@@ -1,0 +1,30 @@
+# What every folder's build shares: the language, the warnings, the ports, and keel_module.
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+option(KEEL_WERROR "Treat warnings as errors" OFF)
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wsign-conversion -Wundef -Wcast-qual
+                    -Wformat=2 -Wwrite-strings -Wdouble-promotion
+                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
+                    $<$<BOOL:${KEEL_WERROR}>:-Werror>)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+# Each folder under targets/ describes itself in a target.cmake. It appends to KEEL_TARGETS and, if
+# it is the host's, sets KEEL_HOST_TARGET, KEEL_HOST_DIR and KEEL_HOST_SOURCES.
+file(GLOB ports CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/targets/*/target.cmake)
+foreach(port IN LISTS ports)
+  include(${port})
+endforeach()
+
+# A library of every .c file in and below this folder, with include/ as its public face.
+function(keel_module name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC include PRIVATE .)
+endfunction()

@@ -1,0 +1,12 @@
+# The back ends, and the registry that lists them.
+foreach(target IN LISTS KEEL_TARGETS)
+  list(APPEND sources ${KEEL_SOURCES_${target}} ${KEEL_MACHINE_${target}})
+  string(APPEND KEEL_TARGET_LIST " X(${target})")
+endforeach()
+# The host's machine is already in core.
+list(REMOVE_ITEM sources ${KEEL_HOST_SOURCES})
+configure_file(ports.h.in ports.h)
+
+add_library(keel_targets STATIC host_target.c registry.c ${sources})
+target_include_directories(keel_targets PUBLIC include PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(keel_targets PUBLIC keel_codegen)
