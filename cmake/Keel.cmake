@@ -5,7 +5,20 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+option(KEEL_TESTS "Build the tests, which need Criterion" ON)
+option(KEEL_BENCH "Build keel-bench, which needs C++ and the peers" OFF)
 option(KEEL_WERROR "Treat warnings as errors" OFF)
+set(KEEL_SANITIZE "" CACHE STRING "The sanitizers to build with, as for -fsanitize=")
+
+if(KEEL_BENCH)
+  enable_language(CXX)
+endif()
+
+if(KEEL_SANITIZE)
+  add_compile_options(-fsanitize=${KEEL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${KEEL_SANITIZE})
+endif()
+
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wsign-conversion -Wundef -Wcast-qual
                     -Wformat=2 -Wwrite-strings -Wdouble-promotion
@@ -25,6 +38,23 @@ endforeach()
 # A library of every .c file in and below this folder, with include/ as its public face.
 function(keel_module name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+  if(NOT sources) # TEMPORARY
+    file(CONFIGURE OUTPUT empty.c CONTENT "")
+    set(sources ${CMAKE_CURRENT_BINARY_DIR}/empty.c)
+  endif()
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC include PRIVATE .)
+endfunction()
+
+# Adds every folder directly under `parent` that has a CMakeLists.txt, but for those after EXCEPT.
+function(keel_add_folders parent)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" EXCEPT)
+  file(GLOB lists CONFIGURE_DEPENDS ${parent}/*/CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    cmake_path(GET folder FILENAME name)
+    if(NOT name IN_LIST arg_EXCEPT)
+      add_subdirectory(${folder})
+    endif()
+  endforeach()
 endfunction()

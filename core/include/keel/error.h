@@ -36,7 +36,8 @@ KEEL_API KEEL_COLD keel_status keel_fail(keel_error *error, keel_status status, 
 KEEL_API KEEL_COLD keel_status keel_vfail(keel_error *error, keel_status status, const char *format,
                                           va_list arguments) KEEL_PRINTF(3, 0);
 
-/* Puts "place: " before the message of an error that has been filled, and returns its status. */
+/* Puts "place: " before the message of an error that has been filled, and returns its status.
+ * NULL has no status to return, and gives KEEL_INVALID. */
 KEEL_API KEEL_COLD keel_status keel_error_locate(keel_error *error, const char *format, ...)
     KEEL_PRINTF(2, 3);
 

@@ -1,0 +1,19 @@
+/* The host routines that core needs of a port, besides the two in keel/machine.h. The host's folder
+ * under targets/ defines them, and they are bound at link time. */
+#ifndef KEEL_HOST_H
+#define KEEL_HOST_H
+
+#include <keel/fault.h>
+
+/* `context` is the third argument of a signal handler. Reading sets the fault's pc and sp, and
+ * writing makes the thread resume with them. */
+void keel_host_read_context(const void *context, keel_fault *fault);
+void keel_host_write_context(void *context, const keel_fault *fault);
+
+/* Makes the processor fetch the `size` bytes at `code` anew. They were written at `written`. */
+void keel_host_flush_code(const void *code, const void *written, size_t size);
+
+/* Writes the C function `int f(void) { return value; }`, and returns its size. */
+size_t keel_host_write_constant_function(uint8_t *to, uint8_t value);
+
+#endif

@@ -1,0 +1,176 @@
+/* The code blocks of the host's space, kept fresh under emulators and private across fork. */
+#include "host_code.h"
+
+#include "host.h"
+#include "views.h"
+
+#include <keel/alloc.h>
+#include <keel/vm.h>
+
+#include <errno.h>
+#include <pthread.h>
+
+typedef struct mapping mapping;
+struct mapping {
+    keel_views views;
+    keel_views for_child; /* during a fork, the copy that the child takes; size 0 if it failed */
+    bool revoked;         /* this process is a child that got no copy */
+    mapping *next;
+    mapping **link; /* the pointer to this record */
+};
+
+typedef enum rewrites {
+    REWRITES_UNTESTED,
+    REWRITES_NOTICED,
+    REWRITES_MISSED, /* an emulator goes on running its translation of the old bytes */
+} rewrites;
+
+/* Fork handlers take no argument, so they find the blocks here. */
+static struct {
+    pthread_mutex_t lock;
+    mapping *mappings;
+    rewrites rewrites; /* settled before the first block exists */
+    bool handles_fork;
+} process = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static bool is_zero(const uint8_t *bytes, size_t size)
+{
+    return bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0;
+}
+
+static void copy_for_child(mapping *m)
+{
+    m->for_child.size = 0;
+    if (m->revoked ||
+        keel_views_map(&m->for_child, m->views.size, m->views.file >= 0, NULL) != KEEL_OK)
+        return;
+    size_t page = keel_vm_page_size();
+    for (size_t at = 0; at < m->views.size; at += page) {
+        if (!is_zero(m->views.writable + at, page))
+            memcpy(m->for_child.writable + at, m->views.writable + at, page);
+    }
+}
+
+/* Two views need shared memory, which fork would leave shared. The parent makes the copies, because
+ * by the time the child could, the parent might have written again. */
+static void before_fork(void)
+{
+    int saved_errno = errno;
+    pthread_mutex_lock(&process.lock);
+    for (mapping *m = process.mappings; m; m = m->next)
+        copy_for_child(m);
+    errno = saved_errno;
+}
+
+static void after_fork_in_parent(void)
+{
+    for (const mapping *m = process.mappings; m; m = m->next) {
+        if (m->for_child.size > 0)
+            keel_views_unmap(&m->for_child);
+    }
+    pthread_mutex_unlock(&process.lock);
+}
+
+static void after_fork_in_child(void)
+{
+    for (mapping *m = process.mappings; m; m = m->next) {
+        /* A handler cannot fail the fork. Without a copy the child can still exec, and a fault is
+         * better than running or overwriting the parent's code. */
+        m->revoked = m->for_child.size == 0 || !keel_views_replace(&m->views, &m->for_child);
+        if (m->revoked)
+            keel_views_revoke(&m->views);
+        else
+            keel_host_flush_code(m->views.executable, m->views.writable, m->views.size);
+    }
+    pthread_mutex_unlock(&process.lock);
+}
+
+void keel_host_code_start(void)
+{
+    process.handles_fork =
+        pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0;
+}
+
+static int write_and_run(const keel_views *views, uint8_t value)
+{
+    size_t size = keel_host_write_constant_function(views->writable, value);
+    keel_host_flush_code(views->executable, views->writable, size);
+    return ((int (*)(void))(uintptr_t)views->executable)();
+}
+
+static keel_status test_rewrites(keel_error *error)
+{
+    keel_views views;
+    keel_status status = keel_views_map(&views, keel_vm_page_size(), false, error);
+    if (status != KEEL_OK)
+        return status;
+    write_and_run(&views, 1);
+    process.rewrites = write_and_run(&views, 2) == 2 ? REWRITES_NOTICED : REWRITES_MISSED;
+    keel_views_unmap(&views);
+    return KEEL_OK;
+}
+
+/* The lock is held. */
+static keel_status add_mapping(mapping *m, size_t size, keel_error *error)
+{
+    keel_status status = process.rewrites == REWRITES_UNTESTED ? test_rewrites(error) : KEEL_OK;
+    if (status == KEEL_OK)
+        status = keel_views_map(&m->views, size, process.rewrites == REWRITES_MISSED, error);
+    if (status != KEEL_OK)
+        return status;
+    m->next = process.mappings;
+    m->link = &process.mappings;
+    if (m->next)
+        m->next->link = &m->next;
+    process.mappings = m;
+    return KEEL_OK;
+}
+
+keel_status keel_host_code_map(keel_space *space, size_t size, keel_code_block *block,
+                               keel_error *error)
+{
+    if (size == 0 || size > PTRDIFF_MAX)
+        return keel_fail(error, KEEL_INVALID, "a code block cannot have %zu bytes", size);
+    size = (size_t)keel_align_up(size, space->page_size);
+    mapping *m = process.handles_fork ? keel_allocate(NULL, sizeof *m) : NULL;
+    if (!m)
+        return keel_fail(error, KEEL_NO_MEMORY, "out of memory for a code block");
+
+    pthread_mutex_lock(&process.lock);
+    keel_status status = add_mapping(m, size, error);
+    pthread_mutex_unlock(&process.lock);
+    if (status != KEEL_OK) {
+        keel_release(NULL, m);
+        return status;
+    }
+    *block = (keel_code_block){
+        .address = (uintptr_t)m->views.executable,
+        .writable = m->views.writable,
+        .size = size,
+        .owner = m,
+    };
+    return KEEL_OK;
+}
+
+void keel_host_code_flush(keel_space *space, const keel_code_block *block, size_t offset,
+                          size_t size)
+{
+    (void)space;
+    if (KEEL_UNLIKELY(process.rewrites == REWRITES_MISSED) && size > 0)
+        keel_views_refresh(&((const mapping *)block->owner)->views, offset, size);
+    keel_host_flush_code((const uint8_t *)(uintptr_t)block->address + offset,
+                         block->writable + offset, size);
+}
+
+void keel_host_code_unmap(keel_space *space, const keel_code_block *block)
+{
+    (void)space;
+    mapping *m = block->owner;
+    pthread_mutex_lock(&process.lock);
+    *m->link = m->next;
+    if (m->next)
+        m->next->link = m->link;
+    keel_views_unmap(&m->views);
+    pthread_mutex_unlock(&process.lock);
+    keel_release(NULL, m);
+}

@@ -1,0 +1,26 @@
+/* The virtual memory of this process. Addresses are page-aligned, and sizes are rounded up to whole
+ * pages. Executable memory comes from the host's space (keel/space.h). */
+#ifndef KEEL_VM_H
+#define KEEL_VM_H
+
+#include <keel/space.h>
+
+KEEL_BEGIN_DECLS
+
+KEEL_API size_t keel_vm_page_size(void);
+
+/* Private, zero-filled memory, which costs nothing until it is touched. NULL on failure. */
+KEEL_API void *keel_vm_map(size_t size, keel_access access, keel_error *error);
+
+KEEL_API keel_status keel_vm_protect(void *start, size_t size, keel_access access,
+                                     keel_error *error);
+
+KEEL_API void keel_vm_unmap(void *start, size_t size);
+
+/* Memory for a stack: `guard` bytes that fault, then `size` that are writable. Both are multiples
+ * of the page size. Returns the start of the guard, or NULL: never memory without its guard. */
+KEEL_API void *keel_vm_map_stack(size_t guard, size_t size, keel_error *error);
+
+KEEL_END_DECLS
+
+#endif

@@ -1,0 +1,82 @@
+/* Binding imports by name, in any space. */
+#include <keel/space.h>
+#include <keel/type.h>
+
+static const keel_binding *find(const char *name, const keel_binding *bindings, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (bindings[i].name && strcmp(bindings[i].name, name) == 0)
+            return &bindings[i];
+    }
+    return NULL;
+}
+
+static const char *describe(const char *signature)
+{
+    return *signature ? signature : "data";
+}
+
+static keel_status mismatch(const char *wanted, const char *offered, keel_error *error)
+{
+    return keel_fail(error, KEEL_INVALID, "expected %s, but it is bound as %s", describe(wanted),
+                     describe(offered));
+}
+
+/* `wanted` is canonical, and `offered` need not be. Either is "" for data. */
+static keel_status check_signature(const char *wanted, const char *offered, keel_error *error)
+{
+    if (strcmp(wanted, offered) == 0)
+        return KEEL_OK;
+    if (!*wanted || !*offered)
+        return mismatch(wanted, offered, error);
+
+    size_t capacity = strlen(offered) / 3;
+    size_t length = strlen(wanted);
+    keel_type *types = keel_allocate(NULL, capacity * sizeof *types + length + 1);
+    if (!types)
+        return keel_fail(error, KEEL_NO_MEMORY, "out of memory");
+    char *canonical = (char *)(types + capacity);
+    keel_signature signature;
+    keel_status status = keel_signature_read(offered, types, capacity, &signature, error);
+    if (status == KEEL_OK && (keel_signature_write(&signature, canonical, length + 1) != length ||
+                              strcmp(canonical, wanted) != 0))
+        status = mismatch(wanted, offered, error);
+    keel_release(NULL, types);
+    return status;
+}
+
+static keel_status fill_cell(keel_space *space, const keel_import *import,
+                             const keel_binding *binding, uint8_t *cell, keel_error *error)
+{
+    if (!binding)
+        return keel_fail(error, KEEL_NOT_FOUND, "not bound");
+    keel_addr address = binding->address;
+    keel_status status =
+        check_signature(import->signature, binding->signature ? binding->signature : "", error);
+    if (status == KEEL_OK && binding->function)
+        status = space->bind(space, binding->function, import->signature, &address, error);
+    if (status != KEEL_OK)
+        return status;
+
+    const keel_machine *machine = space->machine;
+    if (machine->word_size < sizeof address && address >> (8 * machine->word_size))
+        return keel_fail(error, KEEL_LIMIT, "its address does not fit a word of %s", machine->name);
+    keel_write(cell, machine->word_size, machine->byte_order, address);
+    return KEEL_OK;
+}
+
+keel_status keel_space_link(keel_space *space, const keel_import *imports, size_t import_count,
+                            const keel_binding *bindings, size_t binding_count, uint8_t *cells,
+                            keel_error *error)
+{
+    for (size_t i = 0; i < import_count; i++) {
+        const keel_binding *binding = find(imports[i].name, bindings, binding_count);
+        keel_status status =
+            fill_cell(space, &imports[i], binding, cells + i * space->machine->word_size, error);
+        if (status != KEEL_OK) {
+            keel_error_locate(error, "import \"%.200s\"", imports[i].name);
+            return status;
+        }
+    }
+    return KEEL_OK;
+}

@@ -1,0 +1,29 @@
+/* One piece of memory seen twice: writable at one address, and executable at another. */
+#ifndef KEEL_VIEWS_H
+#define KEEL_VIEWS_H
+
+#include <keel/error.h>
+
+typedef struct keel_views {
+    uint8_t *writable;
+    uint8_t *executable;
+    size_t size;
+    int file; /* that holds the memory, or -1 if none is open */
+} keel_views;
+
+/* Fails with KEEL_UNSUPPORTED when the system refuses every way to get executable pages. The file
+ * stays open only with `keep_file`, which lets keel_views_refresh do its work in one step. */
+keel_status keel_views_map(keel_views *views, size_t size, bool keep_file, keel_error *error);
+void keel_views_unmap(const keel_views *views);
+
+/* Makes an emulator forget what it has translated from a part of the executable view. */
+void keel_views_refresh(const keel_views *views, size_t offset, size_t size);
+
+/* Moves the memory of `from` to the addresses of `views`, in place of theirs, and uses `from` up.
+ * On failure `views` is left to be revoked. */
+bool keel_views_replace(keel_views *views, const keel_views *from);
+
+/* Keeps the addresses, but makes any use of them fault. */
+void keel_views_revoke(keel_views *views);
+
+#endif

@@ -1,0 +1,68 @@
+/* Anonymous memory, on mmap. */
+#include <keel/vm.h>
+
+#include "system_error.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static int protection(keel_access access)
+{
+    if (access == KEEL_ACCESS_WRITE)
+        return PROT_READ | PROT_WRITE;
+    return access == KEEL_ACCESS_READ ? PROT_READ : PROT_NONE;
+}
+
+/* The kernel gives ENOMEM for too many mappings as well, where "no memory" alone would mislead. */
+static keel_status refused(const char *verb, size_t size, keel_error *error)
+{
+    return keel_fail_errno(error, errno, "cannot %s %zu bytes%s", verb, size,
+                           errno == ENOMEM ? " (memory, address space or vm.max_map_count)" : "");
+}
+
+static void *map(size_t size, keel_access access, int flags, keel_error *error)
+{
+    flags |= MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    void *start = mmap(NULL, size, protection(access), flags, -1, 0);
+    if (start != MAP_FAILED)
+        return start;
+    refused("map", size, error);
+    return NULL;
+}
+
+size_t keel_vm_page_size(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+void *keel_vm_map(size_t size, keel_access access, keel_error *error)
+{
+    return map(size, access, 0, error);
+}
+
+keel_status keel_vm_protect(void *start, size_t size, keel_access access, keel_error *error)
+{
+    if (mprotect(start, size, protection(access)) != 0)
+        return refused("protect", size, error);
+    return KEEL_OK;
+}
+
+void keel_vm_unmap(void *start, size_t size)
+{
+    munmap(start, size);
+}
+
+void *keel_vm_map_stack(size_t guard, size_t size, keel_error *error)
+{
+    if (size > SIZE_MAX - guard) {
+        keel_fail(error, KEEL_NO_MEMORY, "a stack of %zu bytes exceeds the address space", size);
+        return NULL;
+    }
+    uint8_t *start = map(guard + size, KEEL_ACCESS_NONE, MAP_STACK, error);
+    if (start && keel_vm_protect(start + guard, size, KEEL_ACCESS_WRITE, error) != KEEL_OK) {
+        keel_vm_unmap(start, guard + size);
+        return NULL;
+    }
+    return start;
+}

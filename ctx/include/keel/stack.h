@@ -1,0 +1,50 @@
+/* Stacks with a guard below them, and calling a function on one. */
+#ifndef KEEL_STACK_H
+#define KEEL_STACK_H
+
+#include <keel/alloc.h>
+#include <keel/error.h>
+
+KEEL_BEGIN_DECLS
+
+typedef struct keel_stack keel_stack;
+
+enum {
+    /* The least that a guard spans. A larger frame can step over it, unless the frame is probed:
+     * Keel's code does that, and so does C built with -fstack-clash-protection. */
+    KEEL_STACK_GUARD_SIZE = 64 * 1024
+};
+
+/* A stack of at least `size` bytes, which cost nothing until they are used. NULL on failure. */
+KEEL_API keel_stack *keel_stack_new(size_t size, const keel_allocator *allocator,
+                                    keel_error *error);
+
+/* Nothing may be running on the stack. Accepts NULL. */
+KEEL_API void keel_stack_free(keel_stack *stack);
+
+/* The lowest usable address, and the number of bytes from there up: what keel_ctx_make asks for. */
+KEEL_API void *keel_stack_base(const keel_stack *stack);
+KEEL_API size_t keel_stack_size(const keel_stack *stack);
+
+/* Whether `address` is in the guard. Safe in a signal handler. */
+KEEL_API bool keel_stack_guards(const keel_stack *stack, keel_addr address);
+
+/* From now on, overflowing this stack in keel_stack_call is an error and not a SIGSEGV. This adds a
+ * listener to the fault dispatcher (keel/fault.h), which runs after those added by others: a fault
+ * that one of them takes, such as a trap in generated code, stays theirs. */
+KEEL_API keel_status keel_stack_catch_overflow(keel_stack *stack, keel_error *error);
+
+typedef void keel_stack_function(void *arg);
+
+/* Calls `function(arg)` on the stack, and comes back when it returns. The function may use longjmp
+ * within the stack, and may call on another stack. It must not leave by longjmp or an exception, or
+ * come back on another OS thread. Fails with KEEL_INVALID if a call is already using the stack.
+ *
+ * A caught overflow gives KEEL_LIMIT, and the stack can be used again. Its frames are abandoned as
+ * by longjmp, with any lock that they hold, even one inside malloc. */
+KEEL_API keel_status keel_stack_call(keel_stack *stack, keel_stack_function *function, void *arg,
+                                     keel_error *error);
+
+KEEL_END_DECLS
+
+#endif
