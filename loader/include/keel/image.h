@@ -1,0 +1,169 @@
+/* Heap images: save data and code to a file, and map them again in another process.
+ *
+ *     keel_image_writer *writer = keel_image_writer_new(machine, "my-vm 3", NULL, &error);
+ *     keel_image_add_region(writer, &region);
+ *     keel_image_add_root(writer, "globals", region.address);
+ *     status = keel_image_save(writer, "vm.img", &error);
+ *     keel_image_writer_free(writer);
+ *
+ *     keel_image_options options = {.vm_tag = "my-vm 3"};
+ *     keel_image *image = keel_image_load("vm.img", &options, &error);
+ *     keel_addr globals = keel_image_root(image, "globals");
+ *
+ * An image may hold machine code, so trust one as you would a shared library: the checks find
+ * damage, and do not tell who wrote it. docs/images.md describes the file. */
+#ifndef KEEL_IMAGE_H
+#define KEEL_IMAGE_H
+
+#include <keel/alloc.h>
+#include <keel/space.h>
+
+KEEL_BEGIN_DECLS
+
+/* Writing.
+ *
+ * Each keel_image_add_ call copies what it is given. The writer keeps its first error, and
+ * keel_image_save returns it. The file depends on what was added and in which order, and not on
+ * the addresses that it had. */
+
+typedef struct keel_image_writer keel_image_writer;
+
+typedef enum keel_region_kind {
+    KEEL_REGION_IMMUTABLE, /* read-only once loaded, and shared between processes */
+    KEEL_REGION_MUTABLE,   /* copy-on-write */
+} keel_region_kind;
+
+/* A word that the loader fills with the address of a host function or datum. */
+typedef struct keel_host_slot {
+    size_t offset;
+    const char *name;
+    const char *signature; /* any spelling; NULL for data */
+} keel_host_slot;
+
+/* A piece of the target's memory. Regions and objects may not overlap.
+ *
+ * A slot is the offset of an aligned word, of the target's size and byte order. A pointer slot
+ * holds 0, or an address in any region or object, from its first byte to one past its last. All
+ * other bytes are saved as they are, so clear the padding of structs, and any address that is in no
+ * slot, if the same heap is to give the same file. */
+typedef struct keel_region {
+    const char *name; /* for errors; may be NULL */
+    keel_region_kind kind;
+    keel_addr address; /* where it is now, which is how pointers name it */
+    const void *bytes; /* the host's view of it; NULL for zeros */
+    size_t size;
+    uint32_t alignment; /* a power of two up to 65536; 0 means 16 */
+    const size_t *slots;
+    size_t slot_count;
+    /* Where one region ends at the start of another, that address means the second. These are
+     * pointer slots in which it means the end of the first. */
+    const size_t *end_slots;
+    size_t end_slot_count;
+    const keel_host_slot *host_slots;
+    size_t host_slot_count;
+} keel_region;
+
+/* `vm_tag` names the VM and the layout of its data; only a loader that gives the same text opens
+ * the image. NULL means "". Returns NULL on failure. */
+KEEL_API keel_image_writer *keel_image_writer_new(const keel_machine *machine, const char *vm_tag,
+                                                  const keel_allocator *allocator,
+                                                  keel_error *error);
+KEEL_API void keel_image_writer_free(keel_image_writer *writer);
+
+/* Where the image asks to be mapped, in place of the machine's image_area: a multiple of 64 KiB and
+ * of the machine's largest page. Images that are loaded together each want their own. */
+KEEL_API void keel_image_set_address(keel_image_writer *writer, keel_addr address);
+
+KEEL_API void keel_image_add_region(keel_image_writer *writer, const keel_region *region);
+
+/* Adds machine code or IR, with its imports and its sections. `address` is where it is placed now
+ * (keel_code_start), so that slots and roots can point into it, or 0 if none does. */
+KEEL_API void keel_image_add_object(keel_image_writer *writer, const char *name,
+                                    const keel_object *object, keel_addr address);
+
+/* Adds a block: plain bytes, such as a guest's memory, that have no address in the image. Nothing
+ * points into a block, and the VM maps it where it likes. Pages of zeros are left out. */
+KEEL_API void keel_image_add_block(keel_image_writer *writer, const char *name, const void *bytes,
+                                   size_t size);
+
+/* Names an address, which follows the rule of a pointer slot. */
+KEEL_API void keel_image_add_root(keel_image_writer *writer, const char *name, keel_addr address);
+
+/* Writes the file atomically and durably (keel_file_replace). A pointer that leads outside the
+ * image is an error that names its region and offset. Afterwards the writer can save again, but
+ * takes nothing more. */
+KEEL_API keel_status keel_image_save(keel_image_writer *writer, const char *path,
+                                     keel_error *error);
+
+/* Loading. A loaded image can be queried from any thread. */
+
+typedef struct keel_image keel_image;
+
+enum {
+    KEEL_IMAGE_MAGIC_SIZE = 8
+};
+
+/* Whether these are the first bytes of an image, of any version and for any target. */
+KEEL_API bool keel_is_image(const void *bytes, size_t size);
+
+/* The same of a file, reading no more than that. False if it cannot be read, and for a pipe, which
+ * is left unread. */
+KEEL_API bool keel_is_image_file(const char *path);
+
+typedef enum keel_image_position {
+    KEEL_IMAGE_ANYWHERE,  /* at its own address if that is free, else relocated */
+    KEEL_IMAGE_FIXED,     /* at its own address, or fail with KEEL_SYSTEM */
+    KEEL_IMAGE_RELOCATED, /* wherever the system chooses */
+} keel_image_position;
+
+/* All zeros is a valid choice. */
+typedef struct keel_image_options {
+    const char *vm_tag;
+    const keel_binding *bindings; /* for the objects' imports and the host slots */
+    size_t binding_count;
+    keel_image_position position;
+    keel_space *space; /* a native one; NULL for the host's */
+    const keel_allocator *allocator;
+} keel_image_options;
+
+/* Verifies the whole file, maps it, never over anything else, and binds its imports. `options` may
+ * be NULL. On failure it returns NULL and leaves nothing mapped, and the error names the path, the
+ * place and the cause:
+ *
+ *     KEEL_MALFORMED      not an image, or a truncated or damaged one
+ *     KEEL_UNSUPPORTED    a newer format, another target or VM tag, or a missing CPU feature
+ *
+ * An import that cannot be bound fails as keel_space_link does. While an image is loaded its file
+ * may be removed, or replaced as keel_image_save does, but not written in place. */
+KEEL_API keel_image *keel_image_load(const char *path, const keel_image_options *options,
+                                     keel_error *error);
+
+/* None of its code may be running or adopted by a heap. Blocks that were mapped stay. */
+KEEL_API void keel_image_unload(keel_image *image);
+
+/* False if it is at its own address, where no pointer needed fixing. */
+KEEL_API bool keel_image_relocated(const keel_image *image);
+
+/* The addresses that it occupies. */
+KEEL_API keel_range keel_image_range(const keel_image *image);
+
+/* The address of a root, or 0 if there is none of this name. */
+KEEL_API keel_addr keel_image_root(const keel_image *image, const char *name);
+
+/* The objects, in the order they were added, ready for keel_heap_adopt. NULL past the last. */
+KEEL_API size_t keel_image_object_count(const keel_image *image);
+KEEL_API const keel_placement *keel_image_object(const keel_image *image, size_t index);
+
+/* The size of a block, or 0 if there is none of this name. */
+KEEL_API uint64_t keel_image_block_size(const keel_image *image, const char *name);
+
+/* Puts a block at the start of `memory`, which is the caller's: page-aligned, writable, all zeros
+ * and at least as large as the block, as it is fresh from the space's `map` and `protect`. Long
+ * runs are mapped copy-on-write, short ones are copied, and zero pages are not touched. The memory
+ * is afterwards protected and unmapped like any other. A block can be mapped many times. */
+KEEL_API keel_status keel_image_map_block(const keel_image *image, const char *name,
+                                          keel_range memory, keel_error *error);
+
+KEEL_END_DECLS
+
+#endif
