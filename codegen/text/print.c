@@ -1,0 +1,229 @@
+/* Prints an object's symbols, and expectations of them, as a .kir file. */
+#include "text/lexer.h"
+#include "text/printer.h"
+
+#include <stdio.h>
+
+bool keel_print_allocated(keel_printer *p, bool succeeded)
+{
+    if (!succeeded && p->error.status == KEEL_OK)
+        keel_fail(&p->error, KEEL_NO_MEMORY, "out of memory while printing the IR");
+    return succeeded;
+}
+
+/* Room for `length` more bytes and a zero, or NULL. */
+static char *make_room(keel_printer *p, size_t length)
+{
+    if (p->error.status == KEEL_OK && length > KEEL_MAX_TEXT_SIZE - p->out->count)
+        keel_fail(&p->error, KEEL_LIMIT, "the IR's text has more than %d bytes",
+                  KEEL_MAX_TEXT_SIZE);
+    if (p->error.status != KEEL_OK ||
+        !keel_print_allocated(p, KEEL_RESERVE(p->allocator, *p->out, length + 1)))
+        return NULL;
+    return p->out->items + p->out->count;
+}
+
+static void append(keel_printer *p, const char *text, size_t length)
+{
+    char *to = make_room(p, length);
+    if (!to)
+        return;
+    memcpy(to, text, length);
+    to[length] = '\0';
+    p->out->count += (uint32_t)length;
+}
+
+/* Only names have no bound on their length, and those do not come through here. */
+void keel_print(keel_printer *p, const char *format, ...)
+{
+    char piece[128];
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(piece, sizeof piece, format, arguments);
+    va_end(arguments);
+    append(p, piece, (size_t)length);
+}
+
+/* Catches up with the symbols that the compiler has declared. False on failure. */
+static bool learn_symbols(keel_printer *p)
+{
+    while (p->symbols.count < keel_symbol_count(p->compiler)) {
+        const char *name = keel_symbol_at(p->compiler, (keel_symbol){p->symbols.count}).name;
+        uint32_t *count = keel_table_number(&p->name_counts, name, (uint32_t)strlen(name));
+        if (!count ||
+            !KEEL_PUSH(p->allocator, p->symbols, (keel_printed_symbol){.ordinal = ++*count}))
+            return keel_print_allocated(p, false);
+    }
+    return true;
+}
+
+static void print_quoted(keel_printer *p, const char *name)
+{
+    keel_print(p, "\"");
+    for (; *name; name++) {
+        if (*name == '"' || *name == '\\')
+            keel_print(p, "\\%c", *name);
+        else if (*name >= ' ' && *name <= '~')
+            append(p, name, 1);
+        else
+            keel_print(p, "\\x%02x", (uint8_t)*name);
+    }
+    keel_print(p, "\"");
+}
+
+void keel_print_symbol(keel_printer *p, keel_symbol symbol)
+{
+    const char *name = keel_symbol_at(p->compiler, symbol).name;
+    size_t plain = 0;
+    while (keel_is_name_char(name[plain]))
+        plain++;
+    keel_print(p, "@");
+    if (plain > 0 && !name[plain])
+        append(p, name, plain);
+    else
+        print_quoted(p, name);
+    if (p->symbols.items[symbol.index].ordinal > 1)
+        keel_print(p, "#%u", p->symbols.items[symbol.index].ordinal);
+}
+
+/* What comes before item `index` of a function's results, or after the last. */
+static const char *result_mark(uint32_t index, uint32_t count)
+{
+    if (index == count)
+        return count > 1 ? ")" : "";
+    if (index > 0)
+        return ", ";
+    return count > 1 ? " -> (" : " -> ";
+}
+
+void keel_print_signature(keel_printer *p, keel_sig sig, bool named)
+{
+    keel_signature signature = keel_signature_at(p->compiler, sig);
+    keel_print(p, "%s(", signature.conv == KEEL_CONV_KEEL ? " keel " : "");
+    for (uint32_t i = 0; i < signature.param_count; i++) {
+        keel_print(p, "%s", i ? ", " : "");
+        if (named)
+            keel_print(p, "%%%u: ", i);
+        keel_print(p, "%s", keel_type_name(signature.params[i]));
+    }
+    keel_print(p, ")");
+    uint32_t count = signature.result_count;
+    for (uint32_t i = 0; i < count; i++)
+        keel_print(p, "%s%s", result_mark(i, count), keel_type_name(signature.results[i]));
+    keel_print(p, "%s", result_mark(count, count));
+}
+
+static void print_declaration(keel_printer *p, keel_symbol symbol)
+{
+    keel_symbol_info info = keel_symbol_at(p->compiler, symbol);
+    keel_printed_symbol printed = p->symbols.items[symbol.index];
+    bool follows_import =
+        symbol.index > 0 && keel_symbol_at(p->compiler, (keel_symbol){symbol.index - 1}).is_import;
+    if (p->text.count > 0 && !(info.is_import && follows_import))
+        keel_print(p, "\n");
+    if (info.is_import)
+        keel_print(p, "import ");
+    else
+        keel_print(p, "%sfunc ", info.is_exported ? "export " : "");
+    keel_print_symbol(p, symbol);
+    if (info.is_function)
+        keel_print_signature(p, info.sig, !info.is_import);
+    if (printed.body_length)
+        append(p, p->bodies.items + printed.body_start, printed.body_length);
+    else if (!info.is_import)
+        keel_print(p, " ; not yet defined");
+    keel_print(p, "\n");
+}
+
+static void print_expectation(keel_printer *p, const keel_expectation *expectation)
+{
+    keel_symbol function = expectation->function;
+    if (function.index >= p->symbols.count || !p->symbols.items[function.index].body_length) {
+        if (p->error.status == KEEL_OK)
+            keel_fail(&p->error, KEEL_INVALID,
+                      "an expectation calls symbol %u, whose body the printer has not seen",
+                      function.index);
+        return;
+    }
+    keel_signature signature =
+        keel_signature_at(p->compiler, keel_symbol_at(p->compiler, function).sig);
+    keel_print(p, "expect ");
+    keel_print_symbol(p, function);
+    keel_print(p, "(");
+    for (uint32_t i = 0; i < signature.param_count; i++)
+        keel_print(p, "%s%s", i ? ", " : "",
+                   keel_literal_of(signature.params[i], p->word_size, expectation->args[i]).text);
+    keel_print(p, ")");
+    if (expectation->cause != KEEL_TRAP_NONE) {
+        keel_print(p, " traps %s\n", keel_cause_text(expectation->cause).text);
+        return;
+    }
+    uint32_t count = signature.result_count;
+    for (uint32_t i = 0; i < count; i++)
+        keel_print(
+            p, "%s%s", result_mark(i, count),
+            keel_pattern_text(signature.results[i], p->word_size, expectation->results[i]).text);
+    keel_print(p, "%s\n", result_mark(count, count));
+}
+
+keel_printer *keel_printer_new(const keel_allocator *allocator, keel_error *error)
+{
+    keel_printer *p = keel_allocate(allocator, sizeof *p);
+    if (p)
+        p->allocator = p->name_counts.allocator = allocator;
+    else
+        keel_fail(error, KEEL_NO_MEMORY, "out of memory for a printer");
+    return p;
+}
+
+void keel_printer_free(keel_printer *printer)
+{
+    if (!printer)
+        return;
+    keel_table_clear(&printer->name_counts);
+    keel_release(printer->allocator, printer->bodies.items);
+    keel_release(printer->allocator, printer->text.items);
+    keel_release(printer->allocator, printer->symbols.items);
+    keel_release(printer->allocator, printer);
+}
+
+void keel_printer_inspect(const keel_fn *fn, void *printer)
+{
+    keel_printer *p = printer;
+    p->compiler = fn->compiler;
+    p->pin_count = fn->pin_count;
+    p->word_size = fn->word_size;
+    if (!learn_symbols(p))
+        return;
+    uint32_t start = p->bodies.count;
+    p->out = &p->bodies;
+    keel_print_body(p, fn);
+    keel_printed_symbol *printed = &p->symbols.items[fn->symbol.index];
+    printed->body_start = start;
+    printed->body_length = p->bodies.count - start;
+}
+
+const char *keel_printer_text(keel_printer *printer, const keel_compiler *compiler,
+                              const keel_expectation *expectations, size_t count, keel_error *error)
+{
+    keel_printer *p = printer;
+    p->compiler = compiler;
+    p->out = &p->text;
+    p->text.count = 0;
+    append(p, "", 0);
+    if (learn_symbols(p)) {
+        if (p->pin_count)
+            keel_print(p, "pins %u\n", p->pin_count);
+        for (uint32_t i = 0; i < keel_symbol_count(compiler); i++)
+            print_declaration(p, (keel_symbol){i});
+        if (count)
+            keel_print(p, "\n");
+        for (size_t i = 0; i < count; i++)
+            print_expectation(p, &expectations[i]);
+    }
+    if (p->error.status == KEEL_OK)
+        return p->text.items;
+    if (error)
+        *error = p->error;
+    return NULL;
+}

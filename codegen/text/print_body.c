@@ -1,0 +1,282 @@
+/* Prints a function's instructions. Values, variables and blocks are numbered afresh as they
+ * appear, so that the text does not depend on what the builder made and dropped on the way. */
+#include "text/printer.h"
+#include "text/syntax.h"
+
+#include <inttypes.h>
+
+typedef struct body {
+    keel_printer *p;
+    const keel_fn *fn;
+    uint32_t *names; /* each name's number, and each block's */
+    uint32_t *blocks;
+    uint32_t value_count;
+    keel_name anchor; /* that the next call links its frame to */
+} body;
+
+static keel_type type_of(const body *b, keel_name name)
+{
+    return b->fn->names.items[name].type;
+}
+
+static bool is_constant(const body *b, keel_name name)
+{
+    return b->fn->names.items[name].kind == KEEL_NAME_CONSTANT;
+}
+
+static bool is_value(const body *b, keel_name name)
+{
+    keel_name_kind kind = b->fn->names.items[name].kind;
+    return kind == KEEL_NAME_LOCAL || kind == KEEL_NAME_SHARED;
+}
+
+/* A constant shows its type unless the reader would take it to be that anyway. */
+static void print_operand(const body *b, const char *before, keel_name name, keel_type implied)
+{
+    const keel_name_info *info = &b->fn->names.items[name];
+    switch (info->kind) {
+    case KEEL_NAME_CONSTANT:
+        keel_print(b->p, "%s%s", before,
+                   keel_literal_of(info->type, b->fn->word_size, info->bits).text);
+        if (info->type != implied)
+            keel_print(b->p, ":%s", keel_type_name(info->type));
+        break;
+    case KEEL_NAME_PIN:
+        keel_print(b->p, "%s" KEEL_PIN_PREFIX "%u", before, name - KEEL_FIRST_PIN);
+        break;
+    default:
+        keel_print(b->p, "%s%s%u", before, info->kind == KEEL_NAME_VARIABLE ? "$v" : "%",
+                   b->names[name]);
+    }
+}
+
+static void print_pair(const body *b, const char *before, keel_name first, keel_name second)
+{
+    print_operand(b, before, first, is_constant(b, second) ? KEEL_VOID : type_of(b, second));
+    print_operand(b, ", ", second, type_of(b, first));
+}
+
+/* The operands of a call or a return, whose types a signature gives. */
+static void print_list(const body *b, const char *before, uint32_t start, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        keel_name name = b->fn->lists.items[start + i];
+        print_operand(b, i ? ", " : before, name, type_of(b, name));
+    }
+}
+
+static void print_comparison(const body *b, const char *before, const keel_insn *insn)
+{
+    keel_print(b->p, "%s%s", before, keel_conds[insn->detail].name);
+    print_pair(b, " ", insn->in[0], insn->in[1]);
+}
+
+static void print_offset(const body *b, int64_t offset)
+{
+    if (offset)
+        keel_print(b->p, " %c %" PRId64, offset < 0 ? '-' : '+', offset < 0 ? -offset : offset);
+}
+
+static void print_access(const body *b, const keel_insn *insn)
+{
+    print_operand(b, " [", insn->in[0], KEEL_PTR);
+    if (insn->in[1]) {
+        print_operand(b, " + ", insn->in[1], KEEL_VOID);
+        if (insn->detail)
+            keel_print(b->p, "*%u", 1U << insn->detail);
+    }
+    print_offset(b, insn->offset);
+    keel_print(b->p, "]");
+    if (insn->in[2])
+        print_operand(b, ", ", insn->in[2], KEEL_VOID);
+    for (uint32_t bit = 0; bit < KEEL_COUNT(keel_mem_flag_words); bit++)
+        if (insn->flags & KEEL_BIT(bit))
+            keel_print(b->p, " %s", keel_mem_flag_words[bit]);
+}
+
+static void print_operation(const body *b, const keel_insn *insn)
+{
+    keel_print(b->p, "%s", keel_ops[insn->op].name);
+    switch (keel_ops[insn->op].shape) {
+    case KEEL_SHAPE_UNARY:
+        print_operand(b, " ", insn->in[0], KEEL_VOID);
+        break;
+    case KEEL_SHAPE_LOAD:
+    case KEEL_SHAPE_STORE:
+        print_access(b, insn);
+        break;
+    default:
+        print_pair(b, " ", insn->in[0], insn->in[1]);
+    }
+}
+
+static keel_sig callee_sig(const body *b, const keel_insn *call)
+{
+    return (keel_sig){b->fn->lists.items[call->index + KEEL_CALL_SIG]};
+}
+
+static void print_call(body *b, const keel_insn *insn)
+{
+    if (b->anchor) {
+        print_operand(b, "call_out ", b->anchor, KEEL_PTR);
+        keel_print(b->p, ", ");
+        b->anchor = 0;
+    } else {
+        keel_print(b->p, "%scall ", insn->op == KEEL_INSN_TAIL_CALL ? "tail_" : "");
+    }
+    if (insn->in[0])
+        print_operand(b, "", insn->in[0], KEEL_PTR);
+    else
+        keel_print_symbol(b->p, (keel_symbol){b->fn->lists.items[insn->index + KEEL_CALL_SYMBOL]});
+
+    keel_sig sig = callee_sig(b, insn);
+    keel_signature signature = keel_signature_at(b->fn->compiler, sig);
+    keel_print(b->p, "(");
+    print_list(b, "", insn->index + KEEL_CALL_ARGS, signature.param_count);
+    keel_print(b->p, ")");
+    if (insn->in[0]) {
+        keel_print(b->p, " as%s", signature.conv == KEEL_CONV_KEEL ? "" : " ");
+        keel_print_signature(b->p, sig, false);
+    }
+}
+
+static void print_switch(const body *b, const keel_insn *insn)
+{
+    const uint32_t *list = &b->fn->lists.items[insn->index];
+    print_operand(b, "switch ", insn->in[0], KEEL_I32);
+    keel_print(b->p, ", [");
+    for (uint32_t i = 0; i < list[0]; i++)
+        keel_print(b->p, "%sb%u", i ? ", " : "", b->blocks[list[2 + i]]);
+    keel_print(b->p, "], b%u", b->blocks[list[1]]);
+}
+
+static void print_results(body *b, const keel_insn *insn)
+{
+    uint32_t count = insn->out ? 1 : 0;
+    if (insn->op == KEEL_INSN_CALL)
+        count = keel_signature_at(b->fn->compiler, callee_sig(b, insn)).result_count;
+    for (uint32_t i = 0; i < count; i++) {
+        if (is_value(b, insn->out + i))
+            b->names[insn->out + i] = b->value_count++;
+        print_operand(b, i ? ", " : "", insn->out + i, KEEL_VOID);
+    }
+    if (insn->op < KEEL_OP_COUNT && keel_ops[insn->op].shape == KEEL_SHAPE_LOAD &&
+        is_value(b, insn->out))
+        keel_print(b->p, ": %s", keel_type_name(type_of(b, insn->out)));
+    keel_print(b->p, "%s", count ? " = " : "");
+}
+
+static void print_instruction(body *b, const keel_insn *insn)
+{
+    keel_printer *p = b->p;
+    switch (insn->op) {
+    case KEEL_INSN_COMPARE:
+        print_comparison(b, "", insn);
+        break;
+    case KEEL_INSN_SLOT_ADDRESS:
+        keel_print(p, "&s%u", insn->index);
+        break;
+    case KEEL_INSN_SYMBOL_ADDRESS:
+        keel_print_symbol(p, (keel_symbol){insn->index});
+        break;
+    case KEEL_INSN_ADD_SHIFTED:
+        print_pair(b, "add_shifted ", insn->in[0], insn->in[1]);
+        keel_print(p, ", %u", insn->detail);
+        break;
+    case KEEL_INSN_TRAP_IF:
+        print_comparison(b, "trap_if ", insn);
+        keel_print(p, ", %s", keel_cause_text(insn->index).text);
+        break;
+    case KEEL_INSN_SELECT:
+        print_comparison(b, "select ", insn);
+        print_pair(b, ", ", insn->in[2], insn->index);
+        break;
+    case KEEL_INSN_CALL:
+    case KEEL_INSN_TAIL_CALL:
+        print_call(b, insn);
+        break;
+    case KEEL_INSN_BRANCH:
+        print_comparison(b, "jump_if ", insn);
+        keel_print(p, ", b%u", b->blocks[insn->index]);
+        break;
+    case KEEL_INSN_JUMP:
+        keel_print(p, "jump b%u", b->blocks[insn->index]);
+        break;
+    case KEEL_INSN_SWITCH:
+        print_switch(b, insn);
+        break;
+    case KEEL_INSN_RET:
+        keel_print(p, "ret");
+        print_list(b, " ", insn->index,
+                   keel_signature_at(b->fn->compiler, b->fn->sig).result_count);
+        break;
+    case KEEL_INSN_TRAP:
+        keel_print(p, "trap %s", keel_cause_text(insn->index).text);
+        break;
+    default:
+        print_operation(b, insn);
+    }
+}
+
+static void print_declarations(body *b)
+{
+    const keel_fn *fn = b->fn;
+    uint32_t variable_count = 0;
+    for (keel_name name = 0; name < fn->names.count; name++) {
+        if (fn->names.items[name].kind == KEEL_NAME_VARIABLE) {
+            b->names[name] = variable_count++;
+            print_operand(b, "    var ", name, KEEL_VOID);
+            keel_print(b->p, ": %s\n", keel_type_name(type_of(b, name)));
+        }
+    }
+    for (uint32_t i = 0; i < fn->slots.count; i++)
+        keel_print(b->p, "    slot &s%u: %u align %u\n", i, fn->slots.items[i].size,
+                   fn->slots.items[i].alignment);
+    if (fn->checks_stack) {
+        keel_print(b->p, "    check_stack [" KEEL_PIN_PREFIX "%u", fn->limit_pin);
+        print_offset(b, fn->limit_offset);
+        keel_print(b->p, "]\n");
+    }
+}
+
+static void number_params_and_blocks(body *b)
+{
+    const keel_fn *fn = b->fn;
+    b->value_count = keel_signature_at(fn->compiler, fn->sig).param_count;
+    for (uint32_t i = 0; i < b->value_count; i++)
+        b->names[KEEL_FIRST_PARAM + i] = i;
+    uint32_t block_count = 0;
+    for (uint32_t i = 0; i < fn->insns.count; i++)
+        if (fn->insns.items[i].op == KEEL_INSN_BLOCK)
+            b->blocks[fn->insns.items[i].index] = block_count++;
+}
+
+void keel_print_body(keel_printer *p, const keel_fn *fn)
+{
+    size_t size = ((size_t)fn->names.count + fn->blocks.count) * sizeof(uint32_t);
+    body b = {.p = p, .fn = fn, .names = keel_allocate(p->allocator, size)};
+    if (!b.names) {
+        keel_print_allocated(p, false);
+        return;
+    }
+    b.blocks = b.names + fn->names.count;
+    number_params_and_blocks(&b);
+
+    keel_print(p, " {\n");
+    print_declarations(&b);
+    for (uint32_t i = 1; i < fn->insns.count; i++) {
+        const keel_insn *insn = &fn->insns.items[i];
+        if (insn->op == KEEL_INSN_BLOCK) {
+            keel_print(p, "b%u:\n", b.blocks[insn->index]);
+        } else if (insn->op == KEEL_INSN_LINK_EXIT) {
+            b.anchor = insn->in[0];
+        } else {
+            keel_print(p, "    ");
+            print_results(&b, insn);
+            print_instruction(&b, insn);
+            keel_print(p, "\n");
+        }
+    }
+    keel_print(p, "}");
+    keel_release(p->allocator, b.names);
+}

@@ -1,0 +1,173 @@
+/* Reads the small phrases that occur both inside and outside functions. */
+#include "text/reader.h"
+
+bool keel_read_allocated(keel_reader *r, bool succeeded)
+{
+    if (!succeeded)
+        keel_lex_fail(&r->lexer, r->lexer.at.token, KEEL_NO_MEMORY, "out of memory");
+    return succeeded;
+}
+
+void keel_read_adopt(keel_reader *r, keel_token at, const keel_error *error)
+{
+    if (error->status != KEEL_OK)
+        keel_lex_fail(&r->lexer, at, error->status, "%s", error->message);
+}
+
+bool keel_read_more(keel_reader *r, uint32_t items_read, keel_token_kind closer)
+{
+    if (keel_lex_accept(&r->lexer, closer))
+        return false;
+    if (items_read > 0)
+        keel_lex_expect(&r->lexer, ',', closer == ')' ? "',' or ')'" : "',' or ']'");
+    return !keel_read_failed(r);
+}
+
+keel_type keel_read_type(keel_reader *r)
+{
+    keel_token word = r->lexer.at.token;
+    keel_type type = keel_type_named(word.text, word.length);
+    if (type == KEEL_VOID)
+        keel_lex_fail_expecting(&r->lexer, "a type (i32, i64, f32, f64, ptr or ref)");
+    keel_lex_take(&r->lexer);
+    return type;
+}
+
+uint64_t keel_read_bits(keel_reader *r, keel_token constant, keel_type type)
+{
+    uint64_t bits = 0;
+    keel_error error;
+    if (keel_literal_read(constant.text, constant.length, type, r->word_size, &bits, &error))
+        keel_read_adopt(r, constant, &error);
+    return bits;
+}
+
+uint32_t keel_read_count(keel_reader *r, const char *what)
+{
+    if (r->lexer.at.token.kind != KEEL_TOKEN_CONSTANT || r->lexer.at.token.text[0] == '-')
+        keel_lex_fail_expecting(&r->lexer, what);
+    return (uint32_t)keel_read_bits(r, keel_lex_take(&r->lexer), KEEL_I32);
+}
+
+keel_cause keel_read_cause(keel_reader *r)
+{
+    for (keel_cause cause = KEEL_TRAP_NONE + 1; cause < KEEL_TRAP_USER; cause++)
+        if (keel_cause_name(cause) && keel_lex_accept_word(&r->lexer, keel_cause_name(cause)))
+            return cause;
+    keel_token at = r->lexer.at.token;
+    keel_cause cause = keel_read_count(r, "a trap's cause, by name or number");
+    if (cause == KEEL_TRAP_NONE)
+        KEEL_READ_FAIL(r, at, "a trap's cause is never 0");
+    return cause;
+}
+
+static void read_params(keel_reader *r)
+{
+    keel_lex_expect(&r->lexer, '(', "'(' and the parameters");
+    while (keel_read_more(r, r->names.count, ')')) {
+        keel_typed_name param = {0};
+        if (r->lexer.at.token.kind == KEEL_TOKEN_VALUE) {
+            param.name = keel_lex_take(&r->lexer);
+            keel_lex_expect(&r->lexer, ':', "':' and the parameter's type");
+        }
+        param.type = keel_read_type(r);
+        KEEL_READ_PUSH(r, r->names, param);
+        KEEL_READ_PUSH(r, r->types, param.type);
+    }
+}
+
+static void read_result(keel_reader *r)
+{
+    keel_type type = keel_read_type(r);
+    KEEL_READ_PUSH(r, r->types, type);
+}
+
+keel_sig keel_read_signature(keel_reader *r)
+{
+    keel_token start = r->lexer.at.token;
+    keel_conv conv = keel_lex_accept_word(&r->lexer, "keel") ? KEEL_CONV_KEEL : KEEL_CONV_C;
+    r->names.count = r->types.count = 0;
+    read_params(r);
+    if (keel_lex_accept(&r->lexer, KEEL_TOKEN_ARROW)) {
+        if (keel_lex_accept(&r->lexer, '('))
+            for (uint32_t count = 0; keel_read_more(r, count, ')'); count++)
+                read_result(r);
+        else
+            read_result(r);
+    }
+    if (keel_read_failed(r))
+        return (keel_sig){0};
+
+    keel_signature signature = {.params = r->types.items,
+                                .param_count = r->names.count,
+                                .result_count = r->types.count - r->names.count,
+                                .conv = conv};
+    if (signature.result_count)
+        signature.results = r->types.items + r->names.count;
+    keel_sig sig = keel_sig_of(r->compiler, &signature);
+    keel_read_adopt(r, start, keel_compiler_error(r->compiler));
+    return sig;
+}
+
+/* Undoes the escapes, which the closing quote keeps from running over. Returns what follows it. */
+static const char *unquote(keel_reader *r, keel_token name)
+{
+    const char *at = name.text + 2;
+    while (*at != '"') {
+        char c = *at++;
+        if (c == '\\' && (*at == '\\' || *at == '"')) {
+            c = *at++;
+        } else if (c == '\\') {
+            bool is_byte = at[0] == 'x' && keel_digit_value(at[1]) < 16 &&
+                           keel_digit_value(at[2]) < 16 && (at[1] != '0' || at[2] != '0');
+            if (!is_byte) {
+                KEEL_READ_FAIL(r, name, "the escapes are \\\\, \\\" and \\x01 to \\xff");
+                break;
+            }
+            c = (char)(16 * keel_digit_value(at[1]) + keel_digit_value(at[2]));
+            at += 3;
+        }
+        r->spelling.items[r->spelling.count++] = c;
+    }
+    return at + 1;
+}
+
+/* The key is the name, a zero byte, and any "#2" that tells it from others of that name. */
+uint32_t *keel_read_symbol_number(keel_reader *r, keel_token name)
+{
+    keel_chars *key = &r->spelling;
+    key->count = 0;
+    if (keel_read_failed(r) ||
+        !keel_read_allocated(r, KEEL_RESERVE(r->allocator, *key, name.length)))
+        return NULL;
+    const char *end = name.text + name.length;
+    const char *at = name.text + 1;
+    if (*at == '"')
+        at = unquote(r, name);
+    else
+        while (at < end && *at != '#')
+            key->items[key->count++] = *at++;
+    if (keel_read_failed(r))
+        return NULL;
+    key->items[key->count++] = '\0';
+    while (at < end)
+        key->items[key->count++] = *at++;
+
+    uint32_t *number = keel_table_number(&r->symbols, key->items, key->count);
+    keel_read_allocated(r, number != NULL);
+    return number;
+}
+
+bool keel_read_symbol(keel_reader *r, keel_token name, keel_symbol *symbol)
+{
+    const uint32_t *number = keel_read_symbol_number(r, name);
+    if (!number)
+        return false;
+    if (*number == 0) {
+        KEEL_READ_FAIL(r, name, "%.*s is neither a function of this file nor an import",
+                       KEEL_SHOW(name));
+        return false;
+    }
+    symbol->index = *number - 1;
+    return true;
+}
