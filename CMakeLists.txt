@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Keel VERSION 0.1.0 LANGUAGES C)
+project(Keel VERSION 0.1.0 LANGUAGES C ASM)
 
 include(cmake/Keel.cmake)
 

@@ -20,17 +20,25 @@ typedef struct keel_fault {
     keel_addr sp;
 } keel_fault;
 
-/* Runs in a signal handler. True takes the fault. */
+/* Runs in a signal handler, and must return. True takes the fault. A signal that was sent, as by
+ * kill, is no fault and reaches no listener. */
 typedef bool keel_fault_listener(keel_fault *fault, void *user);
 
 enum {
     KEEL_MAX_FAULT_LISTENERS = 16
 };
 
-/* Adding the same pair again only counts it. Both calls are thread-safe. */
+/* Adding the same pair again only counts it. These calls are thread-safe, but not for a listener to
+ * make. Once a pair's last keel_fault_unlisten returns, no thread is running it. The handlers stay
+ * installed, so one that the program installs later must pass on the faults that it does not know.
+ */
 KEEL_API keel_status keel_fault_listen(keel_fault_listener *listener, void *user,
                                        keel_error *error);
 KEEL_API void keel_fault_unlisten(keel_fault_listener *listener, void *user);
+
+/* As keel_fault_listen, for a last resort: it hears only what the ordinary listeners decline. */
+KEEL_API keel_status keel_fault_listen_last(keel_fault_listener *listener, void *user,
+                                            keel_error *error);
 
 /* Gives this thread an alternate signal stack, if it has none, so that listeners still run when its
  * own stack is full. The stack is freed when the thread ends. */
