@@ -24,7 +24,7 @@ static keel_status relocate(const keel_object *object, const keel_reloc *reloc, 
     }
     target += (uint64_t)(int64_t)reloc->addend;
     if (!kind->apply(to + reloc->offset, address + reloc->offset, target))
-        return keel_fail(error, KEEL_LIMIT, "%s is out of reach of a %s", name, kind->name);
+        return keel_fail(error, KEEL_LIMIT, "%s is out of reach of %s", name, kind->name);
     return KEEL_OK;
 }
 

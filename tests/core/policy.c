@@ -1,0 +1,56 @@
+/* The wrappers that the linker puts in front of the mapping calls. */
+#include "policy.h"
+
+#include <errno.h>
+#include <stdint.h>
+#include <sys/mman.h>
+
+test_policy policy;
+
+typedef size_t function_writer(uint8_t *to, uint8_t value);
+
+__typeof__(mmap) __real_mmap, __wrap_mmap;
+__typeof__(mprotect) __real_mprotect, __wrap_mprotect;
+__typeof__(memfd_create) __real_memfd_create, __wrap_memfd_create;
+function_writer __real_keel_host_write_constant_function, __wrap_keel_host_write_constant_function;
+
+static bool refuses(bool condition, int number)
+{
+    if (condition)
+        errno = number;
+    return condition;
+}
+
+static bool asks_to_execute(int protection)
+{
+    if ((protection & PROT_EXEC) && (protection & PROT_WRITE))
+        policy.writable_and_executable_requests++;
+    return protection & PROT_EXEC;
+}
+
+void *__wrap_mmap(void *start, size_t size, int protection, int flags, int file, off_t offset)
+{
+    if (refuses(asks_to_execute(protection) && policy.refuses_executable_mmap, EACCES) ||
+        refuses((flags & MAP_SHARED) && policy.has_no_shared_memory, ENOMEM))
+        return MAP_FAILED;
+    if ((protection & PROT_EXEC) && (flags & MAP_FIXED))
+        policy.executable_remaps++;
+    return __real_mmap(start, size, protection, flags, file, offset);
+}
+
+int __wrap_mprotect(void *start, size_t size, int protection)
+{
+    if (refuses(asks_to_execute(protection) && policy.refuses_executable_mprotect, EACCES))
+        return -1;
+    return __real_mprotect(start, size, protection);
+}
+
+int __wrap_memfd_create(const char *name, unsigned flags)
+{
+    return refuses(policy.refuses_memfd, EPERM) ? -1 : __real_memfd_create(name, flags);
+}
+
+size_t __wrap_keel_host_write_constant_function(uint8_t *to, uint8_t value)
+{
+    return __real_keel_host_write_constant_function(to, policy.misses_rewrites ? 1 : value);
+}

@@ -1,0 +1,107 @@
+/* Walks up a new thread's stack end at its entry, whatever junk lies beyond. */
+#include "pair.h"
+
+#include <criterion/criterion.h>
+
+#include <unwind.h>
+
+TestSuite(backtrace, .timeout = 60);
+
+typedef struct walk {
+    int frames;
+    uintptr_t function; /* to look for */
+    int frames_to_function;
+    bool ended;
+} walk;
+
+static _Unwind_Reason_Code visit(struct _Unwind_Context *frame, void *user)
+{
+    walk *w = user;
+    if (_Unwind_GetIP(frame) == 0)
+        return _URC_NO_REASON;
+    w->frames++;
+    if (_Unwind_GetRegionStart(frame) == w->function)
+        w->frames_to_function = w->frames;
+    return w->frames < 100 ? _URC_NO_REASON : _URC_NORMAL_STOP;
+}
+
+static NOINLINE void unwind(walk *w)
+{
+    w->ended = _Unwind_Backtrace(visit, w) == _URC_END_OF_STACK;
+}
+
+static void unwind_on_request(void *p, void *w)
+{
+    for (;;) {
+        unwind(w);
+        w = yield(p, NULL);
+    }
+}
+
+Test(backtrace, unwinding_stops_just_above_the_entry)
+{
+    pair p;
+    pair_start(&p, unwind_on_request);
+    for (int round = 0; round < 2; round++) {
+        walk w = {.function = (uintptr_t)unwind_on_request};
+        resume(&p, &w);
+        cr_assert(w.ended && w.frames_to_function > 0);
+        cr_assert_eq(w.frames, w.frames_to_function + 1);
+    }
+}
+
+static void *park_and_unwind(keel_ctx *from, void *slot, void *w)
+{
+    unwind(w);
+    return park(from, slot, NULL);
+}
+
+static void come_back_unwinding(void *arg, void *first)
+{
+    (void)first;
+    pair *p = arg;
+    void *w = yield(p, NULL);
+    keel_ctx_abort(p->main, park_and_unwind, &p->partner, w);
+}
+
+Test(backtrace, unwinding_from_a_helper_stops_at_the_switch)
+{
+    pair p;
+    pair_start(&p, come_back_unwinding);
+    walk walks[] = {{.function = (uintptr_t)park_and_unwind},
+                    {.function = (uintptr_t)park_and_unwind}};
+    keel_ctx_switch(p.partner, park_and_unwind, &p.main, &walks[0]);
+    resume(&p, &walks[1]);
+    for (size_t i = 0; i < KEEL_COUNT(walks); i++) {
+        cr_assert(walks[i].ended && walks[i].frames_to_function > 0);
+        cr_assert_eq(walks[i].frames, walks[i].frames_to_function + 1);
+    }
+}
+
+static NOINLINE void follow_frame_pointers(const pair *p, walk *w)
+{
+    void *const *frame = __builtin_frame_address(0);
+    for (; (uintptr_t)frame - (uintptr_t)p->stack < PARTNER_STACK_SIZE; frame = *frame)
+        w->frames++;
+    w->ended = frame == NULL;
+}
+
+static void follow_on_request(void *p, void *w)
+{
+    for (;;) {
+        follow_frame_pointers(p, w);
+        w = yield(p, NULL);
+    }
+}
+
+Test(backtrace, chain_of_frame_pointers_ends_with_the_entry)
+{
+    pair p;
+    pair_start(&p, follow_on_request);
+    for (int round = 0; round < 2; round++) {
+        walk w = {0};
+        resume(&p, &w);
+        cr_assert(w.ended);
+        cr_assert_eq(w.frames, 2);
+    }
+}
