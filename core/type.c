@@ -18,9 +18,9 @@ keel_type keel_type_named(const char *name, size_t length)
     /* Every type that a value can have is three letters long. */
     if (length != 3)
         return KEEL_VOID;
-    for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++) {
+    for (int type = KEEL_I32; type < KEEL_TYPE_COUNT; type++) {
         if (memcmp(name, type_names[type], 3) == 0)
-            return type;
+            return (keel_type)type;
     }
     return KEEL_VOID;
 }

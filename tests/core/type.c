@@ -7,8 +7,8 @@
 
 Test(type, names_lead_back_to_their_types)
 {
-    for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++)
-        cr_assert_eq(keel_type_named(keel_type_name(type), 3), type);
+    for (int type = KEEL_I32; type < KEEL_TYPE_COUNT; type++)
+        cr_assert_eq(keel_type_named(keel_type_name((keel_type)type), 3), type);
     cr_assert_eq(keel_type_named("i32", 2), KEEL_VOID);
     cr_assert_eq(keel_type_named("i16", 3), KEEL_VOID);
 }

@@ -17,10 +17,12 @@ typedef enum keel_byte_order {
 #define KEEL_BIT(index) (UINT64_C(1) << (index))
 
 /* Runs the next statement with `index` at each set bit of `set`, lowest first. */
-#define KEEL_EACH_BIT(index, set)                                  \
-    for (uint64_t index##_rest = (set), index = 0;                 \
+/* NOLINTBEGIN(bugprone-macro-parentheses): `index` is a name being declared. */
+#define KEEL_EACH_BIT(index, set)                                         \
+    for (uint64_t index##_rest = (set), index = 0;                        \
          index##_rest && ((index) = keel_lowest_bit(index##_rest), true); \
          index##_rest &= index##_rest - 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* `set` is not empty. */
 KEEL_INLINE uint32_t keel_lowest_bit(uint64_t set)
