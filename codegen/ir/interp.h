@@ -12,4 +12,9 @@ typedef KEEL_ARRAY(uint8_t) keel_bytes;
  * holds no address. Reports through keel_fn_fail. */
 void keel_interp_encode(keel_fn *fn, keel_bytes *bytes);
 
+/* Runs the call that `frame` describes (code/activation.h) on the running stack. A trap's cause and
+ * pc go into the activation's invocation. */
+struct keel_interp_frame;
+keel_status keel_interp_run(keel_activation *activation, struct keel_interp_frame *frame);
+
 #endif

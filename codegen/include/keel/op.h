@@ -12,7 +12,8 @@ KEEL_BEGIN_DECLS
  * and copysign touch only the sign bit.
  *
  * X(NAME, text, shape, operand types, result type). SAME is the operands' type. */
-#define KEEL_OPS(X)                                                                               \
+#define KEEL_OPS(X) KEEL_IR_OPS(X) KEEL_RAW_OPS(X)
+#define KEEL_IR_OPS(X)                                                                            \
     X(ADD, "add", COMMUTATIVE, NUMBER, SAME)                                                      \
     X(SUB, "sub", BINARY, NUMBER, SAME)                                                           \
     X(MUL, "mul", COMMUTATIVE, NUMBER, SAME)                                                      \
@@ -87,8 +88,10 @@ KEEL_BEGIN_DECLS
     X(STORE, "store", STORE, ANY, VOID)                                                           \
     X(STORE8, "store8", STORE, INTEGER, VOID)                                                     \
     X(STORE16, "store16", STORE, INTEGER, VOID)                                                   \
-    X(STORE32, "store32", STORE, I64, VOID)                                                       \
-    /* What machines do, for the assembler alone: unspecified where the IR's form has an edge. */ \
+    X(STORE32, "store32", STORE, I64, VOID)
+
+/* What machines do, for the assembler alone: unspecified where the IR's form has an edge. */
+#define KEEL_RAW_OPS(X)                                                                           \
     X(RAW_SDIV, "raw_sdiv", BINARY, INTEGER, SAME)                                                \
     X(RAW_UDIV, "raw_udiv", BINARY, INTEGER, SAME)                                                \
     X(RAW_SREM, "raw_srem", BINARY, INTEGER, SAME)                                                \

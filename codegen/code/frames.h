@@ -1,0 +1,33 @@
+/* The walker of generated frames, from a callee to its caller, by the side tables alone. It is safe
+ * in a signal handler, and keeps nothing by thread, so it is right on any stack. */
+#ifndef KEEL_CODE_FRAMES_H
+#define KEEL_CODE_FRAMES_H
+
+#include "code/heap.h"
+
+typedef struct keel_machine_frame {
+    keel_function function;
+    keel_addr pc;
+    keel_addr sp;
+    keel_addr top; /* the caller's sp at the call */
+} keel_machine_frame;
+
+/* The frame that stands at a trap, or at a return address. False if `pc` is not in machine code of
+ * this heap. */
+bool keel_frame_at_trap(const keel_heap *heap, keel_addr pc, keel_addr sp,
+                        keel_machine_frame *frame);
+bool keel_frame_at_exit(const keel_heap *heap, keel_addr pc, keel_addr sp,
+                        keel_machine_frame *frame);
+
+/* Moves to the caller, as it will be when the call has returned. False if that is not Keel's. */
+bool keel_frame_step(keel_machine_frame *frame);
+
+/* Reads the word that is as far below the frame's top as a column of its function says. */
+bool keel_frame_word(const keel_machine_frame *frame, keel_function_column column, keel_addr *word);
+
+KEEL_INLINE bool keel_frame_is_stub(const keel_machine_frame *frame)
+{
+    return keel_function_has(&frame->function, KEEL_FUNCTION_IS_STUB);
+}
+
+#endif

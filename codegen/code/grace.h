@@ -1,0 +1,47 @@
+/* Lets readers that take no lock, such as signal handlers, run beside a writer that frees things.
+ *
+ * The writer first makes a thing unreachable, then retires it. It is disposed of once every reader
+ * that might have seen it has left. Neither side ever waits. */
+#ifndef KEEL_CODE_GRACE_H
+#define KEEL_CODE_GRACE_H
+
+#include <keel/base.h>
+
+#include <stdatomic.h>
+
+/* The first member of whatever can be retired. */
+typedef struct keel_retired keel_retired;
+struct keel_retired {
+    void (*dispose)(keel_retired *retired); /* may retire more */
+    keel_retired *next;
+};
+
+/* Readers count themselves in one half of a word. New ones are steered to one half so that the
+ * other drains, however busy they are. All zeros is a valid start. */
+typedef struct keel_grace {
+    atomic_size_t readers;
+    atomic_uint open_half; /* as a shift */
+    keel_retired *newer;   /* these wait to see each half empty */
+    keel_retired *older;   /* these have seen the open half empty */
+} keel_grace;
+
+/* Returns the ticket to leave with. */
+KEEL_INLINE size_t keel_grace_enter(keel_grace *grace)
+{
+    size_t ticket = (size_t)1 << atomic_load_explicit(&grace->open_half, memory_order_relaxed);
+    atomic_fetch_add_explicit(&grace->readers, ticket, memory_order_acquire);
+    return ticket;
+}
+
+KEEL_INLINE void keel_grace_leave(keel_grace *grace, size_t ticket)
+{
+    atomic_fetch_sub_explicit(&grace->readers, ticket, memory_order_release);
+}
+
+/* For one writer at a time. */
+void keel_grace_retire(keel_grace *grace, keel_retired *retired);
+
+/* Disposes of all that still waits. There are no readers any more. */
+void keel_grace_drain(keel_grace *grace);
+
+#endif

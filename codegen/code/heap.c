@@ -1,0 +1,220 @@
+/* Placing objects in the code heap, adopting those placed by others, and freeing both. */
+#include "code/heap.h"
+
+#include <inttypes.h>
+
+keel_heap *keel_heap_new(keel_space *space, const keel_allocator *allocator, keel_error *error)
+{
+    keel_heap *heap = keel_allocate(allocator, sizeof *heap);
+    if (!heap || pthread_mutex_init(&heap->lock, NULL) != 0) {
+        keel_release(allocator, heap);
+        keel_fail(error, KEEL_NO_MEMORY, "out of memory for a code heap");
+        return NULL;
+    }
+    heap->space = space;
+    heap->allocator = allocator;
+    heap->self = heap;
+    heap->machine_code = (keel_pool){.space = space, .allocator = allocator, .grace = &heap->grace};
+    heap->interpreted_code = (keel_pool){.allocator = allocator, .grace = &heap->grace};
+    heap->records = (keel_pool){.allocator = allocator, .grace = &heap->grace};
+    return heap;
+}
+
+void keel_heap_free(keel_heap *heap)
+{
+    if (!heap)
+        return;
+    if (heap->listener)
+        keel_fault_unlisten(heap->listener, heap);
+    keel_grace_drain(&heap->grace);
+    keel_pool_destroy(&heap->machine_code);
+    keel_pool_destroy(&heap->interpreted_code);
+    keel_pool_destroy(&heap->records);
+    pthread_mutex_destroy(&heap->lock);
+    keel_release(heap->allocator, heap);
+}
+
+static keel_pool *pool_for(keel_heap *heap, bool interpreted)
+{
+    return interpreted ? &heap->interpreted_code : &heap->machine_code;
+}
+
+/* KEEL_TABLE_COUNT or more if the section is another module's. */
+static uint32_t table_of(const keel_section *section)
+{
+    /* Tags differ in their top byte, so rotating the difference makes any other one large. */
+    uint32_t difference = section->tag - KEEL_TABLE_TAG(0);
+    return difference >> 24 | difference << 8;
+}
+
+static void dispose_of_record(keel_retired *retired)
+{
+    keel_pool_give_back(((keel_code *)retired)->record);
+}
+
+/* A record with no tables and no address yet, and `extra` bytes after it. The lock is held. On
+ * failure the body goes back to its pool. */
+KEEL_INLINE keel_code *new_record(keel_heap *heap, const keel_run *body, uint64_t extra,
+                                  keel_error *error)
+{
+    keel_run run;
+    if (keel_pool_take(&heap->records, sizeof(keel_code) + extra, &run, error) != KEEL_OK) {
+        keel_pool_give_back(*body);
+        return NULL;
+    }
+    keel_code *code = (keel_code *)(run.chunk->block.writable + keel_run_offset(&run));
+    code->retired.dispose = dispose_of_record;
+    code->heap = heap;
+    code->record = run;
+    code->body = *body;
+    memset(code->table_sizes, 0, sizeof code->table_sizes);
+    return code;
+}
+
+static uint64_t table_bytes(const keel_object *object)
+{
+    uint64_t total = 0;
+    for (uint32_t i = 0; i < object->section_count; i++)
+        total += object->sections[i].size;
+    return total;
+}
+
+/* Points the record at its tables: at copies from `room` on, if that is not NULL. */
+KEEL_INLINE void attach_tables(keel_code *code, const keel_section *sections, uint32_t count,
+                               uint8_t *room)
+{
+    for (const keel_section *section = sections; count > 0; section++, count--) {
+        uint32_t table = table_of(section);
+        if (table >= KEEL_TABLE_COUNT || section->size == 0)
+            continue;
+        code->table_sizes[table] = section->size;
+        code->tables[table] = room ? room : section->bytes;
+        if (room) {
+            memcpy(room, section->bytes, section->size);
+            room += section->size;
+        }
+    }
+}
+
+/* Says why the object cannot run in the space. */
+static KEEL_COLD void refuse(const keel_space *space, const keel_object *object, keel_error *error)
+{
+    const keel_machine *machine = space->machine;
+    if (object->machine != machine) {
+        keel_fail(error, KEEL_UNSUPPORTED, "code for %s cannot run on %s", object->machine->name,
+                  machine->name);
+        return;
+    }
+    uint32_t missing = keel_lowest_bit(object->features & ~space->features);
+    keel_fail(error, KEEL_UNSUPPORTED, "the code may use %s, which this %s lacks",
+              missing < machine->feature_count ? machine->feature_names[missing] : "a feature",
+              machine->name);
+}
+
+/* Fills the body of a record that has its addresses. */
+static keel_status write_body(const keel_code *code, keel_space *space, const keel_object *object,
+                              const keel_binding *bindings, size_t binding_count, keel_error *error)
+{
+    const keel_code_block *block = &code->body.chunk->block;
+    size_t offset = (size_t)(code->address - block->address);
+    size_t end = offset + object->size;
+    keel_status status =
+        keel_object_place(object, block->writable + offset, code->address, code->cells, error);
+    if (status == KEEL_OK && object->import_count > 0) {
+        size_t cells = (size_t)(code->cells - block->address);
+        end = cells + (size_t)object->import_count * space->machine->word_size;
+        status = keel_space_link(space, object->imports, object->import_count, bindings,
+                                 binding_count, block->writable + cells, error);
+    }
+    if (status == KEEL_OK && !code->interpreted)
+        space->flush_code(space, block, offset, end - offset);
+    return status;
+}
+
+keel_code *keel_heap_place(keel_heap *heap, const keel_object *object, const keel_binding *bindings,
+                           size_t binding_count, keel_error *error)
+{
+    if (KEEL_UNLIKELY(!object)) {
+        keel_fail(error, KEEL_INVALID, "there is no object to place: compiling it failed");
+        return NULL;
+    }
+    keel_space *space = object->interpreted ? keel_host_space() : heap->space;
+    if (KEEL_UNLIKELY(!object->interpreted && (object->machine != space->machine ||
+                                               (object->features & ~space->features)))) {
+        refuse(space, object, error);
+        return NULL;
+    }
+
+    /* The cells follow the bytes, where the shortest reach is enough. Empty code still takes a
+     * byte, to have an address of its own. */
+    uint32_t word_size = space->machine->word_size;
+    uint32_t alignment = object->alignment > KEEL_GRANULE ? object->alignment : KEEL_GRANULE;
+    uint64_t cells_at = keel_align_up(object->size ? object->size : 1, word_size);
+    uint64_t size =
+        alignment - KEEL_GRANULE + cells_at + (uint64_t)object->import_count * word_size;
+
+    keel_run body;
+    keel_code *code = NULL;
+    pthread_mutex_lock(&heap->lock);
+    if (keel_pool_take(pool_for(heap, object->interpreted), size, &body, error) == KEEL_OK)
+        code = new_record(heap, &body, table_bytes(object), error);
+    pthread_mutex_unlock(&heap->lock);
+    if (!code)
+        return NULL;
+
+    code->address = keel_align_up(body.chunk->block.address + keel_run_offset(&body), alignment);
+    code->cells = code->address + cells_at;
+    code->size = object->size;
+    code->interpreted = object->interpreted;
+    if (write_body(code, space, object, bindings, binding_count, error) != KEEL_OK) {
+        keel_code_free(code);
+        return NULL;
+    }
+    attach_tables(code, object->sections, object->section_count, (uint8_t *)(code + 1));
+    keel_run_set_owner(&body, code);
+    return code;
+}
+
+keel_code *keel_heap_adopt(keel_heap *heap, const keel_placement *placement, keel_error *error)
+{
+    uint64_t size = placement->size ? placement->size : 1;
+    if (placement->address + size < placement->address) {
+        keel_fail(error, KEEL_INVALID, "code at 0x%" PRIx64 " runs past the last address",
+                  placement->address);
+        return NULL;
+    }
+    keel_run body;
+    keel_code *code = NULL;
+    keel_pool *pool = pool_for(heap, placement->interpreted);
+    pthread_mutex_lock(&heap->lock);
+    if (keel_pool_borrow(pool, placement->address, size, &body, error) == KEEL_OK)
+        code = new_record(heap, &body, 0, error);
+    pthread_mutex_unlock(&heap->lock);
+    if (!code)
+        return NULL;
+
+    code->address = placement->address;
+    code->cells = placement->cells;
+    code->size = placement->size;
+    code->interpreted = placement->interpreted;
+    attach_tables(code, placement->sections, placement->section_count, NULL);
+    if (keel_check_tables(code, error) != KEEL_OK) {
+        keel_code_free(code);
+        return NULL;
+    }
+    keel_run_set_owner(&body, code);
+    return code;
+}
+
+void keel_code_free(keel_code *code)
+{
+    if (!code)
+        return;
+    keel_heap *heap = code->heap;
+    keel_run_set_owner(&code->body, NULL);
+    pthread_mutex_lock(&heap->lock);
+    /* A lookup that is under way may read the record, but never the body. */
+    keel_pool_give_back(code->body);
+    keel_grace_retire(&heap->grace, &code->retired);
+    pthread_mutex_unlock(&heap->lock);
+}

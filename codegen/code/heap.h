@@ -1,0 +1,121 @@
+/* The records of the code heap, and how its side tables are read. */
+#ifndef KEEL_CODE_HEAP_H
+#define KEEL_CODE_HEAP_H
+
+#include "code/pool.h"
+#include "code/tables.h"
+
+#include <keel/fault.h>
+
+#include <pthread.h>
+
+struct keel_heap {
+    keel_space *space;
+    const keel_allocator *allocator;
+    keel_heap *self; /* a lookup is const to its caller, yet counts itself as a reader */
+    _Atomic(keel_fault_listener *) listener; /* set once traps are caught */
+    pthread_mutex_t lock;                    /* of the pools; a lookup does not take it */
+    keel_pool machine_code;
+    keel_pool interpreted_code;
+    keel_pool records; /* each keel_code, followed by its side tables */
+    keel_grace grace;
+};
+
+struct keel_code {
+    keel_retired retired;
+    keel_heap *heap;
+    keel_run record;
+    keel_run body; /* the object's bytes, then its import cells */
+    keel_addr address;
+    keel_addr cells;
+    const uint8_t *tables[KEEL_TABLE_COUNT];
+    uint32_t table_sizes[KEEL_TABLE_COUNT];
+    uint32_t size;
+    bool interpreted;
+};
+
+/* In bytes. STRINGS counts as rows of one byte. */
+KEEL_INLINE uint32_t keel_row_size(keel_table table)
+{
+    switch (table) {
+    case KEEL_TABLE_FUNCTIONS:
+        return 4 * KEEL_FUNCTION_COLUMNS;
+    case KEEL_TABLE_SYMBOLS:
+        return 4;
+    case KEEL_TABLE_STRINGS:
+        return 1;
+    default:
+        return 8;
+    }
+}
+
+KEEL_INLINE uint32_t keel_row_count(const keel_code *code, keel_table table)
+{
+    return code->table_sizes[table] / keel_row_size(table);
+}
+
+KEEL_INLINE const uint8_t *keel_row(const keel_code *code, keel_table table, uint32_t index)
+{
+    return code->tables[table] + (size_t)index * keel_row_size(table);
+}
+
+KEEL_INLINE uint32_t keel_column(const uint8_t *row, uint32_t column)
+{
+    return keel_read_le32(row + 4 * (size_t)column);
+}
+
+/* A function that has been placed. */
+typedef struct keel_function {
+    const keel_code *code;
+    const uint8_t *row; /* in FUNCTIONS */
+} keel_function;
+
+KEEL_INLINE bool keel_function_has(const keel_function *function, keel_function_flags flag)
+{
+    return (keel_column(function->row, KEEL_FUNCTION_FLAGS) & flag) != 0;
+}
+
+KEEL_INLINE keel_addr keel_function_address(const keel_function *function)
+{
+    return function->code->address + keel_column(function->row, KEEL_FUNCTION_OFFSET);
+}
+
+KEEL_INLINE const char *keel_function_text(const keel_function *function,
+                                           keel_function_column column)
+{
+    return (const char *)keel_row(function->code, KEEL_TABLE_STRINGS,
+                                  keel_column(function->row, column));
+}
+
+/* False if the symbol is not a function of this code. */
+KEEL_INLINE bool keel_function_of(const keel_code *code, keel_symbol symbol,
+                                  keel_function *function)
+{
+    if (symbol.index >= keel_row_count(code, KEEL_TABLE_SYMBOLS))
+        return false;
+    uint32_t index = keel_column(keel_row(code, KEEL_TABLE_SYMBOLS, symbol.index), 0);
+    if (index == KEEL_ABSENT)
+        return false;
+    *function = (keel_function){code, keel_row(code, KEEL_TABLE_FUNCTIONS, index)};
+    return true;
+}
+
+/* The rest is safe in a signal handler. What it finds lasts as long as its code. */
+
+bool keel_function_at(const keel_heap *heap, keel_addr pc, keel_function *function);
+keel_function_info keel_function_describe(const keel_function *function);
+
+typedef struct keel_arity {
+    uint32_t params;
+    uint32_t results;
+} keel_arity;
+
+keel_arity keel_function_arity(const keel_function *function);
+
+/* The second column of the row for exactly `pc` in TRAPS or DEPTHS, or else `otherwise`. */
+uint32_t keel_value_at(const keel_code *code, keel_table table, keel_addr pc, uint32_t otherwise);
+
+/* Makes sure that no reader of these tables leaves them, or the code, whatever they hold. */
+keel_status keel_check_tables(const keel_code *code, keel_error *error);
+
+#endif

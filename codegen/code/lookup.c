@@ -1,0 +1,124 @@
+/* Finding placed functions by symbol, by name and by pc. */
+#include "code/heap.h"
+
+/* The last row whose first column is at most `offset`, in a table sorted by that; or NULL. */
+KEEL_INLINE const uint8_t *row_up_to(const keel_code *code, keel_table table, uint64_t offset)
+{
+    uint32_t count = keel_row_count(code, table);
+    if (count == 0)
+        return NULL;
+    uint32_t first = 0;
+    while (count > 1) {
+        uint32_t half = count / 2;
+        first += keel_column(keel_row(code, table, first + half), 0) <= offset ? half : 0;
+        count -= half;
+    }
+    const uint8_t *row = keel_row(code, table, first);
+    return keel_column(row, 0) <= offset ? row : NULL;
+}
+
+uint32_t keel_value_at(const keel_code *code, keel_table table, keel_addr pc, uint32_t otherwise)
+{
+    uint64_t offset = pc - code->address;
+    const uint8_t *row = row_up_to(code, table, offset);
+    return row && keel_column(row, 0) == offset ? keel_column(row, 1) : otherwise;
+}
+
+static bool find_in_pool(keel_pool *pool, keel_addr pc, keel_function *function)
+{
+    const keel_code *code = keel_pool_owner_near(pool, pc);
+    if (!code)
+        return false;
+    uint64_t offset = pc - code->address;
+    const uint8_t *row = row_up_to(code, KEEL_TABLE_FUNCTIONS, offset);
+    *function = (keel_function){code, row};
+    return row &&
+           offset - keel_column(row, KEEL_FUNCTION_OFFSET) < keel_column(row, KEEL_FUNCTION_SIZE);
+}
+
+/* With `info`, the function is described while its record cannot go away. */
+KEEL_INLINE bool find(keel_heap *heap, keel_addr pc, keel_function *function,
+                      keel_function_info *info)
+{
+    size_t ticket = keel_grace_enter(&heap->grace);
+    bool found = find_in_pool(&heap->machine_code, pc, function) ||
+                 find_in_pool(&heap->interpreted_code, pc, function);
+    if (found && info)
+        *info = keel_function_describe(function);
+    keel_grace_leave(&heap->grace, ticket);
+    return found;
+}
+
+bool keel_function_at(const keel_heap *heap, keel_addr pc, keel_function *function)
+{
+    return find(heap->self, pc, function, NULL);
+}
+
+bool keel_heap_lookup(const keel_heap *heap, keel_addr pc, keel_function_info *info)
+{
+    keel_function function;
+    return find(heap->self, pc, &function, info);
+}
+
+keel_function_info keel_function_describe(const keel_function *function)
+{
+    return (keel_function_info){
+        .code = function->code,
+        .name = keel_function_text(function, KEEL_FUNCTION_NAME),
+        .signature = keel_function_text(function, KEEL_FUNCTION_SIGNATURE),
+        .address = keel_function_address(function),
+        .size = keel_column(function->row, KEEL_FUNCTION_SIZE),
+    };
+}
+
+/* Only counts the types of the canonical text, which is several times faster than reading them. */
+keel_arity keel_function_arity(const keel_function *function)
+{
+    const char *at = keel_function_text(function, KEEL_FUNCTION_SIGNATURE);
+    while (*at && *at != '(')
+        at++;
+    keel_arity arity = {.params = *at && at[1] != ')'};
+    for (; *at && *at != ')'; at++)
+        arity.params += *at == ',';
+    arity.results = *at && at[1];
+    for (; *at; at++)
+        arity.results += *at == ',';
+    return arity;
+}
+
+keel_cause keel_code_trap_at(const keel_code *code, keel_addr pc)
+{
+    return keel_value_at(code, KEEL_TABLE_TRAPS, pc, KEEL_TRAP_NONE);
+}
+
+keel_addr keel_code_start(const keel_code *code)
+{
+    return code->address;
+}
+
+keel_addr keel_code_address(const keel_code *code, keel_symbol function)
+{
+    keel_function found;
+    return keel_function_of(code, function, &found) ? keel_function_address(&found) : 0;
+}
+
+keel_addr keel_code_find(const keel_code *code, const char *name)
+{
+    for (uint32_t i = 0; i < keel_row_count(code, KEEL_TABLE_SYMBOLS); i++) {
+        keel_function function;
+        if (keel_function_of(code, (keel_symbol){i}, &function) &&
+            strcmp(keel_function_text(&function, KEEL_FUNCTION_NAME), name) == 0)
+            return keel_function_address(&function);
+    }
+    return 0;
+}
+
+keel_c_function *keel_code_pointer(const keel_code *code, keel_symbol function)
+{
+    keel_function found;
+    if (code->interpreted || !code->heap->space->native ||
+        !keel_function_of(code, function, &found) ||
+        !keel_function_has(&found, KEEL_FUNCTION_C_ABI))
+        return NULL;
+    return (keel_c_function *)(uintptr_t)keel_function_address(&found);
+}

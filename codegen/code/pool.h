@@ -1,0 +1,81 @@
+/* A pool hands out runs of granules from large chunks, and finds a run's owner from an address.
+ *
+ * It is next-fit over a bitmap, so free neighbours are one run at once, and an address comes round
+ * again only after the rest of its chunk. All of its records are outside the chunks' memory, since
+ * a store near code that has just run is slow. The caller's lock covers all but the last two calls.
+ */
+#ifndef KEEL_CODE_POOL_H
+#define KEEL_CODE_POOL_H
+
+#include "code/grace.h"
+#include "code/index.h"
+
+#include <keel/alloc.h>
+#include <keel/code.h>
+
+enum {
+    KEEL_GRANULE_SHIFT = 6, /* a cache line, so that no two objects share one */
+    KEEL_GRANULE = 1 << KEEL_GRANULE_SHIFT,
+};
+
+typedef struct keel_pool keel_pool;
+
+typedef struct keel_chunk {
+    keel_retired retired;
+    keel_region region;
+    keel_pool *pool;
+    keel_code_block block; /* of host memory too, where `owner` is the allocation */
+    bool solitary;         /* it is a single granule, however large */
+    uint32_t granules;
+    uint32_t used;
+    uint32_t refused; /* a search found no run this long... */
+    uint32_t freed;   /* ...and this many granules have come back since */
+    uint64_t *taken;  /* a bit for each granule */
+    _Atomic(keel_code *) owners[];
+} keel_chunk;
+
+typedef struct keel_run {
+    keel_chunk *chunk;
+    uint32_t first;
+    uint32_t count;
+} keel_run;
+
+/* Set the first three members, and zero the rest. */
+struct keel_pool {
+    keel_space *space; /* to map executable memory in; NULL to allocate plain memory on the host */
+    const keel_allocator *allocator;
+    keel_grace *grace;
+    keel_index chunks;
+    uint64_t shared_bytes; /* in the chunks that are not solitary */
+    keel_chunk *current;   /* its granules from `cursor` up to `limit` are free */
+    uint32_t cursor;
+    uint32_t limit;
+};
+
+/* `size` is not 0. */
+keel_status keel_pool_take(keel_pool *pool, uint64_t size, keel_run *run, keel_error *error);
+
+/* A run that stands for memory that someone else owns. */
+keel_status keel_pool_borrow(keel_pool *pool, keel_addr address, uint64_t size, keel_run *run,
+                             keel_error *error);
+
+/* The run has no owner. */
+void keel_pool_give_back(keel_run run);
+
+/* Frees every chunk, whatever is in it. Nobody is reading. */
+void keel_pool_destroy(keel_pool *pool);
+
+KEEL_INLINE size_t keel_run_offset(const keel_run *run)
+{
+    return (size_t)run->first << KEEL_GRANULE_SHIFT;
+}
+
+/* Lets keel_pool_owner_near find `owner`, complete by now, from the run's addresses. NULL undoes
+ * it. */
+void keel_run_set_owner(const keel_run *run, keel_code *owner);
+
+/* The owner of the run that holds `address`; otherwise NULL or the owner of a run before it. The
+ * caller has entered the pool's grace. */
+keel_code *keel_pool_owner_near(keel_pool *pool, keel_addr address);
+
+#endif

@@ -1,0 +1,121 @@
+/* Leaving the interpreter: for machine code through its entry stub, and for C through libffi. */
+#include "ir/interp_call.h"
+
+#include "ir/eval.h"
+
+#include <ffi.h>
+#include <inttypes.h>
+
+keel_status keel_interp_refuse_call(const keel_activation *activation,
+                                    const keel_interp_frame *caller, keel_addr callee,
+                                    const char *reason)
+{
+    keel_function_info info = {.name = ""};
+    keel_heap_lookup(activation->heap, (uintptr_t)caller->call, &info);
+    return keel_fail(activation->error, KEEL_INVALID, "%s: the function at 0x%" PRIx64 " %s",
+                     info.name, callee, reason);
+}
+
+/* Of the arguments and then the results. */
+static keel_type type_of_value(const uint8_t *call, uint32_t index)
+{
+    return (keel_type)(keel_interp_word(call, KEEL_CALL_WORD_VALUES + (size_t)index) % 8);
+}
+
+static ffi_type *ffi_type_of(keel_type type)
+{
+    switch (type) {
+    case KEEL_VOID:
+        return &ffi_type_void;
+    case KEEL_I32:
+        return &ffi_type_sint32;
+    case KEEL_I64:
+        return &ffi_type_sint64;
+    case KEEL_F32:
+        return &ffi_type_float;
+    case KEEL_F64:
+        return &ffi_type_double;
+    default:
+        return &ffi_type_pointer;
+    }
+}
+
+static bool call_c(const uint8_t *call, keel_addr callee, uint64_t *values)
+{
+    uint32_t count = keel_interp_word(call, KEEL_CALL_WORD_PARAMS);
+    ffi_type *types[count + 1];
+    void *args[count + 1];
+    for (uint32_t i = 0; i < count; i++) {
+        types[i] = ffi_type_of(type_of_value(call, i));
+        size_t skip = KEEL_HOST_ORDER == KEEL_BIG_ENDIAN ? sizeof *values - types[i]->size : 0;
+        args[i] = (uint8_t *)&values[i] + skip;
+    }
+    keel_type result_type =
+        keel_interp_word(call, KEEL_CALL_WORD_RESULTS) > 0 ? type_of_value(call, count) : KEEL_VOID;
+    ffi_cif cif;
+    if (ffi_prep_cif(&cif, FFI_DEFAULT_ABI, count, ffi_type_of(result_type), types) != FFI_OK)
+        return false;
+
+    /* libffi widens an integer result to a register, but not a float. */
+    union {
+        ffi_arg word;
+        uint32_t narrow;
+        uint64_t wide;
+    } result = {.wide = 0};
+    ffi_call(&cif, (void (*)(void))(uintptr_t)callee, &result, args);
+    if (result_type == KEEL_F32)
+        values[0] = result.narrow;
+    else if (keel_eval_type(result_type, sizeof(void *)) == KEEL_I32)
+        values[0] = (uint32_t)result.word;
+    else if (result_type != KEEL_VOID)
+        values[0] = result.wide;
+    return true;
+}
+
+/* A trap or a raise in the callee ends its own activation, and then the caller's. */
+static keel_status call_through_stub(const keel_activation *activation,
+                                     const keel_function *function, keel_invocation *inner)
+{
+    keel_invocation *outer = activation->invocation;
+    inner->anchor = outer->anchor;
+    keel_status status = keel_activate(function, inner, activation->error);
+    outer->cause = inner->cause;
+    outer->trap_pc = inner->trap_pc;
+    return status;
+}
+
+keel_status keel_interp_call_out(keel_activation *activation, const keel_interp_frame *caller,
+                                 keel_addr callee, uint64_t *values, uint64_t *pins,
+                                 const keel_code **interpreted)
+{
+    const uint8_t *call = caller->call;
+    keel_function function;
+    bool is_in_heap = keel_function_at(activation->heap, callee, &function);
+    bool is_whole = is_in_heap && keel_function_address(&function) == callee;
+    if (is_in_heap && function.code->interpreted) {
+        if (!is_whole)
+            return keel_interp_refuse_call(activation, caller, callee, "starts elsewhere");
+        *interpreted = function.code;
+        return KEEL_OK;
+    }
+
+    activation->exit_frame = caller;
+    if (is_whole && keel_function_has(&function, KEEL_FUNCTION_EXPORTED)) {
+        keel_arity arity = keel_function_arity(&function);
+        if (arity.params != keel_interp_word(call, KEEL_CALL_WORD_PARAMS) ||
+            arity.results != keel_interp_word(call, KEEL_CALL_WORD_RESULTS))
+            return keel_interp_refuse_call(activation, caller, callee, "has another signature");
+        keel_invocation inner = {.function = callee, .args = values};
+        inner.results = values;
+        inner.pins = pins;
+        return call_through_stub(activation, &function, &inner);
+    }
+    if ((keel_interp_detail(call) & KEEL_CALL_IS_KEEL) ||
+        (is_in_heap && !activation->heap->space->native))
+        return keel_interp_refuse_call(activation, caller, callee,
+                                       "is not interpreted, exported or C");
+    if (!call_c(call, callee, values))
+        return keel_interp_refuse_call(activation, caller, callee,
+                                       "has a signature that libffi refuses");
+    return KEEL_OK;
+}

@@ -1,0 +1,549 @@
+/* Turning a function's IR into the interpreter's form, and giving each value a cell. */
+#include "code/tables.h"
+#include "ir/interp.h"
+#include "ir/interp_format.h"
+
+typedef struct name_state {
+    uint32_t cell;     /* 0 for a local value that holds none at present */
+    uint32_t last_use; /* the last instruction that reads it */
+} name_state;
+
+/* A word that will hold the way to a block. */
+typedef struct target_word {
+    uint32_t at;
+    uint32_t block;
+} target_word;
+
+typedef KEEL_ARRAY(uint32_t) cell_list;
+
+typedef struct encoder {
+    keel_fn *fn;
+    keel_bytes *bytes;
+    name_state *names;
+    uint32_t *block_starts;
+    KEEL_ARRAY(target_word) targets;
+    cell_list free_cells;
+    cell_list dying;    /* cells that are free once the present instruction has read them */
+    cell_list operands; /* of a call or a return, ready before its first word is put */
+    uint32_t insn;      /* the index of the present one */
+    uint32_t cell_count;
+    uint32_t variable_count;
+    uint32_t outgoing_count;
+    bool out_of_memory;
+} encoder;
+
+/* ---- Words ---- */
+
+static void put(encoder *e, uint32_t word)
+{
+    if (!KEEL_RESERVE(e->fn->allocator, *e->bytes, sizeof word)) {
+        e->out_of_memory = true;
+        return;
+    }
+    keel_write_le32(e->bytes->items + e->bytes->count, word);
+    e->bytes->count += sizeof word;
+}
+
+static void put_verb(encoder *e, uint32_t verb, keel_type type, uint32_t detail)
+{
+    put(e, KEEL_INTERP_OPCODE(verb, type) | detail << 16);
+}
+
+static void put_bits(encoder *e, keel_name constant)
+{
+    const keel_name_info *info = &e->fn->names.items[constant];
+    put(e, (uint32_t)info->bits);
+    put(e, info->type == KEEL_I32 || info->type == KEEL_F32 ? 0 : (uint32_t)(info->bits >> 32));
+}
+
+static void put_target(encoder *e, uint32_t block)
+{
+    if (!KEEL_PUSH(e->fn->allocator, e->targets, (target_word){e->bytes->count, block}))
+        e->out_of_memory = true;
+    put(e, 0);
+}
+
+/* ---- Cells ---- */
+
+static void push(encoder *e, cell_list *list, uint32_t cell)
+{
+    if (!KEEL_PUSH(e->fn->allocator, *list, cell))
+        e->out_of_memory = true;
+}
+
+static uint32_t take_cell(encoder *e)
+{
+    return e->free_cells.count > 0 ? e->free_cells.items[--e->free_cells.count] : e->cell_count++;
+}
+
+/* A cell that lasts until the next call of end_reads. */
+static uint32_t scratch_cell(encoder *e)
+{
+    uint32_t cell = take_cell(e);
+    push(e, &e->dying, cell);
+    return cell;
+}
+
+/* Every instruction reads all of its operands before it writes, so its result may take their cells.
+ */
+static void end_reads(encoder *e)
+{
+    while (e->dying.count > 0)
+        push(e, &e->free_cells, e->dying.items[--e->dying.count]);
+}
+
+static bool is_constant(const encoder *e, keel_name name)
+{
+    return e->fn->names.items[name].kind == KEEL_NAME_CONSTANT;
+}
+
+static void put_constant(encoder *e, uint32_t cell, keel_name constant)
+{
+    keel_type type = e->fn->names.items[constant].type;
+    put_verb(e, KEEL_VERB_CONSTANT, type >= KEEL_PTR ? KEEL_PTR : KEEL_VOID, 0);
+    put(e, cell);
+    put_bits(e, constant);
+}
+
+/* The cell from which to read an operand. A constant is put in one first. */
+static uint32_t read_cell(encoder *e, keel_name name)
+{
+    const keel_name_info *info = &e->fn->names.items[name];
+    if (name == 0 || (info->kind == KEEL_NAME_CONSTANT && info->bits == 0))
+        return KEEL_ZERO_CELL;
+    if (info->kind == KEEL_NAME_CONSTANT) {
+        uint32_t cell = scratch_cell(e);
+        put_constant(e, cell, name);
+        return cell;
+    }
+    name_state *state = &e->names[name];
+    if (info->kind == KEEL_NAME_LOCAL && state->last_use == e->insn) {
+        state->last_use = 0; /* in case it is an operand twice */
+        push(e, &e->dying, state->cell);
+    }
+    return state->cell;
+}
+
+static uint32_t write_cell(encoder *e, keel_name name)
+{
+    name_state *state = &e->names[name];
+    if (state->cell == 0)
+        state->cell = state->last_use > e->insn ? take_cell(e) : scratch_cell(e);
+    return state->cell;
+}
+
+/* The cell for the only result, once the operands are read. */
+static uint32_t result_cell(encoder *e, const keel_insn *insn)
+{
+    end_reads(e);
+    return write_cell(e, insn->out);
+}
+
+static keel_signature callee_signature(const keel_fn *fn, const keel_insn *call)
+{
+    return keel_signature_at(fn->compiler,
+                             (keel_sig){fn->lists.items[call->index + KEEL_CALL_SIG]});
+}
+
+static void note_uses(encoder *e, const keel_name *names, uint32_t count, uint32_t insn)
+{
+    for (uint32_t i = 0; i < count; i++)
+        e->names[names[i]].last_use = insn;
+}
+
+static void find_last_uses(encoder *e, const keel_signature *own)
+{
+    const keel_fn *fn = e->fn;
+    for (uint32_t i = 0; i < fn->insns.count; i++) {
+        const keel_insn *insn = &fn->insns.items[i];
+        note_uses(e, insn->in, KEEL_COUNT(insn->in), i);
+        if (insn->op == KEEL_INSN_SELECT)
+            note_uses(e, &insn->index, 1, i);
+        else if (insn->op == KEEL_INSN_RET && own->result_count > 0)
+            note_uses(e, &fn->lists.items[insn->index], own->result_count, i);
+        else if (insn->op == KEEL_INSN_CALL || insn->op == KEEL_INSN_TAIL_CALL)
+            note_uses(e, &fn->lists.items[insn->index + KEEL_CALL_ARGS],
+                      callee_signature(fn, insn).param_count, i);
+    }
+}
+
+static void give_cells_to(encoder *e, keel_name_kind kind)
+{
+    for (keel_name name = KEEL_FIRST_PARAM; name < e->fn->names.count; name++) {
+        if (e->names[name].cell == 0 && e->fn->names.items[name].kind == kind)
+            e->names[name].cell = e->cell_count++;
+    }
+}
+
+/* All but the local values keep one cell throughout. The variables are together, to be zeroed. */
+static void give_lasting_cells(encoder *e, const keel_signature *own)
+{
+    for (; e->cell_count < KEEL_FIRST_PARAM + own->param_count; e->cell_count++)
+        e->names[e->cell_count].cell = e->cell_count;
+    give_cells_to(e, KEEL_NAME_VARIABLE);
+    e->variable_count = e->cell_count - KEEL_FIRST_PARAM - own->param_count;
+    give_cells_to(e, KEEL_NAME_SHARED);
+}
+
+/* ---- Instructions ---- */
+
+/* The two operands of an operation or a test, of which the second may stay a constant. */
+typedef struct operand_pair {
+    uint32_t a;
+    uint32_t b;
+    keel_name constant; /* in place of b, unless it is 0 */
+    bool swapped;
+} operand_pair;
+
+static operand_pair read_pair(encoder *e, const keel_insn *insn, bool may_swap)
+{
+    bool swapped = may_swap && is_constant(e, insn->in[0]) && !is_constant(e, insn->in[1]);
+    operand_pair pair = {.a = read_cell(e, insn->in[swapped]), .swapped = swapped};
+    keel_name second = insn->in[!swapped];
+    if (is_constant(e, second))
+        pair.constant = second;
+    else
+        pair.b = read_cell(e, second);
+    return pair;
+}
+
+static void put_pair(encoder *e, const operand_pair *pair)
+{
+    put(e, pair->a);
+    if (pair->constant)
+        put_bits(e, pair->constant);
+    else
+        put(e, pair->b);
+}
+
+static void encode_unary(encoder *e, const keel_insn *insn)
+{
+    if (insn->op == KEEL_OP_COPY && is_constant(e, insn->in[0])) {
+        put_constant(e, result_cell(e, insn), insn->in[0]);
+        return;
+    }
+    uint32_t a = read_cell(e, insn->in[0]);
+    put_verb(e, KEEL_VERB_OP + insn->op, insn->type, 0);
+    put(e, result_cell(e, insn));
+    put(e, a);
+}
+
+static void encode_binary(encoder *e, const keel_insn *insn)
+{
+    operand_pair pair = read_pair(e, insn, keel_ops[insn->op].shape == KEEL_SHAPE_COMMUTATIVE);
+    put_verb(e, (pair.constant ? KEEL_VERB_OP_K : KEEL_VERB_OP) + (uint32_t)insn->op, insn->type,
+             0);
+    put(e, result_cell(e, insn));
+    put_pair(e, &pair);
+}
+
+static void encode_access(encoder *e, const keel_insn *insn, bool is_store)
+{
+    uint32_t mode = insn->flags & KEEL_MEM_MAY_TRAP ? KEEL_MODE_GUARDED : KEEL_MODE_NATIVE;
+    if (insn->flags & KEEL_MEM_LITTLE)
+        mode += KEEL_MODE_LITTLE;
+    else if (insn->flags & KEEL_MEM_BIG)
+        mode += KEEL_MODE_BIG;
+    uint32_t base = read_cell(e, insn->in[0]);
+    uint32_t index = read_cell(e, insn->in[1]);
+    uint32_t value = is_store ? read_cell(e, insn->in[2]) : result_cell(e, insn);
+    put_verb(e, KEEL_ACCESS_VERB(insn->op, mode), insn->type, insn->detail);
+    put(e, value);
+    put(e, base);
+    put(e, index);
+    put(e, insn->index);
+}
+
+/* Puts the first word of a comparison or a branch. Its second word and the pair come next. */
+static operand_pair begin_test(encoder *e, const keel_insn *insn, keel_cond cond, keel_verb verb)
+{
+    operand_pair pair = read_pair(e, insn, true);
+    if (pair.swapped)
+        cond = keel_conds[cond].swapped;
+    _Static_assert(KEEL_VERB_COMPARE_K - KEEL_VERB_COMPARE == KEEL_VERB_BRANCH_K - KEEL_VERB_BRANCH,
+                   "both have their form with a constant at the same distance");
+    put_verb(e, verb + (pair.constant ? KEEL_VERB_BRANCH_K - KEEL_VERB_BRANCH : 0U) + cond,
+             insn->type, 0);
+    return pair;
+}
+
+static void encode_compare(encoder *e, const keel_insn *insn)
+{
+    operand_pair pair = begin_test(e, insn, insn->detail, KEEL_VERB_COMPARE);
+    put(e, result_cell(e, insn));
+    put_pair(e, &pair);
+}
+
+static void encode_branch(encoder *e, const keel_insn *insn)
+{
+    operand_pair pair = begin_test(e, insn, insn->detail, KEEL_VERB_BRANCH);
+    put_target(e, insn->index);
+    put_pair(e, &pair);
+}
+
+static void put_trap(encoder *e, keel_cause cause)
+{
+    put_verb(e, KEEL_VERB_TRAP, KEEL_VOID, 0);
+    put(e, cause);
+}
+
+/* The opposite test, which jumps over its own words and those of a trap. */
+static void encode_trap_if(encoder *e, const keel_insn *insn)
+{
+    operand_pair pair =
+        begin_test(e, insn, keel_cond_negate(insn->detail, insn->type), KEEL_VERB_BRANCH);
+    put(e, pair.constant ? 6 * 4 : 5 * 4);
+    put_pair(e, &pair);
+    put_trap(e, insn->index);
+}
+
+/* A cell that is not zero if the instruction's test holds. */
+static uint32_t read_test(encoder *e, const keel_insn *insn)
+{
+    if (insn->detail == KEEL_NE && !keel_type_is_float(insn->type) && is_constant(e, insn->in[1]) &&
+        e->fn->names.items[insn->in[1]].bits == 0)
+        return read_cell(e, insn->in[0]);
+    operand_pair pair = begin_test(e, insn, insn->detail, KEEL_VERB_COMPARE);
+    uint32_t test = scratch_cell(e);
+    put(e, test);
+    put_pair(e, &pair);
+    return test;
+}
+
+static void encode_select(encoder *e, const keel_insn *insn)
+{
+    uint32_t test = read_test(e, insn);
+    uint32_t then = read_cell(e, insn->in[2]);
+    uint32_t otherwise = read_cell(e, insn->index);
+    put_verb(e, KEEL_VERB_SELECT, KEEL_VOID, 0);
+    put(e, result_cell(e, insn));
+    put(e, test);
+    put(e, then);
+    put(e, otherwise);
+}
+
+static void put_address(encoder *e, keel_verb verb, uint32_t cell, uint32_t which)
+{
+    put_verb(e, verb, KEEL_VOID, 0);
+    put(e, cell);
+    put(e, which);
+}
+
+static void put_symbol_address(encoder *e, uint32_t cell, uint32_t symbol)
+{
+    keel_symbol_info info = keel_symbol_at(e->fn->compiler, (keel_symbol){symbol});
+    if (info.is_import)
+        put_address(e, KEEL_VERB_IMPORT_ADDRESS, cell, info.import_index);
+    else
+        put_address(e, KEEL_VERB_SYMBOL_ADDRESS, cell, symbol);
+}
+
+static void encode_switch(encoder *e, const keel_insn *insn)
+{
+    const uint32_t *list = &e->fn->lists.items[insn->index];
+    uint32_t index = read_cell(e, insn->in[0]);
+    put_verb(e, KEEL_VERB_SWITCH, KEEL_VOID, 0);
+    put(e, index);
+    put(e, list[0]);
+    for (uint32_t i = 0; i < list[0]; i++)
+        put_target(e, list[2 + i]);
+    put_target(e, list[1]);
+}
+
+static void read_operands(encoder *e, uint32_t list, uint32_t count)
+{
+    e->operands.count = 0;
+    for (uint32_t i = 0; i < count; i++)
+        push(e, &e->operands, read_cell(e, e->fn->lists.items[list + i]));
+}
+
+static void put_ret(encoder *e)
+{
+    put_verb(e, KEEL_VERB_RET, KEEL_VOID, 0);
+    for (uint32_t i = 0; i < e->operands.count; i++)
+        put(e, e->operands.items[i]);
+}
+
+static void put_typed_operands(encoder *e, const keel_type *types)
+{
+    for (uint32_t i = 0; i < e->operands.count; i++)
+        put(e, e->operands.items[i] * 8 + types[i]);
+}
+
+static void encode_call(encoder *e, const keel_insn *insn, bool is_tail)
+{
+    keel_signature signature = callee_signature(e->fn, insn);
+    uint32_t callee = e->fn->lists.items[insn->index + KEEL_CALL_SYMBOL];
+    keel_verb verb = KEEL_VERB_CALL_INDIRECT;
+    if (insn->in[0]) {
+        callee = read_cell(e, insn->in[0]);
+    } else if (keel_symbol_at(e->fn->compiler, (keel_symbol){callee}).is_import) {
+        uint32_t cell = scratch_cell(e);
+        put_symbol_address(e, cell, callee);
+        callee = cell;
+    } else {
+        verb = KEEL_VERB_CALL;
+    }
+    read_operands(e, insn->index + KEEL_CALL_ARGS, signature.param_count);
+    put_verb(e, verb, KEEL_VOID,
+             (is_tail ? KEEL_CALL_IS_TAIL : 0U) |
+                 (signature.conv == KEEL_CONV_KEEL ? KEEL_CALL_IS_KEEL : 0U));
+    put(e, callee);
+    put(e, signature.param_count);
+    put(e, signature.result_count);
+    put_typed_operands(e, signature.params);
+
+    end_reads(e);
+    e->operands.count = 0;
+    for (uint32_t i = 0; i < signature.result_count; i++)
+        push(e, &e->operands, is_tail ? scratch_cell(e) : write_cell(e, insn->out + i));
+    put_typed_operands(e, signature.results);
+    if (is_tail)
+        put_ret(e);
+
+    if (e->outgoing_count < signature.param_count)
+        e->outgoing_count = signature.param_count;
+    if (e->outgoing_count < signature.result_count)
+        e->outgoing_count = signature.result_count;
+}
+
+static void encode_operation(encoder *e, const keel_insn *insn)
+{
+    keel_shape shape = keel_ops[insn->op].shape;
+    if (shape == KEEL_SHAPE_UNARY)
+        encode_unary(e, insn);
+    else if (shape == KEEL_SHAPE_LOAD || shape == KEEL_SHAPE_STORE)
+        encode_access(e, insn, shape == KEEL_SHAPE_STORE);
+    else
+        encode_binary(e, insn);
+}
+
+static void encode_insn(encoder *e, const keel_insn *insn, const keel_signature *own)
+{
+    switch (insn->op) {
+    case KEEL_INSN_COMPARE:
+        encode_compare(e, insn);
+        break;
+    case KEEL_INSN_SLOT_ADDRESS:
+        put_address(e, KEEL_VERB_SLOT_ADDRESS, result_cell(e, insn),
+                    e->fn->slots.items[insn->index].offset);
+        break;
+    case KEEL_INSN_SYMBOL_ADDRESS:
+        put_symbol_address(e, result_cell(e, insn), insn->index);
+        break;
+    case KEEL_INSN_TRAP_IF:
+        encode_trap_if(e, insn);
+        break;
+    case KEEL_INSN_LINK_EXIT:
+        /* Interpreted frames are always linked to their activation, so the anchor only dies here.
+         */
+        if (!is_constant(e, insn->in[0]))
+            read_cell(e, insn->in[0]);
+        break;
+    case KEEL_INSN_SELECT:
+        encode_select(e, insn);
+        break;
+    case KEEL_INSN_CALL:
+    case KEEL_INSN_TAIL_CALL:
+        encode_call(e, insn, insn->op == KEEL_INSN_TAIL_CALL);
+        break;
+    case KEEL_INSN_BLOCK:
+        e->block_starts[insn->index] = e->bytes->count;
+        break;
+    case KEEL_INSN_BRANCH:
+        encode_branch(e, insn);
+        break;
+    case KEEL_INSN_JUMP:
+        if (e->insn + 1 < e->fn->insns.count && insn[1].index == insn->index)
+            break; /* that block is the next */
+        put_verb(e, KEEL_VERB_JUMP, KEEL_VOID, 0);
+        put_target(e, insn->index);
+        break;
+    case KEEL_INSN_SWITCH:
+        encode_switch(e, insn);
+        break;
+    case KEEL_INSN_RET:
+        read_operands(e, insn->index, own->result_count);
+        put_ret(e);
+        break;
+    case KEEL_INSN_TRAP:
+        put_trap(e, insn->index);
+        break;
+    default:
+        encode_operation(e, insn);
+        break;
+    }
+    end_reads(e);
+}
+
+/* ---- The function ---- */
+
+static void write_header(const encoder *e, uint8_t *to, const keel_signature *own)
+{
+    const keel_fn *fn = e->fn;
+    uint32_t slots = (uint32_t)keel_align_up(e->cell_count + e->outgoing_count, 2);
+    const uint32_t words[KEEL_HEADER_WORDS] = {
+        [KEEL_HEADER_CONV] = own->conv,
+        [KEEL_HEADER_PARAMS] = own->param_count,
+        [KEEL_HEADER_RESULTS] = own->result_count,
+        [KEEL_HEADER_VARIABLES] = e->variable_count,
+        [KEEL_HEADER_OUTGOING] = e->cell_count,
+        [KEEL_HEADER_SLOTS] = slots,
+        [KEEL_HEADER_FRAME_SIZE] = slots * 8 + fn->slot_bytes,
+        [KEEL_HEADER_LIMIT_PIN] = fn->checks_stack ? fn->limit_pin : KEEL_ABSENT,
+        [KEEL_HEADER_LIMIT_OFFSET] = fn->checks_stack ? (uint32_t)fn->limit_offset : 0,
+    };
+    for (size_t i = 0; i < KEEL_HEADER_WORDS; i++)
+        keel_write_le32(to + 4 * i, words[i]);
+}
+
+static void encode_function(encoder *e)
+{
+    keel_fn *fn = e->fn;
+    const keel_signature own = keel_signature_at(fn->compiler, fn->sig);
+    find_last_uses(e, &own);
+    give_lasting_cells(e, &own);
+
+    uint32_t start = e->bytes->count;
+    for (uint32_t i = 0; i < KEEL_HEADER_WORDS; i++)
+        put(e, 0);
+    for (; e->insn < fn->insns.count && !e->out_of_memory; e->insn++)
+        encode_insn(e, &fn->insns.items[e->insn], &own);
+    if (e->out_of_memory)
+        return;
+    if (e->bytes->count - start > INT32_MAX) {
+        keel_fn_fail(fn, KEEL_LIMIT, "too large for the interpreter's jumps");
+        return;
+    }
+
+    write_header(e, e->bytes->items + start, &own);
+    for (uint32_t i = 0; i < e->targets.count; i++) {
+        const target_word *target = &e->targets.items[i];
+        keel_write_le32(e->bytes->items + target->at, e->block_starts[target->block] - target->at);
+    }
+}
+
+void keel_interp_encode(keel_fn *fn, keel_bytes *bytes)
+{
+    const keel_allocator *allocator = fn->allocator;
+    encoder e = {
+        .fn = fn,
+        .bytes = bytes,
+        .names = keel_allocate(allocator, fn->names.count * sizeof(name_state)),
+        .block_starts = keel_allocate(allocator, fn->blocks.count * sizeof(uint32_t)),
+    };
+    e.out_of_memory = !e.names || !e.block_starts;
+    if (!e.out_of_memory)
+        encode_function(&e);
+    while (bytes->count % 16 != 0 && !e.out_of_memory)
+        put(&e, 0);
+    if (e.out_of_memory)
+        keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory");
+
+    keel_release(allocator, e.names);
+    keel_release(allocator, e.block_starts);
+    keel_release(allocator, e.targets.items);
+    keel_release(allocator, e.free_cells.items);
+    keel_release(allocator, e.dying.items);
+    keel_release(allocator, e.operands.items);
+}

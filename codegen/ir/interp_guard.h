@@ -1,0 +1,38 @@
+/* How a fault in one of the interpreter's own loads and stores becomes a trap.
+ *
+ * Each guarded access notes, in a section of its own, where its instructions are and where to go if
+ * one of them faults. The listener then changes only the pc. So nothing is kept by thread or by
+ * stack, a guard costs no instruction, and a fault anywhere else is left alone. */
+#ifndef KEEL_IR_INTERP_GUARD_H
+#define KEEL_IR_INTERP_GUARD_H
+
+#include <keel/fault.h>
+
+typedef struct keel_guard {
+    uintptr_t start;
+    uintptr_t end;
+    uintptr_t landing;
+} keel_guard;
+
+/* Runs `access`, which is straight-line code that calls nothing and touches memory as volatile. On
+ * a fault it goes to `landing`, where no variable may be read: registers are as the fault left
+ * them. */
+#define KEEL_GUARDED(access, landing)                      \
+    do {                                                   \
+        __asm__ volatile("771:" ::: "memory");             \
+        access;                                            \
+        __asm__ goto("772:\n"                              \
+                     ".pushsection keel_guards, \"awR\"\n" \
+                     ".balign %c0\n"                       \
+                     ".dc.a 771b, 772b, %l1\n"             \
+                     ".popsection"                         \
+                     :                                     \
+                     : "i"(sizeof(uintptr_t))              \
+                     : "memory"                            \
+                     : landing);                           \
+    } while (0)
+
+/* A keel_fault_listener's work, for the interpreter. */
+bool keel_interp_take_fault(keel_fault *fault);
+
+#endif
