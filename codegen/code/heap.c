@@ -1,29 +1,36 @@
 /* Placing objects in the code heap, adopting those placed by others, and freeing both. */
 #include "code/heap.h"
 
+#include "code/fork.h"
+
 #include <inttypes.h>
 
 keel_heap *keel_heap_new(keel_space *space, const keel_allocator *allocator, keel_error *error)
 {
     keel_heap *heap = keel_allocate(allocator, sizeof *heap);
-    if (!heap || pthread_mutex_init(&heap->lock, NULL) != 0) {
-        keel_release(allocator, heap);
-        keel_fail(error, KEEL_NO_MEMORY, "out of memory for a code heap");
-        return NULL;
+    if (heap) {
+        *heap = (keel_heap){
+            .space = space,
+            .allocator = allocator,
+            .self = heap,
+            .lock = PTHREAD_MUTEX_INITIALIZER,
+            .machine_code = {.space = space, .allocator = allocator, .grace = &heap->grace},
+            .interpreted_code = {.allocator = allocator, .grace = &heap->grace},
+            .records = {.allocator = allocator, .grace = &heap->grace},
+        };
+        if (keel_fork_enrol(heap))
+            return heap;
     }
-    heap->space = space;
-    heap->allocator = allocator;
-    heap->self = heap;
-    heap->machine_code = (keel_pool){.space = space, .allocator = allocator, .grace = &heap->grace};
-    heap->interpreted_code = (keel_pool){.allocator = allocator, .grace = &heap->grace};
-    heap->records = (keel_pool){.allocator = allocator, .grace = &heap->grace};
-    return heap;
+    keel_release(allocator, heap);
+    keel_fail(error, KEEL_NO_MEMORY, "out of memory for a code heap");
+    return NULL;
 }
 
 void keel_heap_free(keel_heap *heap)
 {
     if (!heap)
         return;
+    keel_fork_withdraw(heap);
     if (heap->listener)
         keel_fault_unlisten(heap->listener, heap);
     keel_grace_drain(&heap->grace);
@@ -33,6 +40,8 @@ void keel_heap_free(keel_heap *heap)
     pthread_mutex_destroy(&heap->lock);
     keel_release(heap->allocator, heap);
 }
+
+/* ---- With the lock held ---- */
 
 static keel_pool *pool_for(keel_heap *heap, bool interpreted)
 {
@@ -52,7 +61,7 @@ static void dispose_of_record(keel_retired *retired)
     keel_pool_give_back(((keel_code *)retired)->record);
 }
 
-/* A record with no tables and no address yet, and `extra` bytes after it. The lock is held. On
+/* A record with no tables and no address yet, and `extra` bytes after it. On
  * failure the body goes back to its pool. */
 KEEL_INLINE keel_code *new_record(keel_heap *heap, const keel_run *body, uint64_t extra,
                                   keel_error *error)
@@ -69,6 +78,13 @@ KEEL_INLINE keel_code *new_record(keel_heap *heap, const keel_run *body, uint64_
     code->body = *body;
     memset(code->table_sizes, 0, sizeof code->table_sizes);
     return code;
+}
+
+KEEL_INLINE void discard(keel_code *code)
+{
+    /* A lookup that is under way may read the record, but never the body. */
+    keel_pool_give_back(code->body);
+    keel_grace_retire(&code->heap->grace, &code->retired);
 }
 
 static uint64_t table_bytes(const keel_object *object)
@@ -96,21 +112,6 @@ KEEL_INLINE void attach_tables(keel_code *code, const keel_section *sections, ui
     }
 }
 
-/* Says why the object cannot run in the space. */
-static KEEL_COLD void refuse(const keel_space *space, const keel_object *object, keel_error *error)
-{
-    const keel_machine *machine = space->machine;
-    if (object->machine != machine) {
-        keel_fail(error, KEEL_UNSUPPORTED, "code for %s cannot run on %s", object->machine->name,
-                  machine->name);
-        return;
-    }
-    uint32_t missing = keel_lowest_bit(object->features & ~space->features);
-    keel_fail(error, KEEL_UNSUPPORTED, "the code may use %s, which this %s lacks",
-              missing < machine->feature_count ? machine->feature_names[missing] : "a feature",
-              machine->name);
-}
-
 /* Fills the body of a record that has its addresses. */
 static keel_status write_body(const keel_code *code, keel_space *space, const keel_object *object,
                               const keel_binding *bindings, size_t binding_count, keel_error *error)
@@ -131,22 +132,12 @@ static keel_status write_body(const keel_code *code, keel_space *space, const ke
     return status;
 }
 
-keel_code *keel_heap_place(keel_heap *heap, const keel_object *object, const keel_binding *bindings,
-                           size_t binding_count, keel_error *error)
+static keel_code *place(keel_heap *heap, const keel_object *object, const keel_binding *bindings,
+                        size_t binding_count, keel_error *error)
 {
-    if (KEEL_UNLIKELY(!object)) {
-        keel_fail(error, KEEL_INVALID, "there is no object to place: compiling it failed");
-        return NULL;
-    }
-    keel_space *space = object->interpreted ? keel_host_space() : heap->space;
-    if (KEEL_UNLIKELY(!object->interpreted && (object->machine != space->machine ||
-                                               (object->features & ~space->features)))) {
-        refuse(space, object, error);
-        return NULL;
-    }
-
     /* The cells follow the bytes, where the shortest reach is enough. Empty code still takes a
      * byte, to have an address of its own. */
+    keel_space *space = object->interpreted ? keel_host_space() : heap->space;
     uint32_t word_size = space->machine->word_size;
     uint32_t alignment = object->alignment > KEEL_GRANULE ? object->alignment : KEEL_GRANULE;
     uint64_t cells_at = keel_align_up(object->size ? object->size : 1, word_size);
@@ -154,20 +145,17 @@ keel_code *keel_heap_place(keel_heap *heap, const keel_object *object, const kee
         alignment - KEEL_GRANULE + cells_at + (uint64_t)object->import_count * word_size;
 
     keel_run body;
-    keel_code *code = NULL;
-    pthread_mutex_lock(&heap->lock);
-    if (keel_pool_take(pool_for(heap, object->interpreted), size, &body, error) == KEEL_OK)
-        code = new_record(heap, &body, table_bytes(object), error);
-    pthread_mutex_unlock(&heap->lock);
+    if (keel_pool_take(pool_for(heap, object->interpreted), size, &body, error) != KEEL_OK)
+        return NULL;
+    keel_code *code = new_record(heap, &body, table_bytes(object), error);
     if (!code)
         return NULL;
-
     code->address = keel_align_up(body.chunk->block.address + keel_run_offset(&body), alignment);
     code->cells = code->address + cells_at;
     code->size = object->size;
     code->interpreted = object->interpreted;
     if (write_body(code, space, object, bindings, binding_count, error) != KEEL_OK) {
-        keel_code_free(code);
+        discard(code);
         return NULL;
     }
     attach_tables(code, object->sections, object->section_count, (uint8_t *)(code + 1));
@@ -175,34 +163,74 @@ keel_code *keel_heap_place(keel_heap *heap, const keel_object *object, const kee
     return code;
 }
 
-keel_code *keel_heap_adopt(keel_heap *heap, const keel_placement *placement, keel_error *error)
+static keel_code *adopt(keel_heap *heap, const keel_placement *placement, keel_error *error)
 {
-    uint64_t size = placement->size ? placement->size : 1;
-    if (placement->address + size < placement->address) {
-        keel_fail(error, KEEL_INVALID, "code at 0x%" PRIx64 " runs past the last address",
-                  placement->address);
-        return NULL;
-    }
     keel_run body;
-    keel_code *code = NULL;
-    keel_pool *pool = pool_for(heap, placement->interpreted);
-    pthread_mutex_lock(&heap->lock);
-    if (keel_pool_borrow(pool, placement->address, size, &body, error) == KEEL_OK)
-        code = new_record(heap, &body, 0, error);
-    pthread_mutex_unlock(&heap->lock);
+    if (keel_pool_borrow(pool_for(heap, placement->interpreted), placement->address,
+                         placement->size ? placement->size : 1, &body, error) != KEEL_OK)
+        return NULL;
+    keel_code *code = new_record(heap, &body, 0, error);
     if (!code)
         return NULL;
-
     code->address = placement->address;
     code->cells = placement->cells;
     code->size = placement->size;
     code->interpreted = placement->interpreted;
     attach_tables(code, placement->sections, placement->section_count, NULL);
     if (keel_check_tables(code, error) != KEEL_OK) {
-        keel_code_free(code);
+        discard(code);
         return NULL;
     }
     keel_run_set_owner(&body, code);
+    return code;
+}
+
+/* ---- The calls. Each holds the lock throughout, so that a fork sees all of it or none. ---- */
+
+/* Says why the object cannot run in the space. */
+static KEEL_COLD void refuse(const keel_space *space, const keel_object *object, keel_error *error)
+{
+    const keel_machine *machine = space->machine;
+    if (object->machine != machine) {
+        keel_fail(error, KEEL_UNSUPPORTED, "code for %s cannot run on %s", object->machine->name,
+                  machine->name);
+        return;
+    }
+    uint32_t missing = keel_lowest_bit(object->features & ~space->features);
+    keel_fail(error, KEEL_UNSUPPORTED, "the code may use %s, which this %s lacks",
+              missing < machine->feature_count ? machine->feature_names[missing] : "a feature",
+              machine->name);
+}
+
+keel_code *keel_heap_place(keel_heap *heap, const keel_object *object, const keel_binding *bindings,
+                           size_t binding_count, keel_error *error)
+{
+    if (KEEL_UNLIKELY(!object)) {
+        keel_fail(error, KEEL_INVALID, "there is no object to place: compiling it failed");
+        return NULL;
+    }
+    const keel_space *space = heap->space;
+    if (KEEL_UNLIKELY(!object->interpreted && (object->machine != space->machine ||
+                                               (object->features & ~space->features)))) {
+        refuse(space, object, error);
+        return NULL;
+    }
+    pthread_mutex_lock(&heap->lock);
+    keel_code *code = place(heap, object, bindings, binding_count, error);
+    pthread_mutex_unlock(&heap->lock);
+    return code;
+}
+
+keel_code *keel_heap_adopt(keel_heap *heap, const keel_placement *placement, keel_error *error)
+{
+    if (placement->address >= UINT64_MAX - placement->size) {
+        keel_fail(error, KEEL_INVALID, "code at 0x%" PRIx64 " runs past the last address",
+                  placement->address);
+        return NULL;
+    }
+    pthread_mutex_lock(&heap->lock);
+    keel_code *code = adopt(heap, placement, error);
+    pthread_mutex_unlock(&heap->lock);
     return code;
 }
 
@@ -211,10 +239,8 @@ void keel_code_free(keel_code *code)
     if (!code)
         return;
     keel_heap *heap = code->heap;
-    keel_run_set_owner(&code->body, NULL);
     pthread_mutex_lock(&heap->lock);
-    /* A lookup that is under way may read the record, but never the body. */
-    keel_pool_give_back(code->body);
-    keel_grace_retire(&heap->grace, &code->retired);
+    keel_run_set_owner(&code->body, NULL);
+    discard(code);
     pthread_mutex_unlock(&heap->lock);
 }

@@ -19,6 +19,8 @@ struct keel_heap {
     keel_pool interpreted_code;
     keel_pool records; /* each keel_code, followed by its side tables */
     keel_grace grace;
+    keel_heap *next; /* among the process's heaps: see fork.c */
+    keel_heap **link;
 };
 
 struct keel_code {

@@ -2,7 +2,7 @@
  *
  * It is next-fit over a bitmap, so free neighbours are one run at once, and an address comes round
  * again only after the rest of its chunk. All of its records are outside the chunks' memory, since
- * a store near code that has just run is slow. The caller's lock covers all but the last two calls.
+ * a store near code that has just run is slow. The caller's lock covers all but the last calls.
  */
 #ifndef KEEL_CODE_POOL_H
 #define KEEL_CODE_POOL_H
