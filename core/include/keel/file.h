@@ -50,10 +50,17 @@ typedef enum keel_file_access {
     KEEL_FILE_EXECUTE,
 } keel_file_access;
 
+/* Reserves exactly these pages of this process, or fails: it never takes what is mapped already,
+ * and never settles for another address. keel_vm_unmap gives them back. */
+KEEL_API keel_status keel_file_reserve(void *at, size_t size, keel_error *error);
+
 /* Maps part of a file in place of pages of this process that the caller has reserved. `offset` and
  * `at` are multiples of the page size. Unmapping the reservation removes it. */
 KEEL_API keel_status keel_file_map(const keel_file *file, uint64_t offset, size_t size, void *at,
                                    keel_file_access access, keel_error *error);
+
+/* Makes copy-on-write pages, whose code has been changed, executable and no longer writable. */
+KEEL_API keel_status keel_file_seal_code(void *at, size_t size, keel_error *error);
 
 KEEL_END_DECLS
 
