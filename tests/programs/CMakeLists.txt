@@ -1,0 +1,65 @@
+# Real C programs, built to WebAssembly and natively. Under keel-wasm each must print what its
+# native build prints. They land in programs/ as NAME.wasm, NAME.native and NAME.input, the standard
+# input, which is also how keel-bench and the demo take them.
+
+find_program(KEEL_WASM_CC clang REQUIRED)
+# The build machine's own compiler, so that the reference stays the same in a cross build.
+find_program(KEEL_NATIVE_CC gcc REQUIRED)
+
+set(out ${PROJECT_BINARY_DIR}/programs)
+file(MAKE_DIRECTORY ${out})
+add_custom_target(programs)
+
+# Makes a program from the driver NAME.c. WORK is the size for its tests, INPUT its standard input,
+# and LIBRARY a source file of someone else's to compile with it, whose header is beside it.
+function(keel_program name)
+  cmake_parse_arguments(arg "" "WORK;INPUT;LIBRARY" "" ${ARGN})
+  set(stem ${out}/${name})
+  set(sources ${CMAKE_CURRENT_SOURCE_DIR}/${name}.c ${arg_LIBRARY})
+  # Debian's headers, searched after the compiler's own C library.
+  set(includes -idirafter /usr/include)
+  if(arg_LIBRARY)
+    cmake_path(GET arg_LIBRARY PARENT_PATH folder)
+    list(APPEND includes -isystem ${folder})
+  endif()
+  if(NOT arg_INPUT)
+    set(arg_INPUT /dev/null)
+  endif()
+  file(CREATE_LINK ${arg_INPUT} ${stem}.input SYMBOLIC)
+
+  # Stripped, so that a compiler's speed in bytes per second counts no bytes that it skips.
+  add_custom_command(OUTPUT ${stem}.wasm DEPENDS ${sources} driver.h wasi/setjmp.h VERBATIM
+    COMMAND ${KEEL_WASM_CC} --target=wasm32-wasi -O2 -DNDEBUG -w ${includes}
+            -isystem ${CMAKE_CURRENT_SOURCE_DIR}/wasi -Wl,-z,stack-size=1048576,--strip-all
+            ${sources} -o ${stem}.wasm)
+  # WebAssembly has no fused multiply-add, so its twin must not use one.
+  add_custom_command(OUTPUT ${stem}.native DEPENDS ${sources} driver.h VERBATIM
+    COMMAND ${KEEL_NATIVE_CC} -O2 -DNDEBUG -w -ffp-contract=off ${includes}
+            ${sources} -lm -o ${stem}.native)
+  add_custom_target(program-${name} ALL DEPENDS ${stem}.wasm ${stem}.native)
+
+  # This copy is never linked: it puts the driver under the project's warnings and linter.
+  if(NOT CMAKE_CROSSCOMPILING)
+    add_library(driver-${name} OBJECT ${name}.c)
+    target_compile_options(driver-${name} PRIVATE -O0 -g0)
+    target_include_directories(driver-${name} SYSTEM PRIVATE ${folder})
+  endif()
+  add_dependencies(programs program-${name})
+
+  foreach(way run snapshot)
+    foreach(tier interp fast)
+      add_test(NAME program-${name}-${way}-${tier}
+        COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check.sh ${stem} ${arg_WORK} ${way} ${tier}
+                ${CMAKE_CROSSCOMPILING_EMULATOR} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/keel-wasm)
+    endforeach()
+  endforeach()
+endfunction()
+
+keel_program(duktape WORK 1 INPUT ${CMAKE_CURRENT_SOURCE_DIR}/duktape.js
+             LIBRARY /usr/share/duktape/duktape.c)
+keel_program(font WORK 3 INPUT /usr/share/fonts/truetype/dejavu/DejaVuSans.ttf)
+keel_program(image WORK 1)
+keel_program(lexer WORK 1 INPUT /usr/include/stb/stb_truetype.h)
+keel_program(texture WORK 2)
+keel_program(vorbis WORK 2 INPUT /usr/share/sounds/freedesktop/stereo/alarm-clock-elapsed.oga)
+keel_program(xxhash WORK 8)
