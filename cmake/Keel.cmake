@@ -38,10 +38,6 @@ endforeach()
 # A library of every .c file in and below this folder, with include/ as its public face.
 function(keel_module name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-  if(NOT sources) # TEMPORARY
-    file(CONFIGURE OUTPUT empty.c CONTENT "")
-    set(sources ${CMAKE_CURRENT_BINARY_DIR}/empty.c)
-  endif()
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC include PRIVATE .)
 endfunction()
