@@ -1,0 +1,12 @@
+# keel-bench. It is C but for the side of asmjit, whose code here is for x86-64.
+enable_language(CXX)
+find_package(asmjit REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
+add_executable(keel-bench ${sources})
+target_link_libraries(keel-bench PRIVATE Keel::keel asmjit::asmjit m)
+target_compile_definitions(keel-bench PRIVATE
+  KEEL_WASM="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/keel-wasm"
+  PROGRAMS="${PROJECT_BINARY_DIR}/programs"
+  V8_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/v8.mjs")
+add_dependencies(keel-bench programs)
