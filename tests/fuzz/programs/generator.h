@@ -1,0 +1,144 @@
+/* The state of one function's generation, shared by values.c, statements.c, calls.c and flow.c.
+ *
+ * Three things may differ between tiers, and none reaches a result: a NaN's sign and payload, which
+ * observable() removes; addresses, which are never among the visible values; and the first contents
+ * of slots and of a C function's pins, which are written on entry. */
+#ifndef KEEL_FUZZ_GENERATOR_H
+#define KEEL_FUZZ_GENERATOR_H
+
+#include "generate.h"
+
+enum {
+    MAX_VALUES = 4096,
+    MAX_VARIABLES = 160,
+    MAX_SLOTS = 3,
+    MAX_HOST_FUNCTIONS = 16,
+    SLOT_SIZE = 64,
+};
+
+typedef struct callee {
+    keel_symbol symbol;
+    keel_sig sig;
+    keel_signature signature;
+} callee;
+
+typedef struct program {
+    const program_plan *plan;
+    keel_compiler *compiler;
+    bool opaque;
+    callee functions[MAX_FUNCTIONS];
+    callee host_functions[MAX_HOST_FUNCTIONS];
+    uint32_t host_function_count;
+    keel_type host_types[MAX_HOST_FUNCTIONS][MAX_PARAMS + 1];
+    keel_symbol checksum;
+    keel_symbol memory;
+    keel_symbol anchor;
+} program;
+
+/* Values form a tree: one may be used where the scope is the value itself or one below it. Scope 0
+ * is the root, and has no value. A parent has a lower number than its children. */
+typedef uint32_t scope;
+
+typedef struct scoped_value {
+    keel_value value;
+    scope parent;
+} scoped_value;
+
+typedef struct generator {
+    const program *program;
+    const function_plan *plan;
+    uint32_t index;
+    keel_fn *fn;
+    rng *rng;
+
+    scoped_value values[MAX_VALUES];
+    uint32_t value_count;
+    scope scope;
+    keel_value visible[KEEL_TYPE_COUNT][MAX_VALUES];
+    uint32_t visible_count[KEEL_TYPE_COUNT];
+
+    keel_var variables[KEEL_TYPE_COUNT][MAX_VARIABLES + KEEL_MAX_PINS];
+    uint32_t variable_count[KEEL_TYPE_COUNT];
+    keel_var hash; /* an i64 that all that is observed goes into */
+
+    keel_slot slots[MAX_SLOTS];
+    uint32_t slot_count;
+    keel_value kept_base;   /* the host's memory, as a value made on entry; or none */
+    keel_var base_variable; /* the same, if has_base_variable */
+    bool has_base_variable;
+    keel_value kept_addresses[MAX_FUNCTIONS];
+    keel_slot opaque_slot;
+
+    /* Each function has a character of its own, so that some have much of one thing. */
+    uint32_t type_weights[KEEL_TYPE_COUNT];
+    uint32_t constant_percent;
+    uint32_t variable_percent;
+    uint32_t pressure; /* how many values are observed at once */
+    uint32_t call_budget;
+} generator;
+
+/* ---- values.c ---- */
+
+/* Hides where a value came from, in an opaque program. Every value that is made goes through it. */
+keel_value made(generator *g, keel_value value);
+
+void enter_scope(generator *g, scope s);
+scope common_scope(const generator *g, scope a, scope b);
+
+/* Makes a value visible from here on. */
+void keep(generator *g, keel_value value);
+
+uint32_t pick_weighted(rng *r, const uint32_t *weights, uint32_t count);
+
+/* `allowed` has a bit for each type. */
+keel_type pick_type(generator *g, uint32_t allowed);
+keel_value constant(generator *g, keel_type type, uint64_t bits);
+keel_value float_constant(generator *g, keel_type type, double value);
+keel_value read_variable(generator *g, keel_var variable);
+
+/* A constant, a variable or a visible value. */
+keel_value operand(generator *g, keel_type type);
+
+keel_value unary(generator *g, keel_op op, keel_value a);
+keel_value binary(generator *g, keel_op op, keel_value a, keel_value b);
+keel_value with_constant(generator *g, keel_op op, keel_value a, uint64_t bits);
+
+/* The same value, but one fixed NaN for any other. */
+keel_value observable(generator *g, keel_value value);
+void observe(generator *g, keel_value value);
+void observe_some_values(generator *g);
+
+/* ---- statements.c ---- */
+
+#define ANY_TYPE (KEEL_BIT(KEEL_TYPE_COUNT) - KEEL_BIT(KEEL_I32))
+
+typedef struct comparison {
+    keel_cond cond;
+    keel_value a;
+    keel_value b;
+} comparison;
+
+comparison random_comparison(generator *g);
+keel_value random_test(generator *g);
+
+/* Puts a result in a variable, among the visible values, or both. */
+void place_result(generator *g, keel_value value);
+
+typedef void statement(generator *g);
+statement arithmetic, comparison_value, selection, scaled_sum, variable_read, variable_write,
+    variable_update, variable_rotation, burst, load, store, conditional_trap;
+
+/* ---- calls.c ---- */
+
+void import_host(program *p);
+statement function_call, host_call;
+
+/* False if no function will do. */
+bool tail_call(generator *g);
+
+/* ---- flow.c ---- */
+
+/* All that follows the function's entry. */
+void generate_blocks(generator *g);
+
+#endif

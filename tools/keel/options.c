@@ -1,0 +1,162 @@
+/* The options that choose a tier, a target and its features. */
+#include "tool.h"
+
+#include <keel/inspect.h>
+#include <keel/targets.h>
+
+/* As they were typed; NULL for the default. */
+typedef struct choices {
+    const char *tier;
+    const char *target;
+    const char *features;
+} choices;
+
+void print_options_help(const command *c)
+{
+    if (c->flags & COMPILES)
+        printf("\n  --tier TIER       interp or fast; by default %s\n"
+               "  --target TARGET   one that 'keel targets' lists; by default this machine\n"
+               "  --features LIST   the optional CPU features to use: none, all, some such as\n"
+               "                    popcnt,avx, or all but some, such as no-avx; by default this\n"
+               "                    machine's\n",
+               c->tier == KEEL_TIER_INTERP ? "interp" : "fast");
+    if (c->flags & TAKES_VERBOSE)
+        puts("  --verbose         name each case before it runs");
+}
+
+keel_features all_features(const keel_machine *machine)
+{
+    return machine->feature_count ? UINT64_MAX >> (64 - machine->feature_count) : 0;
+}
+
+void print_features(const keel_machine *machine, keel_features features)
+{
+    const char *separator = "";
+    KEEL_EACH_BIT(bit, features) {
+        printf("%s%s", separator, machine->feature_names[bit]);
+        separator = ",";
+    }
+    if (!features)
+        fputs("none", stdout);
+}
+
+static bool spells(const char *text, size_t length, const char *word)
+{
+    return strlen(word) == length && memcmp(text, word, length) == 0;
+}
+
+/* 0 if the machine has none of that name. */
+static keel_features feature_named(const keel_machine *machine, const char *name, size_t length)
+{
+    for (uint32_t bit = 0; bit < machine->feature_count; bit++)
+        if (spells(name, length, machine->feature_names[bit]))
+            return KEEL_BIT(bit);
+    return 0;
+}
+
+/* `features` comes in as the default, which a list that starts with "no-" subtracts from. */
+static outcome choose_features(const keel_machine *machine, const char *list,
+                               keel_features *features)
+{
+    static const char no[] = "no-";
+    if (strncmp(list, no, strlen(no)) != 0)
+        *features = 0;
+    do {
+        size_t length = strcspn(list, ",");
+        size_t skipped = strncmp(list, no, strlen(no)) == 0 ? strlen(no) : 0;
+        keel_features named = feature_named(machine, list + skipped, length - skipped);
+        if (named)
+            *features = skipped ? *features & ~named : *features | named;
+        else if (spells(list, length, "all"))
+            *features = all_features(machine);
+        else if (!spells(list, length, "none"))
+            return complain(WRONG_USAGE, "%s has no feature '%.*s': 'keel targets' lists them",
+                            machine->name, (int)(length - skipped), list + skipped);
+        list += length;
+    } while (*list++);
+    return SUCCESS;
+}
+
+static outcome choose_tier(const char *name, keel_tier *tier)
+{
+    if (strcmp(name, "interp") == 0)
+        *tier = KEEL_TIER_INTERP;
+    else if (strcmp(name, "fast") == 0)
+        *tier = KEEL_TIER_FAST;
+    else if (strcmp(name, "opt") == 0)
+        return complain(FAILURE, "this build has no 'opt' tier: use interp or fast");
+    else
+        return complain(WRONG_USAGE, "there is no tier '%s': use interp or fast", name);
+    return SUCCESS;
+}
+
+static outcome choose_target(const command *c, const choices *chosen, keel_compiler_options *o)
+{
+    o->target = chosen->target ? keel_target_named(chosen->target) : keel_target_host();
+    if (!o->target && chosen->target)
+        return complain(WRONG_USAGE, "this build has no target '%s': 'keel targets' lists them",
+                        chosen->target);
+    if (!o->target)
+        return o->tier == KEEL_TIER_INTERP
+                   ? SUCCESS
+                   : complain(FAILURE, "this machine has no port: use --tier interp");
+
+    const keel_machine *machine = keel_target_describe(o->target).machine;
+    bool is_host = o->target == keel_target_host();
+    o->features = is_host ? keel_host_features() : all_features(machine);
+    if (chosen->features && choose_features(machine, chosen->features, &o->features) != SUCCESS)
+        return WRONG_USAGE;
+    if (!(c->flags & RUNS_CODE))
+        return SUCCESS;
+    if (!is_host)
+        return complain(FAILURE, "this build has no simulator for %s", machine->name);
+    keel_features missing = o->features & ~keel_host_features();
+    if (missing)
+        return complain(FAILURE, "this processor does not have the feature '%s'",
+                        machine->feature_names[keel_lowest_bit(missing)]);
+    return SUCCESS;
+}
+
+/* Where the value of the option with this name goes; NULL if there is no such option. */
+static const char **choice_named(choices *chosen, const char *name, size_t length)
+{
+    if (spells(name, length, "--tier"))
+        return &chosen->tier;
+    if (spells(name, length, "--target"))
+        return &chosen->target;
+    return spells(name, length, "--features") ? &chosen->features : NULL;
+}
+
+/* Only "--" starts an option, so that an operand may be a negative number. */
+outcome read_options(const command *c, char **args, size_t count, options *o)
+{
+    *o = (options){.compiler.tier = c->tier, .operands = args};
+    choices chosen = {0};
+    bool more_options = true;
+    for (size_t i = 0; i < count; i++) {
+        char *arg = args[i];
+        size_t length = strcspn(arg, "=");
+        const char **choice = c->flags & COMPILES ? choice_named(&chosen, arg, length) : NULL;
+        if (!more_options || strncmp(arg, "--", 2) != 0)
+            o->operands[o->operand_count++] = arg;
+        else if (strcmp(arg, "--") == 0)
+            more_options = false;
+        else if (c->flags & TAKES_VERBOSE && strcmp(arg, "--verbose") == 0)
+            o->verbose = true;
+        else if (!choice)
+            return complain(WRONG_USAGE, "'%s' has no option '%s'", c->name, arg);
+        else if (arg[length] == '\0' && i + 1 == count)
+            return complain(WRONG_USAGE, "%s needs a value", arg);
+        else
+            *choice = arg[length] ? arg + length + 1 : args[++i];
+    }
+    if (o->operand_count < c->fewest_operands)
+        return complain(WRONG_USAGE, "'%s' needs %s", c->name, c->operands);
+    if (o->operand_count > c->most_operands)
+        return complain(WRONG_USAGE, "'%s' has no use for '%s'", c->name,
+                        o->operands[c->most_operands]);
+    if (!(c->flags & COMPILES))
+        return SUCCESS;
+    outcome result = chosen.tier ? choose_tier(chosen.tier, &o->compiler.tier) : SUCCESS;
+    return result == SUCCESS ? choose_target(c, &chosen, &o->compiler) : result;
+}

@@ -1,0 +1,33 @@
+/* `keel targets`: the ports of this build. */
+#include "tool.h"
+
+#include <keel/inspect.h>
+#include <keel/targets.h>
+
+static void print_target(const keel_target *target)
+{
+    keel_target_info info = keel_target_describe(target);
+    const keel_machine *machine = info.machine;
+    bool is_host = target == keel_target_host();
+    printf("%s%s\n  %s\n", info.name, is_host ? " (this machine)" : "", info.summary);
+    printf("  machine    %u-bit, %s-endian\n", 8 * machine->word_size,
+           machine->byte_order == KEEL_BIG_ENDIAN ? "big" : "little");
+    printf("  commands   %s\n  features   ", is_host ? "run, test, asm, print" : "asm, print");
+    print_features(machine, all_features(machine));
+    if (is_host) {
+        printf("\n  found here ");
+        print_features(machine, keel_host_features());
+    }
+    printf("\n  tested     %s\n", info.tested);
+}
+
+outcome targets_command(const options *o)
+{
+    (void)o;
+    for (size_t i = 0; keel_target_at(i); i++) {
+        if (i > 0)
+            putchar('\n');
+        print_target(keel_target_at(i));
+    }
+    return SUCCESS;
+}

@@ -1,0 +1,59 @@
+/* The commands of the program `keel`, and what they share. */
+#ifndef KEEL_TOOL_H
+#define KEEL_TOOL_H
+
+#include <keel/text.h>
+
+#include <stdio.h>
+
+typedef enum outcome {
+    SUCCESS = 0,
+    FAILURE = 1,
+    WRONG_USAGE = 2,
+} outcome;
+
+typedef struct options {
+    keel_compiler_options compiler;
+    bool verbose;
+    char **operands; /* what is left of the arguments */
+    size_t operand_count;
+} options;
+
+typedef enum option_flags {
+    COMPILES = 1 << 0,  /* takes --tier, --target and --features */
+    RUNS_CODE = 1 << 1, /* so the target and the features must be this machine's */
+    TAKES_VERBOSE = 1 << 2,
+} option_flags;
+
+typedef struct command {
+    const char *name;
+    const char *operands;
+    const char *summary;
+    outcome (*run)(const options *o);
+    size_t fewest_operands;
+    size_t most_operands;
+    uint32_t flags; /* option_flags */
+    keel_tier tier; /* by default */
+} command;
+
+outcome run_command(const options *o);
+outcome test_command(const options *o);
+outcome asm_command(const options *o);
+outcome print_command(const options *o);
+outcome targets_command(const options *o);
+
+/* Writes "keel: message" to the standard error, and returns `result`. */
+outcome complain(outcome result, const char *format, ...) KEEL_PRINTF(2, 3);
+
+/* Reads the arguments after the command's name, moving the operands to the front. */
+outcome read_options(const command *c, char **args, size_t count, options *o);
+void print_options_help(const command *c);
+
+/* A list with commas, or "none". */
+void print_features(const keel_machine *machine, keel_features features);
+keel_features all_features(const keel_machine *machine);
+
+/* Reads and compiles a file. On failure it reports the error, and returns NULL. */
+keel_text *load_file(const char *path, keel_compiler_options compiler, bool export_all);
+
+#endif
