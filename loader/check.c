@@ -1,0 +1,311 @@
+/* Whether an image suits this space and VM, and whether its tables hold together.
+ *
+ * A checksum only shows that a file is as it was written. These checks assume nothing of the
+ * writer, so that no file makes the loader read or write outside its own memory. */
+#include "fixup.h"
+
+#include <inttypes.h>
+
+typedef struct checker {
+    const image_contents *contents;
+    const keel_space *space;
+    keel_error *error;
+} checker;
+
+static keel_status bad_header(const checker *c, const char *cause)
+{
+    return keel_fail(c->error, KEEL_MALFORMED, "header: %s", cause);
+}
+
+static keel_status bad_section(const checker *c, image_section_id section, const char *cause)
+{
+    return keel_fail(c->error, KEEL_MALFORMED, "section \"%s\": %s",
+                     keel_image_sections[section].tag, cause);
+}
+
+static keel_status bad_row(const checker *c, image_section_id table, size_t row, const char *cause)
+{
+    return keel_fail(c->error, KEEL_MALFORMED, "section \"%s\", row %zu: %s",
+                     keel_image_sections[table].tag, row, cause);
+}
+
+static keel_status bad_name(const checker *c, image_section_id table, size_t row)
+{
+    return bad_row(c, table, row, "a name is outside the strings");
+}
+
+static bool is_name(const checker *c, uint64_t name)
+{
+    return name < c->contents->sections[IMAGE_STRINGS].size;
+}
+
+static bool in_segment(const checker *c, uint64_t segment, uint64_t offset, uint64_t size)
+{
+    return segment < SEGMENT_COUNT &&
+           image_within(offset, size, image_segment_size(c->contents, (image_segment_id)segment));
+}
+
+static keel_status check_strings(const checker *c)
+{
+    const image_section *strings = &c->contents->sections[IMAGE_STRINGS];
+    if (strings->size == 0 || strings->bytes[strings->size - 1] != 0)
+        return bad_section(c, IMAGE_STRINGS, "it does not end with a zero byte");
+    if (!is_name(c, c->contents->header.machine) || !is_name(c, c->contents->header.vm_tag))
+        return bad_header(c, "a name is outside the strings");
+    return KEEL_OK;
+}
+
+static keel_status check_target(const checker *c)
+{
+    const image_header *header = &c->contents->header;
+    const keel_machine *machine = c->space->machine;
+    const char *name = image_string(c->contents, header->machine);
+    if (strcmp(name, machine->name) != 0)
+        return keel_fail(c->error, KEEL_UNSUPPORTED, "it is for the target %.100s, and this is %s",
+                         name, machine->name);
+    if (header->word_size != machine->word_size ||
+        header->big_endian != (machine->byte_order == KEEL_BIG_ENDIAN))
+        return bad_header(c, "the word size or the byte order is not its target's");
+    return KEEL_OK;
+}
+
+static bool has_feature(const keel_space *space, const char *name)
+{
+    for (uint32_t i = 0; i < space->machine->feature_count; i++) {
+        if (strcmp(space->machine->feature_names[i], name) == 0)
+            return space->features & KEEL_BIT(i);
+    }
+    return false;
+}
+
+static keel_status check_features(const checker *c)
+{
+    for (size_t i = 0; i < image_row_count(c->contents, IMAGE_FEATURES); i++) {
+        image_feature feature;
+        IMAGE_READ_ROW(c->contents, IMAGE_FEATURES, i, &feature);
+        if (!is_name(c, feature.name))
+            return bad_name(c, IMAGE_FEATURES, i);
+        const char *name = image_string(c->contents, feature.name);
+        if (!has_feature(c->space, name))
+            return keel_fail(c->error, KEEL_UNSUPPORTED,
+                             "its code needs the CPU feature %.100s, which this machine lacks",
+                             name);
+    }
+    return KEEL_OK;
+}
+
+static keel_status check_range(const checker *c)
+{
+    const image_header *header = &c->contents->header;
+    uint64_t page = header->page_size;
+    if (!image_is_power_of_two(page) || page < IMAGE_LEAST_PAGE || page > IMAGE_GREATEST_PAGE)
+        return bad_header(c, "the page size is not a power of two from 64 KiB to 1 GiB");
+    if (page < c->space->page_size)
+        return keel_fail(c->error, KEEL_UNSUPPORTED,
+                         "it is aligned for pages of %" PRIu64 " bytes, and these have %" PRIu32,
+                         page, c->space->page_size);
+    if (header->address == 0 || header->span == 0 || (header->address | header->span) % page != 0)
+        return bad_header(c, "its addresses are not whole pages");
+    if (!image_addressable(header->word_size, header->address, header->span))
+        return bad_header(c, "its addresses do not fit its target");
+    return KEEL_OK;
+}
+
+static keel_status check_segments(const checker *c)
+{
+    const image_header *header = &c->contents->header;
+    uint64_t free_from = 0;
+    for (image_segment_id id = 0; id < SEGMENT_COUNT; id++) {
+        uint64_t size = image_segment_size(c->contents, id);
+        if (size == 0)
+            continue;
+        const image_section *section = image_segment_section(c->contents, id);
+        uint64_t start = section->address - header->address;
+        if (start < free_from || !image_within(start, size + 1, header->span))
+            return bad_section(c, keel_image_segment_sections[id],
+                               "its segment overlaps another, or leaves the image");
+        uint64_t phase = id == SEGMENT_IO ? 0 : section->offset % header->page_size;
+        if (start % header->page_size != phase || start % header->word_size != 0)
+            return bad_section(c, keel_image_segment_sections[id], "its segment is misaligned");
+        free_from = keel_align_up(start + size + 1, header->page_size);
+    }
+    return KEEL_OK;
+}
+
+/* Only the last byte of a bitmap can name a word that the segment lacks. */
+static keel_status check_bitmaps(const checker *c)
+{
+    for (image_segment_id id = SEGMENT_IMMUTABLE; id <= SEGMENT_MUTABLE; id++) {
+        const image_section *bitmap = &c->contents->sections[image_pointers_of(id)];
+        if (bitmap->size == 0)
+            continue;
+        uint64_t words = image_segment_size(c->contents, id) / c->contents->header.word_size;
+        uint64_t before = 8 * (uint64_t)(bitmap->size - 1);
+        if (before >= words ||
+            (words - before < 8 && bitmap->bytes[bitmap->size - 1] >> (words - before)))
+            return bad_section(c, image_pointers_of(id), "it goes past the end of its segment");
+    }
+    return KEEL_OK;
+}
+
+static keel_status check_roots(const checker *c)
+{
+    for (size_t i = 0; i < image_row_count(c->contents, IMAGE_ROOTS); i++) {
+        image_root root;
+        IMAGE_READ_ROW(c->contents, IMAGE_ROOTS, i, &root);
+        if (!is_name(c, root.name))
+            return bad_name(c, IMAGE_ROOTS, i);
+        if (!in_segment(c, root.segment, root.offset, 0))
+            return bad_row(c, IMAGE_ROOTS, i, "it is in no segment");
+    }
+    return KEEL_OK;
+}
+
+static keel_status check_imports(const checker *c)
+{
+    for (size_t i = 0; i < image_row_count(c->contents, IMAGE_IMPORTS); i++) {
+        image_import import;
+        IMAGE_READ_ROW(c->contents, IMAGE_IMPORTS, i, &import);
+        if (!is_name(c, import.name) || !is_name(c, import.signature))
+            return bad_name(c, IMAGE_IMPORTS, i);
+    }
+    return KEEL_OK;
+}
+
+static keel_status check_host_slots(const checker *c)
+{
+    for (size_t i = 0; i < image_row_count(c->contents, IMAGE_HOST_SLOTS); i++) {
+        image_host_slot slot;
+        IMAGE_READ_ROW(c->contents, IMAGE_HOST_SLOTS, i, &slot);
+        if (slot.segment < SEGMENT_IMMUTABLE ||
+            !in_segment(c, slot.segment, slot.offset, c->contents->header.word_size))
+            return bad_row(c, IMAGE_HOST_SLOTS, i, "it is in no data segment");
+        if (slot.import >= image_row_count(c->contents, IMAGE_IMPORTS))
+            return bad_row(c, IMAGE_HOST_SLOTS, i, "there is no such import");
+    }
+    return KEEL_OK;
+}
+
+static keel_status check_relocs(const checker *c, const image_object *object, size_t first)
+{
+    for (size_t i = first; i < first + object->reloc_count; i++) {
+        image_reloc reloc;
+        IMAGE_READ_ROW(c->contents, IMAGE_RELOCS, i, &reloc);
+        if (!is_name(c, reloc.kind))
+            return bad_name(c, IMAGE_RELOCS, i);
+        const char *name = image_string(c->contents, reloc.kind);
+        const keel_reloc_kind *kind = keel_image_reloc_kind(c->space->machine, name);
+        if (!kind)
+            return keel_fail(c->error, KEEL_UNSUPPORTED,
+                             "its code has a relocation \"%.100s\", which needs a newer loader",
+                             name);
+        if (!image_within(reloc.offset, kind->size, object->size))
+            return bad_row(c, IMAGE_RELOCS, i, "it is outside its object");
+        if (reloc.target != KEEL_RELOC_SELF && reloc.target >= object->import_count)
+            return bad_row(c, IMAGE_RELOCS, i, "its object has no such import");
+    }
+    return KEEL_OK;
+}
+
+static keel_status check_objects(const checker *c)
+{
+    const image_contents *contents = c->contents;
+    size_t relocs = 0;
+    size_t side_tables = 0;
+    for (size_t i = 0; i < image_row_count(contents, IMAGE_OBJECTS); i++) {
+        image_object object;
+        IMAGE_READ_ROW(contents, IMAGE_OBJECTS, i, &object);
+        if (!is_name(c, object.name))
+            return bad_name(c, IMAGE_OBJECTS, i);
+        if ((object.segment != SEGMENT_CODE && object.segment != SEGMENT_IMMUTABLE) ||
+            object.size > UINT32_MAX || !in_segment(c, object.segment, object.offset, object.size))
+            return bad_row(c, IMAGE_OBJECTS, i, "it is not in the immutable segment");
+        keel_addr start =
+            image_segment_section(contents, (image_segment_id)object.segment)->address;
+        if (!image_is_power_of_two(object.alignment) ||
+            (start + object.offset) % object.alignment != 0)
+            return bad_row(c, IMAGE_OBJECTS, i, "it is misaligned");
+        if (!image_within(object.first_import, object.import_count,
+                          image_row_count(contents, IMAGE_IMPORTS)) ||
+            !image_within(relocs, object.reloc_count, image_row_count(contents, IMAGE_RELOCS)) ||
+            !image_within(side_tables, object.side_table_count,
+                          image_row_count(contents, IMAGE_SIDE_TABLES)))
+            return bad_row(c, IMAGE_OBJECTS, i, "it counts rows that another table lacks");
+        keel_status status = check_relocs(c, &object, relocs);
+        if (status != KEEL_OK)
+            return status;
+        relocs += (size_t)object.reloc_count;
+        side_tables += (size_t)object.side_table_count;
+    }
+    if (relocs != image_row_count(contents, IMAGE_RELOCS))
+        return bad_row(c, IMAGE_RELOCS, relocs, "it belongs to no object");
+    return KEEL_OK;
+}
+
+static keel_status check_side_tables(const checker *c)
+{
+    const image_section *data = &c->contents->sections[IMAGE_SIDE_DATA];
+    for (size_t i = 0; i < image_row_count(c->contents, IMAGE_SIDE_TABLES); i++) {
+        image_side_table table;
+        IMAGE_READ_ROW(c->contents, IMAGE_SIDE_TABLES, i, &table);
+        if (table.size > UINT32_MAX || !image_within(table.offset, table.size, data->size))
+            return bad_row(c, IMAGE_SIDE_TABLES, i, "it is outside the side data");
+    }
+    return KEEL_OK;
+}
+
+static keel_status check_runs(const checker *c, const image_block *block, size_t first)
+{
+    uint64_t end = 0;
+    for (size_t i = first; i < first + block->run_count; i++) {
+        image_run run;
+        IMAGE_READ_ROW(c->contents, IMAGE_RUNS, i, &run);
+        if (run.offset < end || !image_within(run.offset, run.size, block->size))
+            return bad_row(c, IMAGE_RUNS, i, "it overlaps another, or leaves its block");
+        if (run.size == 0 ||
+            !image_within(run.source, run.size, c->contents->sections[IMAGE_PAGES].size))
+            return bad_row(c, IMAGE_RUNS, i, "it is outside the pages");
+        end = run.offset + run.size;
+    }
+    return KEEL_OK;
+}
+
+static keel_status check_blocks(const checker *c)
+{
+    size_t runs = 0;
+    for (size_t i = 0; i < image_row_count(c->contents, IMAGE_BLOCKS); i++) {
+        image_block block;
+        IMAGE_READ_ROW(c->contents, IMAGE_BLOCKS, i, &block);
+        if (!is_name(c, block.name))
+            return bad_name(c, IMAGE_BLOCKS, i);
+        if (!image_within(runs, block.run_count, image_row_count(c->contents, IMAGE_RUNS)))
+            return bad_row(c, IMAGE_BLOCKS, i, "it counts rows that another table lacks");
+        keel_status status = check_runs(c, &block, runs);
+        if (status != KEEL_OK)
+            return status;
+        runs += (size_t)block.run_count;
+    }
+    return KEEL_OK;
+}
+
+keel_status keel_image_check(const image_contents *contents, const keel_space *space,
+                             const char *vm_tag, keel_error *error)
+{
+    /* Each relies on those before it. */
+    static keel_status (*const checks[])(const checker *) = {
+        check_strings,    check_target,  check_features,    check_range,
+        check_segments,   check_bitmaps, check_roots,       check_imports,
+        check_host_slots, check_objects, check_side_tables, check_blocks,
+    };
+    const checker c = {.contents = contents, .space = space, .error = error};
+    for (size_t i = 0; i < KEEL_COUNT(checks); i++) {
+        keel_status status = checks[i](&c);
+        if (status != KEEL_OK)
+            return status;
+    }
+    const char *saved_by = image_string(contents, contents->header.vm_tag);
+    if (strcmp(saved_by, vm_tag) != 0)
+        return keel_fail(error, KEEL_UNSUPPORTED,
+                         "its VM tag is \"%.100s\", and this VM's is \"%.100s\"", saved_by, vm_tag);
+    return KEEL_OK;
+}

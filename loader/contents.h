@@ -1,0 +1,57 @@
+/* What an image holds, as views of its sections: those of a file, or those a writer has built. */
+#ifndef KEEL_LOADER_CONTENTS_H
+#define KEEL_LOADER_CONTENTS_H
+
+#include "format.h"
+
+/* All zeros if the image has no such section. */
+typedef struct image_section {
+    const uint8_t *bytes;
+    size_t size;
+    uint64_t offset;
+    keel_addr address;
+} image_section;
+
+typedef struct image_contents {
+    image_header header;
+    image_section sections[IMAGE_SECTION_COUNT];
+} image_contents;
+
+static inline size_t image_row_count(const image_contents *contents, image_section_id table)
+{
+    return contents->sections[table].size / keel_image_sections[table].row_size;
+}
+
+/* Reads a row that the table has into `*row`. */
+#define IMAGE_READ_ROW(contents, table, index, row)                                               \
+    image_copy_record((row), (contents)->sections[table].bytes + (size_t)(index) * sizeof *(row), \
+                      sizeof *(row))
+
+static inline const char *image_string(const image_contents *contents, uint64_t name)
+{
+    return (const char *)contents->sections[IMAGE_STRINGS].bytes + name;
+}
+
+static inline const image_section *image_segment_section(const image_contents *contents,
+                                                         image_segment_id segment)
+{
+    return &contents->sections[keel_image_segment_sections[segment]];
+}
+
+static inline uint64_t image_segment_size(const image_contents *contents, image_segment_id segment)
+{
+    if (segment == SEGMENT_IO)
+        return image_row_count(contents, IMAGE_IMPORTS) * contents->header.word_size;
+    return image_segment_section(contents, segment)->size;
+}
+
+/* Finds the sections of a file and verifies every byte of it, but reads none of its tables. */
+keel_status keel_image_parse(const uint8_t *file, size_t size, image_contents *contents,
+                             keel_error *error);
+
+/* Checks that an image is for this space and this VM, and that its tables agree with one another.
+ * Only after this may a name, an index or an offset from them be used. */
+keel_status keel_image_check(const image_contents *contents, const keel_space *space,
+                             const char *vm_tag, keel_error *error);
+
+#endif

@@ -1,0 +1,100 @@
+/* What a VM takes from a loaded image: its roots, its objects and its blocks. */
+#include "loaded.h"
+
+#include <inttypes.h>
+
+enum {
+    /* A process may have about 65,000 mappings, so a block of many runs has the rest copied. */
+    MAX_MAPPINGS_PER_BLOCK = 1024
+};
+
+bool keel_image_relocated(const keel_image *image)
+{
+    return image->address != image->contents.header.address;
+}
+
+keel_range keel_image_range(const keel_image *image)
+{
+    return (keel_range){image->address, image->contents.header.span};
+}
+
+keel_addr keel_image_root(const keel_image *image, const char *name)
+{
+    const image_contents *contents = &image->contents;
+    for (size_t low = 0, high = image_row_count(contents, IMAGE_ROOTS); low < high;) {
+        size_t middle = low + (high - low) / 2;
+        image_root root;
+        IMAGE_READ_ROW(contents, IMAGE_ROOTS, middle, &root);
+        int order = strcmp(name, image_string(contents, root.name));
+        if (order == 0)
+            return image->segments[root.segment].address + root.offset;
+        if (order < 0)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return 0;
+}
+
+size_t keel_image_object_count(const keel_image *image)
+{
+    return image_row_count(&image->contents, IMAGE_OBJECTS);
+}
+
+const keel_placement *keel_image_object(const keel_image *image, size_t index)
+{
+    return index < keel_image_object_count(image) ? &image->placements[index] : NULL;
+}
+
+static bool find_block(const image_contents *contents, const char *name, image_block *block,
+                       size_t *first_run)
+{
+    *first_run = 0;
+    for (size_t i = 0; i < image_row_count(contents, IMAGE_BLOCKS); i++) {
+        IMAGE_READ_ROW(contents, IMAGE_BLOCKS, i, block);
+        if (strcmp(name, image_string(contents, block->name)) == 0)
+            return true;
+        *first_run += (size_t)block->run_count;
+    }
+    return false;
+}
+
+uint64_t keel_image_block_size(const keel_image *image, const char *name)
+{
+    image_block block;
+    size_t first_run;
+    return find_block(&image->contents, name, &block, &first_run) ? block.size : 0;
+}
+
+static keel_status map_block(const keel_image *image, const char *name, keel_range memory,
+                             keel_error *error)
+{
+    image_block block;
+    size_t first_run;
+    if (!find_block(&image->contents, name, &block, &first_run))
+        return keel_fail(error, KEEL_NOT_FOUND, "the image has none of this name");
+    if (memory.start % image->space->page_size != 0)
+        return keel_fail(error, KEEL_INVALID, "%#" PRIx64 " is not the start of a page",
+                         memory.start);
+    if (memory.size < block.size)
+        return keel_fail(error, KEEL_LIMIT, "its %" PRIu64 " bytes do not fit in %" PRIu64,
+                         block.size, memory.size);
+
+    uint32_t mappings = MAX_MAPPINGS_PER_BLOCK;
+    keel_status status = KEEL_OK;
+    for (size_t i = 0; i < block.run_count && status == KEEL_OK; i++) {
+        image_run run;
+        IMAGE_READ_ROW(&image->contents, IMAGE_RUNS, first_run + i, &run);
+        status = keel_image_put_run(image, &run, memory.start, &mappings, error);
+    }
+    return status;
+}
+
+keel_status keel_image_map_block(const keel_image *image, const char *name, keel_range memory,
+                                 keel_error *error)
+{
+    keel_status status = map_block(image, name, memory, error);
+    if (status != KEEL_OK)
+        keel_error_locate(error, "block \"%.200s\"", name);
+    return status;
+}

@@ -1,0 +1,131 @@
+/* Saving: lay the sections out in the file and the segments in memory, and write them. */
+#include "fixup.h"
+#include "writer.h"
+
+#include <keel/file.h>
+
+#include <inttypes.h>
+
+enum {
+    LEAST_SECTION_ALIGNMENT = 8
+};
+
+static void lay_out_file(keel_image_writer *writer)
+{
+    image_header *header = &writer->contents.header;
+    for (image_section_id id = 0; id < IMAGE_SECTION_COUNT; id++)
+        header->section_count += writer->sections[id].size > 0;
+    uint64_t end = sizeof *header + header->section_count * sizeof(image_entry);
+    for (image_section_id id = 0; id < IMAGE_SECTION_COUNT; id++) {
+        const writer_buffer *buffer = &writer->sections[id];
+        if (buffer->size == 0)
+            continue;
+        end = keel_align_up(end, buffer->alignment > LEAST_SECTION_ALIGNMENT
+                                     ? buffer->alignment
+                                     : LEAST_SECTION_ALIGNMENT);
+        writer->contents.sections[id] =
+            (image_section){.bytes = buffer->bytes, .size = buffer->size, .offset = end};
+        end += buffer->size;
+    }
+    header->file_size = end;
+}
+
+/* Each segment starts as far into a page as it does in the file, so the file needs no padding. */
+static bool lay_out_memory(keel_image_writer *writer)
+{
+    image_contents *contents = &writer->contents;
+    image_header *header = &contents->header;
+    uint64_t end = 0;
+    for (image_segment_id id = 0; id < SEGMENT_COUNT; id++) {
+        uint64_t size = image_segment_size(contents, id);
+        if (size == 0)
+            continue;
+        image_section *section = &contents->sections[keel_image_segment_sections[id]];
+        uint64_t start = end + (id == SEGMENT_IO ? 0 : section->offset % header->page_size);
+        section->address = header->address + start;
+        end = keel_align_up(start + size + 1, header->page_size);
+    }
+    header->span = end ? end : header->page_size;
+    if (!image_addressable(header->word_size, header->address, header->span))
+        return keel_writer_fail(writer, KEEL_LIMIT,
+                                "%" PRIu64 " bytes at %#" PRIx64 " do not fit the addresses of %s",
+                                header->span, header->address, writer->machine->name);
+    return true;
+}
+
+static bool relocate_objects(keel_image_writer *writer)
+{
+    image_segment segments[SEGMENT_COUNT];
+    for (image_segment_id id = 0; id < SEGMENT_COUNT; id++) {
+        segments[id].address = image_segment_section(&writer->contents, id)->address;
+        segments[id].bytes = id == SEGMENT_IO ? NULL : writer_segment(writer, id)->bytes;
+    }
+    return keel_image_apply_relocs(&writer->contents, writer->machine, segments, ALL_RELOCS,
+                                   &writer->error) == KEEL_OK;
+}
+
+static bool finish(keel_image_writer *writer)
+{
+    writer->finished = true;
+    if (!keel_writer_sort_extents(writer) || !keel_writer_resolve_roots(writer))
+        return false;
+    lay_out_file(writer);
+    return lay_out_memory(writer) && keel_writer_resolve_pointers(writer) &&
+           relocate_objects(writer);
+}
+
+static image_entry entry_of(const image_contents *contents, image_section_id id)
+{
+    const image_section_kind *kind = &keel_image_sections[id];
+    const image_section *section = &contents->sections[id];
+    return (image_entry){
+        .tag = keel_read(kind->tag, IMAGE_TAG_SIZE, KEEL_LITTLE_ENDIAN),
+        .flags = kind->payload ? IMAGE_REQUIRED | IMAGE_PAYLOAD : IMAGE_REQUIRED,
+        .offset = section->offset,
+        .size = section->size,
+        .address = section->address,
+        .checksum = keel_image_checksum(section->bytes, section->size),
+    };
+}
+
+/* Writes the header and the directory, and returns their size. */
+static size_t encode_front(const image_contents *contents, uint8_t *front)
+{
+    image_header header = contents->header;
+    header.magic = keel_read(IMAGE_MAGIC, KEEL_IMAGE_MAGIC_SIZE, KEEL_LITTLE_ENDIAN);
+    header.version = IMAGE_VERSION;
+    image_copy_record(front, &header, sizeof header);
+    size_t size = sizeof header;
+    for (image_section_id id = 0; id < IMAGE_SECTION_COUNT; id++) {
+        if (contents->sections[id].size > 0) {
+            image_entry entry = entry_of(contents, id);
+            image_copy_record(front + size, &entry, sizeof entry);
+            size += sizeof entry;
+        }
+    }
+    size_t from = offsetof(image_header, version);
+    keel_write(front + offsetof(image_header, checksum), sizeof header.checksum, KEEL_LITTLE_ENDIAN,
+               keel_image_checksum(front + from, size - from));
+    return size;
+}
+
+keel_status keel_image_save(keel_image_writer *writer, const char *path, keel_error *error)
+{
+    if (writer->error.status != KEEL_OK || (!writer->finished && !finish(writer)))
+        return keel_fail(error, writer->error.status, "%s", writer->error.message);
+
+    uint8_t front[sizeof(image_header) + IMAGE_SECTION_COUNT * sizeof(image_entry)];
+    keel_file_piece pieces[1 + 2 * IMAGE_SECTION_COUNT] = {
+        {front, encode_front(&writer->contents, front)}};
+    size_t count = 1;
+    uint64_t end = pieces[0].size;
+    for (image_section_id id = 0; id < IMAGE_SECTION_COUNT; id++) {
+        const image_section *section = &writer->contents.sections[id];
+        if (section->size > 0) {
+            pieces[count++] = (keel_file_piece){NULL, (size_t)(section->offset - end)};
+            pieces[count++] = (keel_file_piece){section->bytes, section->size};
+            end = section->offset + section->size;
+        }
+    }
+    return keel_file_replace(path, pieces, count, error);
+}

@@ -1,0 +1,219 @@
+/* A writer's life, its first error, and the buffers and strings that all it is given goes into. */
+#include "writer.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    FIRST_BUFFER_CAPACITY = 256,
+    FIRST_NAME_CAPACITY = 64,
+};
+
+bool keel_writer_fail(keel_image_writer *writer, keel_status status, const char *format, ...)
+{
+    if (writer->error.status == KEEL_OK) {
+        va_list arguments;
+        va_start(arguments, format);
+        keel_vfail(&writer->error, status, format, arguments);
+        va_end(arguments);
+    }
+    return false;
+}
+
+bool keel_writer_out_of_memory(keel_image_writer *writer)
+{
+    return keel_writer_fail(writer, KEEL_NO_MEMORY, "out of memory");
+}
+
+bool keel_writer_is_open(keel_image_writer *writer)
+{
+    if (writer->finished)
+        return keel_writer_fail(writer, KEEL_INVALID, "the image was changed after it was saved");
+    return writer->error.status == KEEL_OK;
+}
+
+static bool grow(keel_image_writer *writer, writer_buffer *buffer, size_t extra)
+{
+    if (!image_within(buffer->size, extra, PTRDIFF_MAX / 2))
+        return keel_writer_out_of_memory(writer);
+    size_t capacity = buffer->capacity ? 2 * buffer->capacity : FIRST_BUFFER_CAPACITY;
+    if (capacity < buffer->size + extra)
+        capacity = buffer->size + extra;
+    const keel_allocator *allocator = writer->allocator;
+    uint8_t *bytes = allocator ? allocator->resize(allocator->self, buffer->bytes, capacity)
+                               : realloc(buffer->bytes, capacity);
+    if (!bytes)
+        return keel_writer_out_of_memory(writer);
+    buffer->bytes = bytes;
+    buffer->capacity = capacity;
+    return true;
+}
+
+bool keel_writer_append(keel_image_writer *writer, writer_buffer *buffer, const void *bytes,
+                        size_t size)
+{
+    if (size == 0)
+        return true;
+    if (size > buffer->capacity - buffer->size && !grow(writer, buffer, size))
+        return false;
+    if (bytes)
+        memcpy(buffer->bytes + buffer->size, bytes, size);
+    else
+        memset(buffer->bytes + buffer->size, 0, size);
+    buffer->size += size;
+    return true;
+}
+
+bool keel_writer_align(keel_image_writer *writer, writer_buffer *buffer, uint64_t alignment,
+                       uint64_t phase)
+{
+    if (buffer->alignment < alignment)
+        buffer->alignment = alignment;
+    return keel_writer_append(writer, buffer, NULL,
+                              (size_t)((phase - buffer->size) & (alignment - 1)));
+}
+
+bool keel_writer_add_row(keel_image_writer *writer, image_section_id table, const void *row)
+{
+    writer_buffer *buffer = &writer->sections[table];
+    size_t size = keel_image_sections[table].row_size;
+    if (!keel_writer_append(writer, buffer, NULL, size))
+        return false;
+    image_copy_record(buffer->bytes + buffer->size - size, row, size);
+    return true;
+}
+
+/* The entry that has this text, or the unused one where it belongs. */
+static writer_name *find_name(const keel_image_writer *writer, const char *text)
+{
+    for (size_t i = (size_t)keel_image_checksum(text, strlen(text));; i++) {
+        writer_name *name = &writer->names[i & (writer->name_capacity - 1)];
+        if (!name->used || strcmp(writer_text(writer, name->offset), text) == 0)
+            return name;
+    }
+}
+
+static bool grow_names(keel_image_writer *writer)
+{
+    writer_name *old = writer->names;
+    size_t old_capacity = writer->name_capacity;
+    size_t capacity = old_capacity ? 2 * old_capacity : FIRST_NAME_CAPACITY;
+    writer_name *names = keel_allocate(writer->allocator, capacity * sizeof *names);
+    if (!names)
+        return keel_writer_out_of_memory(writer);
+    writer->names = names;
+    writer->name_capacity = capacity;
+    for (size_t i = 0; i < old_capacity; i++) {
+        if (old[i].used)
+            *find_name(writer, writer_text(writer, old[i].offset)) = old[i];
+    }
+    keel_release(writer->allocator, old);
+    return true;
+}
+
+writer_name *keel_writer_name(keel_image_writer *writer, const char *text)
+{
+    if (2 * writer->name_count >= writer->name_capacity && !grow_names(writer))
+        return NULL;
+    writer_name *name = find_name(writer, text);
+    if (!name->used) {
+        writer_buffer *strings = &writer->sections[IMAGE_STRINGS];
+        size_t offset = strings->size;
+        if (!keel_writer_append(writer, strings, text, strlen(text) + 1))
+            return NULL;
+        *name = (writer_name){.offset = offset, .used = true};
+        writer->name_count++;
+    }
+    return name;
+}
+
+bool keel_writer_string(keel_image_writer *writer, const char *text, uint64_t *offset)
+{
+    const writer_name *name = keel_writer_name(writer, text);
+    if (name)
+        *offset = name->offset;
+    return name != NULL;
+}
+
+bool keel_writer_add_extent(keel_image_writer *writer, const char *label, const void *bytes,
+                            uint32_t alignment, writer_extent *extent)
+{
+    const keel_machine *machine = writer->machine;
+    if (!image_is_power_of_two(alignment) || alignment > IMAGE_LEAST_PAGE)
+        return keel_writer_fail(writer, KEEL_INVALID,
+                                "%s: the alignment %" PRIu32 " is not a power of two up to %d",
+                                label, alignment, IMAGE_LEAST_PAGE);
+    if (!image_addressable(machine->word_size, extent->source, extent->size))
+        return keel_writer_fail(writer, KEEL_INVALID, "%s: its addresses do not fit a word of %s",
+                                label, machine->name);
+
+    writer_buffer *segment = writer_segment(writer, extent->segment);
+    if (!keel_writer_align(writer, segment,
+                           alignment > machine->word_size ? alignment : machine->word_size, 0))
+        return false;
+    extent->offset = segment->size;
+    /* An empty one takes a byte, so that its segment exists and it has an address. */
+    if (!(extent->size ? keel_writer_append(writer, segment, bytes, (size_t)extent->size)
+                       : keel_writer_append(writer, segment, NULL, 1)))
+        return false;
+    if (extent->source == 0)
+        return true;
+    extent->label = writer->labels.size;
+    return keel_writer_append(writer, &writer->labels, label, strlen(label) + 1) &&
+           (KEEL_PUSH(writer->allocator, writer->extents, *extent) ||
+            keel_writer_out_of_memory(writer));
+}
+
+keel_image_writer *keel_image_writer_new(const keel_machine *machine, const char *vm_tag,
+                                         const keel_allocator *allocator, keel_error *error)
+{
+    keel_image_writer *writer = keel_allocate(allocator, sizeof *writer);
+    if (writer) {
+        writer->allocator = allocator;
+        writer->machine = machine;
+        image_header *header = &writer->contents.header;
+        header->page_size =
+            machine->largest_page > IMAGE_LEAST_PAGE ? machine->largest_page : IMAGE_LEAST_PAGE;
+        header->address = keel_align_up(machine->image_area.start ? machine->image_area.start : 1,
+                                        header->page_size);
+        header->word_size = machine->word_size;
+        header->big_endian = machine->byte_order == KEEL_BIG_ENDIAN;
+        if (keel_writer_string(writer, machine->name, &header->machine) &&
+            keel_writer_string(writer, vm_tag ? vm_tag : "", &header->vm_tag))
+            return writer;
+    }
+    keel_image_writer_free(writer);
+    keel_fail(error, KEEL_NO_MEMORY, "out of memory");
+    return NULL;
+}
+
+void keel_image_writer_free(keel_image_writer *writer)
+{
+    if (!writer)
+        return;
+    const keel_allocator *allocator = writer->allocator;
+    for (image_section_id id = 0; id < IMAGE_SECTION_COUNT; id++)
+        keel_release(allocator, writer->sections[id].bytes);
+    for (image_segment_id id = 0; id < SEGMENT_COUNT; id++) {
+        keel_release(allocator, writer->end_slots[id].bytes);
+        keel_release(allocator, writer->host_slots[id].bytes);
+    }
+    keel_release(allocator, writer->labels.bytes);
+    keel_release(allocator, writer->names);
+    keel_release(allocator, writer->extents.items);
+    keel_release(allocator, writer->roots.items);
+    keel_release(allocator, writer);
+}
+
+void keel_image_set_address(keel_image_writer *writer, keel_addr address)
+{
+    image_header *header = &writer->contents.header;
+    if (!keel_writer_is_open(writer))
+        return;
+    if (address == 0 || address % header->page_size != 0)
+        keel_writer_fail(writer, KEEL_INVALID,
+                         "the address %#" PRIx64 " is not a positive multiple of %" PRIu64, address,
+                         header->page_size);
+    else
+        header->address = address;
+}
