@@ -73,7 +73,7 @@ typedef enum image_section_id {
 
 typedef struct image_section_kind {
     char tag[IMAGE_TAG_SIZE + 1];
-    uint32_t row_size; /* 1 for plain bytes */
+    uint8_t row_size; /* 1 for plain bytes */
     bool payload;
 } image_section_kind;
 

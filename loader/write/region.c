@@ -87,7 +87,7 @@ static bool add_signature(const adding *region, const keel_host_slot *slot, uint
 static bool find_import(const adding *region, const keel_host_slot *slot, uint64_t *index)
 {
     keel_image_writer *writer = region->writer;
-    image_import import;
+    image_import import = {0};
     if (!add_signature(region, slot, &import.signature))
         return false;
     writer_name *name = keel_writer_name(writer, slot->name);

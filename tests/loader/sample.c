@@ -1,0 +1,267 @@
+/* Builds the sample heap, and checks a loaded one. It uses no Criterion, as the child needs it. */
+#include "sample.h"
+
+#define REQUIRE(condition)     \
+    do {                       \
+        if (!(condition))      \
+            return #condition; \
+    } while (0)
+
+enum {
+    TEXT_AT = 0x100,
+    TABLE_AT = 0x200,
+    CODE_AT = 0x300,
+    IR_AT = 0x400,
+    MOCK_TWICE = 0x7654,
+    SIDE_TAG = KEEL_TAG('s', 'i', 'd', 'e'),
+};
+
+static bool apply_abs32(uint8_t *site, keel_addr address, keel_addr target)
+{
+    (void)address;
+    keel_write(site, 4, KEEL_BIG_ENDIAN, target);
+    return target <= UINT32_MAX;
+}
+
+static bool apply_rel32(uint8_t *site, keel_addr address, keel_addr target)
+{
+    keel_write(site, 4, KEEL_BIG_ENDIAN, target - address);
+    return keel_fits_signed((int64_t)(target - address), 32);
+}
+
+static const keel_reloc_kind mock_kinds[] = {
+    [MOCK_ABS32] = {"abs32", 4, false, apply_abs32},
+    [MOCK_REL32] = {"rel32", 4, true, apply_rel32},
+};
+
+static const char *const mock_features[] = {"divide", "simd"};
+
+const keel_machine mock_machine = {
+    .name = "mock32",
+    .word_size = 4,
+    .byte_order = KEEL_BIG_ENDIAN,
+    .largest_page = 8192,
+    .stack_alignment = 8,
+    .feature_names = mock_features,
+    .feature_count = KEEL_COUNT(mock_features),
+    .image_area = {0x20000000, 0x1f000000},
+    .reloc_kinds = mock_kinds,
+    .reloc_kind_count = KEEL_COUNT(mock_kinds),
+};
+
+static int64_t twice(int64_t x)
+{
+    return 2 * x;
+}
+
+static bool is_x86_64(const keel_machine *machine)
+{
+    return strcmp(machine->name, "x86_64") == 0;
+}
+
+static bool has_code(const keel_machine *machine)
+{
+    return machine == &mock_machine || is_x86_64(machine);
+}
+
+static void add_code(keel_image_writer *writer, const keel_machine *machine, keel_addr address)
+{
+    /* inc %rdi; jmp *twice(%rip) */
+    static const uint8_t x86_bytes[] = {0x48, 0xff, 0xc7, 0xff, 0x25, 0, 0, 0, 0};
+    static const keel_reloc x86_relocs[] = {{.offset = 5, .target = 1}};
+    static const uint8_t mock_bytes[12];
+    static const keel_reloc mock_relocs[] = {
+        {0, MOCK_ABS32, 1, 0}, {4, MOCK_REL32, 1, -4}, {8, MOCK_ABS32, KEEL_RELOC_SELF, 6}};
+    static const keel_import imports[] = {{"datum", ""}, {"twice", "(i64) -> i64"}};
+    static const keel_section sections[] = {{SIDE_TAG, 3, (const uint8_t *)"abc"},
+                                            {SIDE_TAG + 1, 2, (const uint8_t *)"de"}};
+    bool x86 = is_x86_64(machine);
+    keel_object code = {
+        .machine = machine,
+        .features = x86 ? 0 : MOCK_SIMD,
+        .alignment = 64,
+        .bytes = x86 ? x86_bytes : mock_bytes,
+        .size = x86 ? sizeof x86_bytes : sizeof mock_bytes,
+        .relocs = x86 ? x86_relocs : mock_relocs,
+        .reloc_count = x86 ? KEEL_COUNT(x86_relocs) : KEEL_COUNT(mock_relocs),
+        .imports = imports,
+        .import_count = KEEL_COUNT(imports),
+        .sections = sections,
+        .section_count = KEEL_COUNT(sections),
+    };
+    keel_image_add_object(writer, "code", &code, address);
+}
+
+static void add_ir(keel_image_writer *writer, const keel_machine *machine, keel_addr address)
+{
+    keel_object ir = {.machine = machine,
+                      .interpreted = true,
+                      .alignment = 8,
+                      .bytes = (const uint8_t *)"IR",
+                      .size = 2,
+                      .imports = &(keel_import){"datum", ""},
+                      .import_count = 1,
+                      .sections = &(keel_section){SIDE_TAG, 1, (const uint8_t *)"f"},
+                      .section_count = 1};
+    keel_image_add_object(writer, "ir", &ir, address);
+}
+
+static void add_regions(keel_image_writer *writer, const keel_machine *machine, keel_addr base)
+{
+    size_t w = machine->word_size;
+    const keel_addr values[STATE_WORDS] = {
+        [STATE_SELF] = base,
+        [STATE_TEXT_INTERIOR] = base + TEXT_AT + 7,
+        [STATE_TEXT_END] = base + TEXT_AT + sizeof SAMPLE_TEXT,
+        [STATE_CODE] = has_code(machine) ? base + CODE_AT : 0,
+        [STATE_IR] = base + IR_AT,
+        [STATE_FUNCTION] = (uintptr_t)twice,
+        [STATE_NUMBER] = SAMPLE_NUMBER,
+        [STATE_TABLE] = base + TABLE_AT,
+    };
+    uint8_t state[sizeof values];
+    for (size_t i = 0; i < STATE_WORDS; i++)
+        keel_write(state + i * w, w, machine->byte_order, values[i]);
+    const size_t slots[] = {STATE_TABLE * w,        STATE_SELF * w,     STATE_NULL * w,
+                            STATE_IR * w,           STATE_TEXT_END * w, STATE_CODE * w,
+                            STATE_TEXT_INTERIOR * w};
+    const keel_host_slot host_slots[] = {{STATE_FUNCTION * w, "twice", "( i64 )->i64"},
+                                         {STATE_DATUM * w, "datum", NULL}};
+    keel_image_add_region(writer, &(keel_region){.name = "state",
+                                                 .kind = KEEL_REGION_MUTABLE,
+                                                 .address = base,
+                                                 .bytes = state,
+                                                 .size = STATE_WORDS * w,
+                                                 .slots = slots,
+                                                 .slot_count = KEEL_COUNT(slots),
+                                                 .host_slots = host_slots,
+                                                 .host_slot_count = KEEL_COUNT(host_slots)});
+    keel_image_add_region(writer, &(keel_region){.name = "text",
+                                                 .address = base + TEXT_AT,
+                                                 .bytes = SAMPLE_TEXT,
+                                                 .size = sizeof SAMPLE_TEXT});
+    keel_image_add_region(
+        writer, &(keel_region){.name = "table",
+                               .address = base + TABLE_AT,
+                               .bytes = state,
+                               .size = 2 * w,
+                               .alignment = 128,
+                               .slots = &(size_t){0},
+                               .slot_count = 1,
+                               .host_slots = &(keel_host_slot){w, "twice", "(i64) -> i64"},
+                               .host_slot_count = 1});
+}
+
+void sample_add(keel_image_writer *writer, const keel_machine *machine, keel_addr base)
+{
+    static uint8_t block[SAMPLE_BLOCK_SIZE];
+    memcpy(block + SAMPLE_BLOCK_TEXT, SAMPLE_TEXT, sizeof SAMPLE_TEXT);
+    add_regions(writer, machine, base);
+    add_ir(writer, machine, base + IR_AT);
+    if (has_code(machine))
+        add_code(writer, machine, base + CODE_AT);
+    keel_image_add_block(writer, "memory", block, sizeof block);
+    keel_image_add_root(writer, "text", base + TEXT_AT);
+    keel_image_add_root(writer, "state", base);
+    keel_image_add_root(writer, "nothing", 0);
+}
+
+keel_status sample_save(const char *path, const keel_machine *machine, keel_addr base,
+                        keel_error *error)
+{
+    keel_image_writer *writer = keel_image_writer_new(machine, SAMPLE_TAG, NULL, error);
+    if (!writer)
+        return KEEL_NO_MEMORY;
+    sample_add(writer, machine, base);
+    keel_status status = keel_image_save(writer, path, error);
+    keel_image_writer_free(writer);
+    return status;
+}
+
+keel_image_options sample_options(keel_space *space)
+{
+    static const keel_binding host[] = {{"twice", "(i64) -> i64", (void (*)(void))twice, 0},
+                                        {"datum", NULL, NULL, SAMPLE_DATUM}};
+    static const keel_binding mock[] = {{"twice", "(i64) -> i64", NULL, MOCK_TWICE},
+                                        {"datum", NULL, NULL, SAMPLE_DATUM}};
+    return (keel_image_options){.vm_tag = SAMPLE_TAG,
+                                .bindings = space->machine == &mock_machine ? mock : host,
+                                .binding_count = 2,
+                                .space = space};
+}
+
+static keel_addr word(keel_space *space, keel_addr words, size_t index)
+{
+    uint32_t size = space->machine->word_size;
+    return keel_read(space->view(space, words + index * size, size), size,
+                     space->machine->byte_order);
+}
+
+static bool holds(keel_space *space, keel_addr address, const char *text)
+{
+    return memcmp(space->view(space, address, strlen(text)), text, strlen(text)) == 0;
+}
+
+static const char *code_fault(const keel_placement *code, keel_space *space, keel_addr function)
+{
+    REQUIRE(!code->interpreted && code->address % 64 == 0);
+    REQUIRE(word(space, code->cells, 0) == SAMPLE_DATUM && word(space, code->cells, 1) == function);
+    REQUIRE(code->section_count == 2 && code->sections[1].tag == SIDE_TAG + 1);
+    REQUIRE(code->sections[0].size == 3 && memcmp(code->sections[0].bytes, "abc", 3) == 0);
+    REQUIRE(code->sections[1].size == 2 && memcmp(code->sections[1].bytes, "de", 2) == 0);
+    if (space->machine != &mock_machine) {
+        REQUIRE(((int64_t(*)(int64_t))(uintptr_t)code->address)(20) == 42);
+        return NULL;
+    }
+    REQUIRE(word(space, code->address, 0) == code->cells + 4);
+    REQUIRE(word(space, code->address, 1) == code->cells - (code->address + 4));
+    REQUIRE(word(space, code->address, 2) == code->address + 6);
+    return NULL;
+}
+
+static const char *block_fault(const keel_image *image, keel_space *space)
+{
+    REQUIRE(keel_image_block_size(image, "memory") == SAMPLE_BLOCK_SIZE);
+    keel_range memory = {.size = SAMPLE_BLOCK_SIZE + space->page_size};
+    REQUIRE(space->map(space, memory.size, KEEL_ACCESS_WRITE, &memory.start, NULL) == KEEL_OK);
+    keel_range aligned = {keel_align_up(memory.start, space->page_size), SAMPLE_BLOCK_SIZE};
+    bool has_text = keel_image_map_block(image, "memory", aligned, NULL) == KEEL_OK &&
+                    holds(space, aligned.start + SAMPLE_BLOCK_TEXT, SAMPLE_TEXT);
+    space->unmap(space, memory.start, memory.size);
+    REQUIRE(has_text);
+    return NULL;
+}
+
+const char *sample_fault(const keel_image *image, keel_space *space)
+{
+    keel_addr function = space->machine == &mock_machine ? MOCK_TWICE : (uintptr_t)twice;
+    keel_addr state = keel_image_root(image, "state");
+    keel_addr text = keel_image_root(image, "text");
+    keel_range range = keel_image_range(image);
+    REQUIRE(state - range.start < range.size && text - range.start < range.size);
+    REQUIRE(keel_image_root(image, "nothing") == 0 && keel_image_root(image, "other") == 0);
+    REQUIRE(holds(space, text, SAMPLE_TEXT));
+    REQUIRE(word(space, state, STATE_SELF) == state);
+    REQUIRE(word(space, state, STATE_NULL) == 0);
+    REQUIRE(word(space, state, STATE_TEXT_INTERIOR) == text + 7);
+    REQUIRE(word(space, state, STATE_TEXT_END) == text + sizeof SAMPLE_TEXT);
+    REQUIRE(word(space, state, STATE_FUNCTION) == function);
+    REQUIRE(word(space, state, STATE_DATUM) == SAMPLE_DATUM);
+    REQUIRE(word(space, state, STATE_NUMBER) == SAMPLE_NUMBER);
+
+    keel_addr table = word(space, state, STATE_TABLE);
+    REQUIRE(table % 128 == 0 && word(space, table, 0) == state &&
+            word(space, table, 1) == function);
+
+    const keel_placement *ir = keel_image_object(image, 0);
+    REQUIRE(ir->interpreted && ir->size == 2 && holds(space, ir->address, "IR"));
+    REQUIRE(ir->address == word(space, state, STATE_IR));
+    REQUIRE(word(space, ir->cells, 0) == SAMPLE_DATUM);
+    REQUIRE(ir->section_count == 1 && ir->sections[0].bytes[0] == 'f');
+
+    const keel_placement *code = keel_image_object(image, 1);
+    REQUIRE(keel_image_object_count(image) == (has_code(space->machine) ? 2 : 1));
+    REQUIRE((code ? code->address : 0) == word(space, state, STATE_CODE));
+    const char *fault = code ? code_fault(code, space, function) : NULL;
+    return fault ? fault : block_fault(image, space);
+}

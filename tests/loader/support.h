@@ -1,0 +1,73 @@
+/* What the loader's tests share. Each runs in an empty directory of its own. */
+#ifndef TEST_LOADER_SUPPORT_H
+#define TEST_LOADER_SUPPORT_H
+
+#include "kernel.h"
+#include "sample.h"
+
+#include <keel/file.h>
+
+#include <criterion/criterion.h>
+
+#define LOADER_SUITE(name) TestSuite(name, .init = enter_directory, .fini = remove_directory)
+
+#define IMAGE "test.img"
+#define BASE 0x50000000 /* where the tests pretend that their heaps are */
+
+#define assert_error(error, expected, text)                                  \
+    cr_assert((error).status == (expected) && strstr((error).message, text), \
+              "wanted %d \"%s\", got %d \"%s\"", expected, text, (error).status, (error).message)
+
+void enter_directory(void);
+void remove_directory(void);
+size_t count_files(const char *directory);
+
+typedef struct file_bytes {
+    uint8_t *bytes; /* to free */
+    size_t size;
+} file_bytes;
+
+file_bytes read_file(const char *path);
+void write_file(const char *path, const void *bytes, size_t size);
+void assert_same_files(const char *one, const char *other);
+
+/* The host's memory below 2 GiB, dressed as the mock machine's. */
+keel_space *mock_space(void);
+
+keel_image_writer *new_writer(const keel_machine *machine);
+
+/* These two free the writer. */
+void save(keel_image_writer *writer);
+void assert_save_fails(keel_image_writer *writer, keel_status status, const char *text);
+
+void save_sample(const keel_machine *machine);
+keel_image *load(const keel_image_options *options);
+void assert_sample_loads(const char *path, keel_space *space, keel_image_position position);
+
+/* Also checks that the attempt leaves nothing behind. */
+void assert_refused(const keel_image_options *options, keel_status status, const char *text);
+
+/* No mapping of IMAGE, no descriptor for it, and nothing at the space's image address. */
+void assert_nothing_left(const keel_space *space);
+
+/* The permissions of the mapping that holds `address`, such as "r-xp". */
+const char *permissions_at(keel_addr address);
+
+/* Whether the page has been copied, or was never a file's. */
+bool is_private_page(keel_addr address);
+
+/* An allocator that refuses one request: the one that takes `countdown` to 0. */
+typedef struct failing_allocator {
+    keel_allocator allocator;
+    int countdown;
+    int live_blocks;
+} failing_allocator;
+
+void failing_allocator_init(failing_allocator *failing, int countdown);
+
+static inline void *pointer(keel_addr address)
+{
+    return (void *)(uintptr_t)address;
+}
+
+#endif
