@@ -2,6 +2,8 @@
 #ifndef KEEL_IR_FUNCTION_H
 #define KEEL_IR_FUNCTION_H
 
+#include "ir/family.h"
+
 #include <keel/ir.h>
 
 /* An index into keel_fn.names. 0 is no operand. */
@@ -84,6 +86,7 @@ typedef struct keel_insn {
 } keel_insn;
 
 typedef struct keel_block_info {
+    uint32_t loop_end; /* roughly, the last instruction that jumps back to it; or 0 */
     bool started;
     bool targeted;
 } keel_block_info;
@@ -118,13 +121,26 @@ struct keel_fn {
     uint32_t word_size;
     uint32_t pin_count;
     uint32_t slot_bytes;
+    uint32_t branch_count;
     bool has_shared_values;
     bool checks_stack;
     uint32_t limit_pin;
     int32_t limit_offset;
+    bool is_stub; /* see KEEL_FUNCTION_IS_STUB */
 
-    /* The rest is the builder's own. */
+    /* The rest is the builder's own: see ir/builder.h. */
     KEEL_ARRAY(keel_capture) captures;
+    const keel_error *error;
+    uint32_t clock;
+    uint32_t first_clock;
+    uint32_t block_clock;
+    uint32_t param_count;
+    uint32_t spare_block;
+    bool is_open;
+    bool for_machine;      /* patterns are matched, and what the target lacks is expanded */
+    uint8_t foreign_order; /* the keel_mem_flags whose byte order is not the target's */
+    /* For each family and operation, the types that are appended with no more ado. */
+    uint8_t direct[KEEL_FAMILY_COUNT][256];
 };
 
 /* The compiler's records, as far as IR needs them. The pointers last until the next declaration. */

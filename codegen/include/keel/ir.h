@@ -192,9 +192,9 @@ KEEL_API void keel_tail_call_indirect(keel_fn *fn, keel_sig sig, keel_value call
 KEEL_API void keel_trap(keel_fn *fn, keel_cause cause);
 KEEL_API void keel_trap_if(keel_fn *fn, keel_value test, keel_cause cause);
 
-/* Makes the function, on entry, trap with KEEL_TRAP_STACK_OVERFLOW if its frame would reach below
- * the address in the word at pin + offset. It has Keel's convention. Leave KEEL_STACK_MARGIN below
- * the limit, which a small leaf uses unchecked, and whatever the host's functions need. */
+/* Makes the function, on entry, trap with KEEL_TRAP_STACK_OVERFLOW if the stack has grown below the
+ * address in the word at pin + offset. It has Keel's convention. Below that limit, leave
+ * KEEL_STACK_MARGIN, which small frames use unchecked, and whatever the host's functions need. */
 KEEL_API void keel_check_stack(keel_fn *fn, uint32_t pin, int32_t offset);
 
 enum {

@@ -13,90 +13,90 @@ KEEL_BEGIN_DECLS
  *
  * X(NAME, text, shape, operand types, result type). SAME is the operands' type. */
 #define KEEL_OPS(X) KEEL_IR_OPS(X) KEEL_RAW_OPS(X)
-#define KEEL_IR_OPS(X)                                                                            \
-    X(ADD, "add", COMMUTATIVE, NUMBER, SAME)                                                      \
-    X(SUB, "sub", BINARY, NUMBER, SAME)                                                           \
-    X(MUL, "mul", COMMUTATIVE, NUMBER, SAME)                                                      \
-    X(AND, "and", COMMUTATIVE, INTEGER, SAME)                                                     \
-    X(OR, "or", COMMUTATIVE, INTEGER, SAME)                                                       \
-    X(XOR, "xor", COMMUTATIVE, INTEGER, SAME)                                                     \
-    X(SHL, "shl", BINARY, INTEGER, SAME)                                                          \
-    X(USHR, "ushr", BINARY, INTEGER, SAME)                                                        \
-    X(SSHR, "sshr", BINARY, INTEGER, SAME)                                                        \
-    X(ROTL, "rotl", BINARY, INTEGER, SAME)                                                        \
-    X(ROTR, "rotr", BINARY, INTEGER, SAME)                                                        \
-    /* A zero divisor traps. sdiv of the least value by -1 traps too, and srem gives 0. */        \
-    X(SDIV, "sdiv", BINARY, INTEGER, SAME)                                                        \
-    X(UDIV, "udiv", BINARY, INTEGER, SAME)                                                        \
-    X(SREM, "srem", BINARY, INTEGER, SAME)                                                        \
-    X(UREM, "urem", BINARY, INTEGER, SAME)                                                        \
-    X(FDIV, "fdiv", BINARY, FLOAT, SAME)                                                          \
-    /* A NaN operand gives a NaN, and -0 is less than +0. */                                      \
-    X(FMIN, "fmin", BINARY, FLOAT, SAME)                                                          \
-    X(FMAX, "fmax", BINARY, FLOAT, SAME)                                                          \
-    X(COPYSIGN, "copysign", BINARY, FLOAT, SAME)                                                  \
-    X(COPY, "copy", UNARY, ANY, SAME)                                                             \
-    X(NEG, "neg", UNARY, NUMBER, SAME)                                                            \
-    X(NOT, "not", UNARY, INTEGER, SAME)                                                           \
-    /* clz and ctz of zero give the width. */                                                     \
-    X(CLZ, "clz", UNARY, INTEGER, SAME)                                                           \
-    X(CTZ, "ctz", UNARY, INTEGER, SAME)                                                           \
-    X(POPCNT, "popcnt", UNARY, INTEGER, SAME)                                                     \
-    X(BSWAP, "bswap", UNARY, INTEGER, SAME)                                                       \
-    /* The low 8, 16 or 32 bits, sign-extended. */                                                \
-    X(SEXT8, "sext8", UNARY, INTEGER, SAME)                                                       \
-    X(SEXT16, "sext16", UNARY, INTEGER, SAME)                                                     \
-    X(SEXT32, "sext32", UNARY, I64, SAME)                                                         \
-    X(ABS, "abs", UNARY, FLOAT, SAME)                                                             \
-    X(SQRT, "sqrt", UNARY, FLOAT, SAME)                                                           \
-    X(CEIL, "ceil", UNARY, FLOAT, SAME)                                                           \
-    X(FLOOR, "floor", UNARY, FLOAT, SAME)                                                         \
-    X(TRUNC, "trunc", UNARY, FLOAT, SAME)                                                         \
-    X(NEAREST, "nearest", UNARY, FLOAT, SAME)                                                     \
-    /* Between integers. A narrower result keeps the low bits; s and u say how to widen. */       \
-    X(WRAP, "wrap", UNARY, INTEGER, I32)                                                          \
-    X(S_TO_I64, "s_to_i64", UNARY, INTEGER, I64)                                                  \
-    X(U_TO_I64, "u_to_i64", UNARY, INTEGER, I64)                                                  \
-    X(S_TO_PTR, "s_to_ptr", UNARY, INTEGER, PTR)                                                  \
-    X(U_TO_PTR, "u_to_ptr", UNARY, INTEGER, PTR)                                                  \
-    X(S_TO_F32, "s_to_f32", UNARY, INTEGER, F32)                                                  \
-    X(U_TO_F32, "u_to_f32", UNARY, INTEGER, F32)                                                  \
-    X(S_TO_F64, "s_to_f64", UNARY, INTEGER, F64)                                                  \
-    X(U_TO_F64, "u_to_f64", UNARY, INTEGER, F64)                                                  \
-    X(PROMOTE, "promote", UNARY, F32, F64)                                                        \
-    X(DEMOTE, "demote", UNARY, F64, F32)                                                          \
-    /* Towards zero. A NaN traps, and so does a result that does not fit. */                      \
-    X(TO_S32, "to_s32", UNARY, FLOAT, I32)                                                        \
-    X(TO_U32, "to_u32", UNARY, FLOAT, I32)                                                        \
-    X(TO_S64, "to_s64", UNARY, FLOAT, I64)                                                        \
-    X(TO_U64, "to_u64", UNARY, FLOAT, I64)                                                        \
-    /* The same, but a NaN gives 0, and a result that does not fit the nearest that does. */      \
-    X(TO_S32_SAT, "to_s32_sat", UNARY, FLOAT, I32)                                                \
-    X(TO_U32_SAT, "to_u32_sat", UNARY, FLOAT, I32)                                                \
-    X(TO_S64_SAT, "to_s64_sat", UNARY, FLOAT, I64)                                                \
-    X(TO_U64_SAT, "to_u64_sat", UNARY, FLOAT, I64)                                                \
-    /* The same bits as the twin type: i32 and f32, i64 and f64, ptr and ref. */                  \
-    X(BITCAST, "bitcast", UNARY, ANY, TWIN)                                                       \
-    /* The type is that of the value loaded or stored. */                                         \
-    X(LOAD, "load", LOAD, ANY, SAME)                                                              \
-    X(LOAD_U8, "load_u8", LOAD, INTEGER, SAME)                                                    \
-    X(LOAD_S8, "load_s8", LOAD, INTEGER, SAME)                                                    \
-    X(LOAD_U16, "load_u16", LOAD, INTEGER, SAME)                                                  \
-    X(LOAD_S16, "load_s16", LOAD, INTEGER, SAME)                                                  \
-    X(LOAD_U32, "load_u32", LOAD, I64, SAME)                                                      \
-    X(LOAD_S32, "load_s32", LOAD, I64, SAME)                                                      \
-    X(STORE, "store", STORE, ANY, VOID)                                                           \
-    X(STORE8, "store8", STORE, INTEGER, VOID)                                                     \
-    X(STORE16, "store16", STORE, INTEGER, VOID)                                                   \
+#define KEEL_IR_OPS(X)                                                                       \
+    X(ADD, "add", COMMUTATIVE, NUMBER, SAME)                                                 \
+    X(SUB, "sub", BINARY, NUMBER, SAME)                                                      \
+    X(MUL, "mul", COMMUTATIVE, NUMBER, SAME)                                                 \
+    X(AND, "and", COMMUTATIVE, INTEGER, SAME)                                                \
+    X(OR, "or", COMMUTATIVE, INTEGER, SAME)                                                  \
+    X(XOR, "xor", COMMUTATIVE, INTEGER, SAME)                                                \
+    X(SHL, "shl", BINARY, INTEGER, SAME)                                                     \
+    X(USHR, "ushr", BINARY, INTEGER, SAME)                                                   \
+    X(SSHR, "sshr", BINARY, INTEGER, SAME)                                                   \
+    X(ROTL, "rotl", BINARY, INTEGER, SAME)                                                   \
+    X(ROTR, "rotr", BINARY, INTEGER, SAME)                                                   \
+    /* A zero divisor traps. sdiv of the least value by -1 traps too, and srem gives 0. */   \
+    X(SDIV, "sdiv", BINARY, INTEGER, SAME)                                                   \
+    X(UDIV, "udiv", BINARY, INTEGER, SAME)                                                   \
+    X(SREM, "srem", BINARY, INTEGER, SAME)                                                   \
+    X(UREM, "urem", BINARY, INTEGER, SAME)                                                   \
+    X(FDIV, "fdiv", BINARY, FLOAT, SAME)                                                     \
+    /* A NaN operand gives a NaN, and -0 is less than +0. */                                 \
+    X(FMIN, "fmin", BINARY, FLOAT, SAME)                                                     \
+    X(FMAX, "fmax", BINARY, FLOAT, SAME)                                                     \
+    X(COPYSIGN, "copysign", BINARY, FLOAT, SAME)                                             \
+    X(COPY, "copy", UNARY, ANY, SAME)                                                        \
+    X(NEG, "neg", UNARY, NUMBER, SAME)                                                       \
+    X(NOT, "not", UNARY, INTEGER, SAME)                                                      \
+    /* clz and ctz of zero give the width. */                                                \
+    X(CLZ, "clz", UNARY, INTEGER, SAME)                                                      \
+    X(CTZ, "ctz", UNARY, INTEGER, SAME)                                                      \
+    X(POPCNT, "popcnt", UNARY, INTEGER, SAME)                                                \
+    X(BSWAP, "bswap", UNARY, INTEGER, SAME)                                                  \
+    /* The low 8, 16 or 32 bits, sign-extended. */                                           \
+    X(SEXT8, "sext8", UNARY, INTEGER, SAME)                                                  \
+    X(SEXT16, "sext16", UNARY, INTEGER, SAME)                                                \
+    X(SEXT32, "sext32", UNARY, I64, SAME)                                                    \
+    X(ABS, "abs", UNARY, FLOAT, SAME)                                                        \
+    X(SQRT, "sqrt", UNARY, FLOAT, SAME)                                                      \
+    X(CEIL, "ceil", UNARY, FLOAT, SAME)                                                      \
+    X(FLOOR, "floor", UNARY, FLOAT, SAME)                                                    \
+    X(TRUNC, "trunc", UNARY, FLOAT, SAME)                                                    \
+    X(NEAREST, "nearest", UNARY, FLOAT, SAME)                                                \
+    /* Between integers. A narrower result keeps the low bits; s and u say how to widen. */  \
+    X(WRAP, "wrap", UNARY, INTEGER, I32)                                                     \
+    X(S_TO_I64, "s_to_i64", UNARY, INTEGER, I64)                                             \
+    X(U_TO_I64, "u_to_i64", UNARY, INTEGER, I64)                                             \
+    X(S_TO_PTR, "s_to_ptr", UNARY, INTEGER, PTR)                                             \
+    X(U_TO_PTR, "u_to_ptr", UNARY, INTEGER, PTR)                                             \
+    X(S_TO_F32, "s_to_f32", UNARY, INTEGER, F32)                                             \
+    X(U_TO_F32, "u_to_f32", UNARY, INTEGER, F32)                                             \
+    X(S_TO_F64, "s_to_f64", UNARY, INTEGER, F64)                                             \
+    X(U_TO_F64, "u_to_f64", UNARY, INTEGER, F64)                                             \
+    X(PROMOTE, "promote", UNARY, F32, F64)                                                   \
+    X(DEMOTE, "demote", UNARY, F64, F32)                                                     \
+    /* Towards zero. A NaN traps, and so does a result that does not fit. */                 \
+    X(TO_S32, "to_s32", UNARY, FLOAT, I32)                                                   \
+    X(TO_U32, "to_u32", UNARY, FLOAT, I32)                                                   \
+    X(TO_S64, "to_s64", UNARY, FLOAT, I64)                                                   \
+    X(TO_U64, "to_u64", UNARY, FLOAT, I64)                                                   \
+    /* The same, but a NaN gives 0, and a result that does not fit the nearest that does. */ \
+    X(TO_S32_SAT, "to_s32_sat", UNARY, FLOAT, I32)                                           \
+    X(TO_U32_SAT, "to_u32_sat", UNARY, FLOAT, I32)                                           \
+    X(TO_S64_SAT, "to_s64_sat", UNARY, FLOAT, I64)                                           \
+    X(TO_U64_SAT, "to_u64_sat", UNARY, FLOAT, I64)                                           \
+    /* The same bits as the twin type: i32 and f32, i64 and f64, ptr and ref. */             \
+    X(BITCAST, "bitcast", UNARY, ANY, TWIN)                                                  \
+    /* The type is that of the value loaded or stored. */                                    \
+    X(LOAD, "load", LOAD, ANY, SAME)                                                         \
+    X(LOAD_U8, "load_u8", LOAD, INTEGER, SAME)                                               \
+    X(LOAD_S8, "load_s8", LOAD, INTEGER, SAME)                                               \
+    X(LOAD_U16, "load_u16", LOAD, INTEGER, SAME)                                             \
+    X(LOAD_S16, "load_s16", LOAD, INTEGER, SAME)                                             \
+    X(LOAD_U32, "load_u32", LOAD, I64, SAME)                                                 \
+    X(LOAD_S32, "load_s32", LOAD, I64, SAME)                                                 \
+    X(STORE, "store", STORE, ANY, VOID)                                                      \
+    X(STORE8, "store8", STORE, INTEGER, VOID)                                                \
+    X(STORE16, "store16", STORE, INTEGER, VOID)                                              \
     X(STORE32, "store32", STORE, I64, VOID)
 
 /* What machines do, for the assembler alone: unspecified where the IR's form has an edge. */
-#define KEEL_RAW_OPS(X)                                                                           \
-    X(RAW_SDIV, "raw_sdiv", BINARY, INTEGER, SAME)                                                \
-    X(RAW_UDIV, "raw_udiv", BINARY, INTEGER, SAME)                                                \
-    X(RAW_SREM, "raw_srem", BINARY, INTEGER, SAME)                                                \
-    X(RAW_UREM, "raw_urem", BINARY, INTEGER, SAME)                                                \
-    X(RAW_TO_S32, "raw_to_s32", UNARY, FLOAT, I32)                                                \
+#define KEEL_RAW_OPS(X)                            \
+    X(RAW_SDIV, "raw_sdiv", BINARY, INTEGER, SAME) \
+    X(RAW_UDIV, "raw_udiv", BINARY, INTEGER, SAME) \
+    X(RAW_SREM, "raw_srem", BINARY, INTEGER, SAME) \
+    X(RAW_UREM, "raw_urem", BINARY, INTEGER, SAME) \
+    X(RAW_TO_S32, "raw_to_s32", UNARY, FLOAT, I32) \
     X(RAW_TO_S64, "raw_to_s64", UNARY, FLOAT, I64)
 
 #define KEEL_OP_NAME(name, text, shape, operands, result) KEEL_OP_##name,
@@ -151,8 +151,8 @@ typedef enum __attribute__((packed)) keel_cond {
 typedef struct keel_cond_info {
     const char *name;
     uint8_t types;
-    keel_cond swapped;       /* the same test with the operands exchanged */
-    keel_cond opposites[2];  /* for integers, and for floats */
+    keel_cond swapped;      /* the same test with the operands exchanged */
+    keel_cond opposites[2]; /* for integers, and for floats */
 } keel_cond_info;
 
 KEEL_API extern const keel_cond_info keel_conds[KEEL_COND_COUNT];

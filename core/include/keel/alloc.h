@@ -25,6 +25,8 @@ KEEL_API void keel_release(const keel_allocator *allocator, void *block);
         uint32_t capacity; \
     }
 
+typedef KEEL_ARRAY(uint8_t) keel_bytes;
+
 /* Makes room for `extra` more items. False when memory runs out, with the array unchanged. */
 #define KEEL_RESERVE(allocator, array, extra)                                          \
     (KEEL_LIKELY((uint64_t)(array).count + (extra) <= (array).capacity) ||             \

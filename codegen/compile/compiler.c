@@ -1,0 +1,321 @@
+/* The compiler: its declarations, and each function's way from the builder into the object. */
+#include "compile/signatures.h"
+#include "compile/stub.h"
+#include "ir/builder.h"
+#include "ir/interp.h"
+#include "lower/fast.h"
+
+enum {
+    INTERPRETED_ALIGNMENT = 16
+};
+
+typedef struct declaration {
+    keel_sig sig; /* KEEL_ABSENT for data */
+    bool is_exported;
+} declaration;
+
+struct keel_compiler {
+    keel_fn fn;
+    keel_compiler_options options; /* with no target, for the interpreter */
+    keel_unit unit;
+    keel_signatures signatures;
+    KEEL_ARRAY(declaration) declarations; /* one for each of the unit's symbols */
+    keel_fast *fast;
+};
+
+static keel_status check_options(const keel_compiler_options *options, keel_error *error)
+{
+    if (options->tier != KEEL_TIER_FAST && options->tier != KEEL_TIER_INTERP)
+        return keel_fail(error, KEEL_INVALID, "%u is not a tier", options->tier);
+    if (options->tier != KEEL_TIER_INTERP && !options->target)
+        return keel_fail(error, KEEL_UNSUPPORTED, "there is no target to compile for");
+    const uint32_t pins =
+        options->tier == KEEL_TIER_INTERP ? KEEL_MAX_PINS : options->target->pins.count;
+    if (options->pin_count > pins)
+        return keel_fail(error, KEEL_LIMIT, "%u pins, but there can be %u at most",
+                         options->pin_count, pins);
+    return KEEL_OK;
+}
+
+static void configure_builder(keel_compiler *compiler)
+{
+    keel_fn *fn = &compiler->fn;
+    const keel_machine *machine = compiler->unit.object.machine;
+    fn->word_size = machine->word_size;
+    fn->pin_count = compiler->options.pin_count;
+    fn->for_machine = compiler->fast != NULL;
+    if (fn->for_machine)
+        fn->foreign_order = machine->byte_order == KEEL_BIG_ENDIAN ? KEEL_MEM_LITTLE : KEEL_MEM_BIG;
+    for (keel_op op = 0; op < KEEL_OP_FIRST_RAW; op++)
+        fn->direct[keel_family_of(op)][op] =
+            fn->for_machine ? keel_fast_types(compiler->fast, op) : keel_ops[op].types;
+}
+
+static bool init(keel_compiler *compiler, const keel_compiler_options *options)
+{
+    compiler->options = *options;
+    if (options->tier == KEEL_TIER_INTERP)
+        compiler->options.target = NULL;
+    const keel_target *target = compiler->options.target;
+    const keel_machine *machine = target ? target->machine : keel_host_machine();
+    const keel_features features = target ? keel_known_features(machine, options->features) : 0;
+
+    compiler->fn.compiler = compiler;
+    compiler->fn.allocator = options->allocator;
+    compiler->fn.error = &compiler->unit.error;
+    compiler->unit.object.interpreted = !target;
+    if (!keel_unit_init(&compiler->unit, machine, features, options->allocator) ||
+        !keel_builder_init(&compiler->fn))
+        return false;
+    if (target)
+        compiler->fast = keel_fast_new(target, &compiler->unit, &compiler->signatures);
+    return !target || compiler->fast;
+}
+
+keel_compiler *keel_compiler_new(const keel_compiler_options *options, keel_error *error)
+{
+    if (check_options(options, error) != KEEL_OK)
+        return NULL;
+    keel_compiler *compiler = keel_allocate(options->allocator, sizeof *compiler);
+    if (!compiler || !init(compiler, options)) {
+        keel_compiler_free(compiler);
+        keel_fail(error, KEEL_NO_MEMORY, "out of memory for a compiler");
+        return NULL;
+    }
+    configure_builder(compiler);
+    return compiler;
+}
+
+void keel_compiler_free(keel_compiler *compiler)
+{
+    if (!compiler)
+        return;
+    const keel_allocator *allocator = compiler->options.allocator;
+    keel_fast_free(compiler->fast);
+    keel_builder_release(&compiler->fn);
+    keel_signatures_release(&compiler->signatures, allocator);
+    keel_release(allocator, compiler->declarations.items);
+    keel_unit_release(&compiler->unit);
+    keel_release(allocator, compiler);
+}
+
+void keel_compiler_reset(keel_compiler *compiler)
+{
+    keel_builder_close(&compiler->fn);
+    keel_unit_reset(&compiler->unit);
+    keel_signatures_clear(&compiler->signatures);
+    compiler->declarations.count = 0;
+}
+
+const keel_error *keel_compiler_error(const keel_compiler *compiler)
+{
+    return &compiler->unit.error;
+}
+
+void keel_fn_fail(keel_fn *fn, keel_status status, const char *format, ...)
+{
+    keel_error *error = &fn->compiler->unit.error;
+    if (error->status != KEEL_OK)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    keel_vfail(error, status, format, arguments);
+    va_end(arguments);
+    if (!fn->is_open)
+        keel_error_locate(error, "outside a function");
+    else if (*keel_symbol_at(fn->compiler, fn->symbol).name)
+        keel_error_locate(error, "%s", keel_symbol_at(fn->compiler, fn->symbol).name);
+    else
+        keel_error_locate(error, "function %u", fn->symbol.index);
+}
+
+/* ---- Signatures and symbols ---- */
+
+keel_sig keel_sig_of(keel_compiler *compiler, const keel_signature *signature)
+{
+    return keel_signatures_add(&compiler->signatures, signature, compiler->options.target,
+                               &compiler->unit);
+}
+
+keel_sig keel_sig_parse(keel_compiler *compiler, const char *text)
+{
+    keel_signature signature;
+    keel_type *types = keel_unit_is_open(&compiler->unit)
+                           ? keel_unit_read_signature(&compiler->unit, text, &signature)
+                           : NULL;
+    const keel_sig sig = types ? keel_sig_of(compiler, &signature) : (keel_sig){KEEL_ABSENT};
+    keel_release(compiler->options.allocator, types);
+    return sig;
+}
+
+uint32_t keel_sig_count(const keel_compiler *compiler)
+{
+    return compiler->signatures.records.count;
+}
+
+keel_signature keel_signature_at(const keel_compiler *compiler, keel_sig sig)
+{
+    const keel_sig_record *record = &compiler->signatures.records.items[sig.index];
+    const keel_type *types = compiler->signatures.types.items + record->first;
+    return (keel_signature){types, types + record->param_count, record->param_count,
+                            record->result_count, record->conv};
+}
+
+static keel_symbol declare(keel_compiler *compiler, const char *name, const keel_sig *sig,
+                           bool imported)
+{
+    keel_unit *unit = &compiler->unit;
+    if (sig && sig->index >= keel_sig_count(compiler))
+        keel_fail_first(&unit->error, KEEL_INVALID, "%s: not a signature of this compiler",
+                        name ? name : "");
+    else if (!KEEL_RESERVE(unit->allocator, compiler->declarations, 1))
+        keel_unit_out_of_memory(unit);
+    if (keel_unit_failed(unit))
+        return (keel_symbol){KEEL_ABSENT};
+
+    const uint32_t text = sig ? compiler->signatures.records.items[sig->index].text : 0;
+    const keel_symbol symbol = keel_unit_declare(unit, name, text, imported);
+    if (symbol.index != KEEL_ABSENT)
+        compiler->declarations.items[compiler->declarations.count++] =
+            (declaration){.sig = sig ? *sig : (keel_sig){KEEL_ABSENT}};
+    return symbol;
+}
+
+keel_symbol keel_declare(keel_compiler *compiler, const char *name, keel_sig sig)
+{
+    return declare(compiler, name, &sig, false);
+}
+
+keel_symbol keel_import_function(keel_compiler *compiler, const char *name, keel_sig sig)
+{
+    return declare(compiler, name, &sig, true);
+}
+
+keel_symbol keel_import_data(keel_compiler *compiler, const char *name)
+{
+    return declare(compiler, name, NULL, true);
+}
+
+void keel_export(keel_compiler *compiler, keel_symbol function)
+{
+    if (function.index >= keel_symbol_count(compiler) ||
+        keel_symbol_at(compiler, function).is_import)
+        keel_fail_first(&compiler->unit.error, KEEL_INVALID,
+                        "export: symbol %u is not a function of this object", function.index);
+    else if (keel_unit_is_open(&compiler->unit))
+        compiler->declarations.items[function.index].is_exported = true;
+}
+
+uint32_t keel_symbol_count(const keel_compiler *compiler)
+{
+    return compiler->declarations.count;
+}
+
+keel_symbol_info keel_symbol_at(const keel_compiler *compiler, keel_symbol symbol)
+{
+    const keel_unit_symbol *known = &compiler->unit.symbols.items[symbol.index];
+    const declaration *declared = &compiler->declarations.items[symbol.index];
+    return (keel_symbol_info){
+        .name = keel_unit_string(&compiler->unit, known->name),
+        .sig = declared->sig,
+        .is_function = declared->sig.index != KEEL_ABSENT,
+        .is_import = known->import != KEEL_ABSENT,
+        .is_exported = declared->is_exported,
+        .import_index = known->import,
+    };
+}
+
+/* ---- Functions ---- */
+
+static bool is_between_functions(keel_compiler *compiler)
+{
+    keel_fn *fn = &compiler->fn;
+    if (fn->is_open)
+        keel_fn_fail(fn, KEEL_INVALID, "keel_fn_end was not called");
+    else if (fn->insns.count)
+        keel_fn_fail(fn, KEEL_INVALID, "an instruction was built");
+    return !keel_fn_failed(fn);
+}
+
+keel_fn *keel_fn_begin(keel_compiler *compiler, keel_symbol function)
+{
+    if (is_between_functions(compiler) && keel_unit_can_define(&compiler->unit, function))
+        keel_builder_open(&compiler->fn, function,
+                          compiler->declarations.items[function.index].sig);
+    return &compiler->fn;
+}
+
+static void add_interpreted(keel_compiler *compiler, uint32_t flags)
+{
+    keel_unit *unit = &compiler->unit;
+    const uint32_t offset = (uint32_t)keel_align_up(unit->bytes.count, INTERPRETED_ALIGNMENT);
+    if (!KEEL_RESERVE(unit->allocator, unit->bytes, INTERPRETED_ALIGNMENT)) {
+        keel_unit_out_of_memory(unit);
+        return;
+    }
+    memset(unit->bytes.items + unit->bytes.count, 0, offset - unit->bytes.count);
+    unit->bytes.count = offset;
+    keel_interp_encode(&compiler->fn, &unit->bytes);
+    if (!keel_unit_failed(unit))
+        keel_unit_define(unit, compiler->fn.symbol, offset, NULL, flags);
+}
+
+keel_status keel_fn_end(keel_fn *fn)
+{
+    keel_compiler *compiler = fn->compiler;
+    if (!fn->is_open)
+        keel_fn_fail(fn, KEEL_INVALID, "keel_fn_end was called");
+    keel_builder_complete(fn);
+    if (!keel_fn_failed(fn) && compiler->options.inspect && !fn->is_stub)
+        compiler->options.inspect(fn, compiler->options.user);
+    if (!keel_fn_failed(fn)) {
+        const bool is_c = keel_signature_at(compiler, fn->sig).conv == KEEL_CONV_C;
+        const uint32_t flags = (is_c ? KEEL_FUNCTION_C_ABI : 0) |
+                               (fn->is_stub ? KEEL_FUNCTION_IS_STUB : 0) |
+                               fn->pin_count << KEEL_FUNCTION_PINS_SHIFT;
+        if (compiler->fast)
+            keel_fast_compile(compiler->fast, fn, flags);
+        else
+            add_interpreted(compiler, flags);
+    }
+    keel_builder_close(fn);
+    return compiler->unit.error.status;
+}
+
+/* Returns the offset of the stub for `sig`, which is compiled the first time. */
+static uint32_t stub_for(keel_compiler *compiler, keel_sig sig)
+{
+    if (compiler->signatures.records.items[sig.index].stub != KEEL_ABSENT)
+        return compiler->signatures.records.items[sig.index].stub;
+
+    static const keel_type cells = KEEL_PTR;
+    const keel_sig own =
+        keel_sig_of(compiler, &(keel_signature){.params = &cells, .param_count = 1});
+    const keel_symbol stub = keel_declare(compiler, "(entry stub)", own);
+    keel_fn *fn = keel_fn_begin(compiler, stub);
+    keel_build_stub(fn, sig, compiler->unit.object.machine->byte_order);
+    if (keel_fn_end(fn) != KEEL_OK)
+        return KEEL_ABSENT;
+    keel_write_le32(keel_unit_column(&compiler->unit, stub, KEEL_FUNCTION_ENTRY),
+                    keel_fast_slot_depth(compiler->fast));
+    return compiler->signatures.records.items[sig.index].stub =
+               keel_read_le32(keel_unit_column(&compiler->unit, stub, KEEL_FUNCTION_OFFSET));
+}
+
+static void add_entry(keel_compiler *compiler, keel_symbol function)
+{
+    const keel_sig sig = compiler->declarations.items[function.index].sig;
+    const uint32_t stub = compiler->fast ? stub_for(compiler, sig) : KEEL_ABSENT;
+    keel_write_le32(keel_unit_column(&compiler->unit, function, KEEL_FUNCTION_ENTRY), stub);
+    uint8_t *flags = keel_unit_column(&compiler->unit, function, KEEL_FUNCTION_FLAGS);
+    keel_write_le32(flags, keel_read_le32(flags) | KEEL_FUNCTION_EXPORTED);
+}
+
+const keel_object *keel_compiler_finish(keel_compiler *compiler)
+{
+    if (is_between_functions(compiler) && keel_unit_is_whole(&compiler->unit))
+        for (uint32_t i = 0; i < keel_symbol_count(compiler); i++)
+            if (compiler->declarations.items[i].is_exported)
+                add_entry(compiler, (keel_symbol){i});
+    return keel_unit_finish(&compiler->unit);
+}

@@ -1,0 +1,43 @@
+/* A compiler's signatures, each held once, with the places that its convention gives its values. */
+#ifndef KEEL_COMPILE_SIGNATURES_H
+#define KEEL_COMPILE_SIGNATURES_H
+
+#include "emit/unit.h"
+
+#include <keel/compiler.h>
+
+/* A register, or else an offset from the caller's sp. */
+typedef struct keel_location {
+    uint32_t offset;
+    keel_reg reg;
+} keel_location;
+
+typedef struct keel_sig_record {
+    uint32_t first; /* of its parameters, then its results, in `types` and `locations` */
+    uint32_t param_count;
+    uint32_t result_count;
+    keel_conv conv;
+    uint32_t text;      /* in the unit's strings */
+    uint32_t arg_bytes; /* on the stack, and then with the results that follow them */
+    uint32_t stack_bytes;
+    uint32_t pops;
+    uint32_t stub; /* the offset of its entry stub, or KEEL_ABSENT */
+    uint32_t hash;
+    uint32_t older; /* the next in its bucket, or KEEL_ABSENT */
+} keel_sig_record;
+
+typedef struct keel_signatures {
+    KEEL_ARRAY(keel_sig_record) records;
+    KEEL_ARRAY(keel_type) types;
+    KEEL_ARRAY(keel_location) locations;
+    KEEL_ARRAY(uint32_t) buckets; /* a power of two of them, or none */
+} keel_signatures;
+
+void keel_signatures_release(keel_signatures *table, const keel_allocator *allocator);
+void keel_signatures_clear(keel_signatures *table);
+
+/* `target` is NULL if no places are needed. The index is KEEL_ABSENT if the unit has failed. */
+keel_sig keel_signatures_add(keel_signatures *table, const keel_signature *signature,
+                             const keel_target *target, keel_unit *unit);
+
+#endif

@@ -1,0 +1,48 @@
+/* Asks a port for its rules, putting ptr and ref in terms of the machine's own integers. */
+#include "emit/rules.h"
+
+static bool has_edges(keel_op op)
+{
+    return (op >= KEEL_OP_SDIV && op <= KEEL_OP_UREM) ||
+           (op >= KEEL_OP_TO_S32 && op <= KEEL_OP_TO_U64_SAT);
+}
+
+static keel_op machine_op(keel_op op, keel_type type, keel_type word)
+{
+    if (op == KEEL_OP_BITCAST && type >= KEEL_PTR)
+        return KEEL_OP_COPY;
+    if (op == KEEL_OP_S_TO_PTR || op == KEEL_OP_U_TO_PTR) {
+        if (word == KEEL_I32)
+            return KEEL_OP_WRAP;
+        op = op == KEEL_OP_S_TO_PTR ? KEEL_OP_S_TO_I64 : KEEL_OP_U_TO_I64;
+    }
+    const bool is_wide = type == KEEL_I64 || (type == KEEL_PTR && word == KEEL_I64);
+    return (op == KEEL_OP_S_TO_I64 || op == KEEL_OP_U_TO_I64) && is_wide ? KEEL_OP_COPY : op;
+}
+
+void keel_rules_init(keel_rules *rules, const keel_target *target, keel_features features)
+{
+    const keel_type word = target->machine->word_size == 8 ? KEEL_I64 : KEEL_I32;
+    for (uint8_t class = 0; class < target->class_count; class ++) {
+        const keel_reg_class *members = &target->classes[class];
+        KEEL_EACH_BIT(reg, members->allocatable | KEEL_BIT(members->scratch)) {
+            rules->class_of_reg[reg] = class;
+            rules->widest_of_reg[reg] = members->widest;
+        }
+    }
+    for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++) {
+        rules->machine_types[type] = type >= KEEL_PTR ? word : type;
+        for (keel_op op = 0; op < KEEL_OP_COUNT; op++)
+            if ((keel_ops[op].types & KEEL_BIT(type)) && !has_edges(op))
+                rules->of[op][type] =
+                    target->rule(machine_op(op, type, word), rules->machine_types[type], features);
+    }
+}
+
+uint8_t keel_rules_types(const keel_rules *rules, keel_op op)
+{
+    uint32_t types = 0;
+    for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++)
+        types |= rules->of[op][type].regs ? 1U << type : 0;
+    return (uint8_t)types;
+}

@@ -1,0 +1,49 @@
+/* A port's rules, for every operation and type, as the assembler and the tiers use them. */
+#ifndef KEEL_EMIT_RULES_H
+#define KEEL_EMIT_RULES_H
+
+#include <keel/port.h>
+
+typedef struct keel_rules {
+    keel_type machine_types[8]; /* ptr and ref as the word's integer type; the others unchanged */
+    uint8_t class_of_reg[64];
+    keel_type widest_of_reg[64];
+    keel_rule of[KEEL_OP_COUNT][8];
+} keel_rules;
+
+void keel_rules_init(keel_rules *rules, const keel_target *target, keel_features features);
+
+/* The types for which `op` has a rule, a bit for each. */
+uint8_t keel_rules_types(const keel_rules *rules, keel_op op);
+
+/* The features among `features` that the machine has names for. */
+KEEL_INLINE keel_features keel_known_features(const keel_machine *machine, keel_features features)
+{
+    return machine->feature_count < 64 ? features & (KEEL_BIT(machine->feature_count) - 1)
+                                       : features;
+}
+
+KEEL_INLINE void keel_emit_unary(keel_buffer *b, const keel_rule *rule, keel_reg rd, keel_reg ra)
+{
+    rule->regs(b, rule->encoding, rd, ra, ra);
+}
+
+/* Moves whatever `ra` holds. */
+KEEL_INLINE void keel_emit_move(keel_buffer *b, const keel_rules *rules, keel_reg rd, keel_reg ra)
+{
+    keel_emit_unary(b, &rules->of[KEEL_OP_COPY][rules->widest_of_reg[ra]], rd, ra);
+}
+
+KEEL_INLINE void keel_emit_transfer(keel_buffer *b, const keel_rule *rule, keel_reg reg,
+                                    keel_address at)
+{
+    rule->access(b, rule->encoding, reg, at);
+}
+
+/* An immediate as the emitters take it. */
+KEEL_INLINE int64_t keel_immediate(keel_type machine_type, int64_t bits)
+{
+    return machine_type == KEEL_I32 || machine_type == KEEL_F32 ? (int32_t)bits : bits;
+}
+
+#endif

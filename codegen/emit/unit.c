@@ -1,0 +1,320 @@
+/* Collects functions and their side tables into an unplaced object. */
+#include "emit/unit.h"
+
+enum {
+    FIRST_STRING_BYTES = 256,
+    ROW_BYTES = 4 * KEEL_FUNCTION_COLUMNS,
+};
+
+bool keel_unit_init(keel_unit *unit, const keel_machine *machine, keel_features features,
+                    const keel_allocator *allocator)
+{
+    unit->allocator = allocator;
+    unit->object.machine = machine;
+    unit->object.features = features;
+    unit->object.sections = unit->sections;
+    if (!KEEL_RESERVE(allocator, unit->tables[KEEL_TABLE_STRINGS], FIRST_STRING_BYTES))
+        return false;
+    *keel_unit_string(unit, 0) = '\0';
+    keel_unit_reset(unit);
+    return true;
+}
+
+void keel_unit_release(keel_unit *unit)
+{
+    keel_release(unit->allocator, unit->bytes.items);
+    for (keel_table table = 0; table < KEEL_TABLE_COUNT; table++)
+        keel_release(unit->allocator, unit->tables[table].items);
+    keel_release(unit->allocator, unit->symbols.items);
+    keel_release(unit->allocator, unit->relocs.items);
+    keel_release(unit->allocator, unit->imports.items);
+}
+
+void keel_unit_reset(keel_unit *unit)
+{
+    unit->error.status = KEEL_OK;
+    unit->error.message[0] = '\0';
+    unit->finished = false;
+    unit->object.alignment = 16;
+    unit->bytes.count = 0;
+    for (keel_table table = 0; table < KEEL_TABLE_COUNT; table++)
+        unit->tables[table].count = table == KEEL_TABLE_STRINGS;
+    unit->symbols.count = 0;
+    unit->relocs.count = 0;
+    unit->imports.count = 0;
+}
+
+void keel_unit_out_of_memory(keel_unit *unit)
+{
+    keel_fail_first(&unit->error, KEEL_NO_MEMORY, "out of memory for the object");
+}
+
+bool keel_unit_is_open(keel_unit *unit)
+{
+    if (KEEL_UNLIKELY(unit->finished))
+        keel_fail_first(&unit->error, KEEL_INVALID, "the object is finished: reset for another");
+    return !keel_unit_failed(unit);
+}
+
+/* Returns the new bytes, or NULL. */
+KEEL_INLINE uint8_t *extend(keel_unit *unit, keel_table table, uint64_t size)
+{
+    keel_bytes *bytes = &unit->tables[table];
+    if (!KEEL_RESERVE(unit->allocator, *bytes, size)) {
+        keel_unit_out_of_memory(unit);
+        return NULL;
+    }
+    bytes->count += (uint32_t)size;
+    return bytes->items + bytes->count - size;
+}
+
+/* Makes room for a text of `length` bytes and its zero, and returns its offset: 0 on failure. */
+static uint32_t new_string(keel_unit *unit, size_t length)
+{
+    const uint32_t offset = unit->tables[KEEL_TABLE_STRINGS].count;
+    return extend(unit, KEEL_TABLE_STRINGS, (uint64_t)length + 1) ? offset : 0;
+}
+
+static uint32_t copy_string(keel_unit *unit, const char *text)
+{
+    if (!text || !*text)
+        return 0;
+    const size_t length = strlen(text);
+    const uint32_t offset = new_string(unit, length);
+    if (offset)
+        memcpy(keel_unit_string(unit, offset), text, length + 1);
+    return offset;
+}
+
+keel_type *keel_unit_read_signature(keel_unit *unit, const char *text, keel_signature *signature)
+{
+    const size_t capacity = strlen(text) / 3 + 1;
+    keel_type *types = keel_allocate(unit->allocator, capacity * sizeof *types);
+    if (!types) {
+        keel_unit_out_of_memory(unit);
+    } else if (keel_signature_read(text, types, capacity, signature, &unit->error) != KEEL_OK) {
+        keel_release(unit->allocator, types);
+        types = NULL;
+    }
+    return types;
+}
+
+uint32_t keel_unit_write_signature(keel_unit *unit, const keel_signature *signature)
+{
+    const size_t length = keel_signature_write(signature, NULL, 0);
+    const uint32_t offset = new_string(unit, length);
+    if (offset)
+        keel_signature_write(signature, keel_unit_string(unit, offset), length + 1);
+    return offset;
+}
+
+keel_symbol keel_unit_declare(keel_unit *unit, const char *name, uint32_t signature, bool imported)
+{
+    if (unit->symbols.count == KEEL_MAX_SYMBOLS)
+        keel_fail_first(&unit->error, KEEL_LIMIT, "more than %d symbols", KEEL_MAX_SYMBOLS);
+    if (!keel_unit_is_open(unit))
+        return (keel_symbol){KEEL_ABSENT};
+
+    const keel_unit_symbol symbol = {
+        .name = copy_string(unit, name),
+        .signature = signature,
+        .import = imported ? unit->imports.count : KEEL_ABSENT,
+        .row = KEEL_ABSENT,
+    };
+    if ((imported && !KEEL_PUSH(unit->allocator, unit->imports, (keel_import){0})) ||
+        !KEEL_PUSH(unit->allocator, unit->symbols, symbol)) {
+        keel_unit_out_of_memory(unit);
+        return (keel_symbol){KEEL_ABSENT};
+    }
+    return (keel_symbol){unit->symbols.count - 1};
+}
+
+bool keel_unit_can_define(keel_unit *unit, keel_symbol symbol)
+{
+    if (symbol.index >= unit->symbols.count) {
+        keel_fail_first(&unit->error, KEEL_INVALID, "symbol %u is not declared", symbol.index);
+        return false;
+    }
+    const keel_unit_symbol *known = &unit->symbols.items[symbol.index];
+    if ((known->import & known->row) != KEEL_ABSENT)
+        keel_fail_first(&unit->error, KEEL_INVALID, "%s: %s", keel_unit_string(unit, known->name),
+                        known->row == KEEL_ABSENT ? "an import has no body" : "defined twice");
+    return keel_unit_is_open(unit);
+}
+
+void keel_unit_define(keel_unit *unit, keel_symbol symbol, uint32_t offset, const keel_frame *frame,
+                      uint32_t flags)
+{
+    keel_unit_symbol *defined = &unit->symbols.items[symbol.index];
+    const uint32_t columns[KEEL_FUNCTION_COLUMNS] = {
+        [KEEL_FUNCTION_OFFSET] = offset,
+        [KEEL_FUNCTION_SIZE] = unit->bytes.count - offset,
+        [KEEL_FUNCTION_NAME] = defined->name,
+        [KEEL_FUNCTION_SIGNATURE] = defined->signature,
+        [KEEL_FUNCTION_FLAGS] = flags,
+        [KEEL_FUNCTION_DEPTH] = frame ? frame->depth : 0,
+        [KEEL_FUNCTION_RETURN] = frame ? frame->return_depth : 0,
+        [KEEL_FUNCTION_POPS] = frame ? frame->pops : 0,
+        [KEEL_FUNCTION_ENTRY] = KEEL_ABSENT,
+    };
+    const uint32_t index = unit->tables[KEEL_TABLE_FUNCTIONS].count / ROW_BYTES;
+    uint8_t *row = extend(unit, KEEL_TABLE_FUNCTIONS, ROW_BYTES);
+    if (!row)
+        return;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < KEEL_FUNCTION_COLUMNS; i++)
+        keel_write_le32(row + 4 * i, columns[i]);
+    defined->row = index;
+    if (unit->bytes.count > KEEL_MAX_CODE_BYTES)
+        keel_fail_first(&unit->error, KEEL_LIMIT, "the object has more than %d bytes of code",
+                        KEEL_MAX_CODE_BYTES);
+}
+
+KEEL_INLINE void add_rows(keel_unit *unit, keel_table table, const keel_buffer *b,
+                          keel_note_kind kind, uint32_t origin)
+{
+    const uint32_t count = b->notes[kind].count;
+    uint8_t *row = count ? extend(unit, table, (uint64_t)count * 8) : NULL;
+    if (!row)
+        return;
+    const keel_note *notes = b->notes[kind].items;
+    for (uint32_t i = 0; i < count; i++, row += 8) {
+        const uint64_t offset = origin + keel_buffer_offset(b, notes[i].mark);
+        keel_write(row, 8, KEEL_LITTLE_ENDIAN, offset | (uint64_t)notes[i].value << 32);
+    }
+}
+
+static void add_relocs(keel_unit *unit, const keel_buffer *b, uint32_t origin)
+{
+    const uint32_t count = b->notes[KEEL_NOTE_RELOC].count;
+    if (!KEEL_RESERVE(unit->allocator, unit->relocs, count)) {
+        keel_unit_out_of_memory(unit);
+        return;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        const keel_note *note = &b->notes[KEEL_NOTE_RELOC].items[i];
+        unit->relocs.items[unit->relocs.count++] = (keel_reloc){
+            .offset = origin + keel_buffer_offset(b, note->mark),
+            .kind = note->value & 0xffU,
+            .target = note->value >> 8,
+        };
+    }
+}
+
+static void add_code(keel_unit *unit, keel_symbol symbol, keel_buffer *b, const keel_frame *frame,
+                     uint32_t flags)
+{
+    const uint32_t end = unit->bytes.count;
+    const uint32_t origin = (uint32_t)keel_align_up(end, b->target->function_alignment);
+    keel_layout layout;
+    if (!keel_buffer_lay_out(b, origin, &layout)) {
+        keel_fail_first(&unit->error, KEEL_INVALID, "%s: a label is used but never bound",
+                        keel_unit_string(unit, unit->symbols.items[symbol.index].name));
+        return;
+    }
+    if (!KEEL_RESERVE(unit->allocator, unit->bytes,
+                      origin - end + layout.size + 2 * KEEL_LAYOUT_SLACK)) {
+        keel_unit_out_of_memory(unit);
+        return;
+    }
+    if (origin != end)
+        b->target->fill_with_nops(unit->bytes.items + end, origin - end);
+    keel_buffer_write(b, unit->bytes.items + origin);
+    unit->bytes.count = origin + layout.size;
+    if (layout.alignment > unit->object.alignment)
+        unit->object.alignment = layout.alignment;
+
+    add_rows(unit, KEEL_TABLE_TRAPS, b, KEEL_NOTE_TRAP, origin);
+    add_rows(unit, KEEL_TABLE_DEPTHS, b, KEEL_NOTE_DEPTH, origin);
+    add_rows(unit, KEEL_TABLE_DATA, b, KEEL_NOTE_DATA, origin);
+    add_relocs(unit, b, origin);
+    keel_unit_define(unit, symbol, origin, frame, flags);
+}
+
+void keel_unit_add_code(keel_unit *unit, keel_symbol symbol, keel_buffer *b,
+                        const keel_frame *frame, uint32_t flags)
+{
+    if (b->pool.count)
+        keel_buffer_flush_pool(b);
+    if (!keel_unit_failed(unit))
+        add_code(unit, symbol, b, frame, flags);
+    keel_buffer_clear(b);
+}
+
+bool keel_unit_is_whole(keel_unit *unit)
+{
+    for (uint32_t i = 0; i < unit->symbols.count; i++) {
+        const keel_unit_symbol *symbol = &unit->symbols.items[i];
+        if ((symbol->import & symbol->row) == KEEL_ABSENT) {
+            keel_fail_first(&unit->error, KEEL_INVALID, "%s: declared but never defined",
+                            keel_unit_string(unit, symbol->name));
+            break;
+        }
+    }
+    return !keel_unit_failed(unit);
+}
+
+static void list_symbols(keel_unit *unit)
+{
+    const uint32_t count = unit->symbols.count;
+    uint8_t *rows = count ? extend(unit, KEEL_TABLE_SYMBOLS, (uint64_t)count * 4) : NULL;
+    for (size_t i = 0; rows && i < count; i++) {
+        const keel_unit_symbol *symbol = &unit->symbols.items[i];
+        keel_write_le32(rows + 4 * i, symbol->row);
+        if (symbol->import != KEEL_ABSENT)
+            unit->imports.items[symbol->import] = (keel_import){
+                keel_unit_string(unit, symbol->name), keel_unit_string(unit, symbol->signature)};
+    }
+}
+
+/* A pc-relative reference within the object is settled here, and needs no record. */
+static void link_symbols(keel_unit *unit)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < unit->relocs.count; i++) {
+        keel_reloc reloc = unit->relocs.items[i];
+        const keel_symbol symbol = {reloc.target};
+        reloc.target = unit->symbols.items[symbol.index].import;
+        if (reloc.target == KEEL_ABSENT) {
+            const keel_reloc_kind *kind = &unit->object.machine->reloc_kinds[reloc.kind];
+            const uint32_t to =
+                keel_read_le32(keel_unit_column(unit, symbol, KEEL_FUNCTION_OFFSET));
+            if (kind->pc_relative &&
+                kind->apply(unit->bytes.items + reloc.offset, reloc.offset, to))
+                continue;
+            reloc.target = KEEL_RELOC_SELF;
+            reloc.addend = (int32_t)to;
+        }
+        unit->relocs.items[kept++] = reloc;
+    }
+    unit->relocs.count = kept;
+}
+
+const keel_object *keel_unit_finish(keel_unit *unit)
+{
+    if (!keel_unit_is_whole(unit))
+        return NULL;
+    keel_object *object = &unit->object;
+    if (unit->finished)
+        return object;
+    unit->finished = true;
+    list_symbols(unit);
+    link_symbols(unit);
+
+    uint32_t sections = 0;
+#pragma GCC unroll 8
+    for (keel_table table = 0; table < KEEL_TABLE_COUNT; table++) {
+        const keel_bytes *bytes = &unit->tables[table];
+        if (bytes->count)
+            unit->sections[sections++] =
+                (keel_section){KEEL_TABLE_TAG(table), bytes->count, bytes->items};
+    }
+    object->section_count = sections;
+    object->bytes = unit->bytes.items;
+    object->size = unit->bytes.count;
+    object->relocs = unit->relocs.items;
+    object->reloc_count = unit->relocs.count;
+    object->imports = unit->imports.items;
+    object->import_count = unit->imports.count;
+    return keel_unit_failed(unit) ? NULL : object;
+}

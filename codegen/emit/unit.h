@@ -1,0 +1,95 @@
+/* A unit is an object in the making: its symbols, its functions' bytes and its side tables. */
+#ifndef KEEL_EMIT_UNIT_H
+#define KEEL_EMIT_UNIT_H
+
+#include "code/tables.h"
+#include "emit/buffer.h"
+
+enum {
+    KEEL_MAX_SYMBOLS = 1 << 24
+};
+
+typedef struct keel_unit_symbol {
+    uint32_t name; /* these two are in the strings */
+    uint32_t signature;
+    uint32_t import; /* its index among the imports, or KEEL_ABSENT */
+    uint32_t row;    /* in the table of functions; KEEL_ABSENT until it is defined */
+} keel_unit_symbol;
+
+typedef struct keel_unit {
+    keel_error error; /* the first, of the unit or of its owner */
+    const keel_allocator *allocator;
+    keel_object object;
+    bool finished;
+
+    keel_bytes bytes;
+    keel_bytes tables[KEEL_TABLE_COUNT];
+    KEEL_ARRAY(keel_unit_symbol) symbols;
+    KEEL_ARRAY(keel_reloc) relocs; /* until the unit is finished, each target is a symbol */
+    KEEL_ARRAY(keel_import) imports;
+    keel_section sections[KEEL_TABLE_COUNT];
+} keel_unit;
+
+/* `unit` is zeroed. False when memory runs out. */
+bool keel_unit_init(keel_unit *unit, const keel_machine *machine, keel_features features,
+                    const keel_allocator *allocator);
+void keel_unit_release(keel_unit *unit);
+void keel_unit_reset(keel_unit *unit);
+
+KEEL_INLINE bool keel_unit_failed(const keel_unit *unit)
+{
+    return unit->error.status != KEEL_OK;
+}
+
+KEEL_COLD void keel_unit_out_of_memory(keel_unit *unit);
+
+/* Whether the unit can still be added to. If it is finished, trying is the error. */
+bool keel_unit_is_open(keel_unit *unit);
+
+/* Returns the memory that holds the signature's types, for the caller to release; NULL on failure.
+ */
+keel_type *keel_unit_read_signature(keel_unit *unit, const char *text, keel_signature *signature);
+
+/* Adds a signature's canonical text to the strings, and returns its offset. */
+uint32_t keel_unit_write_signature(keel_unit *unit, const keel_signature *signature);
+
+KEEL_INLINE char *keel_unit_string(const keel_unit *unit, uint32_t offset)
+{
+    return (char *)unit->tables[KEEL_TABLE_STRINGS].items + offset;
+}
+
+/* The index is KEEL_ABSENT on failure. */
+keel_symbol keel_unit_declare(keel_unit *unit, const char *name, uint32_t signature, bool imported);
+
+/* Whether a body may be given for `symbol`. If not, that is the error. */
+bool keel_unit_can_define(keel_unit *unit, keel_symbol symbol);
+
+KEEL_INLINE keel_callee keel_unit_callee(const keel_unit *unit, keel_symbol symbol)
+{
+    return (keel_callee){symbol, KEEL_NO_REG,
+                         unit->symbols.items[symbol.index].import != KEEL_ABSENT};
+}
+
+/* Defines a function as the unit's bytes from `offset` on. `frame` is NULL if it is interpreted. */
+void keel_unit_define(keel_unit *unit, keel_symbol symbol, uint32_t offset, const keel_frame *frame,
+                      uint32_t flags);
+
+/* Defines a function as the buffer's contents, and empties the buffer. */
+void keel_unit_add_code(keel_unit *unit, keel_symbol symbol, keel_buffer *b,
+                        const keel_frame *frame, uint32_t flags);
+
+/* Where a defined function's column is. */
+KEEL_INLINE uint8_t *keel_unit_column(const keel_unit *unit, keel_symbol symbol,
+                                      keel_function_column column)
+{
+    const size_t row = unit->symbols.items[symbol.index].row;
+    return unit->tables[KEEL_TABLE_FUNCTIONS].items + 4 * (row * KEEL_FUNCTION_COLUMNS + column);
+}
+
+/* Whether every declared function is defined. If not, that is the error. */
+bool keel_unit_is_whole(keel_unit *unit);
+
+/* NULL after any error. */
+const keel_object *keel_unit_finish(keel_unit *unit);
+
+#endif

@@ -1,0 +1,45 @@
+/* What a tool needs to show a port, or the contents of an object. */
+#ifndef KEEL_INSPECT_H
+#define KEEL_INSPECT_H
+
+#include <keel/object.h>
+#include <keel/op.h>
+
+KEEL_BEGIN_DECLS
+
+typedef struct keel_target_info {
+    const char *name;
+    const keel_machine *machine;
+    const char *summary;
+    const char *tested;
+    const char *capstone_arch; /* such as "x86" and "64"; NULL if Capstone does not know it */
+    const char *capstone_mode;
+} keel_target_info;
+
+KEEL_API keel_target_info keel_target_describe(const keel_target *target);
+
+typedef enum keel_item_kind {
+    KEEL_ITEM_FUNCTION, /* `size` bytes, with a frame whose depth is `value` */
+    KEEL_ITEM_TRAP,     /* an instruction that traps with the cause `value` */
+    KEEL_ITEM_DEPTH,    /* here the frame's depth is `value` */
+    KEEL_ITEM_DATA,     /* `size` bytes of a pool or a jump table */
+} keel_item_kind;
+
+typedef struct keel_item {
+    keel_item_kind kind;
+    uint32_t offset;
+    uint32_t size;
+    uint32_t value;
+    const char *name; /* these two are a function's */
+    const char *signature;
+} keel_item;
+
+typedef void keel_item_visitor(const keel_item *item, void *user);
+
+/* Visits the side tables of an object from the compiler or the assembler: kind by kind, and within
+ * a kind by offset. */
+KEEL_API void keel_object_walk(const keel_object *object, keel_item_visitor *visit, void *user);
+
+KEEL_END_DECLS
+
+#endif

@@ -1,0 +1,184 @@
+/* The back end of a port: its registers and conventions as data, a rule for each operation that it
+ * has, and a few hooks. Every emitter is plain C that runs on any host.
+ *
+ * What every emitter promises:
+ *   - It changes its destination, the flags, the scratch registers and its rule's clobbers, and
+ *     nothing else. Flags never live from one operation to the next.
+ *   - Its registers may coincide in any way, and any immediate or offset is allowed.
+ *   - On a 64-bit machine it leaves an i32 in the one form that the port chooses, and may rely on
+ *     that form in its operands. KEEL_OP_WRAP makes that form of any bits.
+ *
+ * Shared code keeps a value in a class's `scratch` only across moves, loads, stores, constants and
+ * addresses, and may pass it as `rb` to a rule with no `imm` form, or to a test of floats. */
+#ifndef KEEL_PORT_H
+#define KEEL_PORT_H
+
+#include <keel/buffer.h>
+
+KEEL_BEGIN_DECLS
+
+/* ---- Registers and conventions ---- */
+
+enum {
+    KEEL_MAX_CLASSES = 4,
+    KEEL_MAX_CONV_REGS = 16,
+};
+
+typedef struct keel_reg_class {
+    keel_regs allocatable; /* the pins' registers too; the lowest is taken first */
+    keel_reg scratch;
+    keel_type widest; /* moving this type moves any value of the class */
+} keel_reg_class;
+
+typedef struct keel_reg_list {
+    uint8_t count;
+    keel_reg regs[KEEL_MAX_CONV_REGS];
+} keel_reg_list;
+
+/* Each value takes the next register of its class, or else the next words of the stack, upwards
+ * from the caller's sp. Results that go on the stack lie above the arguments. */
+typedef struct keel_convention {
+    keel_reg_list args[KEEL_MAX_CLASSES];
+    keel_reg_list results[KEEL_MAX_CLASSES];
+    keel_regs preserved;
+    bool callee_pops;    /* the arguments, so that a tail call may have more than its caller */
+    bool has_loose_i32s; /* an i32 may arrive with anything in the rest of its register */
+} keel_convention;
+
+/* ---- Operations ---- */
+
+typedef void keel_emit_regs(keel_buffer *b, uint32_t encoding, keel_reg rd, keel_reg ra,
+                            keel_reg rb);
+typedef void keel_emit_imm(keel_buffer *b, uint32_t encoding, keel_reg rd, keel_reg ra,
+                           int64_t imm);
+typedef void keel_emit_access(keel_buffer *b, uint32_t encoding, keel_reg reg, keel_address at);
+typedef void keel_emit_store_imm(keel_buffer *b, uint32_t encoding, int64_t imm, keel_address at);
+typedef void keel_emit_mem(keel_buffer *b, uint32_t encoding, keel_reg rd, keel_reg ra,
+                           keel_address at);
+
+/* Added to the encoding of an emitter that touches memory: note KEEL_TRAP_MEMORY at the access. */
+#define KEEL_MAY_TRAP (UINT32_C(1) << 31)
+
+/* How a port does one operation on one type. All zeros says that it cannot, and shared code expands
+ * the operation into others. An immediate of 32 bits arrives sign-extended. */
+typedef struct keel_rule {
+    union {
+        keel_emit_regs *regs;     /* unary, when rb means nothing, and binary */
+        keel_emit_access *access; /* loads and stores */
+    };
+    union {
+        keel_emit_imm *imm; /* optional */
+        keel_emit_store_imm *store_imm;
+    };
+    keel_emit_mem *mem; /* optional: a binary operation whose second operand is in memory */
+    keel_regs clobbers;
+    uint32_t encoding; /* the port's own, below KEEL_MAY_TRAP; passed to each emitter */
+} keel_rule;
+
+/* ra cond rb, or ra cond imm when rb is KEEL_NO_REG, which only integers use. */
+typedef struct keel_test {
+    keel_cond cond;
+    keel_type type; /* never ptr or ref: those arrive as the integer type of the word */
+    keel_reg ra;
+    keel_reg rb;
+    int64_t imm;
+} keel_test;
+
+/* ---- Frames and calls ---- */
+
+/* From its top down, a frame holds what the port keeps (the return address, saved registers), then
+ * the locals. They start with the arguments of calls, and are aligned as the stack is. */
+typedef struct keel_frame {
+    keel_regs saved;
+    uint32_t local_bytes;
+    uint32_t pops; /* the bytes of arguments that returning removes */
+    bool calls;
+    /* If so, `enter` first goes to `overflow` when the frame would reach more than a quarter of
+     * KEEL_STACK_MARGIN below the word at `limit`. If not, it touches each page of a large frame.
+     */
+    bool checks_stack;
+    keel_address limit;
+    keel_label overflow;
+
+    /* lay_out_frame fills in the rest. */
+    int32_t locals;          /* their offset from sp */
+    uint32_t depth;          /* from sp to the top, where the incoming stack arguments start */
+    uint32_t overflow_depth; /* the same at `overflow` */
+    uint32_t return_depth;   /* how far below the top the return address is */
+} keel_frame;
+
+/* A register, or else a symbol. */
+typedef struct keel_callee {
+    keel_symbol symbol;
+    keel_reg reg;
+    bool imported; /* the symbol's relocation leads to a cell that holds the address */
+} keel_callee;
+
+/* ---- Labels ---- */
+
+/* A distance counts from the fixup's first byte to its label. */
+typedef struct keel_fixup_kind {
+    uint8_t size;
+    uint8_t short_size; /* the same as `size` if there is no shorter form */
+    int32_t short_back; /* the distances that the short form reaches */
+    int32_t short_forward;
+} keel_fixup_kind;
+
+struct keel_target {
+    const keel_machine *machine;
+    const char *summary;
+    const char *tested;        /* how, in a few words */
+    const char *capstone_arch; /* the ends of Capstone's names for it, in lower case, or NULL */
+    const char *capstone_mode;
+
+    keel_reg_class classes[KEEL_MAX_CLASSES];
+    uint8_t class_count;
+    uint8_t class_of[KEEL_TYPE_COUNT];
+    keel_reg sp;
+    keel_reg call_target; /* allocatable, and no convention's argument */
+    keel_reg_list pins;   /* each preserved by C, and no convention's argument or result */
+    keel_convention conventions[KEEL_CONV_COUNT];
+
+    uint32_t function_alignment;
+    uint32_t loop_alignment;
+    const keel_fixup_kind *fixup_kinds;
+
+    /* `type` is i32, i64, f32 or f64, and suits the operation. KEEL_OP_COPY is the move; the
+     * conversions to ptr, and the operations that trap, are never asked for. */
+    keel_rule (*rule)(keel_op op, keel_type type, keel_features features);
+
+    void (*constant)(keel_buffer *b, keel_type type, keel_reg rd, int64_t bits);
+    /* rd = the address, computed in `type`: i32, or the integer type of the word. */
+    void (*address)(keel_buffer *b, keel_type type, keel_reg rd, keel_address at);
+    void (*symbol_address)(keel_buffer *b, keel_reg rd, keel_callee symbol);
+    void (*label_address)(keel_buffer *b, keel_reg rd, keel_label label);
+
+    void (*compare)(keel_buffer *b, keel_test test, keel_reg rd);
+    /* regs[0] = test ? regs[1] : regs[2]. */
+    void (*select)(keel_buffer *b, keel_test test, keel_type type, const keel_reg regs[3]);
+    void (*branch)(keel_buffer *b, keel_test test, keel_label target);
+    void (*jump)(keel_buffer *b, keel_label target);
+    /* `index` is an i32 below `count`, and its register is the emitter's to change. */
+    void (*jump_table)(keel_buffer *b, keel_reg index, const keel_label *targets, uint32_t count);
+    /* An instruction that faults, noted with `cause`. */
+    void (*trap)(keel_buffer *b, keel_cause cause);
+
+    void (*lay_out_frame)(keel_frame *frame);
+    void (*enter)(keel_buffer *b, const keel_frame *frame);
+    void (*leave)(keel_buffer *b, const keel_frame *frame);
+    /* Leaves the cursor at the return address. */
+    void (*call)(keel_buffer *b, keel_callee callee);
+    /* Undoes the frame and jumps, with the first `arg_bytes` of the locals moved to end where the
+     * function's own stack arguments did. With no frame, it is a plain jump. */
+    void (*tail_call)(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes,
+                      keel_callee callee);
+
+    /* Completes a fixup, whose long form has been copied to `at`. These two may scribble on the 8
+     * bytes after their own. */
+    void (*resolve)(uint8_t *at, const keel_fixup *fixup, int32_t distance, bool is_short);
+    void (*fill_with_nops)(uint8_t *at, uint32_t size);
+};
+
+KEEL_END_DECLS
+
+#endif

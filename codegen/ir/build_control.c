@@ -1,0 +1,147 @@
+/* Builds blocks, branches and traps. */
+#include "ir/build_test.h"
+
+keel_block keel_block_new(keel_fn *fn)
+{
+    if (KEEL_UNLIKELY(fn->blocks.count == KEEL_MAX_FN_SIZE))
+        keel_fn_fail(fn, KEEL_LIMIT, "more than %d blocks", KEEL_MAX_FN_SIZE);
+    else if (KEEL_PUSH(fn->allocator, fn->blocks, (keel_block_info){0}))
+        return (keel_block){fn->blocks.count - 1};
+    keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for blocks");
+    return (keel_block){0};
+}
+
+KEEL_INLINE bool is_block(keel_fn *fn, keel_block block, const char *what)
+{
+    if (KEEL_LIKELY(block.index && block.index < fn->blocks.count &&
+                    block.index != fn->spare_block))
+        return true;
+    keel_fn_fail(fn, KEEL_INVALID, "%s: not a block of this function", what);
+    return false;
+}
+
+KEEL_INLINE void append_block(keel_fn *fn, uint32_t block)
+{
+    fn->blocks.items[block].started = true;
+    keel_append(fn, (keel_insn){.op = KEEL_INSN_BLOCK, .index = block});
+    fn->block_clock = fn->clock;
+}
+
+void keel_start_spare_block(keel_fn *fn)
+{
+    if (KEEL_UNLIKELY(!fn->spare_block || fn->blocks.items[fn->spare_block].started))
+        fn->spare_block = keel_block_new(fn).index;
+    if (fn->spare_block)
+        append_block(fn, fn->spare_block);
+}
+
+void keel_block_start(keel_fn *fn, keel_block block)
+{
+    if (!is_block(fn, block, "block"))
+        return;
+    if (KEEL_UNLIKELY(fn->blocks.items[block.index].started || !fn->insns.count)) {
+        keel_fn_fail(fn, KEEL_INVALID, "block %u is started twice", block.index);
+        return;
+    }
+    /* A spare block that is still empty gives way, and waits for the next terminator. */
+    keel_insn *last = &fn->insns.items[fn->insns.count - 1];
+    if (last->op == KEEL_INSN_BLOCK && last->index == fn->spare_block && fn->spare_block) {
+        fn->blocks.items[fn->spare_block].started = false;
+        fn->blocks.items[block.index].started = true;
+        last->index = block.index;
+    } else {
+        append_block(fn, block.index);
+    }
+}
+
+/* Records that the next instruction jumps to `block`. */
+KEEL_INLINE bool aim_at(keel_fn *fn, keel_block block, const char *what)
+{
+    if (!is_block(fn, block, what))
+        return false;
+    keel_block_info *info = &fn->blocks.items[block.index];
+    info->targeted = true;
+    info->loop_end = fn->insns.count & -(uint32_t)info->started;
+    return true;
+}
+
+void keel_jump(keel_fn *fn, keel_block target)
+{
+    if (aim_at(fn, target, "jump"))
+        keel_append_terminator(fn, (keel_insn){.op = KEEL_INSN_JUMP, .index = target.index});
+}
+
+KEEL_INLINE void append_branch(keel_fn *fn, keel_insn insn)
+{
+    if (!aim_at(fn, (keel_block){insn.index}, "branch"))
+        return;
+    keel_append(fn, insn);
+    fn->branch_count++;
+}
+
+static void jump_on(keel_fn *fn, keel_value test, keel_block target, keel_cond cond)
+{
+    keel_insn insn = {.op = KEEL_INSN_BRANCH, .index = target.index};
+    if (keel_build_test(fn, &insn, cond, test))
+        append_branch(fn, insn);
+}
+
+void keel_jump_if(keel_fn *fn, keel_value test, keel_block target)
+{
+    jump_on(fn, test, target, KEEL_NE);
+}
+
+void keel_jump_unless(keel_fn *fn, keel_value test, keel_block target)
+{
+    jump_on(fn, test, target, KEEL_EQ);
+}
+
+void keel_branch(keel_fn *fn, keel_cond cond, keel_value a, keel_value b, keel_block target)
+{
+    keel_insn insn = {.op = KEEL_INSN_BRANCH, .index = target.index};
+    if (keel_build_comparison(fn, &insn, cond, a, b))
+        append_branch(fn, insn);
+}
+
+void keel_switch(keel_fn *fn, keel_value index, const keel_block *targets, uint32_t count,
+                 keel_block otherwise)
+{
+    if (keel_type_of(index) != KEEL_I32) {
+        keel_refuse_type(fn, "switch", "operand", 1, index, KEEL_BIT(KEEL_I32));
+        return;
+    }
+    if (count > KEEL_MAX_FN_SIZE) {
+        keel_fn_fail(fn, KEEL_LIMIT, "switch: more than %d cases", KEEL_MAX_FN_SIZE);
+        return;
+    }
+    keel_insn insn = {.op = KEEL_INSN_SWITCH, .type = KEEL_I32, .index = fn->lists.count};
+    insn.in[0] = keel_use(fn, index, insn.op);
+    uint32_t *list = keel_new_list(fn, 2 + count);
+    if (!list || !aim_at(fn, otherwise, "switch"))
+        return;
+    list[0] = count;
+    list[1] = otherwise.index;
+    for (uint32_t i = 0; i < count && aim_at(fn, targets[i], "switch"); i++)
+        list[2 + i] = targets[i].index;
+    keel_append_terminator(fn, insn);
+}
+
+static bool is_cause(keel_fn *fn, keel_cause cause, const char *what)
+{
+    if (cause == KEEL_TRAP_NONE)
+        keel_fn_fail(fn, KEEL_INVALID, "%s: the cause is 0", what);
+    return cause != KEEL_TRAP_NONE;
+}
+
+void keel_trap(keel_fn *fn, keel_cause cause)
+{
+    if (is_cause(fn, cause, "trap"))
+        keel_append_terminator(fn, (keel_insn){.op = KEEL_INSN_TRAP, .index = cause});
+}
+
+void keel_trap_if(keel_fn *fn, keel_value test, keel_cause cause)
+{
+    keel_insn insn = {.op = KEEL_INSN_TRAP_IF, .index = cause};
+    if (is_cause(fn, cause, "trap_if") && keel_build_test(fn, &insn, KEEL_NE, test))
+        keel_append(fn, insn);
+}

@@ -1,0 +1,194 @@
+/* The life of a function under construction, its memory, and the builder's error messages. */
+#include "ir/build_test.h"
+#include "ir/verify.h"
+
+#include <stdio.h>
+
+enum {
+    FIRST_CAPACITY = 64
+};
+
+/* Far enough from the clock's end for a function of the largest size. */
+#define LAST_FIRST_CLOCK (UINT32_C(1) << 31)
+
+bool keel_builder_init(keel_fn *fn)
+{
+    if (!KEEL_RESERVE(fn->allocator, fn->insns, FIRST_CAPACITY) ||
+        !KEEL_RESERVE(fn->allocator, fn->names, FIRST_CAPACITY))
+        return false;
+    fn->names.items[0] = (keel_name_info){.changed = UINT32_MAX};
+    keel_builder_close(fn);
+    return true;
+}
+
+void keel_builder_release(keel_fn *fn)
+{
+    keel_release(fn->allocator, fn->insns.items);
+    keel_release(fn->allocator, fn->names.items);
+    keel_release(fn->allocator, fn->lists.items);
+    keel_release(fn->allocator, fn->blocks.items);
+    keel_release(fn->allocator, fn->slots.items);
+    keel_release(fn->allocator, fn->captures.items);
+}
+
+void keel_builder_close(keel_fn *fn)
+{
+    fn->is_open = false;
+    fn->first_clock = fn->clock < LAST_FIRST_CLOCK ? (fn->clock | 1U) + 1 : 2;
+    fn->clock = fn->first_clock;
+    fn->block_clock = fn->first_clock;
+    fn->insns.count = 0;
+    fn->names.count = 1;
+    fn->lists.count = 0;
+    fn->blocks.count = 0;
+    fn->slots.count = 0;
+    fn->captures.count = 0;
+    fn->param_count = 0;
+    fn->spare_block = 0;
+    fn->slot_bytes = 0;
+    fn->branch_count = 0;
+    fn->has_shared_values = false;
+    fn->checks_stack = false;
+    fn->is_stub = false;
+}
+
+void keel_builder_open(keel_fn *fn, keel_symbol symbol, keel_sig sig)
+{
+    keel_builder_close(fn);
+    fn->is_open = true;
+    fn->symbol = symbol;
+    fn->sig = sig;
+    for (uint32_t pin = 0; pin < KEEL_MAX_PINS; pin++)
+        keel_new_name(fn, pin < fn->pin_count
+                              ? (keel_name_info){.type = KEEL_PTR, .kind = KEEL_NAME_PIN}
+                              : fn->names.items[0]);
+    const keel_signature signature = keel_signature_at(fn->compiler, sig);
+    for (uint32_t i = 0; i < signature.param_count; i++)
+        keel_new_local(fn, signature.params[i]);
+    fn->param_count = keel_fn_failed(fn) ? 0 : signature.param_count;
+
+    if (!KEEL_PUSH(fn->allocator, fn->blocks, (keel_block_info){.started = true}))
+        keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for blocks");
+    keel_append(fn, (keel_insn){.op = KEEL_INSN_BLOCK});
+    fn->block_clock = fn->clock;
+}
+
+void keel_builder_complete(keel_fn *fn)
+{
+    if (keel_fn_failed(fn))
+        return;
+    const keel_insn *last = &fn->insns.items[fn->insns.count - 1];
+    if (last->op != KEEL_INSN_BLOCK || last->index != fn->spare_block || !fn->spare_block) {
+        keel_fn_fail(fn, KEEL_INVALID, "the last block does not end in a jump, return or trap");
+        return;
+    }
+    fn->insns.count--;
+    fn->blocks.items[fn->spare_block].started = false;
+
+    for (uint32_t i = 0; i < fn->blocks.count; i++)
+        if (KEEL_UNLIKELY(fn->blocks.items[i].targeted > fn->blocks.items[i].started))
+            keel_fn_fail(fn, KEEL_INVALID, "block %u is jumped to but never started", i);
+    if (fn->captures.count && !keel_fn_failed(fn))
+        keel_insert_captures(fn);
+    if (fn->has_shared_values && !keel_fn_failed(fn))
+        keel_verify_dominance(fn);
+}
+
+static bool may_grow(keel_fn *fn, uint32_t count, const char *what)
+{
+    if (count >= KEEL_MAX_FN_SIZE)
+        keel_fn_fail(fn, KEEL_LIMIT, "more than %d %s", KEEL_MAX_FN_SIZE, what);
+    return !keel_fn_failed(fn);
+}
+
+void keel_grow_insns(keel_fn *fn)
+{
+    if (may_grow(fn, fn->insns.count, "instructions") && KEEL_RESERVE(fn->allocator, fn->insns, 1))
+        return;
+    keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for instructions");
+    fn->insns.count--;
+}
+
+void keel_grow_names(keel_fn *fn)
+{
+    if (may_grow(fn, fn->names.count, "values") && KEEL_RESERVE(fn->allocator, fn->names, 1))
+        return;
+    keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for values");
+    fn->names.count--;
+}
+
+uint32_t *keel_new_list(keel_fn *fn, uint64_t count)
+{
+    if (KEEL_UNLIKELY(fn->lists.count + count > (uint64_t)KEEL_MAX_FN_SIZE * 4)) {
+        keel_fn_fail(fn, KEEL_LIMIT, "more than %d arguments and switch cases",
+                     KEEL_MAX_FN_SIZE * 4);
+        return NULL;
+    }
+    /* One more, so that an empty list has an address too. */
+    if (!KEEL_RESERVE(fn->allocator, fn->lists, count + 1)) {
+        keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for operands");
+        return NULL;
+    }
+    fn->lists.count += (uint32_t)count;
+    return fn->lists.items + fn->lists.count - count;
+}
+
+const char *keel_insn_name(uint8_t op)
+{
+    static const char *const names[KEEL_INSN_COUNT] = {
+        [KEEL_INSN_COMPARE] = "compare",
+        [KEEL_INSN_TRAP_IF] = "trap_if",
+        [KEEL_INSN_LINK_EXIT] = "call_out",
+        [KEEL_INSN_SELECT] = "select",
+        [KEEL_INSN_CALL] = "call",
+        [KEEL_INSN_BRANCH] = "branch",
+        [KEEL_INSN_JUMP] = "jump",
+        [KEEL_INSN_SWITCH] = "switch",
+        [KEEL_INSN_RET] = "ret",
+        [KEEL_INSN_TAIL_CALL] = "tail_call",
+        [KEEL_INSN_TRAP] = "trap",
+    };
+    return op < KEEL_OP_COUNT ? keel_ops[op].name : names[op];
+}
+
+keel_value keel_refuse_type(keel_fn *fn, const char *what, const char *role, uint32_t position,
+                            keel_value found, uint64_t expected)
+{
+    if (keel_fn_failed(fn))
+        return KEEL_NO_VALUE;
+    char choices[sizeof "i32, i64, f32, f64, ptr or ref"] = "";
+    size_t length = 0;
+    KEEL_EACH_BIT(type, expected) {
+        const char *joint = expected >> type == 1 ? " or " : ", ";
+        length += (size_t)snprintf(choices + length, sizeof choices - length, "%s%s",
+                                   length ? joint : "", keel_type_name((keel_type)type));
+    }
+    const keel_type type = keel_type_of(found);
+    keel_fn_fail(fn, KEEL_INVALID, "%s: %s %u is %s, expected %s", what, role, position,
+                 type != KEEL_VOID && type < KEEL_TYPE_COUNT ? keel_type_name(type) : "missing",
+                 choices);
+    return KEEL_NO_VALUE;
+}
+
+void keel_refuse_comparison(keel_fn *fn, uint8_t op, keel_cond cond, keel_value a, keel_value b)
+{
+    const char *what = keel_insn_name(op);
+    if (cond >= KEEL_COND_COUNT)
+        keel_fn_fail(fn, KEEL_INVALID, "%s: %u is not a condition", what, cond);
+    else if (!(keel_conds[cond].types >> keel_type_of(a) & 1U))
+        keel_refuse_type(fn, what, "operand", 1, a, keel_conds[cond].types);
+    else
+        keel_refuse_type(fn, what, "operand", 2, b, KEEL_BIT(keel_type_of(a)));
+}
+
+bool keel_check_op(keel_fn *fn, keel_family family, keel_op op)
+{
+    static const char *const kinds[] = {"unary operation", "binary operation", "load", "store"};
+    if (op >= KEEL_OP_COUNT)
+        keel_fn_fail(fn, KEEL_INVALID, "%u is not an operation", op);
+    else if (op >= KEEL_OP_FIRST_RAW)
+        keel_fn_fail(fn, KEEL_INVALID, "%s: only the assembler has it", keel_ops[op].name);
+    else if (keel_family_of(op) != family)
+        keel_fn_fail(fn, KEEL_INVALID, "%s: not a %s", keel_ops[op].name, kinds[family]);
+    return !keel_fn_failed(fn);
+}

@@ -1,0 +1,95 @@
+/* Operands that are older than their block, or than the last change to their variable. */
+#include "ir/builder.h"
+
+/* Where a variable still held what was read at `time`. The instruction just before may since have
+ * been made to write it. */
+static uint32_t place_of_read(const keel_fn *fn, keel_name variable, uint32_t time)
+{
+    const uint32_t count = (time - fn->first_clock) / 2;
+    return count - (!(time & 1U) && fn->insns.items[count - 1].out == variable);
+}
+
+/* A value that is copied from the variable at the place where it was read. */
+static keel_name capture(keel_fn *fn, keel_name variable, uint32_t time)
+{
+    const keel_name_info *info = &fn->names.items[variable];
+    if (info->other && fn->captures.items[info->other - 1].stamp == time)
+        return fn->captures.items[info->other - 1].copy;
+
+    const keel_name copy =
+        keel_new_name(fn, (keel_name_info){.type = info->type, .kind = KEEL_NAME_LOCAL});
+    const keel_capture wanted = {place_of_read(fn, variable, time), time, variable, copy};
+    if (!KEEL_PUSH(fn->allocator, fn->captures, wanted))
+        keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for values");
+    fn->names.items[variable].other = fn->captures.count;
+    return copy;
+}
+
+static bool is_genuine(const keel_fn *fn, keel_value value)
+{
+    const keel_name name = keel_name_of(value);
+    const uint32_t time = keel_time_of(value);
+    return name < fn->names.count && fn->names.items[name].kind != KEEL_NAME_NONE &&
+           fn->names.items[name].type == keel_type_of(value) && time >= fn->first_clock + 2 &&
+           time <= fn->clock;
+}
+
+keel_name keel_use_old(keel_fn *fn, keel_value value, uint8_t op)
+{
+    if (!is_genuine(fn, value))
+        keel_fn_fail(fn, KEEL_INVALID, "%s: an operand is not a value of this function",
+                     keel_insn_name(op));
+    if (keel_fn_failed(fn))
+        return 0;
+
+    keel_name name = keel_name_of(value);
+    uint32_t time = keel_time_of(value);
+    if (fn->names.items[name].kind == KEEL_NAME_MERGED) {
+        name = fn->names.items[name].other;
+        time |= 1U;
+    }
+    const keel_name_info *info = &fn->names.items[name];
+    const bool in_block = time >= fn->block_clock;
+    if (info->kind == KEEL_NAME_CONSTANT || (in_block && time >= info->changed))
+        return name;
+    if (info->kind == KEEL_NAME_VARIABLE || info->kind == KEEL_NAME_PIN)
+        name = capture(fn, name, time);
+    if (!in_block) {
+        fn->names.items[name].kind = KEEL_NAME_SHARED;
+        fn->has_shared_values = true;
+    }
+    return name;
+}
+
+void keel_insert_captures(keel_fn *fn)
+{
+    /* A counting sort: ends[i] is one past where the copies in front of instruction i go. */
+    const uint32_t count = fn->insns.count;
+    const uint32_t lists = fn->lists.count;
+    uint32_t *ends = keel_new_list(fn, count);
+    if (!ends || !KEEL_RESERVE(fn->allocator, fn->insns, fn->captures.count)) {
+        keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for instructions");
+        return;
+    }
+    memset(ends, 0, count * sizeof *ends);
+    for (uint32_t i = 0; i < fn->captures.count; i++)
+        ends[fn->captures.items[i].before]++;
+
+    keel_insn *insns = fn->insns.items;
+    for (uint32_t i = count, shift = fn->captures.count; shift;) {
+        i--;
+        insns[i + shift] = insns[i];
+        const uint32_t copies = ends[i];
+        ends[i] = i + shift;
+        shift -= copies;
+    }
+    for (uint32_t i = 0; i < fn->captures.count; i++) {
+        const keel_capture *wanted = &fn->captures.items[i];
+        insns[--ends[wanted->before]] = (keel_insn){.op = KEEL_OP_COPY,
+                                                    .type = fn->names.items[wanted->copy].type,
+                                                    .out = wanted->copy,
+                                                    .in = {wanted->variable}};
+    }
+    fn->insns.count += fn->captures.count;
+    fn->lists.count = lists;
+}

@@ -1,0 +1,206 @@
+/* Moves arguments and results to where a convention wants them, and keeps live values safe. */
+#include "lower/calls.h"
+
+#include "lower/moves.h"
+
+/* Values on their way to registers. Those that are in no register are loaded last. */
+typedef struct marshal {
+    keel_moves moves;
+    keel_regs loads;
+    keel_name names[64];
+} marshal;
+
+KEEL_INLINE void send_to_reg(const keel_fast *f, marshal *m, keel_name name, keel_reg to)
+{
+    const keel_reg from = keel_place_of(f, name)->reg;
+    const bool is_absent = from == KEEL_NO_REG;
+    keel_add_move(&m->moves, to, is_absent ? to : from);
+    m->loads |= (keel_regs)is_absent << to;
+    m->names[to] = name;
+}
+
+static void send_to_stack(keel_fast *f, keel_name name, int32_t offset)
+{
+    const keel_place *place = keel_place_of(f, name);
+    keel_reg from = place->reg;
+    if (from == KEEL_NO_REG) {
+        from = keel_scratch_for(f, place->type);
+        keel_load_name(f, name, from);
+    }
+    keel_emit_transfer(&f->buffer, &f->rules.of[KEEL_OP_STORE][place->type], from,
+                       keel_at(f->target->sp, offset));
+}
+
+/* Stores the values that go on the stack, from `stack` on, and plans the moves of the others. */
+KEEL_INLINE void send_all(keel_fast *f, marshal *m, keel_operand_list list, int32_t stack)
+{
+    m->moves.pending = 0;
+    m->loads = 0;
+    for (uint32_t i = 0; i < list.count; i++) {
+        const keel_name name = f->fn->lists.items[list.first + i];
+        if (KEEL_LIKELY(list.locations[i].reg != KEEL_NO_REG))
+            send_to_reg(f, m, name, list.locations[i].reg);
+        else
+            send_to_stack(f, name, stack + (int32_t)list.locations[i].offset);
+    }
+}
+
+KEEL_INLINE keel_callee send_callee(const keel_fast *f, marshal *m, const keel_insn *insn)
+{
+    if (!insn->in[0])
+        return keel_unit_callee(f->unit,
+                                (keel_symbol){f->fn->lists.items[insn->index + KEEL_CALL_SYMBOL]});
+    send_to_reg(f, m, insn->in[0], f->target->call_target);
+    return (keel_callee){.reg = f->target->call_target};
+}
+
+/* Passing an operand frees its slot, and a store could take that before the operand is loaded. So
+ * this only finds the registers whose names die here; pass_all comes once everything is sent. */
+KEEL_INLINE keel_regs dying_regs(const keel_fast *f, const keel_insn *insn, const keel_step *step,
+                                 keel_operand_list list)
+{
+    const keel_place *place = keel_place_of(f, insn->in[0]);
+    keel_regs regs = (keel_regs)keel_dies(f, place, step->in[0]) << place->reg;
+    for (uint32_t i = list.first; i < list.first + list.count; i++) {
+        place = keel_place_of(f, f->fn->lists.items[i]);
+        regs |= (keel_regs)keel_dies(f, place, f->flow.list_nexts.items[i]) << place->reg;
+    }
+    return regs;
+}
+
+KEEL_INLINE void deliver(keel_fast *f, marshal *m)
+{
+    keel_emit_moves(&f->buffer, &f->rules, &m->moves);
+    KEEL_EACH_BIT(reg, m->loads)
+        keel_load_name(f, m->names[reg], (keel_reg)reg);
+}
+
+KEEL_INLINE void pass_all(keel_fast *f, keel_operand_list list)
+{
+    for (uint32_t i = list.first; i < list.first + list.count; i++)
+        keel_pass(f, f->fn->lists.items[i], f->flow.list_nexts.items[i]);
+}
+
+/* Gets the names that outlive a call out of its way: into `preserved` registers while there are
+ * any, and else into memory. A collector may move a ref, so that always goes to memory. Returns the
+ * registers that still hold their names after the call. */
+static keel_regs shelter(keel_fast *f, keel_regs living, keel_regs preserved)
+{
+    keel_regs kept = 0;
+    KEEL_EACH_BIT(reg, preserved & f->allocatable ? living : 0) {
+        const keel_name name = f->holders[reg];
+        const keel_type type = keel_place_of(f, name)->type;
+        if (type == KEEL_REF)
+            continue;
+        if (!(preserved >> reg & 1U) && (f->free & preserved & f->regs_of[type])) {
+            keel_vacate(f, KEEL_BIT(reg), ~preserved);
+            living &= ~KEEL_BIT(reg);
+        }
+        kept |= KEEL_BIT(keel_place_of(f, name)->reg) & preserved;
+    }
+    keel_clean(f, living & ~kept);
+    return kept;
+}
+
+void keel_receive(keel_fast *f, keel_name name, uint32_t next, keel_reg reg, keel_conv conv)
+{
+    const keel_place *place = keel_place_of(f, name);
+    if (place->type == KEEL_I32 && f->target->conventions[conv].has_loose_i32s &&
+        !keel_dies(f, place, next))
+        keel_emit_unary(&f->buffer, &f->rules.of[KEEL_OP_WRAP][KEEL_I32], reg, reg);
+    if (KEEL_UNLIKELY(place->reg != KEEL_NO_REG))
+        keel_drop(f, KEEL_BIT(place->reg));
+    keel_produce(f, name, next, reg);
+}
+
+/* Those in registers come first, as loading the others needs registers of its own. */
+static void receive_results(keel_fast *f, const keel_insn *insn, const keel_step *step,
+                            keel_operand_list list)
+{
+    const keel_location *locations = list.locations + list.count;
+    const uint32_t count = list.sig->result_count;
+    for (uint32_t i = 0; i < count; i++)
+        if (locations[i].reg != KEEL_NO_REG)
+            keel_receive(f, insn->out + i, i ? keel_place_of(f, insn->out + i)->next : step->out,
+                         locations[i].reg, list.sig->conv);
+    for (uint32_t i = 0; list.sig->stack_bytes != list.sig->arg_bytes && i < count; i++) {
+        if (locations[i].reg != KEEL_NO_REG)
+            continue;
+        const keel_place *place = keel_place_of(f, insn->out + i);
+        const keel_reg reg = keel_result(f, insn->out + i, i ? place->next : step->out, 0);
+        keel_emit_transfer(&f->buffer, &f->rules.of[KEEL_OP_LOAD][place->type], reg,
+                           keel_at(f->target->sp, f->frame.locals + (int32_t)locations[i].offset));
+    }
+}
+
+void keel_lower_call(keel_fast *f, const keel_insn *insn, const keel_step *step)
+{
+    const keel_operand_list list = keel_list_of(f->fn, f->signatures, insn);
+    const keel_regs preserved =
+        f->fn->is_stub ? 0 : f->target->conventions[list.sig->conv].preserved;
+    const keel_regs kept = shelter(f, keel_used(f) & ~dying_regs(f, insn, step, list), preserved);
+
+    marshal m;
+    send_all(f, &m, list, f->frame.locals);
+    const keel_callee callee = send_callee(f, &m, insn);
+    deliver(f, &m);
+    keel_pass(f, insn->in[0], step->in[0]);
+    pass_all(f, list);
+    keel_drop(f, keel_used(f) & ~kept);
+
+    keel_buffer *b = &f->buffer;
+    f->target->call(b, callee);
+    if (KEEL_UNLIKELY(f->exit_label.index)) {
+        keel_buffer_bind(b, f->exit_label);
+        f->exit_label.index = 0;
+    }
+    if (KEEL_UNLIKELY(list.sig->pops)) {
+        const keel_reg sp = f->target->sp;
+        keel_buffer_note(b, KEEL_NOTE_DEPTH, b->cursor, f->frame.depth - list.sig->pops);
+        f->target->address(b, f->rules.machine_types[KEEL_PTR], sp,
+                           keel_at(sp, -(int32_t)list.sig->pops));
+    }
+    receive_results(f, insn, step, list);
+}
+
+void keel_lower_link_exit(keel_fast *f, const keel_insn *insn, const keel_step *step)
+{
+    const keel_insn *call = insn + 1;
+    while (call->op != KEEL_INSN_CALL)
+        call++;
+    const int32_t pops = (int32_t)keel_list_of(f->fn, f->signatures, call).sig->pops;
+    const keel_rule *store = &f->rules.of[KEEL_OP_STORE][KEEL_PTR];
+    const keel_reg scratch = keel_scratch_for(f, KEEL_PTR);
+    const keel_reg anchor = keel_operand(f, insn->in[0], 0);
+    keel_pass(f, insn->in[0], step->in[0]);
+
+    /* The anchor's two words are the sp and the pc that the call returns with. */
+    keel_buffer *b = &f->buffer;
+    f->exit_label = keel_buffer_label(b);
+    f->target->address(b, f->rules.machine_types[KEEL_PTR], scratch, keel_at(f->target->sp, pops));
+    keel_emit_transfer(b, store, scratch, keel_at(anchor, 0));
+    f->target->label_address(b, scratch, f->exit_label);
+    keel_emit_transfer(b, store, scratch, keel_at(anchor, (int32_t)f->fn->word_size));
+}
+
+void keel_lower_tail_call(keel_fast *f, const keel_insn *insn, const keel_step *step)
+{
+    const keel_operand_list list = keel_list_of(f->fn, f->signatures, insn);
+    marshal m;
+    send_all(f, &m, list, f->frame.locals);
+    const keel_callee callee = send_callee(f, &m, insn);
+    deliver(f, &m);
+    keel_pass(f, insn->in[0], step->in[0]);
+    pass_all(f, list);
+    f->target->tail_call(&f->buffer, &f->frame, list.sig->arg_bytes, callee);
+}
+
+void keel_lower_return(keel_fast *f, const keel_insn *insn)
+{
+    const keel_operand_list list = keel_list_of(f->fn, f->signatures, insn);
+    marshal m;
+    send_all(f, &m, list, (int32_t)f->frame.depth);
+    deliver(f, &m);
+    pass_all(f, list);
+    f->target->leave(&f->buffer, &f->frame);
+}

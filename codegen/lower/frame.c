@@ -1,0 +1,143 @@
+/* Plans a function's frame before any code is emitted, and emits its entry.
+ *
+ * From sp up, the locals are the outgoing arguments, the spill slots and the function's own slots.
+ * The analysis bounds the number of spill slots, so no offset has to be patched afterwards. */
+#include "lower/calls.h"
+#include "lower/edges.h"
+
+enum {
+    SLOT_AREA_ALIGNMENT = 16,
+    WORKING_REGS = 3, /* for constants, and for what division displaces */
+};
+
+static keel_regs pinned_regs(const keel_fast *f)
+{
+    keel_regs regs = 0;
+    for (uint32_t pin = 0; pin < f->fn->pin_count; pin++) {
+        keel_place_of(f, KEEL_FIRST_PIN + pin)->reg = f->target->pins.regs[pin];
+        regs |= KEEL_BIT(f->target->pins.regs[pin]);
+    }
+    return regs;
+}
+
+/* The registers that the function must keep for its caller, although its callees do not. */
+static keel_regs exposed_regs(const keel_fast *f, keel_regs preserved, keel_regs pins)
+{
+    keel_regs exposed = f->fn->is_stub ? preserved : 0;
+    KEEL_EACH_BIT(conv, f->flow.callee_convs)
+        exposed |= ~f->target->conventions[conv].preserved;
+    if (f->flow.loops.items[0].writes & KEEL_BIT(KEEL_BIT_PIN))
+        exposed |= pins;
+    return exposed & preserved;
+}
+
+/* Takes every register that is free for the taking, and saves as many more as look to be needed.
+ * Returns whether that should be enough for everything. */
+static bool choose_registers(keel_fast *f, keel_conv conv)
+{
+    const keel_loop *whole = &f->flow.loops.items[0];
+    const keel_regs pins = pinned_regs(f);
+    const keel_regs preserved = f->target->conventions[conv].preserved;
+    const uint32_t crossing = f->flow.tracked_count + f->flow.untracked_count;
+    const uint32_t demand = crossing + whole->locals + WORKING_REGS;
+    const uint32_t across_calls = whole->calls ? crossing + f->flow.locals_across_calls : 0;
+    bool is_enough = !whole->calls;
+
+    f->frame.saved = preserved ? exposed_regs(f, preserved, pins) : 0;
+    f->allocatable = 0;
+    for (uint32_t class = 0; class < f->target->class_count; class ++) {
+        const keel_regs all = f->target->classes[class].allocatable & ~pins;
+        keel_regs taken = all & (~preserved | f->frame.saved);
+        uint32_t count = keel_count_bits(taken);
+        uint32_t sheltered = 0;
+        KEEL_EACH_BIT(reg, all & ~taken)
+            if (count < demand || sheltered < across_calls) {
+                taken |= KEEL_BIT(reg);
+                count++;
+                sheltered++;
+            }
+        is_enough &= demand <= count;
+        f->allocatable |= taken;
+    }
+    f->frame.saved |= f->allocatable & preserved;
+    for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++)
+        f->regs_of[type] =
+            f->target->classes[f->target->class_of[type]].allocatable & f->allocatable;
+    f->free = f->allocatable;
+    return is_enough;
+}
+
+static void lay_out(keel_fast *f, const keel_sig_record *sig)
+{
+    const keel_fn *fn = f->fn;
+    const keel_loop *whole = &f->flow.loops.items[0];
+    const uint32_t locals = whole->locals + 1;
+    const uint32_t spills =
+        f->is_roomy ? 0 : f->flow.tracked_count + f->flow.untracked_count + locals;
+    if (!KEEL_RESERVE(f->unit->allocator, f->free_slots, spills))
+        keel_unit_out_of_memory(f->unit);
+
+    const uint32_t spills_end = f->flow.outgoing_bytes + spills * KEEL_SPILL_BYTES;
+    const uint32_t slots =
+        fn->slots.count ? (uint32_t)keel_align_up(spills_end, SLOT_AREA_ALIGNMENT) : spills_end;
+    f->frame.local_bytes = slots + fn->slot_bytes + (fn->slots.count && !fn->slot_bytes);
+    f->frame.pops = sig->pops;
+    f->frame.calls = whole->calls;
+    f->target->lay_out_frame(&f->frame);
+    f->next_slot = (uint32_t)f->frame.locals + f->flow.outgoing_bytes;
+    f->slots_end = (uint32_t)f->frame.locals + spills_end;
+    f->own_slots = f->frame.locals + (int32_t)slots;
+
+    f->frame.checks_stack =
+        fn->checks_stack && (whole->calls || f->frame.depth > KEEL_STACK_MARGIN / 4);
+    if (f->frame.checks_stack) {
+        f->frame.limit = keel_at(f->target->pins.regs[fn->limit_pin], fn->limit_offset);
+        f->frame.overflow = keel_trap_label(f, KEEL_TRAP_STACK_OVERFLOW);
+    }
+}
+
+static void receive_params(keel_fast *f, const keel_sig_record *sig)
+{
+    const keel_location *locations = f->signatures->locations.items + sig->first;
+    for (uint32_t i = 0; i < sig->param_count; i++) {
+        keel_place *place = keel_place_of(f, KEEL_FIRST_PARAM + i);
+        if (locations[i].reg != KEEL_NO_REG)
+            keel_receive(f, KEEL_FIRST_PARAM + i, place->next, locations[i].reg, sig->conv);
+        else
+            place->slot = f->frame.depth + locations[i].offset;
+    }
+}
+
+/* Only a variable that some path reads before writing it needs its zero. */
+static void zero_variables(keel_fast *f)
+{
+    keel_buffer *b = &f->buffer;
+    KEEL_EACH_BIT(bit, f->segment->live_in) {
+        const keel_name name = f->flow.tracked[bit];
+        const keel_place *place = keel_place_of(f, name);
+        if (name >= KEEL_FIRST_PARAM + f->fn->param_count)
+            f->target->constant(b, f->rules.machine_types[place->type],
+                                keel_result(f, name, place->next, 0), 0);
+    }
+    for (keel_name name = 0; f->flow.untracked_count && name < f->fn->names.count; name++) {
+        const keel_place *place = keel_place_of(f, name);
+        if (place->bit == KEEL_BIT_UNTRACKED &&
+            f->fn->names.items[name].kind == KEEL_NAME_VARIABLE) {
+            const keel_reg scratch = keel_scratch_for(f, place->type);
+            f->target->constant(b, f->rules.machine_types[place->type], scratch, 0);
+            keel_store_name(f, name, scratch);
+        }
+    }
+}
+
+void keel_open_frame(keel_fast *f, bool may_be_roomy)
+{
+    const keel_sig_record *sig = &f->signatures->records.items[f->fn->sig.index];
+    f->is_roomy = choose_registers(f, sig->conv) && may_be_roomy;
+    lay_out(f, sig);
+    if (keel_unit_failed(f->unit))
+        return;
+    f->target->enter(&f->buffer, &f->frame);
+    receive_params(f, sig);
+    zero_variables(f);
+}

@@ -1,0 +1,96 @@
+/* The allocator's slow paths: spill slots, loads and evictions. */
+#include "lower/registers.h"
+
+keel_address keel_slot_of(keel_fast *f, keel_name name)
+{
+    keel_place *place = keel_place_of(f, name);
+    if (place->slot == KEEL_ABSENT) {
+        /* Other paths rely on the slot of a name that crosses blocks, so it is nobody else's. */
+        if (place->bit == KEEL_BIT_LOCAL && f->free_slots.count) {
+            place->slot = f->free_slots.items[--f->free_slots.count];
+        } else {
+            place->slot = f->next_slot;
+            f->next_slot += KEEL_SPILL_BYTES;
+        }
+    }
+    return keel_at(f->target->sp, (int32_t)place->slot);
+}
+
+void keel_recycle_slot(keel_fast *f, keel_place *place)
+{
+    /* A parameter that came on the stack has no spill slot to give back. */
+    if (place->slot < f->slots_end)
+        f->free_slots.items[f->free_slots.count++] = place->slot;
+    place->slot = KEEL_ABSENT;
+}
+
+void keel_store_name(keel_fast *f, keel_name name, keel_reg reg)
+{
+    const keel_rule *store = &f->rules.of[KEEL_OP_STORE][keel_place_of(f, name)->type];
+    keel_emit_transfer(&f->buffer, store, reg, keel_slot_of(f, name));
+}
+
+void keel_load_name(keel_fast *f, keel_name name, keel_reg reg)
+{
+    const keel_type type = keel_place_of(f, name)->type;
+    if (keel_is_constant(f, name))
+        f->target->constant(&f->buffer, f->rules.machine_types[type], reg,
+                            keel_constant_of(f, name));
+    else
+        keel_emit_transfer(&f->buffer, &f->rules.of[KEEL_OP_LOAD][type], reg,
+                           keel_slot_of(f, name));
+}
+
+/* How good a victim the register is: its name is needed late, and best of all needs no store. */
+static uint64_t idleness(const keel_fast *f, const keel_loop *loop, uint32_t reg)
+{
+    const keel_place *place = keel_place_of(f, f->holders[reg]);
+    /* A name that the loop uses is wanted again as soon as the loop comes round. */
+    const bool recurs = (loop->touches & KEEL_TRACKED) >> place->bit & 1U;
+    const uint32_t next = recurs && place->next > loop->end ? loop->end : place->next;
+    return (uint64_t)(next - f->now) << (~f->dirty >> reg & 1U);
+}
+
+keel_reg keel_evict(keel_fast *f, keel_regs candidates)
+{
+    const keel_loop *loop = &f->flow.loops.items[f->loop];
+    uint64_t best = 0;
+    KEEL_EACH_BIT(reg, candidates) {
+        const uint64_t ranked = idleness(f, loop, (uint32_t)reg) << 6 | reg;
+        best = ranked > best ? ranked : best;
+    }
+    const keel_reg victim = best & 63U;
+    keel_clean(f, KEEL_BIT(victim));
+    keel_drop(f, KEEL_BIT(victim));
+    return victim;
+}
+
+keel_reg keel_bring(keel_fast *f, keel_name name, keel_regs locked)
+{
+    const keel_place *place = keel_place_of(f, name);
+    const keel_reg reg = keel_pick(f, f->regs_of[place->type] & ~locked, keel_hint_of(f, place), 0);
+    keel_load_name(f, name, reg);
+    if (place->bit != KEEL_BIT_CONSTANT) {
+        keel_hold(f, name, reg);
+        f->dirty &= ~KEEL_BIT(reg);
+    }
+    return reg;
+}
+
+void keel_vacate(keel_fast *f, keel_regs regs, keel_regs locked)
+{
+    KEEL_EACH_BIT(from, regs & keel_used(f)) {
+        const keel_name name = f->holders[from];
+        const keel_regs refuges =
+            f->free & f->regs_of[keel_place_of(f, name)->type] & ~regs & ~locked;
+        if (!refuges)
+            keel_clean(f, KEEL_BIT(from));
+        keel_drop(f, KEEL_BIT(from));
+        if (refuges) {
+            const keel_reg to = keel_pick(f, refuges, 0, 0);
+            keel_emit_move(&f->buffer, &f->rules, to, (keel_reg)from);
+            keel_hold(f, name, to);
+            f->dirty = (f->dirty & ~KEEL_BIT(to)) | (f->dirty >> from & 1U) << to;
+        }
+    }
+}

@@ -1,0 +1,209 @@
+/* The fast tier's state, and its register allocator.
+ *
+ * The allocator walks the code once. A live name is in one register, or in its slot, or in both; a
+ * register is dirty when the slot is out of date. A name gives up its register at its last use, and
+ * when none is free the one needed last is evicted. lower/edges.c makes paths agree where they
+ * meet. */
+#ifndef KEEL_LOWER_REGISTERS_H
+#define KEEL_LOWER_REGISTERS_H
+
+#include "lower/fast.h"
+#include "lower/flow.h"
+
+enum {
+    KEEL_SPILL_BYTES = 8
+};
+
+/* Which tracked names are in which registers. */
+typedef struct keel_state {
+    keel_regs used;
+    keel_regs dirty;
+    uint8_t bits[64]; /* by register */
+} keel_state;
+
+/* Code that is set aside until nothing falls into it: a trap, or the moves of an edge. */
+typedef struct keel_aside {
+    keel_label label;
+    keel_cause cause;
+    uint32_t block;
+    uint32_t state;
+} keel_aside;
+
+struct keel_fast {
+    keel_buffer buffer;
+    keel_regs free;
+    keel_regs dirty;
+    keel_regs allocatable;
+    keel_regs homes;      /* those of the loop that the code is in */
+    keel_regs regs_of[8]; /* the allocatable ones, by type */
+    uint32_t now;         /* the instruction's position */
+    uint32_t segment_end;
+    keel_live dying[4]; /* by whether the next access is past the segment, and whether it writes */
+    keel_name holders[64];
+    uint8_t bits[64]; /* the holders' */
+
+    const keel_fn *fn;
+    const keel_target *target;
+    keel_flow flow;
+    const keel_segment *segment;
+    uint32_t loop;
+    bool reachable;
+    keel_label exit_label; /* for the next call's return address, or 0 */
+
+    keel_frame frame;
+    uint32_t next_slot;
+    uint32_t slots_end; /* of the spill slots */
+    int32_t own_slots;  /* where the function's own start */
+    bool is_roomy;      /* nothing should ever be spilled, so there are no spill slots */
+    KEEL_ARRAY(uint32_t) free_slots;
+
+    KEEL_ARRAY(keel_state) states;
+    KEEL_ARRAY(keel_aside) asides;
+    KEEL_ARRAY(keel_label) cases;
+
+    keel_unit *unit;
+    const keel_signatures *signatures;
+    keel_rules rules;
+};
+
+KEEL_INLINE keel_place *keel_place_of(const keel_fast *f, keel_name name)
+{
+    return &f->flow.places.items[name];
+}
+
+KEEL_INLINE bool keel_is_constant(const keel_fast *f, keel_name name)
+{
+    return keel_place_of(f, name)->bit == KEEL_BIT_CONSTANT;
+}
+
+KEEL_INLINE int64_t keel_constant_of(const keel_fast *f, keel_name name)
+{
+    return (int64_t)f->fn->names.items[name].bits;
+}
+
+KEEL_INLINE keel_regs keel_used(const keel_fast *f)
+{
+    return f->allocatable & ~f->free;
+}
+
+KEEL_INLINE keel_reg keel_scratch_for(const keel_fast *f, keel_type type)
+{
+    return f->target->classes[f->target->class_of[type]].scratch;
+}
+
+/* ---- Memory ---- */
+
+/* Where the name is kept when it is not in a register. */
+keel_address keel_slot_of(keel_fast *f, keel_name name);
+
+/* Stores a name, which is in `reg`, to its slot. */
+void keel_store_name(keel_fast *f, keel_name name, keel_reg reg);
+
+/* Loads a constant, or a name from its slot. Nothing records that it is in `reg`. */
+void keel_load_name(keel_fast *f, keel_name name, keel_reg reg);
+
+/* ---- Registers ---- */
+
+KEEL_INLINE void keel_hold(keel_fast *f, keel_name name, keel_reg reg)
+{
+    keel_place *place = keel_place_of(f, name);
+    place->reg = reg;
+    f->holders[reg] = name;
+    f->bits[reg] = place->bit;
+    f->free &= ~KEEL_BIT(reg);
+}
+
+/* Forgets what the registers hold, without storing it. */
+KEEL_INLINE void keel_drop(keel_fast *f, keel_regs regs)
+{
+    KEEL_EACH_BIT(reg, regs)
+        keel_place_of(f, f->holders[reg])->reg = KEEL_NO_REG;
+    f->free |= regs;
+}
+
+/* Brings the slots of the registers up to date. */
+KEEL_INLINE void keel_clean(keel_fast *f, keel_regs regs)
+{
+    KEEL_EACH_BIT(reg, regs & f->dirty)
+        keel_store_name(f, f->holders[reg], (keel_reg)reg);
+    f->dirty &= ~regs;
+}
+
+/* Frees one of `candidates`, all of which are in use. */
+keel_reg keel_evict(keel_fast *f, keel_regs candidates);
+
+/* Moves what `regs` hold to other registers, or to memory, changing none of `locked`. */
+void keel_vacate(keel_fast *f, keel_regs regs, keel_regs locked);
+
+KEEL_INLINE keel_regs keel_prefer(keel_regs among, keel_regs preferred)
+{
+    const keel_regs both = among & preferred;
+    return both | (among & (0 - (keel_regs)(both == 0)));
+}
+
+KEEL_INLINE keel_regs keel_hint_of(const keel_fast *f, const keel_place *place)
+{
+    return (keel_regs)(f->now <= place->hint_until) << place->hint;
+}
+
+/* A free register among `candidates`. It is not marked as used. */
+KEEL_INLINE keel_reg keel_pick(keel_fast *f, keel_regs candidates, keel_regs first_choice,
+                               keel_regs second_choice)
+{
+    const keel_regs free = f->free & candidates;
+    if (KEEL_UNLIKELY(!free))
+        return keel_evict(f, candidates);
+    const keel_regs best = keel_prefer(keel_prefer(free, first_choice), second_choice);
+    return (keel_reg)keel_lowest_bit(keel_prefer(best, ~f->homes));
+}
+
+keel_reg keel_bring(keel_fast *f, keel_name name, keel_regs locked);
+
+/* A register that holds the name, found without disturbing `locked`. A constant's stays free. */
+KEEL_INLINE keel_reg keel_operand(keel_fast *f, keel_name name, keel_regs locked)
+{
+    const keel_reg reg = keel_place_of(f, name)->reg;
+    return KEEL_LIKELY(reg != KEEL_NO_REG) ? reg : keel_bring(f, name, locked);
+}
+
+/* ---- Lifetimes ---- */
+
+KEEL_INLINE bool keel_dies(const keel_fast *f, const keel_place *place, uint32_t next)
+{
+    return f->dying[2 * (next >= f->segment_end) + (next & 1U)] >> place->bit & 1U;
+}
+
+void keel_recycle_slot(keel_fast *f, keel_place *place);
+
+/* Passes an access to the name. If that was its last, its register and its slot are free. */
+KEEL_INLINE void keel_pass(keel_fast *f, keel_name name, uint32_t next)
+{
+    keel_place *place = keel_place_of(f, name);
+    const bool dies = keel_dies(f, place, next);
+    place->next = next;
+    f->free |= (keel_regs)dies << place->reg;
+    place->reg |= (keel_reg)(KEEL_NO_REG * dies);
+    if (KEEL_UNLIKELY(dies & (place->bit == KEEL_BIT_LOCAL) & (place->slot != KEEL_ABSENT)))
+        keel_recycle_slot(f, place);
+}
+
+/* Records that the instruction leaves the name in `reg`. */
+KEEL_INLINE void keel_produce(keel_fast *f, keel_name name, uint32_t next, keel_reg reg)
+{
+    keel_hold(f, name, reg);
+    f->dirty |= KEEL_BIT(reg);
+    keel_pass(f, name, next);
+}
+
+/* Chooses the register for a result, once the operands are passed. It may be an operand's. */
+KEEL_INLINE keel_reg keel_result(keel_fast *f, keel_name name, uint32_t next, keel_regs preferred)
+{
+    const keel_place *place = keel_place_of(f, name);
+    keel_reg reg = place->reg;
+    if (KEEL_LIKELY(reg == KEEL_NO_REG))
+        reg = keel_pick(f, f->regs_of[place->type], keel_hint_of(f, place), preferred);
+    keel_produce(f, name, next, reg);
+    return reg;
+}
+
+#endif

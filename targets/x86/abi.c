@@ -1,0 +1,155 @@
+/* Frames and calls. From the top down, a frame is the return address, the saved registers and the
+ * locals. There is no frame pointer: the side tables give each frame's depth. */
+#include "emit.h"
+
+#include <keel/ir.h>
+
+enum {
+    WORD = 8,
+    STACK_ALIGNMENT = 16,
+    PAGE = 4096,
+    OP_RET = 0xc3,
+    OP_RET_POPPING = 0xc2,
+    OP_CALL = 0xe8,
+    OP_JMP = 0xe9,
+    INDIRECT_CALL = 2,
+    INDIRECT_JMP = 4,
+    OP_MOVSD_LOAD = PREFIX_F2 | MAP_0F | 0x10,
+    OP_MOVSD_STORE = PREFIX_F2 | MAP_0F | 0x11,
+};
+
+static uint32_t pushed_bytes(const keel_frame *frame)
+{
+    return WORD * (1 + (frame->saved ? keel_count_bits(frame->saved) : 0));
+}
+
+void keel_x86_lay_out_frame(keel_frame *frame)
+{
+    frame->locals = 0;
+    frame->depth = pushed_bytes(frame) + frame->local_bytes;
+    if (frame->calls || frame->local_bytes)
+        frame->depth = (uint32_t)keel_align_up(frame->depth, STACK_ALIGNMENT);
+    frame->overflow_depth = WORD;
+    frame->return_depth = WORD;
+}
+
+static uint8_t *move_sp(uint8_t *p, int64_t bytes)
+{
+    return bytes ? alu_imm(p, REX_W, bytes < 0 ? ALU_SUB : ALU_ADD, RSP,
+                           (int32_t)(bytes < 0 ? -bytes : bytes))
+                 : p;
+}
+
+static uint8_t *check_stack(keel_buffer *b, uint8_t *p, const keel_frame *frame)
+{
+    keel_reg lowest = RSP;
+    if (frame->depth > KEEL_STACK_MARGIN / 4) {
+        lowest = SCRATCH;
+        p = reg_mem(p, REX_W | OP_LEA, lowest, keel_at(RSP, -(int32_t)frame->depth));
+    }
+    p = reg_mem(p, alu_code(REX_W, ALU_CMP), lowest, frame->limit);
+    return jump_on(b, p, CC_B, frame->overflow);
+}
+
+/* Reads each page from the top down, so that a guard page cannot be stepped over. */
+static uint8_t *probe_pages(uint8_t *p, uint32_t bytes)
+{
+    uint8_t *loop = reg_reg(p, alu_code(0, ALU_XOR), SCRATCH, SCRATCH);
+    p = alu_imm(loop, REX_W, ALU_SUB, SCRATCH, PAGE);
+    p = reg_mem(p, OP_TEST, RAX, (keel_address){.base = RSP, .index = SCRATCH});
+    p = alu_imm(p, REX_W, ALU_CMP, SCRATCH, PAGE - (int32_t)bytes);
+    p = put8(p, OP_JCC_SHORT | CC_GE);
+    return put8(p, (uint8_t)(loop - (p + 1)));
+}
+
+void keel_x86_enter(keel_buffer *b, const keel_frame *frame)
+{
+    const uint32_t locals = frame->depth - pushed_bytes(frame);
+    uint8_t *p = frame->checks_stack ? check_stack(b, b->cursor, frame) : b->cursor;
+    KEEL_EACH_BIT(reg, frame->saved)
+        p = push(p, (keel_reg)reg);
+    if (locals >= PAGE && !frame->checks_stack)
+        p = probe_pages(p, locals);
+    keel_buffer_advance(b, move_sp(p, -(int64_t)locals));
+}
+
+/* Leaves the return address at sp. */
+static uint8_t *undo_frame(uint8_t *p, const keel_frame *frame)
+{
+    p = move_sp(p, frame->depth - pushed_bytes(frame));
+    for (keel_regs rest = frame->saved; rest;) {
+        const keel_reg highest = (keel_reg)(63 - __builtin_clzll(rest));
+        p = pop(p, highest);
+        rest ^= KEEL_BIT(highest);
+    }
+    return p;
+}
+
+void keel_x86_leave(keel_buffer *b, const keel_frame *frame)
+{
+    uint8_t *p = undo_frame(b->cursor, frame);
+    if (frame->pops > UINT16_MAX)
+        p = put8(push(move_sp(pop(p, SCRATCH), frame->pops), SCRATCH), OP_RET);
+    else if (frame->pops)
+        p = put_imm(put8(p, OP_RET_POPPING), frame->pops, 2);
+    else
+        p = put8(p, OP_RET);
+    keel_buffer_advance(b, p);
+}
+
+static void end_with_symbol(keel_buffer *b, uint8_t *p, keel_symbol symbol)
+{
+    keel_buffer_reloc(b, p, X86_RELOC_REL32, symbol);
+    keel_buffer_advance(b, put_imm(p, 0, 4));
+}
+
+static void transfer(keel_buffer *b, keel_callee callee, uint8_t direct, keel_reg indirect)
+{
+    uint8_t *p = b->cursor;
+    if (callee.reg != KEEL_NO_REG)
+        keel_buffer_advance(b, reg_reg(p, OP_INDIRECT, indirect, callee.reg));
+    else
+        end_with_symbol(b, callee.imported ? reg_rip(p, OP_INDIRECT, indirect) : put8(p, direct),
+                        callee.symbol);
+}
+
+void keel_x86_call(keel_buffer *b, keel_callee callee)
+{
+    transfer(b, callee, OP_CALL, INDIRECT_CALL);
+}
+
+/* The arguments may come to cover the saved registers and the return address, so those are read
+ * first. They move up, so the highest goes first. */
+static void replace_arguments(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes)
+{
+    const int32_t start = (int32_t)(frame->depth + frame->pops - arg_bytes);
+    int32_t at = (int32_t)frame->depth - WORD;
+    uint8_t *p = reg_mem(b->cursor, REX_W | OP_MOV, SCRATCH, keel_at(RSP, at));
+    KEEL_EACH_BIT(reg, frame->saved) {
+        at -= WORD;
+        p = reg_mem(p, REX_W | OP_MOV, (keel_reg)reg, keel_at(RSP, at));
+    }
+    keel_buffer_advance(b, p);
+    for (at = (int32_t)arg_bytes - WORD; at >= 0; at -= WORD) {
+        p = reg_mem(b->cursor, OP_MOVSD_LOAD, OWN_FLOAT_SCRATCH, keel_at(RSP, at));
+        p = reg_mem(p, OP_MOVSD_STORE, OWN_FLOAT_SCRATCH, keel_at(RSP, start + at));
+        keel_buffer_advance(b, p);
+    }
+    keel_buffer_advance(b, push(move_sp(b->cursor, start), SCRATCH));
+}
+
+void keel_x86_tail_call(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes,
+                        keel_callee callee)
+{
+    if (frame && (arg_bytes || frame->pops))
+        replace_arguments(b, frame, arg_bytes);
+    else if (frame)
+        keel_buffer_advance(b, undo_frame(b->cursor, frame));
+    transfer(b, callee, OP_JMP, INDIRECT_JMP);
+}
+
+void keel_x86_symbol_address(keel_buffer *b, keel_reg rd, keel_callee symbol)
+{
+    const x86_code code = REX_W | (symbol.imported ? OP_MOV : OP_LEA);
+    end_with_symbol(b, reg_rip(b->cursor, code, rd), symbol.symbol);
+}
