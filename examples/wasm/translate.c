@@ -1,0 +1,261 @@
+/* The translator's main loop, with the instructions that most code is made of: locals, constants,
+ * arithmetic, loads and stores. */
+#include "translate.h"
+
+typedef struct operation {
+    union {
+        keel_op op;
+        keel_cond cond;
+    };
+    keel_type type;
+    uint8_t size_log2; /* of a load or a store */
+} operation;
+
+#define OPERATION(opcode, name, T) [opcode] = {.op = KEEL_OP_##name, .type = KEEL_##T},
+#define COMPARISON(opcode, name, T) [opcode] = {.cond = KEEL_##name, .type = KEEL_##T},
+#define ACCESS(opcode, name, T, size) \
+    [opcode] = {.op = KEEL_OP_##name, .type = KEEL_##T, .size_log2 = (size)},
+
+/* clang-format off */
+static const operation operations[] = {
+    WASM_LOADS(ACCESS) WASM_STORES(ACCESS) WASM_COMPARES(COMPARISON)
+    WASM_BINARIES(OPERATION) WASM_UNARIES(OPERATION)
+};
+static const operation saturating[] = {WASM_SATURATING(OPERATION)};
+/* clang-format on */
+
+/* ---- Locals and constants ---- */
+
+KEEL_INLINE wasm_local read_local(wasm_translator *t)
+{
+    return t->locals.items[wasm_read_index(t, t->locals.count, "local")];
+}
+
+KEEL_INLINE void get_local(wasm_translator *t, wasm_local local)
+{
+    WASM_YIELD(t, local.type, keel_get(t->fn, local.var));
+}
+
+KEEL_INLINE wasm_local set_local(wasm_translator *t, wasm_local local)
+{
+    const keel_value value = wasm_pop(t, local.type);
+    if (t->live)
+        keel_set(t->fn, local.var, value);
+    return local;
+}
+
+KEEL_INLINE void push_constant(wasm_translator *t, keel_type type, uint64_t bits)
+{
+    WASM_YIELD(t, type, keel_const(t->fn, type, bits));
+}
+
+/* ---- Arithmetic ---- */
+
+KEEL_INLINE void translate_unary(wasm_translator *t, operation unary)
+{
+    const keel_value a = wasm_pop(t, unary.type);
+    WASM_YIELD(t, keel_ops[unary.op].results[unary.type], keel_unary(t->fn, unary.op, a));
+}
+
+KEEL_INLINE void translate_binary(wasm_translator *t, operation binary)
+{
+    const keel_value b = wasm_pop(t, binary.type);
+    const keel_value a = wasm_pop(t, binary.type);
+    WASM_YIELD(t, binary.type, keel_binary(t->fn, binary.op, a, b));
+}
+
+KEEL_INLINE void translate_compare(wasm_translator *t, operation compare)
+{
+    const keel_value b = wasm_pop(t, compare.type);
+    const keel_value a = wasm_pop(t, compare.type);
+    WASM_YIELD(t, KEEL_I32, keel_compare(t->fn, compare.cond, a, b));
+}
+
+KEEL_INLINE void push_is_zero(wasm_translator *t, keel_value a)
+{
+    WASM_YIELD(t, KEEL_I32, keel_compare(t->fn, KEEL_EQ, a, keel_const(t->fn, keel_type_of(a), 0)));
+}
+
+static void translate_is_null(wasm_translator *t)
+{
+    const keel_value reference = wasm_pop_any(t);
+    const keel_type type = keel_type_of(reference);
+    if (type != KEEL_VOID && !wasm_is_ref(type))
+        wasm_invalid(t, "type mismatch: expected a reference, found %s", wasm_type_name(type));
+    push_is_zero(t, reference);
+}
+
+/* With KEEL_VOID the operands give the type, which must be a number. */
+static void translate_select(wasm_translator *t, keel_type type)
+{
+    const keel_value test = wasm_pop(t, KEEL_I32);
+    const keel_value b = type == KEEL_VOID ? wasm_pop_any(t) : wasm_pop(t, type);
+    const keel_value a =
+        keel_type_of(b) == KEEL_VOID ? wasm_pop_any(t) : wasm_pop(t, keel_type_of(b));
+    if (type == KEEL_VOID && wasm_is_ref(keel_type_of(a)))
+        wasm_invalid(t, "type mismatch: select needs its type written for references");
+    WASM_YIELD(t, keel_type_of(a), keel_select(t->fn, test, a, b));
+}
+
+static keel_type read_select_type(wasm_translator *t)
+{
+    if (wasm_read_u32(&t->in) != 1)
+        wasm_invalid(t, "invalid result arity");
+    return wasm_read_value_type(&t->in);
+}
+
+static void translate_prefixed(wasm_translator *t)
+{
+    const uint32_t opcode = wasm_read_u32(&t->in);
+    if (opcode < KEEL_COUNT(saturating))
+        translate_unary(t, saturating[opcode]);
+    else
+        wasm_translate_bulk(t, opcode);
+}
+
+/* ---- Loads and stores ---- */
+
+/* Reads the immediates and pops the address. The result means something only in live code. */
+KEEL_INLINE keel_mem pop_address(wasm_translator *t, operation access)
+{
+    const uint32_t alignment = wasm_read_u32(&t->in);
+    const uint32_t offset = wasm_read_u32(&t->in);
+    wasm_need_memory(t);
+    if (KEEL_UNLIKELY(alignment > access.size_log2))
+        wasm_invalid(t, "alignment must not be larger than natural");
+
+    /* The alignment is only a hint, which a program may break. */
+    keel_mem mem = {.index = wasm_pop(t, KEEL_I32),
+                    .offset = offset,
+                    .flags = KEEL_MEM_LITTLE | KEEL_MEM_UNALIGNED};
+    if (!t->live)
+        return mem;
+    if (t->store->guards_memory)
+        mem.flags |= KEEL_MEM_MAY_TRAP;
+    else
+        wasm_check_bounds(t, mem.index, offset + KEEL_BIT(access.size_log2));
+    mem.base = keel_get(t->fn, t->pins[WASM_PIN_MEMORY]);
+    return mem;
+}
+
+KEEL_INLINE void translate_load(wasm_translator *t, operation load)
+{
+    const keel_mem mem = pop_address(t, load);
+    WASM_YIELD(t, load.type, keel_load_mem(t->fn, load.op, load.type, &mem));
+}
+
+KEEL_INLINE void translate_store(wasm_translator *t, operation store)
+{
+    const keel_value value = wasm_pop(t, store.type);
+    const keel_mem mem = pop_address(t, store);
+    if (t->live)
+        keel_store_mem(t->fn, store.op, &mem, value);
+}
+
+/* ---- Functions ---- */
+
+static void translate_instructions(wasm_translator *t)
+{
+    wasm_reader *in = &t->in;
+    for (;;) {
+        t->instruction = in->at;
+        const uint8_t opcode = wasm_read_byte(in);
+        /* clang-format off */
+        switch (opcode) {
+        case WASM_LOCAL_GET:      get_local(t, read_local(t)); break;
+        case WASM_LOCAL_SET:      set_local(t, read_local(t)); break;
+        case WASM_LOCAL_TEE:      get_local(t, set_local(t, read_local(t))); break;
+        case WASM_I32_CONST:      push_constant(t, KEEL_I32, (uint32_t)wasm_read_signed(in, 32)); break;
+        case WASM_I64_CONST:      push_constant(t, KEEL_I64, (uint64_t)wasm_read_signed(in, 64)); break;
+        case WASM_F32_CONST:      push_constant(t, KEEL_F32, wasm_read_fixed(in, 4)); break;
+        case WASM_F64_CONST:      push_constant(t, KEEL_F64, wasm_read_fixed(in, 8)); break;
+        case WASM_REF_NULL:       push_constant(t, wasm_read_ref_type(in), 0); break;
+
+        WASM_CASES(WASM_LOADS)    translate_load(t, operations[opcode]); break;
+        WASM_CASES(WASM_STORES)   translate_store(t, operations[opcode]); break;
+        WASM_CASES(WASM_UNARIES)  translate_unary(t, operations[opcode]); break;
+        WASM_CASES(WASM_BINARIES) translate_binary(t, operations[opcode]); break;
+        WASM_CASES(WASM_COMPARES) translate_compare(t, operations[opcode]); break;
+        case WASM_I32_EQZ:        push_is_zero(t, wasm_pop(t, KEEL_I32)); break;
+        case WASM_I64_EQZ:        push_is_zero(t, wasm_pop(t, KEEL_I64)); break;
+        case WASM_REF_IS_NULL:    translate_is_null(t); break;
+        case WASM_SELECT:         translate_select(t, KEEL_VOID); break;
+        case WASM_SELECT_TYPED:   translate_select(t, read_select_type(t)); break;
+        case WASM_DROP:           wasm_pop_any(t); break;
+        case WASM_NOP:            break;
+        case WASM_PREFIX:         translate_prefixed(t); break;
+
+        case WASM_CALL:           wasm_translate_call(t); break;
+        case WASM_CALL_INDIRECT:  wasm_translate_call_indirect(t); break;
+        case WASM_REF_FUNC:       wasm_translate_ref_func(t); break;
+        case WASM_GLOBAL_GET:     wasm_translate_global_get(t); break;
+        case WASM_GLOBAL_SET:     wasm_translate_global_set(t); break;
+        case WASM_TABLE_GET:      wasm_translate_table_get(t); break;
+        case WASM_TABLE_SET:      wasm_translate_table_set(t); break;
+        case WASM_MEMORY_SIZE:    wasm_translate_memory_size(t); break;
+        case WASM_MEMORY_GROW:    wasm_translate_memory_grow(t); break;
+
+        case WASM_BLOCK:
+        case WASM_LOOP:
+        case WASM_IF:             wasm_translate_block(t, opcode); break;
+        case WASM_ELSE:           wasm_translate_else(t); break;
+        case WASM_BR:             wasm_translate_br(t); break;
+        case WASM_BR_IF:          wasm_translate_br_if(t); break;
+        case WASM_BR_TABLE:       wasm_translate_br_table(t); break;
+        case WASM_RETURN:         wasm_translate_return(t); break;
+        case WASM_UNREACHABLE:    wasm_translate_unreachable(t); break;
+        /* clang-format on */
+        case WASM_END:
+            wasm_translate_end(t);
+            if (t->frames.count == 0)
+                return;
+            break;
+        default:
+            wasm_reject_opcode(*in);
+        }
+    }
+}
+
+static void add_locals(wasm_translator *t, keel_type type, uint32_t count)
+{
+    wasm_spend(t, count);
+    WASM_RESERVE(&t->in, t->locals, count);
+    for (uint32_t i = 0; i < count; i++)
+        t->locals.items[t->locals.count++] = (wasm_local){keel_var_new(t->fn, type), type};
+}
+
+static void read_locals(wasm_translator *t)
+{
+    uint64_t total = t->locals.count;
+    for (uint32_t groups = wasm_read_count(&t->in); groups > 0; groups--) {
+        const uint32_t count = wasm_read_u32(&t->in);
+        const keel_type type = wasm_read_value_type(&t->in);
+        total += count;
+        if (total <= WASM_MAX_LOCALS)
+            add_locals(t, type, count);
+    }
+    if (total > WASM_MAX_LOCALS)
+        wasm_reject(&t->in, total > UINT32_MAX ? KEEL_MALFORMED : KEEL_LIMIT,
+                    "too many locals: the limit is %d", WASM_MAX_LOCALS);
+}
+
+void wasm_translate(wasm_translator *t, const wasm_entity *function, wasm_escape *escape)
+{
+    const keel_signature *type = &wasm_type_of(t->module, function)->signature;
+    t->in = wasm_reader_of(function->body, escape);
+    for (uint32_t pin = 0; pin < WASM_PIN_COUNT; pin++)
+        t->pins[pin] = keel_pin(t->fn, pin);
+
+    t->locals.count = 0;
+    for (uint32_t i = 0; i < type->param_count; i++) {
+        add_locals(t, type->params[i], 1);
+        keel_set(t->fn, t->locals.items[i].var, keel_param(t->fn, i));
+    }
+    read_locals(t);
+
+    t->expression = t->in;
+    wasm_enter_function(t, type);
+    translate_instructions(t);
+    if (t->in.at != t->in.end)
+        wasm_reject(&t->in, KEEL_MALFORMED, "bytes after the end of the function");
+}
