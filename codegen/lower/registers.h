@@ -170,7 +170,7 @@ KEEL_INLINE keel_reg keel_operand(keel_fast *f, keel_name name, keel_regs locked
 
 KEEL_INLINE bool keel_dies(const keel_fast *f, const keel_place *place, uint32_t next)
 {
-    return f->dying[2 * (next >= f->segment_end) + (next & 1U)] >> place->bit & 1U;
+    return f->dying[(next >= f->segment_end ? 2U : 0U) + (next & 1U)] >> place->bit & 1U;
 }
 
 void keel_recycle_slot(keel_fast *f, keel_place *place);
@@ -182,7 +182,7 @@ KEEL_INLINE void keel_pass(keel_fast *f, keel_name name, uint32_t next)
     const bool dies = keel_dies(f, place, next);
     place->next = next;
     f->free |= (keel_regs)dies << place->reg;
-    place->reg |= (keel_reg)(KEEL_NO_REG * dies);
+    place->reg = (keel_reg)(place->reg | KEEL_NO_REG * dies);
     if (KEEL_UNLIKELY(dies & (place->bit == KEEL_BIT_LOCAL) & (place->slot != KEEL_ABSENT)))
         keel_recycle_slot(f, place);
 }
