@@ -44,7 +44,7 @@ static bool walk_generated(const keel_heap *heap, keel_addr pc, keel_addr sp,
                            keel_frame_visitor *visit, void *user)
 {
     keel_machine_frame frame;
-    for (bool found = keel_frame_at_exit(heap, pc, sp, &frame);
+    for (bool found = keel_frame_at_return(heap, pc, sp, &frame);
          found && !keel_frame_is_stub(&frame); found = keel_frame_step(&frame)) {
         if (!visit_function(&frame.function, frame.pc, visit, user))
             return false;

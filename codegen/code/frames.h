@@ -12,12 +12,12 @@ typedef struct keel_machine_frame {
     keel_addr top; /* the caller's sp at the call */
 } keel_machine_frame;
 
-/* The frame that stands at a trap, or at a return address. False if `pc` is not in machine code of
- * this heap. */
+/* The frame that stands at a trap, or at a return address with the sp that the return gives. False
+ * if `pc` is not in machine code of this heap. */
 bool keel_frame_at_trap(const keel_heap *heap, keel_addr pc, keel_addr sp,
                         keel_machine_frame *frame);
-bool keel_frame_at_exit(const keel_heap *heap, keel_addr pc, keel_addr sp,
-                        keel_machine_frame *frame);
+bool keel_frame_at_return(const keel_heap *heap, keel_addr pc, keel_addr sp,
+                          keel_machine_frame *frame);
 
 /* Moves to the caller, as it will be when the call has returned. False if that is not Keel's. */
 bool keel_frame_step(keel_machine_frame *frame);

@@ -12,6 +12,7 @@
 enum {
     WORD_SIZE = sizeof(void *),
     SMALLEST_PAGE = 4096,
+    PROBE_STEP = SMALLEST_PAGE / 2,
     FRAME_ALIGNMENT = 16,
     /* At least what a call takes of the stack beside its cells and slots. */
     CALL_OVERHEAD = 512,
@@ -68,12 +69,15 @@ KEEL_INLINE bool has_room(const uint8_t *function, const uint64_t *pins, uintptr
     return sp >= limit && sp - limit >= size + CALL_OVERHEAD;
 }
 
-/* Touches a large frame from the top down, so that it cannot step over the stack's guard. */
-KEEL_INLINE void probe(volatile uint8_t *memory, size_t size)
+/* Takes and touches the next `size` bytes of the stack a step at a time, so that a frame of that
+ * size cannot step over the stack's guard. */
+static UNSANITIZED __attribute__((noinline)) void probe(size_t size)
 {
-    while (KEEL_UNLIKELY(size > SMALLEST_PAGE / 2)) {
-        size -= SMALLEST_PAGE / 2;
-        memory[size] = 0;
+    uintptr_t top = (uintptr_t)__builtin_frame_address(0);
+    for (size_t depth = 0; depth + PROBE_STEP < size;) {
+        volatile uint8_t *step = __builtin_alloca(PROBE_STEP);
+        *step = 0;
+        depth = top - (uintptr_t)step;
     }
 }
 
@@ -297,8 +301,9 @@ enter : {
     if (KEEL_UNLIKELY(!has_room(frame->function, pins, sp, more)))
         return trap(invocation, KEEL_TRAP_STACK_OVERFLOW, frame->function);
     if (more > 0) {
+        if (KEEL_UNLIKELY(more > PROBE_STEP))
+            probe(more);
         uint8_t *memory = __builtin_alloca(more + FRAME_ALIGNMENT);
-        probe(memory, more);
         cells = (uint64_t *)(memory + -(uintptr_t)memory % FRAME_ALIGNMENT);
         capacity = more;
         cells[KEEL_ZERO_CELL] = 0;

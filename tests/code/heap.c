@@ -1,0 +1,313 @@
+/* The code heap's use of memory, watched through a space and an allocator that count. */
+#include "support.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    KB = 1 << 10,
+    MB = 1 << 20,
+};
+
+static struct {
+    keel_space space;
+    size_t maps;
+    size_t code_bytes;
+    size_t allocations;
+    size_t live_allocations;
+    size_t allowed; /* maps and allocations, before they start to fail */
+} watch;
+
+static bool is_refused(void)
+{
+    return watch.maps + watch.allocations >= watch.allowed;
+}
+
+static keel_status watched_map(keel_space *space, size_t size, keel_code_block *block,
+                               keel_error *error)
+{
+    if (is_refused())
+        return keel_fail(error, KEEL_NO_MEMORY, "no more code");
+    keel_status status = keel_host_space()->map_code(space, size, block, error);
+    watch.maps++;
+    watch.code_bytes += block->size;
+    return status;
+}
+
+static void watched_unmap(keel_space *space, const keel_code_block *block)
+{
+    watch.code_bytes -= block->size;
+    keel_host_space()->unmap_code(space, block);
+}
+
+static void *watched_resize(void *self, void *block, size_t size)
+{
+    (void)self;
+    if (size == 0) {
+        watch.live_allocations--;
+        free(block);
+        return NULL;
+    }
+    if (is_refused())
+        return NULL;
+    watch.allocations++;
+    watch.live_allocations += !block;
+    return realloc(block, size);
+}
+
+static const keel_allocator allocator = {watched_resize, NULL};
+static uint8_t *bytes;
+
+static void open_watched_heap(void)
+{
+    watch.space = *keel_host_space();
+    watch.space.map_code = watched_map;
+    watch.space.unmap_code = watched_unmap;
+    watch.allowed = SIZE_MAX;
+    heap = keel_heap_new(&watch.space, &allocator, NULL);
+    bytes = calloc(200, MB);
+    cr_assert(heap && bytes);
+}
+
+static void close_watched_heap(void)
+{
+    close_heap();
+    free(bytes);
+    cr_assert_eq(watch.code_bytes, 0);
+    cr_assert_eq(watch.live_allocations, 0);
+}
+
+TestSuite(heap, .init = open_watched_heap, .fini = close_watched_heap, .timeout = 120);
+
+static keel_code *place_size(uint32_t size)
+{
+    blob b;
+    make_blob(&b, bytes, size);
+    return place(&b.object);
+}
+
+static const uint8_t *bytes_of(const keel_code *code)
+{
+    return (const uint8_t *)(uintptr_t)keel_code_start(code);
+}
+
+static const keel_code *code_at(keel_addr pc)
+{
+    keel_function_info info;
+    return keel_heap_lookup(heap, pc, &info) ? info.code : NULL;
+}
+
+static uint32_t next_random(uint64_t *state)
+{
+    *state = *state * 6364136223846793005U + 1442695040888963407U;
+    return (uint32_t)(*state >> 33);
+}
+
+Test(heap, a_million_cycles_neither_map_nor_allocate)
+{
+    keel_code_free(place_size(50));
+    size_t requests = watch.maps + watch.allocations;
+    for (uint32_t i = 0; i < 1000000; i++)
+        keel_code_free(place_size(16 + i % 300));
+    cr_assert_eq(watch.maps + watch.allocations, requests);
+}
+
+Test(heap, the_address_that_has_just_run_is_not_the_next)
+{
+    static const uint32_t sizes[] = {16, 4 * KB, MB};
+    for (size_t i = 0; i < KEEL_COUNT(sizes); i++) {
+        keel_addr last = 0;
+        for (uint32_t round = 0; round < 20 + 400000 / sizes[i]; round++) {
+            keel_code *code = place_size(sizes[i]);
+            if (keel_code_start(code) == last)
+                cr_assert_fail("%u bytes went to the same address twice", sizes[i]);
+            last = keel_code_start(code);
+            keel_code_free(code);
+        }
+    }
+    cr_assert_eq(watch.maps, 2, "a megabyte placed again must reuse its pages");
+}
+
+Test(heap, freed_neighbours_make_room_for_a_larger_object)
+{
+    static keel_code *small[3000];
+    for (size_t i = 0; i < KEEL_COUNT(small); i++)
+        small[i] = place_size(64);
+    for (size_t i = 1; i < KEEL_COUNT(small) - 1; i++)
+        keel_code_free(small[i]);
+    keel_code *large = place_size(150 * KB);
+    cr_assert_eq(watch.maps, 1);
+    cr_assert_eq(keel_code_start(large), keel_code_start(small[0]) + 64);
+}
+
+Test(heap, memory_goes_back_when_its_objects_do)
+{
+    static keel_code *codes[1000];
+    for (size_t i = 0; i < KEEL_COUNT(codes); i++)
+        codes[i] = place_size(64 * KB);
+    cr_assert_geq(watch.code_bytes, 62 * MB);
+    for (size_t i = 0; i < KEEL_COUNT(codes); i++)
+        keel_code_free(codes[i]);
+    cr_assert_leq(watch.code_bytes, 16 * MB);
+}
+
+Test(heap, objects_of_mixed_sizes_keep_their_bytes_in_bounded_memory)
+{
+    static struct {
+        keel_code *code;
+        uint32_t size;
+        uint8_t fill;
+    } live[2000];
+    uint64_t state = 1;
+    size_t total = 0;
+    size_t peak = 0;
+    for (uint32_t step = 0; step < 100000; step++) {
+        __typeof__(*live) *it = &live[next_random(&state) % KEEL_COUNT(live)];
+        if (it->code) {
+            const uint8_t *at = bytes_of(it->code);
+            keel_addr within = keel_code_start(it->code) + next_random(&state) % it->size;
+            if (at[0] != it->fill || memcmp(at, at + 1, it->size - 1) != 0 ||
+                code_at(within) != it->code)
+                cr_assert_fail("step %u: an object of %u bytes is damaged", step, it->size);
+            keel_code_free(it->code);
+            total -= it->size;
+        }
+        uint32_t scale = 16U << next_random(&state) % 11;
+        it->size = 16 + next_random(&state) % scale;
+        it->fill = (uint8_t)step;
+        memset(bytes, it->fill, it->size);
+        it->code = place_size(it->size);
+        total += it->size;
+        peak = total > peak ? total : peak;
+    }
+    cr_assert_leq(watch.code_bytes, 3 * peak, "%zu mapped for %zu", watch.code_bytes, peak);
+}
+
+Test(heap, a_huge_object_is_found_throughout_and_unmapped_when_freed)
+{
+    const uint32_t size = 200 * MB;
+    bytes[size - 1] = 7;
+    keel_code *code = place_size(size);
+    keel_addr start = keel_code_start(code);
+    cr_assert_eq(bytes_of(code)[size - 1], 7);
+    cr_assert(code_at(start) == code && code_at(start + size - 1) == code);
+    cr_assert(!code_at(start - 1) && !code_at(start + size));
+    keel_code_free(code);
+    cr_assert_eq(watch.code_bytes, 0);
+    cr_assert_null(code_at(start));
+}
+
+Test(heap, a_lookup_finds_nothing_between_objects_or_in_freed_ones)
+{
+    keel_code *first = place_size(20);
+    keel_code *second = place_size(20 * KB);
+    keel_addr start = keel_code_start(second);
+    cr_assert_null(code_at(keel_code_start(first) + 20));
+    cr_assert_eq(code_at(start + 20 * KB - 1), second);
+    keel_code_free(second);
+    cr_assert(!code_at(start) && !code_at(start + 20 * KB - 1));
+    cr_assert(!code_at(0) && !code_at(UINT64_MAX));
+}
+
+Test(heap, side_tables_outlive_their_object)
+{
+    blob b;
+    make_blob(&b, bytes, 32);
+    keel_code *code = place(&b.object);
+    memset(&b, 0xFF, sizeof b);
+    keel_function_info info;
+    cr_assert(keel_heap_lookup(heap, keel_code_start(code) + 31, &info));
+    cr_assert_str_eq(info.name, "blob");
+    cr_assert_str_eq(info.signature, "(i32, i64) -> i64");
+    cr_assert(info.address == keel_code_start(code) && info.size == 32);
+    cr_assert_eq(keel_code_find(code, "blob"), info.address);
+    cr_assert_eq(keel_code_find(code, "other"), 0);
+    cr_assert_eq(keel_code_address(code, (keel_symbol){0}), info.address);
+    cr_assert_eq(keel_code_address(code, (keel_symbol){1}), 0);
+}
+
+Test(heap, a_large_alignment_is_kept)
+{
+    place_size(16);
+    blob b;
+    make_blob(&b, bytes, 100);
+    b.object.alignment = 4 * KB;
+    keel_code *code = place(&b.object);
+    cr_assert_eq(keel_code_start(code) % (4 * KB), 0);
+    cr_assert_eq(code_at(keel_code_start(code) + 99), code);
+    cr_assert_geq(keel_code_start(place_size(16)), keel_code_start(code) + 100);
+}
+
+Test(heap, no_mapping_is_writable_and_executable)
+{
+    keel_addr address = keel_code_start(place_size(64));
+    FILE *maps = fopen("/proc/self/maps", "r");
+    cr_assert_not_null(maps);
+    bool is_executable = false;
+    char line[1024];
+    while (fgets(line, sizeof line, maps)) {
+        char *rest = NULL;
+        keel_addr start = strtoull(line, &rest, 16);
+        keel_addr end = strtoull(rest + 1, &rest, 16);
+        cr_assert_not(rest[2] == 'w' && rest[3] == 'x', "%s", line);
+        is_executable |= start <= address && address < end && rest[3] == 'x';
+    }
+    fclose(maps);
+    cr_assert(is_executable);
+}
+
+Test(heap, interpreted_code_needs_no_executable_memory)
+{
+    keel_code *code = load(KEEL_TIER_INTERP, "export func @f() -> i32 { ret 7 }");
+    cr_assert_eq(result_of(code, "f", NULL), 7);
+    cr_assert_null(keel_code_pointer(code, (keel_symbol){0}));
+    cr_assert_eq(watch.maps, 0);
+}
+
+Test(heap, running_out_of_memory_at_any_step_is_an_error)
+{
+    blob b;
+    make_blob(&b, bytes, 64);
+    keel_code *code = NULL;
+    size_t failures = 0;
+    for (; !code; failures++) {
+        watch.allowed = watch.maps + watch.allocations + failures;
+        keel_error error = {0};
+        code = keel_heap_place(heap, &b.object, NULL, 0, &error);
+        cr_assert(code || error.status == KEEL_NO_MEMORY, "%s", error.message);
+    }
+    cr_assert_gt(failures, 2);
+    cr_assert_eq(code_at(keel_code_start(code)), code);
+}
+
+Test(heap, an_unbound_import_is_named_and_leaves_nothing_behind)
+{
+    const keel_import import = {"missing", "()"};
+    blob b;
+    make_blob(&b, bytes, 100 * KB);
+    b.object.imports = &import;
+    b.object.import_count = 1;
+    keel_error error = {0};
+    for (int i = 0; i < 100; i++)
+        cr_assert_null(keel_heap_place(heap, &b.object, NULL, 0, &error));
+    cr_assert(error.status == KEEL_NOT_FOUND && strstr(error.message, "missing"));
+    cr_assert_eq(watch.maps, 1);
+}
+
+Test(heap, code_for_another_machine_or_a_missing_feature_is_refused)
+{
+    keel_machine other = *keel_host_machine();
+    other.name = "other";
+    blob b;
+    make_blob(&b, bytes, 16);
+    b.object.machine = &other;
+    keel_error error = {0};
+    cr_assert_null(keel_heap_place(heap, &b.object, NULL, 0, &error));
+    cr_assert(error.status == KEEL_UNSUPPORTED && strstr(error.message, "other"));
+
+    b.object.machine = keel_host_machine();
+    b.object.features = 1;
+    watch.space.features = 0;
+    cr_assert_null(keel_heap_place(heap, &b.object, NULL, 0, &error));
+    cr_assert(strstr(error.message, keel_host_machine()->feature_names[0]), "%s", error.message);
+}
