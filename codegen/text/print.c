@@ -117,6 +117,8 @@ static void print_declaration(keel_printer *p, keel_symbol symbol)
 {
     keel_symbol_info info = keel_symbol_at(p->compiler, symbol);
     keel_printed_symbol printed = p->symbols.items[symbol.index];
+    if (!info.is_import && !printed.body_length)
+        return;
     bool follows_import =
         symbol.index > 0 && keel_symbol_at(p->compiler, (keel_symbol){symbol.index - 1}).is_import;
     if (p->text.count > 0 && !(info.is_import && follows_import))
@@ -130,8 +132,7 @@ static void print_declaration(keel_printer *p, keel_symbol symbol)
         keel_print_signature(p, info.sig, !info.is_import);
     if (printed.body_length)
         append(p, p->bodies.items + printed.body_start, printed.body_length);
-    else if (!info.is_import)
-        keel_print(p, " ; not yet defined");
+
     keel_print(p, "\n");
 }
 

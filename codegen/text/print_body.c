@@ -71,6 +71,30 @@ static void print_comparison(const body *b, const char *before, const keel_insn 
     print_pair(b, " ", insn->in[0], insn->in[1]);
 }
 
+static bool compares_with_zero(const body *b, const keel_insn *insn, keel_cond cond)
+{
+    return insn->detail == cond && !keel_type_is_float(insn->type) && is_constant(b, insn->in[1]) &&
+           b->fn->names.items[insn->in[1]].bits == 0;
+}
+
+static void print_test(const body *b, const char *before, const keel_insn *insn)
+{
+    if (compares_with_zero(b, insn, KEEL_NE))
+        print_operand(b, before, insn->in[0], KEEL_I32);
+    else
+        print_comparison(b, before, insn);
+}
+
+/* Whether a copy can be written "$v = %x". That would not read back as one if the instruction
+ * before makes %x, since the builder would have it write $v. */
+static bool is_assignment(const body *b, const keel_insn *insn)
+{
+    keel_name_kind kind = b->fn->names.items[insn->out].kind;
+    bool would_merge = is_value(b, insn->in[0]) && insn[-1].out == insn->in[0];
+    return insn->op == KEEL_OP_COPY &&
+           (kind == KEEL_NAME_PIN || (kind == KEEL_NAME_VARIABLE && !would_merge));
+}
+
 static void print_offset(const body *b, int64_t offset)
 {
     if (offset)
@@ -184,11 +208,11 @@ static void print_instruction(body *b, const keel_insn *insn)
         keel_print(p, ", %u", insn->detail);
         break;
     case KEEL_INSN_TRAP_IF:
-        print_comparison(b, "trap_if ", insn);
+        print_test(b, "trap_if ", insn);
         keel_print(p, ", %s", keel_cause_text(insn->index).text);
         break;
     case KEEL_INSN_SELECT:
-        print_comparison(b, "select ", insn);
+        print_test(b, "select ", insn);
         print_pair(b, ", ", insn->in[2], insn->index);
         break;
     case KEEL_INSN_CALL:
@@ -196,7 +220,10 @@ static void print_instruction(body *b, const keel_insn *insn)
         print_call(b, insn);
         break;
     case KEEL_INSN_BRANCH:
-        print_comparison(b, "jump_if ", insn);
+        if (compares_with_zero(b, insn, KEEL_EQ))
+            print_operand(b, "jump_unless ", insn->in[0], KEEL_I32);
+        else
+            print_test(b, "jump_if ", insn);
         keel_print(p, ", b%u", b->blocks[insn->index]);
         break;
     case KEEL_INSN_JUMP:
@@ -214,7 +241,10 @@ static void print_instruction(body *b, const keel_insn *insn)
         keel_print(p, "trap %s", keel_cause_text(insn->index).text);
         break;
     default:
-        print_operation(b, insn);
+        if (is_assignment(b, insn))
+            print_operand(b, "", insn->in[0], insn->type);
+        else
+            print_operation(b, insn);
     }
 }
 

@@ -163,9 +163,7 @@ static void read_args(file_reader *f, keel_token name, const keel_signature *sig
             KEEL_READ_PUSH(r, f->out->args, bits);
         }
     }
-    if (count != signature->param_count)
-        KEEL_READ_FAIL(r, name, "%.*s takes %u arguments, but this gives %u", KEEL_SHOW(name),
-                       signature->param_count, count);
+    keel_read_check_arguments(r, name, signature->param_count, count);
 }
 
 static void read_pattern(file_reader *f, const keel_signature *signature, uint32_t index)
@@ -199,8 +197,8 @@ static void read_results(file_reader *f, keel_token name, const keel_signature *
     if (r->lexer.at.token.kind == ',')
         KEEL_READ_FAIL(r, r->lexer.at.token, "several results go in parentheses");
     if (count != signature->result_count)
-        KEEL_READ_FAIL(r, name, "%.*s has %u results, but this expects %u", KEEL_SHOW(name),
-                       signature->result_count, count);
+        KEEL_READ_FAIL(r, name, "%.*s has %u result%s, but this gives %u", KEEL_SHOW(name),
+                       signature->result_count, keel_plural(signature->result_count), count);
 }
 
 static void read_expectation(file_reader *f)
@@ -230,11 +228,11 @@ static void read_expectation(file_reader *f)
 /* ---- The result ---- */
 
 /* Pointers are taken only now that nothing grows any more. */
-static void publish(file_reader *f)
+static void publish(file_reader *f, uint32_t symbol_count)
 {
     keel_reader *r = &f->reader;
     owned_text *out = f->out;
-    for (uint32_t i = 0; i < keel_symbol_count(r->compiler); i++) {
+    for (uint32_t i = 0; i < symbol_count; i++) {
         keel_symbol_info info = keel_symbol_at(r->compiler, (keel_symbol){i});
         keel_text_symbol symbol = {
             .name = info.name, .is_import = info.is_import, .is_exported = info.is_exported};
@@ -282,10 +280,12 @@ static void read_file(file_reader *f)
     }
     if (keel_read_failed(r))
         return;
+    /* Finishing adds symbols for the entry stubs. */
+    uint32_t symbol_count = keel_symbol_count(r->compiler);
     f->out->text.object = keel_compiler_finish(r->compiler);
     keel_read_adopt(r, end, keel_compiler_error(r->compiler));
     if (!keel_read_failed(r))
-        publish(f);
+        publish(f, symbol_count);
 }
 
 static void release_reader(file_reader *f)

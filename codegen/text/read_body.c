@@ -363,8 +363,8 @@ static void read_ret(keel_reader *r)
     }
     keel_signature own = keel_signature_at(r->compiler, r->scope.fn->sig);
     if (r->terms.count != own.result_count)
-        KEEL_READ_FAIL(r, start, "the function has %u results, but this gives %u", own.result_count,
-                       r->terms.count);
+        KEEL_READ_FAIL(r, start, "the function has %u result%s, but this gives %u",
+                       own.result_count, keel_plural(own.result_count), r->terms.count);
     give_terms(r, own.results);
     keel_ret(r->scope.fn, r->values.items, r->values.count);
     r->values.count = 0;
@@ -413,9 +413,7 @@ static bool read_callee(keel_reader *r, call *c)
         return false;
 
     keel_signature signature = keel_signature_at(r->compiler, c->sig);
-    if (r->terms.count != signature.param_count)
-        KEEL_READ_FAIL(r, name, "%.*s takes %u arguments, but this gives %u", KEEL_SHOW(name),
-                       signature.param_count, r->terms.count);
+    keel_read_check_arguments(r, name, signature.param_count, r->terms.count);
     c->result_count = signature.result_count;
     for (uint32_t i = 0; i < c->result_count; i++)
         give(r, KEEL_NO_VALUE);
@@ -542,15 +540,13 @@ static void assign(keel_reader *r, keel_typed_name out, keel_value value)
         keel_lex_fail(&r->lexer, out.name, KEEL_INVALID, "%.*s is %s, but is given %s",
                       KEEL_SHOW(out.name), keel_type_name(out.type),
                       keel_type_name(keel_type_of(value)));
-    if (out.name.kind == KEEL_TOKEN_VARIABLE) {
-        const keel_local *variable = keel_scope_use(r, out.name);
-        if (variable)
-            keel_set(r->scope.fn, variable->variable, value);
+    if (out.name.kind == KEEL_TOKEN_VALUE) {
+        keel_scope_define_value(r, out.name, value);
         return;
     }
-    keel_local *local = keel_scope_define(r, out.name);
-    if (local)
-        local->value = value;
+    const keel_local *variable = keel_scope_use(r, out.name);
+    if (variable)
+        keel_set(r->scope.fn, variable->variable, value);
 }
 
 /* Without an instruction, the right side is operands: "$a, $b = $b, $a". */
@@ -568,8 +564,8 @@ static void read_assignment(keel_reader *r)
     }
     keel_read_adopt(r, start, keel_compiler_error(r->compiler));
     if (r->values.count != r->outs.count)
-        KEEL_READ_FAIL(r, start, "this gives %u values, but %u are named", r->values.count,
-                       r->outs.count);
+        KEEL_READ_FAIL(r, start, "this gives %u value%s, not %u", r->values.count,
+                       keel_plural(r->values.count), r->outs.count);
     for (uint32_t i = 0; i < r->outs.count && !keel_read_failed(r); i++)
         assign(r, r->outs.items[i], r->values.items[i]);
 }

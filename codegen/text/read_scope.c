@@ -1,4 +1,5 @@
 /* The names within one function, and where each value may be used. */
+#include "ir/builder.h"
 #include "text/reader.h"
 #include "text/syntax.h"
 
@@ -59,9 +60,17 @@ keel_local *keel_scope_define(keel_reader *r, keel_token name)
     }
     local->name = name;
     local->defined = true;
-    if (name.kind == KEEL_TOKEN_VALUE)
-        local->node = r->scope.node;
     return local;
+}
+
+void keel_scope_define_value(keel_reader *r, keel_token name, keel_value value)
+{
+    keel_local *local = keel_scope_define(r, name);
+    if (!local)
+        return;
+    local->value = value;
+    if (r->scope.fn->names.items[keel_name_of(value)].kind != KEEL_NAME_CONSTANT)
+        local->node = r->scope.node;
 }
 
 static void define_pin(keel_reader *r, keel_local *local, uint32_t pin)

@@ -14,6 +14,13 @@ void keel_read_adopt(keel_reader *r, keel_token at, const keel_error *error)
         keel_lex_fail(&r->lexer, at, error->status, "%s", error->message);
 }
 
+void keel_read_check_arguments(keel_reader *r, keel_token callee, uint32_t needed, uint32_t given)
+{
+    if (given != needed)
+        KEEL_READ_FAIL(r, callee, "%.*s takes %u argument%s, but this gives %u", KEEL_SHOW(callee),
+                       needed, keel_plural(needed), given);
+}
+
 bool keel_read_more(keel_reader *r, uint32_t items_read, keel_token_kind closer)
 {
     if (keel_lex_accept(&r->lexer, closer))

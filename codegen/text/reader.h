@@ -85,6 +85,14 @@ bool keel_read_allocated(keel_reader *r, bool succeeded);
 #define KEEL_READ_PUSH(r, array, ...) \
     keel_read_allocated(r, KEEL_PUSH((r)->allocator, array, __VA_ARGS__))
 
+/* Fails unless `given` is `needed`, as in "@f takes 2 arguments, but this gives 1". */
+void keel_read_check_arguments(keel_reader *r, keel_token callee, uint32_t needed, uint32_t given);
+
+KEEL_INLINE const char *keel_plural(uint32_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
 /* Makes an error, if it is one, the reader's own at this place. */
 void keel_read_adopt(keel_reader *r, keel_token at, const keel_error *error);
 
@@ -114,6 +122,7 @@ uint32_t keel_pin_named(keel_token name);
 
 void keel_scope_open(keel_reader *r, keel_fn *fn);
 keel_local *keel_scope_define(keel_reader *r, keel_token name);
+void keel_scope_define_value(keel_reader *r, keel_token name, keel_value value);
 const keel_local *keel_scope_use(keel_reader *r, keel_token name);
 
 /* The block of a label that control may go to from here. */
