@@ -1,0 +1,15 @@
+# Each stage of the kit, on each tier. The closing count shows that the run was not cut short.
+set(ways interp fast fast_no_features)
+set(options_interp --tier interp)
+set(options_fast --tier fast)
+set(options_fast_no_features --tier fast --features none)
+
+file(GLOB stages CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} [0-9][0-9]-*)
+foreach(stage IN LISTS stages)
+  file(GLOB cases CONFIGURE_DEPENDS ${stage}/*.kir)
+  foreach(way IN LISTS ways)
+    add_test(NAME conformance/${stage}/${way} COMMAND keel test ${options_${way}} ${cases})
+    set_tests_properties(conformance/${stage}/${way} PROPERTIES
+      PASS_REGULAR_EXPRESSION "^[1-9][0-9]* passed, 0 failed, 0 skipped\n$")
+  endforeach()
+endforeach()

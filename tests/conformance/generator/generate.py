@@ -1,0 +1,13 @@
+#!/usr/bin/env python3
+"""Writes the kit's regular cases again. They are committed, so running the kit needs no Python."""
+import sys
+
+sys.dont_write_bytecode = True
+
+import control
+import memory
+import operations
+
+operations.write()
+memory.write()
+control.write()
