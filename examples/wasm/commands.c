@@ -160,7 +160,7 @@ int wasm_run_command(const wasm_command_line *line)
     program p;
     if (open_program(&p, line) && load(&p) && (!line->perf_map || write_perf_map(&p)))
         succeeded(&p, wasm_call(p.store, p.entry, NULL, NULL, &p.error));
-    if (p.error.status == KEEL_TRAPPED && p.store->cause == WASM_TRAP_EXIT)
+    if (p.store && p.store->cause == WASM_TRAP_EXIT)
         p.error.status = KEEL_OK;
     return close_program(&p, (int)(p.wasi.exit_code & 0xff));
 }

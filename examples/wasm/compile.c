@@ -116,13 +116,13 @@ static const char *name_function(const wasm_entity *function, uint32_t index,
 {
     if (function->name.size)
         return wasm_print_name(function->name, buffer);
-    static const char prefix[] = "function ";
+    static const char prefix[9] = "function ";
     char *text = buffer->text + sizeof buffer->text;
     *--text = '\0';
     do
         *--text = (char)('0' + index % 10);
     while (index /= 10);
-    return memcpy(text - strlen(prefix), prefix, strlen(prefix));
+    return memcpy(text - sizeof prefix, prefix, sizeof prefix);
 }
 
 static void declare_functions(compilation *c)
@@ -131,7 +131,7 @@ static void declare_functions(compilation *c)
     wasm_module *module = c->module;
     for (uint32_t i = 0; i < module->types.count; i++)
         *WASM_APPEND(&c->file, t->sigs) =
-            keel_sig_of(c->compiler, &module->types.items[i]->signature);
+            keel_sig_of(c->compiler, &module->types.items[i].signature);
 
     for (uint32_t i = 0; i < module->entities[WASM_FUNCTION].count; i++) {
         wasm_entity *function = &module->entities[WASM_FUNCTION].items[i];

@@ -93,7 +93,7 @@ static const keel_signature *read_block_type(wasm_translator *t)
         wasm_reject(&t->in, KEEL_MALFORMED, "malformed block type");
     if (index >= t->module->types.count)
         wasm_invalid(t, "unknown type %u", (uint32_t)index);
-    return &t->module->types.items[index]->signature;
+    return &t->module->types.items[index].signature;
 }
 
 void wasm_translate_block(wasm_translator *t, wasm_opcode opcode)

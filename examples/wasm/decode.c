@@ -124,7 +124,7 @@ static void read_type(decoder *d)
     const wasm_func_type *type = wasm_intern_type(d->types, &signature);
     if (!type)
         wasm_reject(&d->in, KEEL_NO_MEMORY, "out of memory");
-    *WASM_APPEND(&d->in, d->module->types) = type;
+    *WASM_APPEND(&d->in, d->module->types) = *type;
 }
 
 static wasm_limits read_limits(decoder *d, uint32_t most)

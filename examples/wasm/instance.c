@@ -53,7 +53,7 @@ static bool matches(const wasm_store *store, const wasm_module *module, const wa
     const keel_addr address = wasm_address_of(store, owner, export->kind, export->index);
     switch (import->kind) {
     case WASM_FUNCTION:
-        return wasm_type_of(module, wanted) == wasm_type_of(owner->module, found);
+        return wasm_type_of(module, wanted)->id == wasm_type_of(owner->module, found)->id;
     case WASM_TABLE:
         return wanted->type == found->type && fits_limits(store, address, 0, wanted->limits);
     case WASM_MEMORY:
@@ -76,13 +76,13 @@ static keel_status link_import(const wasm_store *store, const wasm_instance *ins
                          wasm_kind_names[import->kind], wasm_print_name(import->name, &name),
                          wasm_print_name(import->module, &module));
     }
-    const keel_addr address = wasm_address_of(store, owner, export->kind, export->index);
+    const keel_addr found = wasm_address_of(store, owner, export->kind, export->index);
     const keel_addr place =
         instance->record + wasm_entity_at(instance->module, import->kind, import->index)->offset;
     if (import->kind == WASM_FUNCTION)
-        wasm_set_entry(store, place, WASM_FUNCREF, address);
+        wasm_set_entry(store, place, WASM_FUNCREF, found);
     else
-        wasm_put(store, place, KEEL_PTR, address);
+        wasm_put(store, place, KEEL_PTR, found);
     return KEEL_OK;
 }
 

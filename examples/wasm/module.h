@@ -21,7 +21,7 @@ enum {
 };
 
 /* What can be imported and exported, as the binary format numbers it. */
-typedef enum __attribute__((packed)) wasm_kind {
+typedef enum wasm_kind {
     WASM_FUNCTION,
     WASM_TABLE,
     WASM_MEMORY,
@@ -104,7 +104,7 @@ typedef KEEL_ARRAY(wasm_segment) wasm_segments;
 
 typedef struct wasm_module {
     wasm_bytes bytes;
-    KEEL_ARRAY(const wasm_func_type *) types;
+    KEEL_ARRAY(wasm_func_type) types;
     KEEL_ARRAY(wasm_entity) entities[WASM_KIND_COUNT]; /* the imports first */
     uint32_t import_counts[WASM_KIND_COUNT];
     KEEL_ARRAY(wasm_import) imports;
@@ -140,7 +140,7 @@ KEEL_INLINE const wasm_entity *wasm_entity_at(const wasm_module *module, wasm_ki
 KEEL_INLINE const wasm_func_type *wasm_type_of(const wasm_module *module,
                                                const wasm_entity *function)
 {
-    return module->types.items[function->type_index];
+    return &module->types.items[function->type_index];
 }
 
 #endif

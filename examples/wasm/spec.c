@@ -18,6 +18,7 @@
 
 /* Each lasts to the end of the script, since another instance's table may hold its functions. */
 typedef struct loaded {
+    struct loaded *older;
     uint8_t *bytes;
     wasm_module module;
     wasm_instance instance;
@@ -39,7 +40,7 @@ typedef struct tally {
 typedef struct script {
     const char *path;
     wasm_store *store;
-    KEEL_ARRAY(loaded *) modules;
+    loaded *newest;
     names defined;    /* by `module`; the last is the current one */
     names registered; /* for imports */
     keel_error error;
@@ -101,11 +102,13 @@ static const wasm_instance *instance_of(script *s, const json_t *object, const c
 static loaded *new_module(script *s)
 {
     loaded *module = keel_allocate(NULL, sizeof *module);
-    if (module && KEEL_PUSH(NULL, s->modules, module))
-        return module;
-    keel_release(NULL, module);
-    FAIL(s, "out of memory");
-    return NULL;
+    if (!module) {
+        FAIL(s, "out of memory");
+        return NULL;
+    }
+    module->older = s->newest;
+    s->newest = module;
+    return module;
 }
 
 static keel_status instantiate(script *s, loaded *module)
@@ -115,9 +118,9 @@ static keel_status instantiate(script *s, loaded *module)
 }
 
 /* Compiles the command's file, which is beside the script. */
-static keel_status compile(script *s, const json_t *command, loaded **result)
+static keel_status compile(script *s, const json_t *command)
 {
-    loaded *module = *result = new_module(s);
+    loaded *module = new_module(s);
     const char *slash = strrchr(s->path, '/');
     char *path = NULL;
     if (!module || asprintf(&path, "%.*s%s", slash ? (int)(slash + 1 - s->path) : 0, s->path,
@@ -131,24 +134,16 @@ static keel_status compile(script *s, const json_t *command, loaded **result)
     return wasm_compile(s->store, module->bytes, size, &module->module, NULL, &s->error);
 }
 
-static keel_status check_module(script *s, const json_t *command)
-{
-    loaded *module = NULL;
-    return compile(s, command, &module);
-}
-
 static keel_status load_module(script *s, const json_t *command)
 {
-    loaded *module = NULL;
-    const keel_status status = compile(s, command, &module);
-    return status == KEEL_OK ? instantiate(s, module) : status;
+    const keel_status status = compile(s, command);
+    return status == KEEL_OK ? instantiate(s, s->newest) : status;
 }
 
 static keel_status define_module(script *s, const json_t *command)
 {
     const keel_status status = load_module(s, command);
-    const wasm_instance *instance =
-        status == KEEL_OK ? &s->modules.items[s->modules.count - 1]->instance : NULL;
+    const wasm_instance *instance = status == KEEL_OK ? &s->newest->instance : NULL;
     return add_name(s, &s->defined, name_of(command, "name"), instance) ? KEEL_SYSTEM : status;
 }
 
@@ -268,8 +263,8 @@ static const struct step {
     {"assert_return", compare_results, KEEL_OK},
     {"assert_trap", perform, KEEL_TRAPPED},
     {"assert_exhaustion", perform, KEEL_TRAPPED},
-    {"assert_malformed", check_module, KEEL_MALFORMED},
-    {"assert_invalid", check_module, KEEL_INVALID},
+    {"assert_malformed", compile, KEEL_MALFORMED},
+    {"assert_invalid", compile, KEEL_INVALID},
     {"assert_unlinkable", load_module, KEEL_NOT_FOUND},
     {"assert_uninstantiable", load_module, KEEL_TRAPPED},
 };
@@ -360,12 +355,13 @@ static void run_script(const char *path, const wasm_options *options, tally *tot
         fprintf(stderr, "keel-wasm: %s\n", s.error.message);
     }
 
-    for (uint32_t i = 0; i < s.modules.count; i++) {
-        wasm_module_free(&s.modules.items[i]->module);
-        keel_release(NULL, s.modules.items[i]->bytes);
-        keel_release(NULL, s.modules.items[i]);
+    while (s.newest) {
+        loaded *module = s.newest;
+        s.newest = module->older;
+        wasm_module_free(&module->module);
+        keel_release(NULL, module->bytes);
+        keel_release(NULL, module);
     }
-    keel_release(NULL, s.modules.items);
     keel_release(NULL, s.defined.items);
     keel_release(NULL, s.registered.items);
     wasm_store_free(s.store);

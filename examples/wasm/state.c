@@ -98,7 +98,7 @@ static void call_entry(const wasm_translator *t, place entry, uint32_t type_inde
 /* Pops the arguments into the translator's list, and returns where the results go. */
 static keel_value *prepare_call(wasm_translator *t, uint32_t type_index)
 {
-    const keel_signature *type = &t->module->types.items[type_index]->signature;
+    const keel_signature *type = &t->module->types.items[type_index].signature;
     wasm_pop_list(t, type->params, type->param_count);
     return wasm_push_types(t, type->results, type->result_count);
 }
@@ -130,7 +130,7 @@ void wasm_translate_call_indirect(wasm_translator *t)
     keel_fn *fn = t->fn;
     const place entry = table_entry(t, table, index, WASM_TRAP_UNDEFINED_ELEMENT);
     const keel_value found = load_field(t, entry, WASM_ENTRY_TYPE);
-    const keel_value wanted = keel_ptr(fn, t->module->types.items[type_index]->id);
+    const keel_value wanted = keel_ptr(fn, t->module->types.items[type_index].id);
     keel_trap_if(fn, keel_compare(fn, KEEL_EQ, found, keel_ptr(fn, 0)), WASM_TRAP_NULL_ELEMENT);
     keel_trap_if(fn, keel_compare(fn, KEEL_NE, found, wanted), WASM_TRAP_CALL_TYPE);
     call_entry(t, entry, type_index, t->shares_functions, results);

@@ -49,6 +49,11 @@ KEEL_INLINE void push_constant(wasm_translator *t, keel_type type, uint64_t bits
     WASM_YIELD(t, type, keel_const(t->fn, type, bits));
 }
 
+KEEL_INLINE void push_integer(wasm_translator *t, keel_type type, uint32_t bits)
+{
+    push_constant(t, type, (uint64_t)wasm_read_signed(&t->in, bits) & UINT64_MAX >> (64 - bits));
+}
+
 /* ---- Arithmetic ---- */
 
 KEEL_INLINE void translate_unary(wasm_translator *t, operation unary)
@@ -165,8 +170,8 @@ static void translate_instructions(wasm_translator *t)
         case WASM_LOCAL_GET:      get_local(t, read_local(t)); break;
         case WASM_LOCAL_SET:      set_local(t, read_local(t)); break;
         case WASM_LOCAL_TEE:      get_local(t, set_local(t, read_local(t))); break;
-        case WASM_I32_CONST:      push_constant(t, KEEL_I32, (uint32_t)wasm_read_signed(in, 32)); break;
-        case WASM_I64_CONST:      push_constant(t, KEEL_I64, (uint64_t)wasm_read_signed(in, 64)); break;
+        case WASM_I32_CONST:      push_integer(t, KEEL_I32, 32); break;
+        case WASM_I64_CONST:      push_integer(t, KEEL_I64, 64); break;
         case WASM_F32_CONST:      push_constant(t, KEEL_F32, wasm_read_fixed(in, 4)); break;
         case WASM_F64_CONST:      push_constant(t, KEEL_F64, wasm_read_fixed(in, 8)); break;
         case WASM_REF_NULL:       push_constant(t, wasm_read_ref_type(in), 0); break;

@@ -1,4 +1,4 @@
-/* Function types, each kept once, so that equal types have the same address and the same id. */
+/* Function types, each kept once, so that equal types of any module have the same id. */
 #ifndef WASM_TYPES_H
 #define WASM_TYPES_H
 
