@@ -1,0 +1,45 @@
+find_program(KEEL_WAT2WASM wat2wasm REQUIRED)
+find_program(KEEL_WAST2JSON wast2json REQUIRED)
+set(KEEL_WASM_SPEC ${PROJECT_SOURCE_DIR}/../shared/wasm-spec CACHE PATH
+    "The WebAssembly 2.0 core tests, as .wast files; skipped if there are none")
+
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+set(keel_wasm ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:keel-wasm>)
+
+# Test scripts run in each way that code is generated.
+set(way_interp --tier interp)
+set(way_interp-checks --tier interp --bounds checks)
+set(way_fast --tier fast)
+set(way_fast-plain --tier fast --features none)
+set(way_fast-checks --tier fast --bounds checks)
+foreach(way interp interp-checks fast fast-plain fast-checks)
+  add_test(NAME wasm-spec-${way}
+    COMMAND ${here}/scripts.sh ${KEEL_WASM_SPEC} "26058 passed, 0 failed, 567 skipped"
+            ${keel_wasm} spec ${way_${way}})
+  set_tests_properties(wasm-spec-${way} PROPERTIES SKIP_RETURN_CODE 77)
+  add_test(NAME wasm-scripts-${way}
+    COMMAND ${here}/scripts.sh ${here}/scripts "[1-9][0-9]* passed, 0 failed, 0 skipped"
+            ${keel_wasm} spec ${way_${way}})
+endforeach()
+
+file(GLOB texts CONFIGURE_DEPENDS modules/*.wat)
+foreach(text IN LISTS texts)
+  cmake_path(GET text STEM name)
+  add_custom_command(OUTPUT ${name}.wasm DEPENDS ${text} VERBATIM
+                     COMMAND ${KEEL_WAT2WASM} --debug-names ${text} -o ${name}.wasm)
+  list(APPEND modules ${name}.wasm)
+endforeach()
+add_custom_target(wasm-modules ALL DEPENDS ${modules})
+
+# Each function of commands.sh whose name starts with test_ is a test.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS commands.sh)
+file(STRINGS commands.sh functions REGEX "^test_")
+foreach(function IN LISTS functions)
+  string(REGEX REPLACE "^test_([a-z_]+).*" "\\1" name ${function})
+  add_test(NAME wasm-${name}
+           COMMAND ${here}/commands.sh ${name} ${CMAKE_CURRENT_BINARY_DIR} ${keel_wasm})
+endforeach()
+
+keel_test(test-wasm keel_wasm_engine)
+target_compile_definitions(test-wasm PRIVATE MODULES="${CMAKE_CURRENT_BINARY_DIR}")
+add_dependencies(test-wasm wasm-modules)

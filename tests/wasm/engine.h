@@ -1,0 +1,25 @@
+/* What the tests that call the engine share. */
+#ifndef WASM_TEST_ENGINE_H
+#define WASM_TEST_ENGINE_H
+
+#include "compile.h"
+
+#include <keel/targets.h>
+
+#include <criterion/criterion.h>
+
+static inline wasm_store *new_store(keel_tier tier, const wasm_host *host)
+{
+    keel_space *space = keel_host_space();
+    const wasm_options options = {.target = keel_target_host(),
+                                  .space = space,
+                                  .tier = tier,
+                                  .features = space->features,
+                                  .host = host};
+    keel_error error;
+    wasm_store *store = wasm_store_new(&options, &error);
+    cr_assert(store, "%s", error.message);
+    return store;
+}
+
+#endif
