@@ -6,9 +6,6 @@
 #include "ir/interp_call.h"
 #include "ir/interp_guard.h"
 
-/* A sanitizer would put calls inside the guarded accesses, and a check before each that fails. */
-#define UNSANITIZED __attribute__((no_sanitize("address", "thread", "undefined")))
-
 enum {
     WORD_SIZE = sizeof(void *),
     SMALLEST_PAGE = 4096,
@@ -71,7 +68,7 @@ KEEL_INLINE bool has_room(const uint8_t *function, const uint64_t *pins, uintptr
 
 /* Takes and touches the next `size` bytes of the stack a step at a time, so that a frame of that
  * size cannot step over the stack's guard. */
-static UNSANITIZED __attribute__((noinline)) void probe(size_t size)
+static __attribute__((noinline)) void probe(size_t size)
 {
     uintptr_t top = (uintptr_t)__builtin_frame_address(0);
     for (size_t depth = 0; depth + PROBE_STEP < size;) {
@@ -261,7 +258,7 @@ enum {
 /* Runs one call, and the tail calls that follow from it. A memory trap leaves its cause unset. */
 /* NOLINTNEXTLINE(readability-function-size): handlers can jump to each other only in one function.
  */
-static UNSANITIZED keel_status run(keel_activation *activation, keel_interp_frame *frame)
+static keel_status run(keel_activation *activation, keel_interp_frame *frame)
 {
     /* clang-format off */
     static const void *const handlers[KEEL_INTERP_OPCODE(KEEL_VERB_COUNT, 0)] = {

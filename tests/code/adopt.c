@@ -1,7 +1,7 @@
 /* Code that someone else placed, whose side tables may be damaged. */
 #include "support.h"
 
-TestSuite(adopt, .init = open_heap, .fini = close_heap, .timeout = 60);
+TestSuite(adopt, .init = open_heap, .fini = close_heap, .timeout = 120);
 
 enum {
     SIZE = 48,

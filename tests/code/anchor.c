@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-TestSuite(anchor, .init = open_heap, .fini = close_heap, .timeout = 60);
+TestSuite(anchor, .init = open_heap, .fini = close_heap, .timeout = 120);
 
 enum {
     CAUSE = KEEL_TRAP_USER + 1

@@ -97,7 +97,7 @@ static void open_foreign_heap(void)
     heap = keel_heap_new(&space, NULL, NULL);
 }
 
-TestSuite(foreign_space, .init = open_foreign_heap, .fini = close_heap, .timeout = 60);
+TestSuite(foreign_space, .init = open_foreign_heap, .fini = close_heap, .timeout = 120);
 
 static const uint8_t bytes[] = "ten bytes";
 

@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-TestSuite(interp, .init = open_heap, .fini = close_heap, .timeout = 60);
+TestSuite(interp, .init = open_heap, .fini = close_heap, .timeout = 120);
 
 static uint64_t evaluate(const char *op, const char *type, const char *result, uint64_t a,
                          uint64_t b)

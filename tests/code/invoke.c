@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-TestSuite(invoke, .init = open_heap, .fini = close_heap, .timeout = 60);
+TestSuite(invoke, .init = open_heap, .fini = close_heap, .timeout = 120);
 
 TIER_TEST(invoke, values_travel_as_their_bits_zero_extended)
 {

@@ -7,7 +7,7 @@
 
 #include <signal.h>
 
-TestSuite(traps, .init = open_heap, .fini = close_heap, .timeout = 60);
+TestSuite(traps, .init = open_heap, .fini = close_heap, .timeout = 120);
 
 /* Each round makes an ordinary call with arguments on the stack, then a tail call with more. */
 static const char deep_text[] =
