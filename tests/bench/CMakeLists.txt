@@ -6,7 +6,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
 add_executable(keel-bench ${sources})
 target_link_libraries(keel-bench PRIVATE Keel::keel asmjit::asmjit m)
 target_compile_definitions(keel-bench PRIVATE
-  KEEL_WASM="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/keel-wasm"
+  KEEL_WASM="$<TARGET_FILE:keel-wasm>"
   PROGRAMS="${PROJECT_BINARY_DIR}/programs"
   V8_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/v8.mjs")
-add_dependencies(keel-bench programs)
+add_dependencies(keel-bench keel-wasm programs)

@@ -50,16 +50,16 @@ function(keel_program name)
     foreach(tier interp fast)
       add_test(NAME program-${name}-${way}-${tier}
         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check.sh ${stem} ${arg_WORK} ${way} ${tier}
-                ${CMAKE_CROSSCOMPILING_EMULATOR} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/keel-wasm)
+                ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:keel-wasm>)
     endforeach()
   endforeach()
 endfunction()
 
 keel_program(duktape WORK 1 INPUT ${CMAKE_CURRENT_SOURCE_DIR}/duktape.js
              LIBRARY /usr/share/duktape/duktape.c)
-keel_program(font WORK 3 INPUT /usr/share/fonts/truetype/dejavu/DejaVuSans.ttf)
-keel_program(image WORK 1)
+keel_program(font WORK 13 INPUT /usr/share/fonts/truetype/dejavu/DejaVuSans.ttf)
+keel_program(image WORK 2)
 keel_program(lexer WORK 1 INPUT /usr/include/stb/stb_truetype.h)
-keel_program(texture WORK 2)
-keel_program(vorbis WORK 2 INPUT /usr/share/sounds/freedesktop/stereo/alarm-clock-elapsed.oga)
+keel_program(texture WORK 10)
+keel_program(vorbis WORK 10 INPUT /usr/share/sounds/freedesktop/stereo/alarm-clock-elapsed.oga)
 keel_program(xxhash WORK 8)
