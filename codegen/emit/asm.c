@@ -1,25 +1,42 @@
 /* The portable assembler: checks each operation, and hands it to the port's emitter. */
+#include <keel/asm.h>
+
 #include "emit/rules.h"
 #include "emit/unit.h"
-#include "ir/family.h"
 
 enum {
-    MAX_LOCAL_BYTES = 1 << 28
+    MAX_LOCAL_BYTES = 1 << 28,
+    MAX_TABLE_SIZE = 1 << 24,
 };
 
 struct keel_asm {
-    keel_buffer buffer;
+    keel_asm_head head;
     const keel_target *target;
-    /* The registers that each type may use. Outside a function there are none, so every operation
-     * fails its check. */
-    keel_regs regs[8];
-    keel_regs class_regs[8];
-    uint8_t types[KEEL_FAMILY_COUNT][256]; /* those that each operation has a rule for */
+    bool is_open;
     keel_symbol function;
     keel_frame frame;
     keel_unit unit;
-    keel_rules rules;
 };
+
+static keel_regs regs_for(const keel_asm *a, keel_type type)
+{
+    return a->target->classes[a->target->class_of[type]].allocatable;
+}
+
+static void fill_checks(keel_asm *a)
+{
+    for (keel_op op = 0; op < KEEL_OP_COUNT; op++)
+        a->head.op_types[keel_family_of(op)][op] = keel_rules_types(&a->head.rules, op);
+    for (keel_cond cond = 0; cond < KEEL_COND_COUNT; cond++)
+        a->head.cond_types[cond] = keel_conds[cond].types;
+    for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++) {
+        KEEL_EACH_BIT(reg, regs_for(a, type))
+            a->head.reg_types[reg] |= (uint8_t)KEEL_BIT(type);
+    }
+    KEEL_EACH_BIT(reg, regs_for(a, KEEL_PTR))
+        a->head.base_types[reg] = a->head.index_types[reg] = UINT8_MAX;
+    a->head.base_types[a->target->sp] = a->head.index_types[KEEL_NO_REG] = UINT8_MAX;
+}
 
 keel_asm *keel_asm_new(const keel_target *target, keel_features features,
                        const keel_allocator *allocator, keel_error *error)
@@ -31,17 +48,14 @@ keel_asm *keel_asm_new(const keel_target *target, keel_features features,
     features = keel_known_features(target->machine, features);
     keel_asm *a = keel_allocate(allocator, sizeof *a);
     if (!a || !keel_unit_init(&a->unit, target->machine, features, allocator) ||
-        !keel_buffer_init(&a->buffer, target, features, allocator, &a->unit.error)) {
+        !keel_buffer_init(&a->head.buffer, target, features, allocator, &a->unit.error)) {
         keel_asm_free(a);
         keel_fail(error, KEEL_NO_MEMORY, "out of memory for an assembler");
         return NULL;
     }
     a->target = target;
-    keel_rules_init(&a->rules, target, features);
-    for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++)
-        a->class_regs[type] = target->classes[target->class_of[type]].allocatable;
-    for (keel_op op = 0; op < KEEL_OP_COUNT; op++)
-        a->types[keel_family_of(op)][op] = keel_rules_types(&a->rules, op);
+    keel_rules_init(&a->head.rules, target, features);
+    fill_checks(a);
     return a;
 }
 
@@ -49,22 +63,20 @@ void keel_asm_free(keel_asm *a)
 {
     if (!a)
         return;
-    keel_buffer_release(&a->buffer);
+    keel_buffer_release(&a->head.buffer);
     keel_unit_release(&a->unit);
     keel_release(a->unit.allocator, a);
 }
 
-KEEL_INLINE bool is_open(const keel_asm *a)
+static bool is_empty(const keel_asm *a)
 {
-    return a->regs[KEEL_PTR] != 0;
+    return a->head.buffer.cursor == a->head.buffer.bytes.items;
 }
 
 void keel_asm_reset(keel_asm *a)
 {
-    if (is_open(a)) {
-        memset(a->regs, 0, sizeof a->regs);
-        keel_buffer_clear(&a->buffer);
-    }
+    keel_buffer_clear(&a->head.buffer);
+    a->is_open = false;
     keel_unit_reset(&a->unit);
 }
 
@@ -77,7 +89,7 @@ const keel_error *keel_asm_error(const keel_asm *a)
 
 static KEEL_COLD void refuse(keel_asm *a, const char *what, const char *why)
 {
-    if (!is_open(a))
+    if (!a->is_open)
         keel_fail_first(&a->unit.error, KEEL_INVALID, "%s: no function is open", what);
     else
         keel_fail_first(&a->unit.error, KEEL_INVALID, "%s: %s: %s",
@@ -90,10 +102,10 @@ static const char bad_label[] = "the label is not one of this function's";
 
 KEEL_INLINE bool has_rule(const keel_asm *a, keel_family wanted, keel_op op, keel_type type)
 {
-    return type < 8 && (a->types[wanted][op] >> type & 1U);
+    return type < KEEL_TYPE_COUNT && (a->head.op_types[wanted][op] >> type & 1U);
 }
 
-static KEEL_COLD void refuse_op(keel_asm *a, keel_family wanted, keel_op op, keel_type type)
+void keel_asm_refuse_op(keel_asm *a, keel_family wanted, keel_op op, keel_type type)
 {
     if (op >= KEEL_OP_COUNT || keel_family_of(op) != wanted)
         refuse(a, op < KEEL_OP_COUNT ? keel_ops[op].name : "operation", "not one for this call");
@@ -104,42 +116,29 @@ static KEEL_COLD void refuse_op(keel_asm *a, keel_family wanted, keel_op op, kee
                wanted < KEEL_FAMILY_LOAD ? bad_register : "a bad register or address");
 }
 
-/* Whether all of the registers are in `allowed`. */
-KEEL_INLINE bool holds(keel_regs allowed, keel_reg r0, keel_reg r1, keel_reg r2)
-{
-    return (r0 | r1 | r2) < 64 && (allowed >> r0 & allowed >> r1 & allowed >> r2 & 1U);
-}
-
 KEEL_INLINE bool suits(const keel_asm *a, keel_type type, keel_reg r0, keel_reg r1, keel_reg r2)
 {
-    return type < 8 && holds(a->regs[type], r0, r1, r2);
-}
-
-KEEL_INLINE bool is_address(const keel_asm *a, keel_address at)
-{
-    const keel_regs words = a->regs[KEEL_PTR];
-    return (at.base | at.index) < 64 && at.shift <= 3 &&
-           ((words | KEEL_BIT(a->target->sp)) >> at.base &
-            (words | KEEL_BIT(KEEL_NO_REG)) >> at.index & 1U);
-}
-
-KEEL_INLINE bool is_label(const keel_asm *a, keel_label label)
-{
-    return label.index - 1 < a->buffer.labels.count - 1;
-}
-
-KEEL_INLINE bool is_test(const keel_asm *a, keel_cond cond, keel_type type, keel_reg ra,
-                         keel_reg rb)
-{
-    return suits(a, type, ra, rb, rb) && cond < KEEL_COND_COUNT &&
-           (keel_conds[cond].types >> type & 1U);
+    return keel_asm_suits(&a->head, UINT8_MAX, type, r0, r1, r2);
 }
 
 static KEEL_COLD void refuse_test(keel_asm *a, const char *what, keel_cond cond, keel_type type)
 {
-    const bool applies =
-        cond < KEEL_COND_COUNT && type < KEEL_TYPE_COUNT && (keel_conds[cond].types >> type & 1U);
+    const bool applies = type < KEEL_TYPE_COUNT && (a->head.cond_types[cond] >> type & 1U);
     refuse(a, what, applies ? bad_register : "the condition does not apply to this type");
+}
+
+void keel_asm_refuse_branch(keel_asm *a, keel_cond cond, keel_type type, keel_label target)
+{
+    if (keel_asm_has_label(&a->head, target))
+        refuse_test(a, "branch", cond, type);
+    else
+        refuse(a, "branch", bad_label);
+}
+
+void keel_asm_refuse_bind(keel_asm *a, keel_label label)
+{
+    refuse(a, "bind",
+           keel_asm_has_label(&a->head, label) ? "the label is bound already" : bad_label);
 }
 
 /* Passes on `fine`, and refuses the operation if it is false. */
@@ -177,9 +176,9 @@ keel_reg keel_asm_reg(const keel_asm *a, keel_role role, keel_type type, uint32_
     const keel_convention *c = &a->target->conventions[KEEL_CONV_C];
     switch (role) {
     case KEEL_ROLE_TEMPORARY:
-        return nth_of_set(a->class_regs[type] & ~c->preserved, index);
+        return nth_of_set(regs_for(a, type) & ~c->preserved, index);
     case KEEL_ROLE_SAVED:
-        return nth_of_set(a->class_regs[type] & c->preserved, index);
+        return nth_of_set(regs_for(a, type) & c->preserved, index);
     case KEEL_ROLE_ARGUMENT:
         return nth_of_list(&c->args[a->target->class_of[type]], index);
     case KEEL_ROLE_RESULT:
@@ -212,10 +211,13 @@ keel_symbol keel_asm_import(keel_asm *a, const char *name, const char *signature
 
 static void end_function(keel_asm *a)
 {
-    if (!is_open(a))
-        return;
-    memset(a->regs, 0, sizeof a->regs);
-    keel_unit_add_code(&a->unit, a->function, &a->buffer, &a->frame, KEEL_FUNCTION_C_ABI);
+    /* Operations do not pay to check for an open function. What they emit without one is seen here.
+     */
+    if (a->is_open)
+        keel_unit_add_code(&a->unit, a->function, &a->head.buffer, &a->frame, KEEL_FUNCTION_C_ABI);
+    else if (!is_empty(a) || a->head.buffer.labels.count > 1)
+        refuse(a, "an operation", "");
+    a->is_open = false;
 }
 
 void keel_asm_begin(keel_asm *a, keel_symbol function)
@@ -224,7 +226,7 @@ void keel_asm_begin(keel_asm *a, keel_symbol function)
     if (!keel_unit_can_define(&a->unit, function))
         return;
     a->function = function;
-    memcpy(a->regs, a->class_regs, sizeof a->regs);
+    a->is_open = true;
     a->frame = (keel_frame){0};
     a->target->lay_out_frame(&a->frame);
 }
@@ -232,21 +234,20 @@ void keel_asm_begin(keel_asm *a, keel_symbol function)
 keel_address keel_asm_enter(keel_asm *a, keel_regs saved, uint32_t local_bytes)
 {
     const keel_regs savable = a->target->conventions[KEEL_CONV_C].preserved;
-    if (require(a, is_open(a) && a->buffer.cursor == a->buffer.bytes.items, "enter",
-                "it must come first") &&
+    if (require(a, a->is_open && is_empty(a), "enter", "it must come first") &&
         require(a, !(saved & ~savable), "enter", "a register is not one that C calls keep") &&
         require(a, local_bytes <= MAX_LOCAL_BYTES, "enter", "the frame is above 256 MiB")) {
         a->frame = (keel_frame){.saved = saved, .local_bytes = local_bytes, .calls = true};
         a->target->lay_out_frame(&a->frame);
-        a->target->enter(&a->buffer, &a->frame);
+        a->target->enter(&a->head.buffer, &a->frame);
     }
     return keel_at(a->target->sp, a->frame.locals);
 }
 
 void keel_asm_ret(keel_asm *a)
 {
-    if (require(a, is_open(a), "ret", ""))
-        a->target->leave(&a->buffer, &a->frame);
+    if (require(a, a->is_open, "ret", ""))
+        a->target->leave(&a->head.buffer, &a->frame);
 }
 
 const keel_object *keel_asm_finish(keel_asm *a)
@@ -257,16 +258,10 @@ const keel_object *keel_asm_finish(keel_asm *a)
 
 /* ---- Operations ---- */
 
-void keel_asm_move(keel_asm *a, keel_type type, keel_reg rd, keel_reg ra)
-{
-    if (require(a, suits(a, type, rd, ra, ra), "move", bad_register))
-        keel_emit_unary(&a->buffer, &a->rules.of[KEEL_OP_COPY][type], rd, ra);
-}
-
 KEEL_INLINE void load_constant(keel_asm *a, keel_type type, keel_reg rd, int64_t bits)
 {
-    type = a->rules.machine_types[type];
-    a->target->constant(&a->buffer, type, rd, keel_immediate(type, bits));
+    type = a->head.rules.machine_types[type];
+    a->target->constant(&a->head.buffer, type, rd, keel_immediate(type, bits));
 }
 
 void keel_asm_const(keel_asm *a, keel_type type, keel_reg rd, int64_t bits)
@@ -275,7 +270,7 @@ void keel_asm_const(keel_asm *a, keel_type type, keel_reg rd, int64_t bits)
         load_constant(a, type, rd, bits);
 }
 
-static keel_reg constant_in_scratch(keel_asm *a, keel_type type, int64_t bits)
+keel_reg keel_asm_scratch_const(keel_asm *a, keel_type type, int64_t bits)
 {
     const keel_reg scratch = a->target->classes[a->target->class_of[type]].scratch;
     load_constant(a, type, scratch, bits);
@@ -286,69 +281,16 @@ void keel_asm_unary(keel_asm *a, keel_op op, keel_type type, keel_reg rd, keel_r
 {
     if (KEEL_LIKELY(has_rule(a, KEEL_FAMILY_UNARY, op, type) && suits(a, type, ra, ra, ra) &&
                     suits(a, keel_ops[op].results[type], rd, rd, rd)))
-        keel_emit_unary(&a->buffer, &a->rules.of[op][type], rd, ra);
+        keel_emit_unary(&a->head.buffer, &a->head.rules.of[op][type], rd, ra);
     else
-        refuse_op(a, KEEL_FAMILY_UNARY, op, type);
-}
-
-void keel_asm_binary(keel_asm *a, keel_op op, keel_type type, keel_reg rd, keel_reg ra, keel_reg rb)
-{
-    if (KEEL_UNLIKELY(!has_rule(a, KEEL_FAMILY_BINARY, op, type) || !suits(a, type, rd, ra, rb))) {
-        refuse_op(a, KEEL_FAMILY_BINARY, op, type);
-        return;
-    }
-    const keel_rule *rule = &a->rules.of[op][type];
-    rule->regs(&a->buffer, rule->encoding, rd, ra, rb);
-}
-
-static __attribute__((noinline)) void binary_through_scratch(keel_asm *a, const keel_rule *rule,
-                                                             keel_type type, keel_reg rd,
-                                                             keel_reg ra, int64_t imm)
-{
-    const keel_reg rb = constant_in_scratch(a, type, imm);
-    rule->regs(&a->buffer, rule->encoding, rd, ra, rb);
-}
-
-void keel_asm_binary_imm(keel_asm *a, keel_op op, keel_type type, keel_reg rd, keel_reg ra,
-                         int64_t imm)
-{
-    if (KEEL_UNLIKELY(!has_rule(a, KEEL_FAMILY_BINARY, op, type) || !suits(a, type, rd, ra, ra))) {
-        refuse_op(a, KEEL_FAMILY_BINARY, op, type);
-        return;
-    }
-    const keel_rule *rule = &a->rules.of[op][type];
-    if (KEEL_LIKELY(rule->imm))
-        rule->imm(&a->buffer, rule->encoding, rd, ra,
-                  keel_immediate(a->rules.machine_types[type], imm));
-    else
-        binary_through_scratch(a, rule, type, rd, ra, imm);
-}
-
-KEEL_INLINE void transfer(keel_asm *a, keel_family way, keel_op op, keel_type type, keel_reg reg,
-                          keel_address at)
-{
-    if (KEEL_LIKELY(has_rule(a, way, op, type) && suits(a, type, reg, reg, reg) &&
-                    is_address(a, at)))
-        keel_emit_transfer(&a->buffer, &a->rules.of[op][type], reg, at);
-    else
-        refuse_op(a, way, op, type);
-}
-
-void keel_asm_load(keel_asm *a, keel_op op, keel_type type, keel_reg rd, keel_address from)
-{
-    transfer(a, KEEL_FAMILY_LOAD, op, type, rd, from);
-}
-
-void keel_asm_store(keel_asm *a, keel_op op, keel_type type, keel_reg rs, keel_address to)
-{
-    transfer(a, KEEL_FAMILY_STORE, op, type, rs, to);
+        keel_asm_refuse_op(a, KEEL_FAMILY_UNARY, op, type);
 }
 
 void keel_asm_load_address(keel_asm *a, keel_reg rd, keel_address address)
 {
-    if (require(a, suits(a, KEEL_PTR, rd, rd, rd) && is_address(a, address), "load_address",
-                "a bad register or address"))
-        a->target->address(&a->buffer, a->rules.machine_types[KEEL_PTR], rd, address);
+    if (require(a, suits(a, KEEL_PTR, rd, rd, rd) && keel_asm_address_types(&a->head, address),
+                "load_address", "a bad register or address"))
+        a->target->address(&a->head.buffer, a->head.rules.machine_types[KEEL_PTR], rd, address);
 }
 
 static bool require_symbol(keel_asm *a, keel_symbol symbol, const char *what)
@@ -360,21 +302,16 @@ void keel_asm_symbol_address(keel_asm *a, keel_reg rd, keel_symbol symbol)
 {
     if (require(a, suits(a, KEEL_PTR, rd, rd, rd), "symbol_address", bad_register) &&
         require_symbol(a, symbol, "symbol_address"))
-        a->target->symbol_address(&a->buffer, rd, keel_unit_callee(&a->unit, symbol));
-}
-
-KEEL_INLINE keel_test test_of(const keel_asm *a, keel_cond cond, keel_type type, keel_reg ra,
-                              keel_reg rb, int64_t imm)
-{
-    type = a->rules.machine_types[type];
-    return (keel_test){cond, type, ra, rb, keel_immediate(type, imm)};
+        a->target->symbol_address(&a->head.buffer, rd, keel_unit_callee(&a->unit, symbol));
 }
 
 void keel_asm_compare(keel_asm *a, keel_cond cond, keel_type type, keel_reg rd, keel_reg ra,
                       keel_reg rb)
 {
-    if (is_test(a, cond, type, ra, rb) && suits(a, KEEL_I32, rd, rd, rd))
-        a->target->compare(&a->buffer, test_of(a, cond, type, ra, rb, 0), rd);
+    if (keel_asm_suits(&a->head, a->head.cond_types[cond], type, ra, rb, rb) &&
+        suits(a, KEEL_I32, rd, rd, rd))
+        a->target->compare(&a->head.buffer,
+                           (keel_test){cond, a->head.rules.machine_types[type], ra, rb, 0}, rd);
     else
         refuse_test(a, "compare", cond, type);
 }
@@ -384,98 +321,64 @@ void keel_asm_select(keel_asm *a, keel_type type, keel_reg rd, keel_reg test, ke
 {
     if (require(a, suits(a, type, rd, then, otherwise) && suits(a, KEEL_I32, test, test, test),
                 "select", bad_register))
-        a->target->select(&a->buffer, test_of(a, KEEL_NE, KEEL_I32, test, KEEL_NO_REG, 0),
-                          a->rules.machine_types[type], (const keel_reg[]){rd, then, otherwise});
+        a->target->select(&a->head.buffer, (keel_test){KEEL_NE, KEEL_I32, test, KEEL_NO_REG, 0},
+                          a->head.rules.machine_types[type],
+                          (const keel_reg[]){rd, then, otherwise});
 }
 
 /* ---- Control ---- */
 
-keel_label keel_asm_label(keel_asm *a)
-{
-    return require(a, is_open(a), "label", "") ? keel_buffer_label(&a->buffer) : (keel_label){0};
-}
-
-void keel_asm_bind(keel_asm *a, keel_label label)
-{
-    if (require(a, is_label(a, label), "bind", bad_label) &&
-        require(a, a->buffer.labels.items[label.index].offset == KEEL_UNBOUND, "bind",
-                "the label is bound already"))
-        keel_buffer_bind(&a->buffer, label);
-}
-
 void keel_asm_label_address(keel_asm *a, keel_reg rd, keel_label label)
 {
     if (require(a, suits(a, KEEL_PTR, rd, rd, rd), "label_address", bad_register) &&
-        require(a, is_label(a, label), "label_address", bad_label))
-        a->target->label_address(&a->buffer, rd, label);
+        require(a, keel_asm_has_label(&a->head, label), "label_address", bad_label))
+        a->target->label_address(&a->head.buffer, rd, label);
 }
 
 void keel_asm_jump(keel_asm *a, keel_label target)
 {
-    if (require(a, is_label(a, target), "jump", bad_label))
-        a->target->jump(&a->buffer, target);
+    if (require(a, keel_asm_has_label(&a->head, target), "jump", bad_label))
+        a->target->jump(&a->head.buffer, target);
 }
 
 void keel_asm_jump_reg(keel_asm *a, keel_reg target)
 {
     if (require(a, suits(a, KEEL_PTR, target, target, target), "jump_reg", bad_register))
-        a->target->tail_call(&a->buffer, NULL, 0, (keel_callee){.reg = target});
-}
-
-void keel_asm_branch(keel_asm *a, keel_cond cond, keel_type type, keel_reg ra, keel_reg rb,
-                     keel_label target)
-{
-    if (KEEL_UNLIKELY(!is_test(a, cond, type, ra, rb)))
-        refuse_test(a, "branch", cond, type);
-    else if (require(a, is_label(a, target), "branch", bad_label))
-        a->target->branch(&a->buffer, test_of(a, cond, type, ra, rb, 0), target);
-}
-
-void keel_asm_branch_imm(keel_asm *a, keel_cond cond, keel_type type, keel_reg ra, int64_t imm,
-                         keel_label target)
-{
-    if (KEEL_UNLIKELY(!is_test(a, cond, type, ra, ra))) {
-        refuse_test(a, "branch", cond, type);
-    } else if (require(a, is_label(a, target), "branch", bad_label)) {
-        const keel_reg rb = KEEL_UNLIKELY(keel_type_is_float(type))
-                                ? constant_in_scratch(a, type, imm)
-                                : KEEL_NO_REG;
-        a->target->branch(&a->buffer, test_of(a, cond, type, ra, rb, imm), target);
-    }
+        a->target->tail_call(&a->head.buffer, NULL, 0, (keel_callee){.reg = target});
 }
 
 void keel_asm_jump_table(keel_asm *a, keel_reg index, const keel_label *targets, uint32_t count)
 {
     if (!require(a, suits(a, KEEL_I32, index, index, index), "jump_table", bad_register) ||
-        !require(a, count - 1 < KEEL_MAX_TABLE_SIZE, "jump_table", "it needs 1 to 2^24 targets"))
+        !require(a, count - 1 < MAX_TABLE_SIZE, "jump_table", "it needs 1 to 2^24 targets"))
         return;
     for (uint32_t i = 0; i < count; i++)
-        if (!require(a, is_label(a, targets[i]), "jump_table", bad_label))
+        if (!require(a, keel_asm_has_label(&a->head, targets[i]), "jump_table", bad_label))
             return;
-    keel_emit_unary(&a->buffer, &a->rules.of[KEEL_OP_WRAP][KEEL_I32], index, index);
-    a->target->jump_table(&a->buffer, index, targets, count);
+    keel_emit_unary(&a->head.buffer, &a->head.rules.of[KEEL_OP_WRAP][KEEL_I32], index, index);
+    a->target->jump_table(&a->head.buffer, index, targets, count);
 }
 
 static bool require_frame(keel_asm *a)
 {
-    return require(a, is_open(a) && a->frame.calls, "call", "keel_asm_enter must come first");
+    return require(a, a->is_open && a->frame.calls, "call", "keel_asm_enter must come first");
 }
 
 void keel_asm_call(keel_asm *a, keel_symbol callee)
 {
     if (require_frame(a) && require_symbol(a, callee, "call"))
-        a->target->call(&a->buffer, keel_unit_callee(&a->unit, callee));
+        a->target->call(&a->head.buffer, keel_unit_callee(&a->unit, callee));
 }
 
 void keel_asm_call_reg(keel_asm *a, keel_reg callee)
 {
     if (require_frame(a) &&
         require(a, suits(a, KEEL_PTR, callee, callee, callee), "call", bad_register))
-        a->target->call(&a->buffer, (keel_callee){.reg = callee});
+        a->target->call(&a->head.buffer, (keel_callee){.reg = callee});
 }
 
 void keel_asm_trap(keel_asm *a, keel_cause cause)
 {
-    if (require(a, is_open(a) && cause != KEEL_TRAP_NONE, "trap", "the cause is 0"))
-        a->target->trap(&a->buffer, cause);
+    if (require(a, a->is_open && cause != KEEL_TRAP_NONE, "trap", "the cause is 0"))
+        a->target->trap(&a->head.buffer, cause);
 }

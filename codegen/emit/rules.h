@@ -4,13 +4,6 @@
 
 #include <keel/port.h>
 
-typedef struct keel_rules {
-    keel_type machine_types[8]; /* ptr and ref as the word's integer type; the others unchanged */
-    uint8_t class_of_reg[64];
-    keel_type widest_of_reg[64];
-    keel_rule of[KEEL_OP_COUNT][8];
-} keel_rules;
-
 void keel_rules_init(keel_rules *rules, const keel_target *target, keel_features features);
 
 /* The types for which `op` has a rule, a bit for each. */
@@ -38,12 +31,6 @@ KEEL_INLINE void keel_emit_transfer(keel_buffer *b, const keel_rule *rule, keel_
                                     keel_address at)
 {
     rule->access(b, rule->encoding, reg, at);
-}
-
-/* An immediate as the emitters take it. */
-KEEL_INLINE int64_t keel_immediate(keel_type machine_type, int64_t bits)
-{
-    return machine_type == KEEL_I32 || machine_type == KEEL_F32 ? (int32_t)bits : bits;
 }
 
 #endif

@@ -2,8 +2,6 @@
 #ifndef KEEL_IR_FUNCTION_H
 #define KEEL_IR_FUNCTION_H
 
-#include "ir/family.h"
-
 #include <keel/ir.h>
 
 /* An index into keel_fn.names. 0 is no operand. */

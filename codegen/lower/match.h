@@ -8,10 +8,6 @@
 
 #include "ir/builder.h"
 
-enum {
-    KEEL_MAX_INDEX_SHIFT = 3
-};
-
 /* The instruction that made `name` in this block, or else one that matches nothing. */
 KEEL_INLINE const keel_insn *keel_maker_of(const keel_fn *fn, keel_name name)
 {

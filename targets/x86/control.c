@@ -158,5 +158,5 @@ void keel_x86_jump_table(keel_buffer *b, keel_reg index, const keel_label *targe
 void keel_x86_trap(keel_buffer *b, keel_cause cause)
 {
     keel_buffer_note(b, KEEL_NOTE_TRAP, b->cursor, cause);
-    keel_buffer_advance(b, opcode(b->cursor, OP_UD2, 0, 0, 0));
+    keel_buffer_advance(b, opcode(b->cursor, OP_UD2, 0, 0));
 }

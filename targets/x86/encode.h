@@ -31,10 +31,10 @@ enum {
     MAP_0F = 1 << 8,
     MAP_0F38 = 2 << 8,
     MAP_0F3A = 3 << 8,
-    PREFIX_66 = 1 << 10,
-    PREFIX_F3 = 2 << 10,
-    PREFIX_F2 = 3 << 10,
-    REX_W = 1 << 12,
+    REX_W = 1 << 10, /* where it is in an index of keel_x86_pairs */
+    PREFIX_66 = 1 << 11,
+    PREFIX_F3 = 2 << 11,
+    PREFIX_F2 = 3 << 11,
     BYTE_REG = 1 << 13, /* ModRM's reg is a byte, and spl, bpl, sil and dil need a REX */
     BYTE_RM = 1 << 14,
     DIGIT_SHIFT = 16, /* the manual's /digit, or an immediate: three bits that a rule carries */
@@ -106,73 +106,92 @@ KEEL_INLINE uint8_t *put_imm(uint8_t *p, int64_t value, uint32_t size)
     return p + size;
 }
 
-/* REX is 0100 W R X B. */
-KEEL_INLINE uint8_t *opcode(uint8_t *p, x86_code code, keel_reg reg, keel_reg index, keel_reg rm)
+/* The bytes that depend on the registers are looked up, at a third of the cost of working them out.
+ * encode.c makes the two tables. */
+
+/* For an instruction on two registers. REX is 0100 W R X B, and ModRM is mod reg rm. */
+typedef struct x86_pair {
+    uint8_t rex;
+    uint8_t rex_size; /* 0 if it says nothing */
+    uint8_t modrm;
+    uint8_t mov_size; /* of a mov between them: 0 if they are the same */
+} x86_pair;
+
+/* For a memory operand, by its index and its base. SIB is scale index base. */
+typedef struct x86_operand {
+    uint16_t modrm_sib; /* with mod, reg and scale 0 */
+    uint8_t size;       /* of those: 1 if there is no SIB */
+    uint8_t rex_xb;
+    int32_t needs_offset; /* 1 if even 0 must be written out */
+} x86_operand;
+
+extern const x86_pair keel_x86_pairs[2 * 32 * 32] __attribute__((visibility("hidden")));
+extern const x86_operand keel_x86_operands[32 * 16] __attribute__((visibility("hidden")));
+
+KEEL_INLINE const x86_pair *pair_of(x86_code code, uint32_t reg, uint32_t rm)
 {
-    const uint32_t prefix = code >> 10 & 3U;
+    return &keel_x86_pairs[(code & REX_W) + (reg << 5) + rm];
+}
+
+KEEL_INLINE const x86_operand *operand_of(keel_address at)
+{
+    return &keel_x86_operands[((at.index & 31U) << 4) + at.base];
+}
+
+KEEL_INLINE uint8_t *opcode_with_rex(uint8_t *p, x86_code code, uint32_t rex, uint32_t rex_size)
+{
+    const uint32_t prefix = code >> 11 & 3U;
     const uint32_t map = code >> 8 & 3U;
-    const uint32_t wrxb =
-        (code & REX_W) >> 9 | (reg & 8U) >> 1 | (index & 8U) >> 2 | (rm & 8U) >> 3;
-    const uint32_t high_byte = (code >> 11 & reg & 4U) | (code >> 12 & rm & 4U);
-    p = put8_if(p, prefix != 0, 0xf2f36600U >> 8 * prefix);
-    p = put8_if(p, (wrxb | high_byte) != 0, 0x40 | wrxb);
-    p = put8_if(p, map != 0, 0x0f);
+    if (!__builtin_constant_p(prefix) || prefix)
+        p = put8_if(p, prefix != 0, 0xf2f36600U >> 8 * prefix);
+    p = put8(p, rex) - 1 + rex_size;
+    if (!__builtin_constant_p(map) || map)
+        p = put8_if(p, map != 0, 0x0f);
     if (KEEL_UNLIKELY(map > 1))
         p = put8(p, map == 2 ? 0x38 : 0x3a);
     return put8(p, code);
 }
 
-/* VEX is C5, R vvvv L pp; or C4, R X B mmmmm, W vvvv L pp. R, X, B and vvvv are inverted. */
-KEEL_INLINE uint8_t *vex_opcode(uint8_t *p, x86_code code, keel_reg reg, keel_reg vvvv,
-                                keel_reg index, keel_reg rm)
+KEEL_INLINE uint32_t has_high_byte(x86_code code, keel_reg reg, keel_reg rm)
 {
-    const uint32_t rxb_map =
-        (((reg & 8U) << 4 | (index & 8U) << 3 | (rm & 8U) << 2) ^ 0xe0) | (code >> 8 & 3U);
-    const uint32_t w_vvvv_pp = (code & REX_W) >> 5 | (~vvvv & 15U) << 3 | (code >> 10 & 3U);
-    if ((rxb_map & 0x7f) == 0x61 && !(code & REX_W))
-        p = put8(put8(p, 0xc5), (rxb_map & 0x80) | w_vvvv_pp);
-    else
-        p = put8(put8(put8(p, 0xc4), rxb_map), w_vvvv_pp);
-    return put8(p, code);
+    return ((code / BYTE_REG & reg >> 2) | (code / BYTE_RM & rm >> 2)) & 1U;
 }
 
-/* ModRM is mod reg rm, and SIB is scale index base: both 2, 3 and 3 bits. */
-KEEL_INLINE uint32_t octal(uint32_t high, uint32_t middle, uint32_t low)
+KEEL_INLINE uint8_t *opcode(uint8_t *p, x86_code code, keel_reg reg, keel_reg rm)
 {
-    return high << 6 | (middle & 7U) << 3 | (low & 7U);
-}
-
-/* In a SIB, rsp stands for no index. */
-KEEL_INLINE keel_reg index_of(keel_address at)
-{
-    return at.index == KEEL_NO_REG ? RSP : at.index;
-}
-
-/* A base of rsp or r12 needs a SIB, and one of rbp or r13 needs a displacement. */
-KEEL_INLINE uint8_t *memory_operand(uint8_t *p, keel_reg reg, keel_address at)
-{
-    const bool has_sib = (at.index != KEEL_NO_REG) | ((at.base & 7U) == RSP);
-    const uint32_t has_offset = (at.offset != 0) | ((at.base & 7U) == RBP);
-    const uint32_t is_far = at.offset != (int8_t)at.offset;
-    p = put8(p, octal(has_offset + is_far, reg, has_sib ? RSP : at.base));
-    p = put8_if(p, has_sib, octal(at.shift, index_of(at), at.base));
-    return put_imm(p, at.offset, has_offset + 3 * is_far);
+    const x86_pair *pair = pair_of(code, reg, rm);
+    return opcode_with_rex(p, code, pair->rex, pair->rex_size | has_high_byte(code, reg, rm));
 }
 
 KEEL_INLINE uint8_t *reg_reg(uint8_t *p, x86_code code, keel_reg reg, keel_reg rm)
 {
-    return put8(opcode(p, code, reg, 0, rm), octal(3, reg, rm));
+    return put8(opcode(p, code, reg, rm), pair_of(code, reg, rm)->modrm);
+}
+
+/* mod is 0, 1 or 2 for an offset of 0, 1 or 4 bytes. */
+KEEL_INLINE uint8_t *memory_operand(uint8_t *p, keel_reg reg, keel_address at)
+{
+    const x86_operand *operand = operand_of(at);
+    const uint32_t mod =
+        (uint32_t)((at.offset | operand->needs_offset) != 0) + (at.offset != (int8_t)at.offset);
+    keel_write(p, 2, KEEL_LITTLE_ENDIAN,
+               operand->modrm_sib + (((mod << 3) + (reg & 7U)) << 3) + ((uint32_t)at.shift << 14));
+    p += operand->size;
+    keel_write_le32(p, (uint32_t)at.offset);
+    return p + (size_t)mod * mod;
 }
 
 KEEL_INLINE uint8_t *reg_mem(uint8_t *p, x86_code code, keel_reg reg, keel_address at)
 {
-    return memory_operand(opcode(p, code, reg, index_of(at), at.base), reg, at);
+    const uint32_t rex = pair_of(code, reg, 0)->rex | operand_of(at)->rex_xb;
+    p = opcode_with_rex(p, code, rex, (rex != 0x40) | has_high_byte(code, reg, 0));
+    return memory_operand(p, reg, at);
 }
 
 /* The four bytes that follow are the distance from the end of the instruction. */
 KEEL_INLINE uint8_t *reg_rip(uint8_t *p, x86_code code, keel_reg reg)
 {
-    return put8(opcode(p, code, reg, 0, 0), octal(0, reg, RBP));
+    return put8(opcode(p, code, reg, 0), (reg & 7U) << 3 | RBP);
 }
 
 KEEL_INLINE uint8_t *reg_label(keel_buffer *b, uint8_t *p, x86_code code, keel_reg reg,
@@ -183,16 +202,36 @@ KEEL_INLINE uint8_t *reg_label(keel_buffer *b, uint8_t *p, x86_code code, keel_r
     return p + 4;
 }
 
+/* VEX is C5, R vvvv L pp; or C4, R X B mmmmm, W vvvv L pp. R, X, B and vvvv are inverted. */
+KEEL_INLINE uint8_t *vex_opcode(uint8_t *p, x86_code code, uint32_t rex, keel_reg vvvv)
+{
+    const uint32_t rxb_map = (~rex & 7U) << 5 | (code >> 8 & 3U);
+    const uint32_t w_vvvv_pp = (rex & 8U) << 4 | (~vvvv & 15U) << 3 | (code >> 11 & 3U);
+    if ((rxb_map & 0x7f) == 0x61 && !(code & REX_W))
+        p = put8(put8(p, 0xc5), (rxb_map & 0x80) | w_vvvv_pp);
+    else
+        p = put8(put8(put8(p, 0xc4), rxb_map), w_vvvv_pp);
+    return put8(p, code);
+}
+
 KEEL_INLINE uint8_t *vex_reg_reg(uint8_t *p, x86_code code, keel_reg reg, keel_reg vvvv,
                                  keel_reg rm)
 {
-    return put8(vex_opcode(p, code, reg, vvvv, 0, rm), octal(3, reg, rm));
+    const x86_pair *pair = pair_of(code, reg, rm);
+    return put8(vex_opcode(p, code, pair->rex, vvvv), pair->modrm);
+}
+
+KEEL_INLINE uint8_t *vex_reg_mem(uint8_t *p, x86_code code, keel_reg reg, keel_reg vvvv,
+                                 keel_address at)
+{
+    const uint32_t rex = pair_of(code, reg, 0)->rex | operand_of(at)->rex_xb;
+    return memory_operand(vex_opcode(p, code, rex, vvvv), reg, at);
 }
 
 /* An instruction whose opcode ends in its register: push, pop, bswap, mov with an immediate. */
 KEEL_INLINE uint8_t *with_reg(uint8_t *p, x86_code code, keel_reg reg)
 {
-    return opcode(p, code | (reg & 7U), 0, 0, reg);
+    return opcode(p, code | (reg & 7U), 0, reg);
 }
 
 KEEL_INLINE uint8_t *push(uint8_t *p, keel_reg reg)
@@ -205,26 +244,29 @@ KEEL_INLINE uint8_t *pop(uint8_t *p, keel_reg reg)
     return with_reg(p, 0x58, reg);
 }
 
-/* Nothing, if the registers are the same. */
-KEEL_INLINE uint8_t *copy_with(uint8_t *p, x86_code code, keel_reg rd, keel_reg ra)
-{
-    const ptrdiff_t size = reg_reg(p, code, rd, ra) - p;
-    return p + (size & -(ptrdiff_t)(rd != ra));
-}
+/* These two are nothing, if the registers are the same. */
 
 KEEL_INLINE uint8_t *copy(uint8_t *p, x86_code width, keel_reg rd, keel_reg ra)
 {
-    return copy_with(p, (width & REX_W) | OP_MOV, rd, ra);
+    reg_reg(p, (width & REX_W) | OP_MOV, rd, ra);
+    return p + pair_of(width, rd, ra)->mov_size;
 }
 
 KEEL_INLINE uint8_t *copy_float(uint8_t *p, keel_reg rd, keel_reg ra)
 {
-    return copy_with(p, OP_MOVAPS, rd, ra);
+    reg_reg(p, OP_MOVAPS, rd, ra);
+    return p + pair_of(0, rd, ra)->mov_size;
 }
 
 KEEL_INLINE x86_code alu_code(x86_code width, uint32_t alu)
 {
     return (width & REX_W) | (alu & 7U) << 3 | 3;
+}
+
+/* The width and the one opcode byte of `code`, said so that the C compiler knows that is all. */
+KEEL_INLINE x86_code simple(x86_code code)
+{
+    return code & (REX_W | 0xff);
 }
 
 KEEL_INLINE uint8_t *alu_imm(uint8_t *p, x86_code width, uint32_t alu, keel_reg reg, int32_t imm)
@@ -247,7 +289,8 @@ KEEL_INLINE uint8_t *load_imm(uint8_t *p, x86_code width, keel_reg rd, int64_t v
 /* The next instruction is the access that `encoding` may ask to have noted. */
 KEEL_INLINE void note_access(keel_buffer *b, const uint8_t *p, uint32_t encoding)
 {
-    keel_buffer_note_if(b, encoding & KEEL_MAY_TRAP, KEEL_NOTE_TRAP, p, KEEL_TRAP_MEMORY);
+    if (encoding & KEEL_MAY_TRAP)
+        keel_buffer_note(b, KEEL_NOTE_TRAP, p, KEEL_TRAP_MEMORY);
 }
 
 #endif

@@ -80,9 +80,7 @@ static void binary_with_memory(keel_buffer *b, uint32_t code, keel_reg rd, keel_
     const bool has_avx = b->features & X86_AVX;
     uint8_t *p = has_avx ? b->cursor : copy_float(b->cursor, rd, ra);
     note_access(b, p, code);
-    p = has_avx ? vex_opcode(p, code, rd, ra, index_of(at), at.base)
-                : opcode(p, code, rd, index_of(at), at.base);
-    keel_buffer_advance(b, memory_operand(p, rd, at));
+    keel_buffer_advance(b, has_avx ? vex_reg_mem(p, code, rd, ra, at) : reg_mem(p, code, rd, at));
 }
 
 /* These keep the rest of their destination. Taking that from ra avoids a wait for the old rd. */

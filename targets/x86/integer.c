@@ -78,7 +78,7 @@ KEEL_INLINE void commute(keel_buffer *b, x86_code code, keel_reg rd, keel_reg ra
 
 static void logic(keel_buffer *b, uint32_t code, keel_reg rd, keel_reg ra, keel_reg rb)
 {
-    commute(b, alu_code(code, digit_of(code)), rd, ra, rb);
+    commute(b, simple(code), rd, ra, rb);
 }
 
 static void multiply(keel_buffer *b, uint32_t code, keel_reg rd, keel_reg ra, keel_reg rb)
@@ -86,13 +86,12 @@ static void multiply(keel_buffer *b, uint32_t code, keel_reg rd, keel_reg ra, ke
     commute(b, (code & REX_W) | OP_IMUL, rd, ra, rb);
 }
 
+/* lea has three addresses, and is as quick as add unless its base needs an offset. */
 static void add(keel_buffer *b, uint32_t code, keel_reg rd, keel_reg ra, keel_reg rb)
 {
-    const keel_address sum = {.base = ra, .index = rb};
-    if ((rd == ra) | (rd == rb))
-        keel_buffer_advance(b, reg_reg(b->cursor, alu_code(code, ALU_ADD), rd, ra ^ rb ^ rd));
-    else
-        keel_buffer_advance(b, reg_mem(b->cursor, (code & REX_W) | OP_LEA, rd, sum));
+    const keel_reg base = (ra & 7U) == RBP ? rb : ra;
+    const keel_address sum = {.base = base, .index = ra ^ rb ^ base};
+    keel_buffer_advance(b, reg_mem(b->cursor, (code & REX_W) | OP_LEA, rd, sum));
 }
 
 static void subtract(keel_buffer *b, uint32_t code, keel_reg rd, keel_reg ra, keel_reg rb)
@@ -127,8 +126,6 @@ static void add_imm(keel_buffer *b, uint32_t code, keel_reg rd, keel_reg ra, int
 {
     if (KEEL_UNLIKELY(imm != (int32_t)imm))
         with_wide_imm(b, alu_code(code, ALU_ADD), rd, ra, imm);
-    else if (rd == ra)
-        keel_buffer_advance(b, alu_imm(b->cursor, code, ALU_ADD, rd, (int32_t)imm));
     else
         keel_buffer_advance(
             b, reg_mem(b->cursor, (code & REX_W) | OP_LEA, rd, keel_at(ra, (int32_t)imm)));
@@ -211,7 +208,7 @@ static void shift_with_bmi2(keel_buffer *b, uint32_t code, keel_reg rd, keel_reg
 
 KEEL_INLINE uint32_t count_of(x86_code code, uint64_t imm)
 {
-    return (uint32_t)imm & (31U | (code & REX_W) >> 7);
+    return (uint32_t)imm & (31U | (code & REX_W) / (REX_W / 32));
 }
 
 static void shift_imm(keel_buffer *b, uint32_t code, keel_reg rd, keel_reg ra, int64_t imm)
@@ -235,7 +232,7 @@ static void divide(keel_buffer *b, uint32_t code, keel_reg rd, keel_reg ra, keel
     const keel_reg divisor = rb == RAX || rb == RDX ? SCRATCH : rb;
     uint8_t *p = push_if(push_if(b->cursor, kept, RAX), kept, RDX);
     p = copy(copy(p, width, divisor, rb), width, RAX, ra);
-    p = digit_of(code) == UNARY_IDIV ? opcode(p, width | OP_CDQ, 0, 0, 0)
+    p = digit_of(code) == UNARY_IDIV ? opcode(p, width | OP_CDQ, 0, 0)
                                      : reg_reg(p, alu_code(0, ALU_XOR), RDX, RDX);
     p = reg_reg(p, width | OP_UNARY, digit_of(code), divisor);
     p = copy(p, width, rd, code & WANTS_REMAINDER ? RDX : RAX);
@@ -244,11 +241,22 @@ static void divide(keel_buffer *b, uint32_t code, keel_reg rd, keel_reg ra, keel
 
 /* ---- Memory ---- */
 
-void keel_x86_access(keel_buffer *b, uint32_t encoding, keel_reg reg, keel_address at)
+KEEL_INLINE void access(keel_buffer *b, uint32_t encoding, x86_code code, keel_reg reg,
+                        keel_address at)
 {
     uint8_t *p = b->cursor;
     note_access(b, p, encoding);
-    keel_buffer_advance(b, reg_mem(p, encoding & ~(x86_code)(MAP_0F38 | BYTE_RM), reg, at));
+    keel_buffer_advance(b, reg_mem(p, code, reg, at));
+}
+
+void keel_x86_access(keel_buffer *b, uint32_t encoding, keel_reg reg, keel_address at)
+{
+    access(b, encoding, encoding & ~(x86_code)(MAP_0F38 | BYTE_RM), reg, at);
+}
+
+static void simple_access(keel_buffer *b, uint32_t encoding, keel_reg reg, keel_address at)
+{
+    access(b, encoding, simple(encoding), reg, at);
 }
 
 /* The digit is the log of the size in bytes. */
@@ -290,7 +298,7 @@ static keel_rule alu(keel_emit_regs *regs, keel_emit_imm *imm, x86_code width, x
 static keel_rule shift(x86_code code, keel_features has_bmi2, x86_code bmi2_prefix)
 {
     keel_rule rule = {
-        .regs = shift_by_cl, .imm = shift_imm, .clobbers = KEEL_BIT(RCX), .encoding = code};
+        .regs = shift_by_cl, .imm = shift_imm, .clobbers = 1U << RCX, .encoding = code};
     if (has_bmi2 && bmi2_prefix) {
         rule.regs = shift_with_bmi2;
         rule.clobbers = 0;
@@ -303,19 +311,21 @@ static keel_rule shift(x86_code code, keel_features has_bmi2, x86_code bmi2_pref
 
 static keel_rule division(x86_code code)
 {
-    return (keel_rule){.regs = divide, .clobbers = KEEL_BIT(RAX) | KEEL_BIT(RDX), .encoding = code};
+    return (keel_rule){.regs = divide, .clobbers = 1U << RAX | 1U << RDX, .encoding = code};
 }
 
 static keel_rule load(x86_code code)
 {
-    return (keel_rule){.access = keel_x86_access, .encoding = code};
+    return (keel_rule){.access = code == simple(code) ? simple_access : keel_x86_access,
+                       .encoding = code};
 }
 
 static keel_rule store(x86_code code, uint32_t log_size)
 {
-    return (keel_rule){.access = keel_x86_access,
-                       .store_imm = keel_x86_store_imm,
-                       .encoding = code | DIGIT(log_size)};
+    keel_rule rule = load(code);
+    rule.store_imm = keel_x86_store_imm;
+    rule.encoding |= DIGIT(log_size);
+    return rule;
 }
 
 keel_rule keel_x86_integer_rule(keel_op op, keel_type type, keel_features features)

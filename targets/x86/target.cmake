@@ -1,8 +1,8 @@
 set(here ${CMAKE_CURRENT_LIST_DIR})
 
 list(APPEND KEEL_TARGETS x86_64)
-set(KEEL_SOURCES_x86_64 ${here}/abi.c ${here}/control.c ${here}/float.c ${here}/integer.c
-                        ${here}/target.c)
+set(KEEL_SOURCES_x86_64 ${here}/abi.c ${here}/control.c ${here}/encode.c ${here}/float.c
+                        ${here}/integer.c ${here}/target.c)
 set(KEEL_MACHINE_x86_64 ${here}/machine.c)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")

@@ -8,36 +8,9 @@
 #define KEEL_ASM_H
 
 #include <keel/object.h>
-#include <keel/op.h>
+#include <keel/operand.h>
 
 KEEL_BEGIN_DECLS
-
-/* A register, in the port's numbering, and a set of them. */
-typedef uint8_t keel_reg;
-typedef uint64_t keel_regs;
-
-enum {
-    KEEL_NO_REG = 63
-};
-
-typedef struct keel_label {
-    uint32_t index;
-} keel_label;
-
-/* base + (index << shift) + offset. The index is a ptr register or KEEL_NO_REG; shift is 0 to 3. */
-typedef struct keel_address {
-    int32_t offset;
-    keel_reg base;
-    keel_reg index;
-    uint8_t shift;
-    bool narrow_index; /* the index is the result of an i32 operation, taken as unsigned */
-} keel_address;
-
-KEEL_INLINE keel_address keel_at(keel_reg base, int32_t offset)
-{
-    const keel_address address = {offset, base, KEEL_NO_REG, 0, false};
-    return address;
-}
 
 typedef struct keel_asm keel_asm;
 
@@ -89,17 +62,18 @@ KEEL_API const keel_object *keel_asm_finish(keel_asm *a);
 
 /* ---- Operations: `type` is that of the operands, and an immediate is its bits ---- */
 
-KEEL_API void keel_asm_move(keel_asm *a, keel_type type, keel_reg rd, keel_reg ra);
+KEEL_INLINE void keel_asm_move(keel_asm *a, keel_type type, keel_reg rd, keel_reg ra);
 KEEL_API void keel_asm_const(keel_asm *a, keel_type type, keel_reg rd, int64_t bits);
 KEEL_API void keel_asm_unary(keel_asm *a, keel_op op, keel_type type, keel_reg rd, keel_reg ra);
-KEEL_API void keel_asm_binary(keel_asm *a, keel_op op, keel_type type, keel_reg rd, keel_reg ra,
-                              keel_reg rb);
-KEEL_API void keel_asm_binary_imm(keel_asm *a, keel_op op, keel_type type, keel_reg rd, keel_reg ra,
-                                  int64_t imm);
+KEEL_INLINE void keel_asm_binary(keel_asm *a, keel_op op, keel_type type, keel_reg rd, keel_reg ra,
+                                 keel_reg rb);
+KEEL_INLINE void keel_asm_binary_imm(keel_asm *a, keel_op op, keel_type type, keel_reg rd,
+                                     keel_reg ra, int64_t imm);
 
-KEEL_API void keel_asm_load(keel_asm *a, keel_op op, keel_type type, keel_reg rd,
-                            keel_address from);
-KEEL_API void keel_asm_store(keel_asm *a, keel_op op, keel_type type, keel_reg rs, keel_address to);
+KEEL_INLINE void keel_asm_load(keel_asm *a, keel_op op, keel_type type, keel_reg rd,
+                               keel_address from);
+KEEL_INLINE void keel_asm_store(keel_asm *a, keel_op op, keel_type type, keel_reg rs,
+                                keel_address to);
 KEEL_API void keel_asm_load_address(keel_asm *a, keel_reg rd, keel_address address);
 KEEL_API void keel_asm_symbol_address(keel_asm *a, keel_reg rd, keel_symbol symbol);
 
@@ -113,16 +87,16 @@ KEEL_API void keel_asm_select(keel_asm *a, keel_type type, keel_reg rd, keel_reg
 
 /* ---- Control: each branch gets the shortest form that is sure to reach ---- */
 
-KEEL_API keel_label keel_asm_label(keel_asm *a);
-KEEL_API void keel_asm_bind(keel_asm *a, keel_label label);
+KEEL_INLINE keel_label keel_asm_label(keel_asm *a);
+KEEL_INLINE void keel_asm_bind(keel_asm *a, keel_label label);
 KEEL_API void keel_asm_label_address(keel_asm *a, keel_reg rd, keel_label label);
 
 KEEL_API void keel_asm_jump(keel_asm *a, keel_label target);
 KEEL_API void keel_asm_jump_reg(keel_asm *a, keel_reg target);
-KEEL_API void keel_asm_branch(keel_asm *a, keel_cond cond, keel_type type, keel_reg ra, keel_reg rb,
-                              keel_label target);
-KEEL_API void keel_asm_branch_imm(keel_asm *a, keel_cond cond, keel_type type, keel_reg ra,
-                                  int64_t imm, keel_label target);
+KEEL_INLINE void keel_asm_branch(keel_asm *a, keel_cond cond, keel_type type, keel_reg ra,
+                                 keel_reg rb, keel_label target);
+KEEL_INLINE void keel_asm_branch_imm(keel_asm *a, keel_cond cond, keel_type type, keel_reg ra,
+                                     int64_t imm, keel_label target);
 
 /* Jumps to targets[index]. The i32 `index` is below `count`, and its register is overwritten. */
 KEEL_API void keel_asm_jump_table(keel_asm *a, keel_reg index, const keel_label *targets,
@@ -135,5 +109,7 @@ KEEL_API void keel_asm_call_reg(keel_asm *a, keel_reg callee);
 KEEL_API void keel_asm_trap(keel_asm *a, keel_cause cause);
 
 KEEL_END_DECLS
+
+#include <keel/asm_inline.h>
 
 #endif

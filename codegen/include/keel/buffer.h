@@ -6,7 +6,8 @@
 #ifndef KEEL_BUFFER_H
 #define KEEL_BUFFER_H
 
-#include <keel/asm.h>
+#include <keel/machine.h>
+#include <keel/operand.h>
 
 KEEL_BEGIN_DECLS
 
@@ -26,14 +27,13 @@ typedef struct keel_mark {
 typedef struct keel_fixup {
     uint32_t offset;
     uint32_t label;
-    uint32_t kind : 8;    /* an index into the port's fixup_kinds, or KEEL_FIXUP_ALIGN */
-    uint32_t detail : 24; /* the port's own */
-    uint32_t saved;       /* when laid out: the bytes that the fixups before this one gave up */
+    uint32_t kind;   /* an index into the port's fixup_kinds, or KEEL_FIXUP_ALIGN */
+    uint32_t detail; /* the port's own */
+    uint32_t saved;  /* when laid out: the bytes that the fixups before this one gave up */
 } keel_fixup;
 
 enum {
-    KEEL_FIXUP_ALIGN = 255,       /* padding up to a multiple of `detail` */
-    KEEL_MAX_TABLE_SIZE = 1 << 24 /* so `detail` can number a jump table's entries */
+    KEEL_FIXUP_ALIGN = 255 /* padding up to a multiple of `detail` */
 };
 
 typedef enum keel_note_kind {
@@ -104,26 +104,20 @@ KEEL_INLINE void keel_buffer_watch(keel_buffer *b, uint32_t count, uint32_t capa
 KEEL_INLINE void keel_buffer_fixup(keel_buffer *b, const uint8_t *at, uint32_t kind,
                                    uint32_t detail, keel_label label)
 {
-    const keel_fixup fixup = {(uint32_t)(at - b->bytes.items), label.index, kind & 0xffU,
-                              detail & 0xffffffU, 0};
-    b->fixups.items[b->fixups.count++] = fixup;
+    keel_fixup *fixup = &b->fixups.items[b->fixups.count++];
+    fixup->offset = (uint32_t)(at - b->bytes.items);
+    fixup->label = label.index;
+    fixup->kind = kind;
+    fixup->detail = detail;
     keel_buffer_watch(b, b->fixups.count, b->fixups.capacity);
-}
-
-/* It costs the same whether `wanted` or not, and no branch. */
-KEEL_INLINE void keel_buffer_note_if(keel_buffer *b, bool wanted, keel_note_kind kind,
-                                     const uint8_t *at, uint32_t value)
-{
-    const keel_note note = {keel_buffer_mark(b, at), value};
-    b->notes[kind].items[b->notes[kind].count] = note;
-    b->notes[kind].count += wanted;
-    keel_buffer_watch(b, b->notes[kind].count, b->notes[kind].capacity);
 }
 
 KEEL_INLINE void keel_buffer_note(keel_buffer *b, keel_note_kind kind, const uint8_t *at,
                                   uint32_t value)
 {
-    keel_buffer_note_if(b, true, kind, at, value);
+    const keel_note note = {keel_buffer_mark(b, at), value};
+    b->notes[kind].items[b->notes[kind].count++] = note;
+    keel_buffer_watch(b, b->notes[kind].count, b->notes[kind].capacity);
 }
 
 /* The bytes at `at` refer to a function of the object, or to the cell of an import. */

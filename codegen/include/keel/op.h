@@ -123,6 +123,29 @@ typedef struct keel_op_info {
 
 KEEL_API extern const keel_op_info keel_ops[KEEL_OP_COUNT];
 
+/* One call of the builder, or of the assembler, takes each family of operations. */
+typedef enum keel_family {
+    KEEL_FAMILY_UNARY,
+    KEEL_FAMILY_BINARY,
+    KEEL_FAMILY_LOAD,
+    KEEL_FAMILY_STORE,
+    KEEL_FAMILY_COUNT
+} keel_family;
+
+KEEL_INLINE keel_family keel_family_of(keel_op op)
+{
+    static const keel_family families[] = {
+        [KEEL_SHAPE_UNARY] = KEEL_FAMILY_UNARY,        [KEEL_SHAPE_BINARY] = KEEL_FAMILY_BINARY,
+        [KEEL_SHAPE_COMMUTATIVE] = KEEL_FAMILY_BINARY, [KEEL_SHAPE_LOAD] = KEEL_FAMILY_LOAD,
+        [KEEL_SHAPE_STORE] = KEEL_FAMILY_STORE,
+    };
+    return families[keel_ops[op].shape];
+}
+
+enum {
+    KEEL_MAX_INDEX_SHIFT = 3
+};
+
 /* The bytes that a load or a store moves. */
 KEEL_API uint32_t keel_access_size(keel_op op, keel_type type, uint32_t word_size);
 

@@ -71,9 +71,23 @@ typedef struct keel_rule {
         keel_emit_store_imm *store_imm;
     };
     keel_emit_mem *mem; /* optional: a binary operation whose second operand is in memory */
-    keel_regs clobbers;
-    uint32_t encoding; /* the port's own, below KEEL_MAY_TRAP; passed to each emitter */
+    uint32_t clobbers;  /* a set of registers, so a port numbers any that are fixed below 32 */
+    uint32_t encoding;  /* the port's own, below KEEL_MAY_TRAP; passed to each emitter */
 } keel_rule;
+
+/* What shared code keeps of a port's answers, for every operation and type. */
+typedef struct keel_rules {
+    keel_type machine_types[8]; /* ptr and ref as the word's integer type; the others unchanged */
+    uint8_t class_of_reg[64];
+    keel_type widest_of_reg[64];
+    keel_rule of[KEEL_OP_COUNT][8];
+} keel_rules;
+
+/* An immediate as the emitters take it. */
+KEEL_INLINE int64_t keel_immediate(keel_type machine_type, int64_t bits)
+{
+    return machine_type == KEEL_I32 || machine_type == KEEL_F32 ? (int32_t)bits : bits;
+}
 
 /* ra cond rb, or ra cond imm when rb is KEEL_NO_REG, which only integers use. */
 typedef struct keel_test {
