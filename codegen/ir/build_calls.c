@@ -57,9 +57,9 @@ static void finish_call(keel_fn *fn, keel_insn insn, const keel_signature *signa
                         keel_value *results)
 {
     insn.out = signature->result_count ? fn->names.count : 0;
-    /* Only a lone result names its instruction, which lets keel_set merge it. */
-    const uint32_t maker = signature->result_count == 1 ? fn->insns.count : 0;
     keel_append(fn, insn);
+    /* Only a lone result names its instruction, which lets keel_set merge it. */
+    const uint32_t maker = signature->result_count == 1 ? fn->insns.count - 1 : 0;
     for (uint32_t i = 0; i < signature->result_count; i++) {
         const keel_type type = signature->results[i];
         const keel_name name = keel_new_name(

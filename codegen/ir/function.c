@@ -107,6 +107,8 @@ void keel_grow_insns(keel_fn *fn)
         return;
     keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for instructions");
     fn->insns.count--;
+    /* The newest name may be the value of the instruction that has no room. */
+    fn->names.items[fn->names.count - 1].insn = 0;
 }
 
 void keel_grow_names(keel_fn *fn)
