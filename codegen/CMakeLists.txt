@@ -3,7 +3,8 @@ pkg_check_modules(FFI REQUIRED IMPORTED_TARGET libffi)
 keel_module(keel_codegen)
 target_link_libraries(keel_codegen PUBLIC keel_core PRIVATE PkgConfig::FFI m)
 
-# A sanitizer would put calls and checks inside the guarded accesses (ir/interp_guard.h).
-set_source_files_properties(ir/interp.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+# A sanitizer would put calls and checks inside the guarded accesses (ir/interp_guard.h), and
+# without the optimiser each interpreted call would take stack for the locals of every handler.
+set_source_files_properties(ir/interp.c PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-O2")
 # Packing a record's fields into a vector register costs more than the stores that it saves.
 target_compile_options(keel_codegen PRIVATE -fno-tree-slp-vectorize)

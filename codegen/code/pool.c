@@ -86,8 +86,8 @@ static bool sweep(keel_chunk *chunk, uint32_t count)
 
 static keel_status out_of_memory(keel_error *error, uint64_t size)
 {
-    return keel_fail(error, KEEL_NO_MEMORY, "out of memory for %" PRIu64 " bytes of the code heap",
-                     size);
+    keel_fail(error, KEEL_NO_MEMORY, "out of memory for %" PRIu64 " bytes of the code heap", size);
+    return KEEL_NO_MEMORY;
 }
 
 static keel_status map_block(const keel_pool *pool, uint64_t size, keel_code_block *block,
@@ -143,8 +143,8 @@ static keel_chunk *add_chunk(keel_pool *pool, const keel_code_block *block, uint
         chunk->taken = (uint64_t *)((char *)chunk + bitmap_at);
         if (keel_index_insert(&pool->chunks, &chunk->region))
             return chunk;
-        *status = keel_fail(error, KEEL_INVALID, "the heap already has code at 0x%" PRIx64,
-                            block->address);
+        *status = KEEL_INVALID;
+        keel_fail(error, KEEL_INVALID, "the heap already has code at 0x%" PRIx64, block->address);
     } else {
         *status = out_of_memory(error, size);
     }
@@ -179,7 +179,9 @@ static keel_status grow(keel_pool *pool, uint32_t count, keel_error *error)
         status == KEEL_OK ? add_chunk(pool, &block, size / KEEL_GRANULE, &status, error) : NULL;
     if (chunk) {
         pool->shared_bytes += block.size;
-        seek(chunk, 0, count);
+        pool->current = chunk;
+        pool->cursor = 0;
+        pool->limit = chunk->granules;
     }
     return status;
 }
@@ -231,6 +233,7 @@ KEEL_INLINE void take_at_cursor(keel_pool *pool, uint32_t count, keel_run *run)
 {
     const keel_run taken = {pool->current, pool->cursor, count};
     pool->cursor += count;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): room at the cursor implies a chunk. */
     taken.chunk->used += count;
     flip(&taken);
     *run = taken;

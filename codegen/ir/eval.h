@@ -8,44 +8,37 @@
 #include <keel/bits.h>
 #include <keel/op.h>
 
-/* Without the optimiser nothing folds, and each use would be a copy of every case. */
-#ifdef __OPTIMIZE__
-#define KEEL_FOLDED KEEL_INLINE
-#else
-#define KEEL_FOLDED static inline
-#endif
-
 /* The type that does the arithmetic of `type`. All functions below take one of these four. */
-KEEL_FOLDED keel_type keel_eval_type(keel_type type, uint32_t word_size)
+KEEL_INLINE keel_type keel_eval_type(keel_type type, uint32_t word_size)
 {
     if (type < KEEL_PTR)
         return type;
     return word_size == 8 ? KEEL_I64 : KEEL_I32;
 }
 
-KEEL_FOLDED uint32_t keel_eval_width(keel_type type)
+KEEL_INLINE uint32_t keel_eval_width(keel_type type)
 {
     return type == KEEL_I32 || type == KEEL_F32 ? 32 : 64;
 }
 
-KEEL_FOLDED uint64_t keel_eval_unsigned(keel_type type, uint64_t bits)
+KEEL_INLINE uint64_t keel_eval_unsigned(keel_type type, uint64_t bits)
 {
     return keel_eval_width(type) == 32 ? (uint32_t)bits : bits;
 }
 
-KEEL_FOLDED int64_t keel_eval_signed(keel_type type, uint64_t bits)
+KEEL_INLINE int64_t keel_eval_signed(keel_type type, uint64_t bits)
 {
     return keel_eval_width(type) == 32 ? (int32_t)bits : (int64_t)bits;
 }
 
-KEEL_FOLDED uint64_t keel_eval_sign_bit(keel_type type)
+KEEL_INLINE uint64_t keel_eval_sign_bit(keel_type type)
 {
     return KEEL_BIT(keel_eval_width(type) - 1);
 }
 
 /* ---- Floats. No NaN's bits ever come from the FPU, which may have other rules for them. ---- */
 
-KEEL_FOLDED float keel_eval_f32(uint64_t bits)
+KEEL_INLINE float keel_eval_f32(uint64_t bits)
 {
     uint32_t narrow = (uint32_t)bits;
     float value;
@@ -53,21 +46,21 @@ KEEL_FOLDED float keel_eval_f32(uint64_t bits)
     return value;
 }
 
-KEEL_FOLDED double keel_eval_f64(uint64_t bits)
+KEEL_INLINE double keel_eval_f64(uint64_t bits)
 {
     double value;
     memcpy(&value, &bits, sizeof value);
     return value;
 }
 
-KEEL_FOLDED uint64_t keel_eval_f32_bits(float value)
+KEEL_INLINE uint64_t keel_eval_f32_bits(float value)
 {
     uint32_t bits;
     memcpy(&bits, &value, sizeof bits);
     return bits;
 }
 
-KEEL_FOLDED uint64_t keel_eval_f64_bits(double value)
+KEEL_INLINE uint64_t keel_eval_f64_bits(double value)
 {
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
@@ -75,29 +68,29 @@ KEEL_FOLDED uint64_t keel_eval_f64_bits(double value)
 }
 
 /* Exact for both types. */
-KEEL_FOLDED double keel_eval_real(keel_type type, uint64_t bits)
+KEEL_INLINE double keel_eval_real(keel_type type, uint64_t bits)
 {
     return type == KEEL_F32 ? (double)keel_eval_f32(bits) : keel_eval_f64(bits);
 }
 
-KEEL_FOLDED uint64_t keel_eval_real_bits(keel_type type, double value)
+KEEL_INLINE uint64_t keel_eval_real_bits(keel_type type, double value)
 {
     return type == KEEL_F32 ? keel_eval_f32_bits((float)value) : keel_eval_f64_bits(value);
 }
 
-KEEL_FOLDED bool keel_eval_is_nan(keel_type type, uint64_t bits)
+KEEL_INLINE bool keel_eval_is_nan(keel_type type, uint64_t bits)
 {
     uint64_t infinity = type == KEEL_F32 ? 0x7F800000 : UINT64_C(0x7FF0000000000000);
     return (bits & (keel_eval_sign_bit(type) - 1)) > infinity;
 }
 
-KEEL_FOLDED uint64_t keel_eval_default_nan(keel_type type)
+KEEL_INLINE uint64_t keel_eval_default_nan(keel_type type)
 {
     return type == KEEL_F32 ? 0x7FC00000 : UINT64_C(0x7FF8000000000000);
 }
 
 /* The NaN that an operation makes: its first NaN operand, made quiet, or else the default. */
-KEEL_FOLDED uint64_t keel_eval_nan(keel_type type, uint64_t a, uint64_t b)
+KEEL_INLINE uint64_t keel_eval_nan(keel_type type, uint64_t a, uint64_t b)
 {
     uint64_t operand = keel_eval_is_nan(type, b) ? b : 0;
     if (keel_eval_is_nan(type, a))
@@ -106,7 +99,7 @@ KEEL_FOLDED uint64_t keel_eval_nan(keel_type type, uint64_t a, uint64_t b)
 }
 
 /* The sign and the top of the payload carry over. */
-KEEL_FOLDED uint64_t keel_eval_convert_nan(keel_type to, uint64_t a)
+KEEL_INLINE uint64_t keel_eval_convert_nan(keel_type to, uint64_t a)
 {
     uint64_t kept = to == KEEL_F64 ? (a >> 31 & 1) << 63 | (a & 0x7FFFFF) << 29
                                    : (a >> 63) << 31 | (a >> 29 & 0x7FFFFF);
@@ -118,7 +111,7 @@ KEEL_FOLDED uint64_t keel_eval_convert_nan(keel_type to, uint64_t a)
                       : keel_eval_f64_bits(keel_eval_f64(a) operator keel_eval_f64(b)))
 
 /* Any NaN will do where the result is one. */
-KEEL_FOLDED uint64_t keel_eval_float_number(keel_op op, keel_type type, uint64_t a, uint64_t b)
+KEEL_INLINE uint64_t keel_eval_float_number(keel_op op, keel_type type, uint64_t a, uint64_t b)
 {
     double x = keel_eval_real(type, a);
     double y = keel_eval_real(type, b);
@@ -163,7 +156,7 @@ typedef struct keel_eval_range {
     bool saturates;
 } keel_eval_range;
 
-KEEL_FOLDED keel_eval_range keel_eval_range_of(keel_op op)
+KEEL_INLINE keel_eval_range keel_eval_range_of(keel_op op)
 {
     switch (op) {
     case KEEL_OP_TO_S32:
@@ -184,7 +177,7 @@ KEEL_FOLDED keel_eval_range keel_eval_range_of(keel_op op)
 }
 
 /* Whether `x`, cut towards zero, is in the range. A NaN is not. */
-KEEL_FOLDED bool keel_eval_fits(keel_eval_range range, double x)
+KEEL_INLINE bool keel_eval_fits(keel_eval_range range, double x)
 {
     double half = range.width == 32 ? 0x1p31 : 0x1p63;
     if (!range.is_signed)
@@ -192,7 +185,7 @@ KEEL_FOLDED bool keel_eval_fits(keel_eval_range range, double x)
     return (range.width == 32 ? x > -half - 1 : x >= -half) && x < half;
 }
 
-KEEL_FOLDED uint64_t keel_eval_to_integer(keel_eval_range range, keel_type type, uint64_t a)
+KEEL_INLINE uint64_t keel_eval_to_integer(keel_eval_range range, keel_type type, uint64_t a)
 {
     double x = keel_eval_real(type, a);
     uint64_t ones = UINT64_MAX >> (64 - range.width);
@@ -204,7 +197,7 @@ KEEL_FOLDED uint64_t keel_eval_to_integer(keel_eval_range range, keel_type type,
     return x > 0 ? greatest : ~greatest & ones;
 }
 
-KEEL_FOLDED uint64_t keel_eval_float(keel_op op, keel_type type, uint64_t a, uint64_t b)
+KEEL_INLINE uint64_t keel_eval_float(keel_op op, keel_type type, uint64_t a, uint64_t b)
 {
     uint64_t sign = keel_eval_sign_bit(type);
     switch (op) {
@@ -234,7 +227,7 @@ KEEL_FOLDED uint64_t keel_eval_float(keel_op op, keel_type type, uint64_t a, uin
 
 /* ---- Integers ---- */
 
-KEEL_FOLDED uint64_t keel_eval_rotate_left(keel_type type, uint64_t a, uint64_t count)
+KEEL_INLINE uint64_t keel_eval_rotate_left(keel_type type, uint64_t a, uint64_t count)
 {
     if (type == KEEL_I32)
         return (uint32_t)a << (count & 31) | (uint32_t)a >> (-count & 31);
@@ -242,7 +235,7 @@ KEEL_FOLDED uint64_t keel_eval_rotate_left(keel_type type, uint64_t a, uint64_t 
 }
 
 /* The operations whose result has the operands' type. Its upper bits are left to the caller. */
-KEEL_FOLDED uint64_t keel_eval_integer(keel_op op, keel_type type, uint64_t a, uint64_t b)
+KEEL_INLINE uint64_t keel_eval_integer(keel_op op, keel_type type, uint64_t a, uint64_t b)
 {
     uint32_t width = keel_eval_width(type);
     uint64_t ua = keel_eval_unsigned(type, a);
@@ -306,7 +299,7 @@ KEEL_FOLDED uint64_t keel_eval_integer(keel_op op, keel_type type, uint64_t a, u
 /* ---- The operations of the IR: neither the raw forms nor, but for the last two, memory ---- */
 
 /* Why the operation traps on these operands, or KEEL_TRAP_NONE. */
-KEEL_FOLDED keel_cause keel_eval_trap(keel_op op, keel_type type, uint64_t a, uint64_t b)
+KEEL_INLINE keel_cause keel_eval_trap(keel_op op, keel_type type, uint64_t a, uint64_t b)
 {
     if (op == KEEL_OP_SDIV || op == KEEL_OP_UDIV || op == KEEL_OP_SREM || op == KEEL_OP_UREM) {
         if (keel_eval_unsigned(type, b) == 0)
@@ -322,7 +315,7 @@ KEEL_FOLDED keel_cause keel_eval_trap(keel_op op, keel_type type, uint64_t a, ui
 }
 
 /* The result of an operation that does not trap. `b` is 0 for a unary one. */
-KEEL_FOLDED uint64_t keel_eval(keel_op op, keel_type type, uint32_t word_size, uint64_t a,
+KEEL_INLINE uint64_t keel_eval(keel_op op, keel_type type, uint32_t word_size, uint64_t a,
                                uint64_t b)
 {
     uint64_t as_unsigned = keel_eval_unsigned(type, a);
@@ -357,7 +350,7 @@ KEEL_FOLDED uint64_t keel_eval(keel_op op, keel_type type, uint32_t word_size, u
 }
 
 /* `a` is below `b`, as signed integers or as floats. With `or_equal`, it is not above. */
-KEEL_FOLDED bool keel_eval_less(keel_type type, bool or_equal, uint64_t a, uint64_t b)
+KEEL_INLINE bool keel_eval_less(keel_type type, bool or_equal, uint64_t a, uint64_t b)
 {
     if (keel_type_is_float(type)) {
         double x = keel_eval_real(type, a);
@@ -370,7 +363,7 @@ KEEL_FOLDED bool keel_eval_less(keel_type type, bool or_equal, uint64_t a, uint6
 }
 
 /* The same as unsigned integers, or as floats where a NaN makes it true. */
-KEEL_FOLDED bool keel_eval_below(keel_type type, bool or_equal, uint64_t a, uint64_t b)
+KEEL_INLINE bool keel_eval_below(keel_type type, bool or_equal, uint64_t a, uint64_t b)
 {
     if (keel_type_is_float(type))
         return !keel_eval_less(type, !or_equal, b, a);
@@ -379,7 +372,7 @@ KEEL_FOLDED bool keel_eval_below(keel_type type, bool or_equal, uint64_t a, uint
     return or_equal ? x <= y : x < y;
 }
 
-KEEL_FOLDED bool keel_eval_cond(keel_cond cond, keel_type type, uint64_t a, uint64_t b)
+KEEL_INLINE bool keel_eval_cond(keel_cond cond, keel_type type, uint64_t a, uint64_t b)
 {
     switch (cond) {
     case KEEL_EQ:
@@ -406,7 +399,7 @@ KEEL_FOLDED bool keel_eval_cond(keel_cond cond, keel_type type, uint64_t a, uint
 }
 
 /* As keel_access_size, in a form that folds. */
-KEEL_FOLDED uint32_t keel_eval_access_size(keel_op op, keel_type type)
+KEEL_INLINE uint32_t keel_eval_access_size(keel_op op, keel_type type)
 {
     switch (op) {
     case KEEL_OP_LOAD_U8:
@@ -427,7 +420,7 @@ KEEL_FOLDED uint32_t keel_eval_access_size(keel_op op, keel_type type)
 }
 
 /* The value of a load that has read `raw`, zero-extended. */
-KEEL_FOLDED uint64_t keel_eval_loaded(keel_op op, keel_type type, uint64_t raw)
+KEEL_INLINE uint64_t keel_eval_loaded(keel_op op, keel_type type, uint64_t raw)
 {
     switch (op) {
     case KEEL_OP_LOAD_S8:

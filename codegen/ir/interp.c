@@ -20,7 +20,7 @@ typedef uint16_t any_u16 __attribute__((aligned(1), may_alias));
 typedef uint32_t any_u32 __attribute__((aligned(1), may_alias));
 typedef uint64_t any_u64 __attribute__((aligned(1), may_alias));
 
-/* Macros and not functions, since a guarded access calls nothing at any level of optimisation. */
+/* Macros and not functions, since a guarded access must call nothing. */
 #define PEEK(at, size)                         \
     ((size) == 1   ? *(volatile any_u8 *)(at)  \
      : (size) == 2 ? *(volatile any_u16 *)(at) \
@@ -32,7 +32,7 @@ typedef uint64_t any_u64 __attribute__((aligned(1), may_alias));
      : (size) == 4 ? *(volatile any_u32 *)(at) = (uint32_t)(value) \
                    : (*(volatile any_u64 *)(at) = (value)))
 
-KEEL_FOLDED uint64_t reverse_if(bool reversed, uint32_t size, uint64_t bits)
+KEEL_INLINE uint64_t reverse_if(bool reversed, uint32_t size, uint64_t bits)
 {
     return reversed ? __builtin_bswap64(bits) >> (64 - 8 * size) : bits;
 }
@@ -256,8 +256,7 @@ enum {
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Runs one call, and the tail calls that follow from it. A memory trap leaves its cause unset. */
-/* NOLINTNEXTLINE(readability-function-size): handlers can jump to each other only in one function.
- */
+/* NOLINTNEXTLINE(readability-function-size): handlers must share a function. */
 static keel_status run(keel_activation *activation, keel_interp_frame *frame)
 {
     /* clang-format off */
@@ -297,7 +296,7 @@ enter : {
     uintptr_t sp = (uintptr_t)(cells ? cells : __builtin_frame_address(0));
     if (KEEL_UNLIKELY(!has_room(frame->function, pins, sp, more)))
         return trap(invocation, KEEL_TRAP_STACK_OVERFLOW, frame->function);
-    if (more > 0) {
+    if (!cells || more > 0) {
         if (KEEL_UNLIKELY(more > PROBE_STEP))
             probe(more);
         uint8_t *memory = __builtin_alloca(more + FRAME_ALIGNMENT);

@@ -17,6 +17,7 @@ typedef struct keel_guard {
 /* Runs `access`, which is straight-line code that calls nothing and touches memory as volatile. On
  * a fault it goes to `landing`, where no variable may be read: registers are as the fault left
  * them. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a label takes none. */
 #define KEEL_GUARDED(access, landing)                      \
     do {                                                   \
         __asm__ volatile("771:" ::: "memory");             \
@@ -31,6 +32,7 @@ typedef struct keel_guard {
                      : "memory"                            \
                      : landing);                           \
     } while (0)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* A keel_fault_listener's work, for the interpreter. */
 bool keel_interp_take_fault(keel_fault *fault);

@@ -129,6 +129,20 @@ Test(traps, a_trap_in_code_called_through_its_c_pointer_is_a_crash, .signal = SI
     ((void (*)(void *))keel_code_pointer(code, (keel_symbol){0}))(NULL);
 }
 
+Test(traps, each_of_many_heaps_catches_its_own)
+{
+    keel_heap *first = heap;
+    keel_heap *others[100];
+    for (size_t i = 0; i < KEEL_COUNT(others); i++) {
+        heap = others[i] = keel_heap_new(keel_host_space(), NULL, NULL);
+        keel_code *code = load(KEEL_TIER_FAST, memory_text);
+        cr_assert_str_eq(name_at(trap_of(code, "peek", ARGS(0)).trap_pc), "peek");
+    }
+    for (size_t i = 0; i < KEEL_COUNT(others); i++)
+        keel_heap_free(others[i]);
+    heap = first;
+}
+
 typedef struct overflow {
     keel_code *code;
     uintptr_t limit;

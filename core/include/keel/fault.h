@@ -25,7 +25,7 @@ typedef struct keel_fault {
 typedef bool keel_fault_listener(keel_fault *fault, void *user);
 
 enum {
-    KEEL_MAX_FAULT_LISTENERS = 16
+    KEEL_MAX_FAULT_LISTENERS = 128
 };
 
 /* Adding the same pair again only counts it. These calls are thread-safe, but not for a listener to
