@@ -47,8 +47,7 @@ static void skip_immediates(wasm_reader *in, uint8_t opcode)
         skip_integers(in, 1);
         break;
     case WASM_CALL_INDIRECT: WASM_CASES(WASM_LOADS) WASM_CASES(WASM_STORES)
-            /* clang-format on */
-            skip_integers(in, 2);
+        skip_integers(in, 2);
         break;
     case WASM_BLOCK ... WASM_IF:
         wasm_read_signed(in, 33);
@@ -81,6 +80,7 @@ static void skip_immediates(wasm_reader *in, uint8_t opcode)
     default:
         wasm_reject_opcode(*in);
     }
+    /* clang-format on */
 }
 
 void wasm_skim_expression(wasm_reader in)

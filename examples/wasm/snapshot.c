@@ -53,9 +53,9 @@ static void add_region(saver *s, const char *name, keel_addr address, const void
     s->slots.count = 0;
 }
 
-static uint64_t extent_bytes(const saver *s, keel_addr extent, uint32_t item_bytes)
+static uint64_t size_of(const saver *s, keel_addr extent)
 {
-    return wasm_field(s->store, extent, WASM_EXTENT_SIZE) * item_bytes;
+    return wasm_field(s->store, extent, WASM_EXTENT_SIZE);
 }
 
 static void add_tables(saver *s)
@@ -63,7 +63,7 @@ static void add_tables(saver *s)
     for (uint32_t i = 0; i < s->instance->module->entities[WASM_TABLE].count; i++) {
         const keel_addr table = wasm_address_of(s->store, s->instance, WASM_TABLE, i);
         const keel_addr base = wasm_field(s->store, table, WASM_EXTENT_BASE);
-        const uint64_t size = extent_bytes(s, table, wasm_entry_bytes(s->store));
+        const uint64_t size = size_of(s, table) * wasm_entry_bytes(s->store);
         if (size == 0)
             continue;
         mark_entries(s, 0, size);
@@ -105,11 +105,23 @@ static void add_record(saver *s)
     keel_release(NULL, copy);
 }
 
+static uint64_t count_entries(const saver *s)
+{
+    uint64_t count = 0;
+    for (uint32_t i = 0; i < s->instance->module->entities[WASM_TABLE].count; i++)
+        count += size_of(s, wasm_address_of(s->store, s->instance, WASM_TABLE, i));
+    return count;
+}
+
 keel_status wasm_snapshot(const wasm_store *store, const wasm_instance *instance,
                           const keel_object *object, keel_addr entry, const char *path,
                           keel_error *error)
 {
     saver s = {.store = store, .instance = instance};
+    /* Null entries cost nothing in memory, but are all written out. */
+    if (count_entries(&s) > WASM_MAX_TABLE_SIZE)
+        return keel_fail(error, KEEL_LIMIT, "%s: the tables have more than %d elements in all",
+                         path, WASM_MAX_TABLE_SIZE);
     s.writer = keel_image_writer_new(store->space->machine, vm_tag, NULL, error);
     if (!s.writer)
         return error->status;
@@ -117,7 +129,7 @@ keel_status wasm_snapshot(const wasm_store *store, const wasm_instance *instance
     add_record(&s);
     add_tables(&s);
     const keel_addr memory = wasm_field(store, instance->record, WASM_HEADER_MEMORY);
-    const uint64_t size = extent_bytes(&s, memory, 1);
+    const uint64_t size = size_of(&s, memory);
     if (size)
         keel_image_add_block(s.writer, "memory", wasm_extent_bytes(store, memory, 0, size),
                              (size_t)size);

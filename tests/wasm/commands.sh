@@ -197,6 +197,14 @@ test_snapshots_of_one_module_are_the_same() {
     cmp first.img second.img
 }
 
+test_snapshot_needs_no_memory_and_limits_its_tables() {
+    assemble m.wasm '(func (export "_start"))'
+    exits 0 snapshot m.wasm -o m.img
+    exits 0 run m.img
+    assemble m.wasm '(table 6000000 funcref) (table 6000000 funcref) (func (export "_start"))'
+    exits 1 snapshot m.wasm -o m.img; says 'elements in all'
+}
+
 test_damaged_image_is_refused() {
     exits 0 snapshot state.wasm -o good.img
     size=$(wc -c <good.img)
