@@ -4,6 +4,7 @@
 #include "ir/builder.h"
 #include "ir/interp.h"
 #include "lower/fast.h"
+#include "lower/match.h"
 
 enum {
     INTERPRETED_ALIGNMENT = 16
@@ -43,12 +44,16 @@ static void configure_builder(keel_compiler *compiler)
     const keel_machine *machine = compiler->unit.object.machine;
     fn->word_size = machine->word_size;
     fn->pin_count = compiler->options.pin_count;
-    fn->for_machine = compiler->fast != NULL;
-    if (fn->for_machine)
-        fn->foreign_order = machine->byte_order == KEEL_BIG_ENDIAN ? KEEL_MEM_LITTLE : KEEL_MEM_BIG;
+    memset(fn->spare_bits, UINT8_MAX, sizeof fn->spare_bits);
+    for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++)
+        fn->spare_bits[type] = (uint8_t)(64 - 8 * keel_type_size(type, fn->word_size));
+    fn->foreign_order = machine->byte_order == KEEL_BIG_ENDIAN ? KEEL_MEM_LITTLE : KEEL_MEM_BIG;
+    fn->swaps_bytes = compiler->fast != NULL;
+    if (compiler->fast)
+        keel_enable_matching(fn);
     for (keel_op op = 0; op < KEEL_OP_FIRST_RAW; op++)
         fn->direct[keel_family_of(op)][op] =
-            fn->for_machine ? keel_fast_types(compiler->fast, op) : keel_ops[op].types;
+            compiler->fast ? keel_fast_types(compiler->fast, op) : keel_ops[op].types;
 }
 
 static bool init(keel_compiler *compiler, const keel_compiler_options *options)
@@ -229,12 +234,9 @@ keel_symbol_info keel_symbol_at(const keel_compiler *compiler, keel_symbol symbo
 
 static bool is_between_functions(keel_compiler *compiler)
 {
-    keel_fn *fn = &compiler->fn;
-    if (fn->is_open)
-        keel_fn_fail(fn, KEEL_INVALID, "keel_fn_end was not called");
-    else if (fn->insns.count)
-        keel_fn_fail(fn, KEEL_INVALID, "an instruction was built");
-    return !keel_fn_failed(fn);
+    if (compiler->fn.is_open)
+        keel_fn_fail(&compiler->fn, KEEL_INVALID, "keel_fn_end was not called");
+    return !keel_fn_failed(&compiler->fn);
 }
 
 keel_fn *keel_fn_begin(keel_compiler *compiler, keel_symbol function)

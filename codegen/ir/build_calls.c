@@ -38,7 +38,8 @@ void keel_ret(keel_fn *fn, const keel_value *results, uint32_t count)
     if (!list)
         return;
     use_all(fn, insn.op, results, own.results, count, list);
-    keel_append_terminator(fn, insn);
+    if (keel_make_room(fn, 0))
+        keel_append_terminator(fn, insn);
 }
 
 static void check_tail_call(keel_fn *fn, const keel_signature *callee)
@@ -84,6 +85,8 @@ static void build_call(keel_fn *fn, keel_insn insn, keel_sig sig, keel_symbol sy
         list[KEEL_CALL_SYMBOL] = symbol.index;
         use_all(fn, insn.op, args, signature.params, signature.param_count, list + KEEL_CALL_ARGS);
     }
+    if (!keel_make_room(fn, signature.result_count))
+        return;
     if (insn.op == KEEL_INSN_CALL) {
         finish_call(fn, insn, &signature, results);
     } else {
@@ -137,7 +140,9 @@ void keel_call_indirect(keel_fn *fn, keel_sig sig, keel_value callee, const keel
 void keel_call_out(keel_fn *fn, keel_value anchor, keel_symbol callee, const keel_value *args,
                    keel_value *results)
 {
-    keel_append(fn, with_pointer(fn, KEEL_INSN_LINK_EXIT, anchor));
+    const keel_insn link = with_pointer(fn, KEEL_INSN_LINK_EXIT, anchor);
+    if (keel_make_room(fn, 0))
+        keel_append(fn, link);
     call_symbol(fn, KEEL_INSN_CALL, callee, args, results);
 }
 

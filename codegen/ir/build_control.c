@@ -37,9 +37,9 @@ void keel_start_spare_block(keel_fn *fn)
 
 void keel_block_start(keel_fn *fn, keel_block block)
 {
-    if (!is_block(fn, block, "block"))
+    if (!is_block(fn, block, "block") || !keel_make_room(fn, 0))
         return;
-    if (KEEL_UNLIKELY(fn->blocks.items[block.index].started || !fn->insns.count)) {
+    if (KEEL_UNLIKELY(fn->blocks.items[block.index].started)) {
         keel_fn_fail(fn, KEEL_INVALID, "block %u is started twice", block.index);
         return;
     }
@@ -54,7 +54,7 @@ void keel_block_start(keel_fn *fn, keel_block block)
     }
 }
 
-/* Records that the next instruction jumps to `block`. */
+/* Records a jump from here to `block`. */
 KEEL_INLINE bool aim_at(keel_fn *fn, keel_block block, const char *what)
 {
     if (!is_block(fn, block, what))
@@ -67,23 +67,33 @@ KEEL_INLINE bool aim_at(keel_fn *fn, keel_block block, const char *what)
 
 void keel_jump(keel_fn *fn, keel_block target)
 {
-    if (aim_at(fn, target, "jump"))
+    if (aim_at(fn, target, "jump") && keel_make_room(fn, 0))
         keel_append_terminator(fn, (keel_insn){.op = KEEL_INSN_JUMP, .index = target.index});
 }
 
-KEEL_INLINE void append_branch(keel_fn *fn, keel_insn insn)
+KEEL_INLINE void append_branch(keel_fn *fn, keel_insn insn, keel_block target)
 {
-    if (!aim_at(fn, (keel_block){insn.index}, "branch"))
-        return;
+    insn.index = target.index;
     keel_append(fn, insn);
     fn->branch_count++;
+    aim_at(fn, target, "branch");
+}
+
+static void jump_on(keel_fn *fn, keel_value test, keel_block target, keel_cond cond);
+
+static KEEL_SLOW void jump_on_slowly(keel_fn *fn, keel_value test, keel_block target,
+                                     keel_cond cond)
+{
+    if (keel_prepare_test(fn, KEEL_INSN_BRANCH, &test))
+        jump_on(fn, test, target, cond);
 }
 
 static void jump_on(keel_fn *fn, keel_value test, keel_block target, keel_cond cond)
 {
-    keel_insn insn = {.op = KEEL_INSN_BRANCH, .index = target.index};
-    if (keel_build_test(fn, &insn, cond, test))
-        append_branch(fn, insn);
+    if (KEEL_LIKELY(keel_can_test(fn, test)))
+        append_branch(fn, keel_zero_test(fn, KEEL_INSN_BRANCH, cond, test), target);
+    else
+        jump_on_slowly(fn, test, target, cond);
 }
 
 void keel_jump_if(keel_fn *fn, keel_value test, keel_block target)
@@ -98,9 +108,11 @@ void keel_jump_unless(keel_fn *fn, keel_value test, keel_block target)
 
 void keel_branch(keel_fn *fn, keel_cond cond, keel_value a, keel_value b, keel_block target)
 {
-    keel_insn insn = {.op = KEEL_INSN_BRANCH, .index = target.index};
-    if (keel_build_comparison(fn, &insn, cond, a, b))
-        append_branch(fn, insn);
+    keel_value operands[] = {a, b};
+    if (keel_can_compare(fn, cond, a, b) ||
+        keel_prepare_comparison(fn, KEEL_INSN_BRANCH, cond, operands))
+        append_branch(fn, keel_comparison(fn, KEEL_INSN_BRANCH, cond, operands[0], operands[1]),
+                      target);
 }
 
 void keel_switch(keel_fn *fn, keel_value index, const keel_block *targets, uint32_t count,
@@ -117,7 +129,7 @@ void keel_switch(keel_fn *fn, keel_value index, const keel_block *targets, uint3
     keel_insn insn = {.op = KEEL_INSN_SWITCH, .type = KEEL_I32, .index = fn->lists.count};
     insn.in[0] = keel_use(fn, index, insn.op);
     uint32_t *list = keel_new_list(fn, 2 + count);
-    if (!list || !aim_at(fn, otherwise, "switch"))
+    if (!list || !aim_at(fn, otherwise, "switch") || !keel_make_room(fn, 0))
         return;
     list[0] = count;
     list[1] = otherwise.index;
@@ -135,13 +147,16 @@ static bool is_cause(keel_fn *fn, keel_cause cause, const char *what)
 
 void keel_trap(keel_fn *fn, keel_cause cause)
 {
-    if (is_cause(fn, cause, "trap"))
+    if (is_cause(fn, cause, "trap") && keel_make_room(fn, 0))
         keel_append_terminator(fn, (keel_insn){.op = KEEL_INSN_TRAP, .index = cause});
 }
 
 void keel_trap_if(keel_fn *fn, keel_value test, keel_cause cause)
 {
-    keel_insn insn = {.op = KEEL_INSN_TRAP_IF, .index = cause};
-    if (is_cause(fn, cause, "trap_if") && keel_build_test(fn, &insn, KEEL_NE, test))
-        keel_append(fn, insn);
+    if (!is_cause(fn, cause, "trap_if") ||
+        !(keel_can_test(fn, test) || keel_prepare_test(fn, KEEL_INSN_TRAP_IF, &test)))
+        return;
+    keel_insn insn = keel_zero_test(fn, KEEL_INSN_TRAP_IF, KEEL_NE, test);
+    insn.index = cause;
+    keel_append(fn, insn);
 }

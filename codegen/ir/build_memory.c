@@ -18,11 +18,30 @@ KEEL_INLINE bool is_sound(const keel_mem *mem)
            (mem->flags & BOTH_ORDERS) != BOTH_ORDERS;
 }
 
-KEEL_INLINE bool is_direct(const keel_fn *fn, keel_family family, keel_op op, keel_type type,
-                           const keel_mem *mem)
+/* Whether it is sound, and needs nothing but appending. */
+KEEL_INLINE bool is_plain(const keel_fn *fn, keel_family family, keel_op op, keel_type type,
+                          const keel_mem *mem)
 {
-    return type < 8 && (fn->direct[family][op] >> type & 1U) && is_sound(mem) &&
-           !(mem->flags & fn->foreign_order) && mem->offset == (int32_t)mem->offset;
+    return type < KEEL_TYPE_COUNT && (fn->direct[family][op] >> type & 1U) &&
+           (BASE_TYPES >> keel_type_of(mem->base) & 1U) && keel_is_current(fn, mem->base) &&
+           (!mem->index.handle ||
+            ((INDEX_TYPES >> keel_type_of(mem->index) & 1U) && keel_is_current(fn, mem->index))) &&
+           mem->shift <= KEEL_MAX_INDEX_SHIFT &&
+           !(mem->flags & (fn->foreign_order | ~(uint32_t)ALL_FLAGS)) &&
+           mem->offset == (int32_t)mem->offset && keel_has_room(fn) &&
+           !(keel_traits_of(fn, keel_name_of(mem->base)) & KEEL_IS_SUM);
+}
+
+KEEL_INLINE keel_insn access_of(keel_op op, keel_type type, const keel_mem *mem, keel_value stored)
+{
+    return (keel_insn){
+        .op = op,
+        .type = type,
+        .detail = mem->index.handle ? (uint8_t)mem->shift : 0,
+        .flags = (uint8_t)mem->flags,
+        .offset = (int32_t)mem->offset,
+        .in = {keel_name_of(mem->base), keel_name_of(mem->index), keel_name_of(stored)},
+    };
 }
 
 static void refuse_address(keel_fn *fn, const char *what, const keel_mem *mem)
@@ -37,11 +56,27 @@ static void refuse_address(keel_fn *fn, const char *what, const keel_mem *mem)
         keel_fn_fail(fn, KEEL_INVALID, "%s: the flags are unknown, or name both byte orders", what);
 }
 
-/* The access is not one to append as it is: it is wrong, far from its base, or to be expanded. */
-static __attribute__((noinline)) keel_value build_unusual(keel_fn *fn, keel_family family,
-                                                          keel_op op, keel_type type, keel_mem mem,
-                                                          keel_value stored)
+static keel_value append_access(keel_fn *fn, keel_op op, keel_type type, keel_mem mem,
+                                keel_value stored)
 {
+    if (!keel_prepare(fn, op, &mem.base, 1) ||
+        !keel_prepare(fn, op, &mem.index, mem.index.handle != 0) ||
+        !keel_prepare(fn, op, &stored, stored.handle != 0))
+        return KEEL_NO_VALUE;
+    keel_insn insn = access_of(op, type, &mem, stored);
+    if (keel_traits_of(fn, insn.in[0]) & KEEL_IS_SUM)
+        keel_match_address(fn, &insn);
+    if (!stored.handle)
+        return keel_append_value(fn, type, insn);
+    keel_append(fn, insn);
+    return KEEL_NO_VALUE;
+}
+
+static KEEL_SLOW keel_value access_slowly(keel_fn *fn, keel_op op, keel_type type,
+                                          const keel_mem *given, keel_value stored,
+                                          keel_family family)
+{
+    keel_mem mem = *given;
     if (!keel_check_op(fn, family, op))
         return KEEL_NO_VALUE;
     const keel_op_info *info = &keel_ops[op];
@@ -52,49 +87,32 @@ static __attribute__((noinline)) keel_value build_unusual(keel_fn *fn, keel_fami
         refuse_address(fn, info->name, &mem);
         return KEEL_NO_VALUE;
     }
-    if (mem.offset == (int32_t)mem.offset)
-        return keel_expand_access(fn, op, type, mem, stored);
-
-    if (keel_type_of(mem.base) == KEEL_REF)
-        mem.base = keel_unary(fn, KEEL_OP_BITCAST, mem.base);
-    mem.base = keel_add(fn, mem.base, keel_ptr(fn, (keel_addr)mem.offset));
-    mem.offset = 0;
-    if (family == KEEL_FAMILY_LOAD)
-        return keel_load_mem(fn, op, type, &mem);
-    keel_store_mem(fn, op, &mem, stored);
-    return KEEL_NO_VALUE;
-}
-
-KEEL_INLINE keel_insn access_of(keel_fn *fn, keel_op op, keel_type type, const keel_mem *mem)
-{
-    keel_insn insn = {.op = op, .type = type, .flags = (uint8_t)mem->flags};
-    insn.offset = (int32_t)mem->offset;
-    insn.in[0] = keel_use(fn, mem->base, op);
-    if (mem->index.handle) {
-        insn.in[1] = keel_use(fn, mem->index, op);
-        insn.detail = (uint8_t)mem->shift;
+    if (mem.offset != (int32_t)mem.offset) {
+        if (keel_type_of(mem.base) == KEEL_REF)
+            mem.base = keel_unary(fn, KEEL_OP_BITCAST, mem.base);
+        mem.base = keel_add(fn, mem.base, keel_ptr(fn, (keel_addr)mem.offset));
+        mem.offset = 0;
     }
-    keel_match_address(fn, &insn);
-    return insn;
+    const bool is_swapped = fn->swaps_bytes && (mem.flags & fn->foreign_order);
+    return (fn->direct[family][op] >> type & 1U) && !is_swapped
+               ? append_access(fn, op, type, mem, stored)
+               : keel_expand_access(fn, op, type, mem, stored);
 }
 
 keel_value keel_load_mem(keel_fn *fn, keel_op op, keel_type type, const keel_mem *mem)
 {
-    if (KEEL_UNLIKELY(!is_direct(fn, KEEL_FAMILY_LOAD, op, type, mem)))
-        return build_unusual(fn, KEEL_FAMILY_LOAD, op, type, *mem, KEEL_NO_VALUE);
-    return keel_append_value(fn, type, access_of(fn, op, type, mem));
+    if (KEEL_LIKELY(is_plain(fn, KEEL_FAMILY_LOAD, op, type, mem)))
+        return keel_append_value(fn, type, access_of(op, type, mem, KEEL_NO_VALUE));
+    return access_slowly(fn, op, type, mem, KEEL_NO_VALUE, KEEL_FAMILY_LOAD);
 }
 
 void keel_store_mem(keel_fn *fn, keel_op op, const keel_mem *mem, keel_value value)
 {
     const keel_type type = keel_type_of(value);
-    if (KEEL_UNLIKELY(!is_direct(fn, KEEL_FAMILY_STORE, op, type, mem))) {
-        build_unusual(fn, KEEL_FAMILY_STORE, op, type, *mem, value);
-        return;
-    }
-    keel_insn insn = access_of(fn, op, type, mem);
-    insn.in[2] = keel_use(fn, value, op);
-    keel_append(fn, insn);
+    if (KEEL_LIKELY(is_plain(fn, KEEL_FAMILY_STORE, op, type, mem) && keel_is_current(fn, value)))
+        keel_append(fn, access_of(op, type, mem, value));
+    else
+        access_slowly(fn, op, type, mem, value, KEEL_FAMILY_STORE);
 }
 
 keel_value keel_load(keel_fn *fn, keel_type type, keel_value base, int64_t offset)
@@ -126,7 +144,8 @@ keel_slot keel_slot_new(keel_fn *fn, uint32_t size, uint32_t alignment)
 
 static keel_value address_of(keel_fn *fn, keel_opcode op, uint32_t index)
 {
-    return keel_append_value(fn, KEEL_PTR, (keel_insn){.op = op, .type = KEEL_PTR, .index = index});
+    const keel_insn insn = {.op = op, .type = KEEL_PTR, .index = index};
+    return keel_make_room(fn, 0) ? keel_append_value(fn, KEEL_PTR, insn) : KEEL_NO_VALUE;
 }
 
 keel_value keel_slot_address(keel_fn *fn, keel_slot slot)

@@ -4,43 +4,49 @@
 
 #include "lower/match.h"
 
-KEEL_COLD void keel_refuse_comparison(keel_fn *fn, uint8_t op, keel_cond cond, keel_value a,
-                                      keel_value b);
+enum {
+    KEEL_TEST_TYPES = 1 << KEEL_I32 | 1 << KEEL_I64 | 1 << KEEL_PTR | 1 << KEEL_REF
+};
 
-/* These two fill in the type, the condition, in[0] and in[1] of `insn`. False on failure. */
-
-KEEL_INLINE bool keel_build_comparison(keel_fn *fn, keel_insn *insn, keel_cond cond, keel_value a,
-                                       keel_value b)
+KEEL_INLINE bool keel_can_compare(const keel_fn *fn, keel_cond cond, keel_value a, keel_value b)
 {
-    insn->type = keel_type_of(a);
-    if (KEEL_UNLIKELY(cond >= KEEL_COND_COUNT || !(keel_conds[cond].types >> insn->type & 1U) ||
-                      keel_type_of(b) != insn->type)) {
-        keel_refuse_comparison(fn, insn->op, cond, a, b);
-        return false;
-    }
-    insn->detail = cond;
-    insn->in[0] = keel_use(fn, a, insn->op);
-    insn->in[1] = keel_use(fn, b, insn->op);
-    const keel_name_info *second = &fn->names.items[insn->in[1]];
-    if ((cond <= KEEL_NE) & (second->kind == KEEL_NAME_CONSTANT) & (second->bits == 0))
-        keel_match_zero_test(fn, insn);
-    return true;
+    return cond < KEEL_COND_COUNT && (keel_conds[cond].types >> keel_type_of(a) & 1U) &&
+           keel_type_of(b) == keel_type_of(a) && keel_is_current(fn, a) && keel_is_current(fn, b) &&
+           keel_has_room(fn);
+}
+
+KEEL_INLINE bool keel_can_test(const keel_fn *fn, keel_value test)
+{
+    return (KEEL_TEST_TYPES >> keel_type_of(test) & 1U) && keel_is_current(fn, test) &&
+           keel_has_room(fn);
+}
+
+/* As keel_prepare, these make the two above true or else fail. */
+bool keel_prepare_comparison(keel_fn *fn, uint8_t op, keel_cond cond, keel_value operands[2]);
+bool keel_prepare_test(keel_fn *fn, uint8_t op, keel_value *test);
+
+KEEL_INLINE keel_insn keel_comparison(const keel_fn *fn, keel_opcode op, keel_cond cond,
+                                      keel_value a, keel_value b)
+{
+    keel_insn insn = {.op = op,
+                      .type = keel_type_of(a),
+                      .detail = cond,
+                      .in = {keel_name_of(a), keel_name_of(b)}};
+    if (KEEL_UNLIKELY(keel_traits_of(fn, insn.in[0]) & KEEL_IS_TEST) && cond <= KEEL_NE &&
+        fn->names.items[insn.in[1]].kind == KEEL_NAME_CONSTANT && !fn->names.items[insn.in[1]].bits)
+        keel_match_zero_test(fn, &insn);
+    return insn;
 }
 
 /* `test cond 0`, where `cond` is KEEL_EQ or KEEL_NE. */
-KEEL_INLINE bool keel_build_test(keel_fn *fn, keel_insn *insn, keel_cond cond, keel_value test)
+KEEL_INLINE keel_insn keel_zero_test(keel_fn *fn, keel_opcode op, keel_cond cond, keel_value test)
 {
-    insn->type = keel_type_of(test);
-    if (KEEL_UNLIKELY(!(keel_conds[KEEL_ANY_BITS].types >> insn->type & 1U))) {
-        keel_refuse_comparison(fn, insn->op, KEEL_ANY_BITS, test, test);
-        return false;
-    }
-    insn->detail = cond;
-    insn->in[0] = keel_use(fn, test, insn->op);
-    if (!keel_match_zero_test(fn, insn))
-        insn->in[1] =
-            keel_new_name(fn, (keel_name_info){.type = insn->type, .kind = KEEL_NAME_CONSTANT});
-    return true;
+    keel_insn insn = {
+        .op = op, .type = keel_type_of(test), .detail = cond, .in = {keel_name_of(test)}};
+    if (!(keel_traits_of(fn, insn.in[0]) & KEEL_IS_TEST) || !keel_match_zero_test(fn, &insn))
+        insn.in[1] =
+            keel_new_name(fn, (keel_name_info){.type = insn.type, .kind = KEEL_NAME_CONSTANT});
+    return insn;
 }
 
 #endif

@@ -2,12 +2,16 @@
 #include "ir/build_test.h"
 #include "lower/expand.h"
 
-static bool is_type(keel_fn *fn, keel_type type, const char *what)
+static KEEL_COLD bool prepare_name(keel_fn *fn, keel_type type, const char *what)
 {
-    if (KEEL_LIKELY(type != KEEL_VOID && type < KEEL_TYPE_COUNT))
-        return true;
-    keel_fn_fail(fn, KEEL_INVALID, "%s: %u is not the type of a value", what, type);
-    return false;
+    if (fn->spare_bits[type] == UINT8_MAX)
+        keel_fn_fail(fn, KEEL_INVALID, "%s: %u is not the type of a value", what, type);
+    return keel_grow_fn(fn, 0);
+}
+
+KEEL_INLINE bool can_name(const keel_fn *fn, keel_type type)
+{
+    return fn->spare_bits[type] != UINT8_MAX && fn->names.count < fn->name_limit;
 }
 
 keel_value keel_param(keel_fn *fn, uint32_t index)
@@ -21,15 +25,25 @@ keel_value keel_param(keel_fn *fn, uint32_t index)
     return keel_handle(name, fn->names.items[name].type, fn->first_clock + 2);
 }
 
+KEEL_INLINE keel_value new_constant(keel_fn *fn, keel_type type, uint64_t bits)
+{
+    const uint32_t spare = fn->spare_bits[type];
+    const keel_value value = keel_handle(fn->names.count, type, fn->clock);
+    keel_new_name(fn, (keel_name_info){.bits = (uint64_t)((int64_t)(bits << spare) >> spare),
+                                       .type = type,
+                                       .kind = KEEL_NAME_CONSTANT});
+    return value;
+}
+
+static KEEL_SLOW keel_value const_slowly(keel_fn *fn, keel_type type, uint64_t bits)
+{
+    return prepare_name(fn, type, "const") ? new_constant(fn, type, bits) : KEEL_NO_VALUE;
+}
+
 keel_value keel_const(keel_fn *fn, keel_type type, uint64_t bits)
 {
-    if (!is_type(fn, type, "const"))
-        return KEEL_NO_VALUE;
-    const uint32_t spare = 64 - 8 * keel_type_size(type, fn->word_size);
-    const keel_name_info info = {.bits = (uint64_t)((int64_t)(bits << spare) >> spare),
-                                 .type = type,
-                                 .kind = KEEL_NAME_CONSTANT};
-    return keel_handle(keel_new_name(fn, info), type, fn->clock);
+    return KEEL_LIKELY(can_name(fn, type)) ? new_constant(fn, type, bits)
+                                           : const_slowly(fn, type, bits);
 }
 
 keel_value keel_f32(keel_fn *fn, float value)
@@ -46,7 +60,7 @@ keel_value keel_f64(keel_fn *fn, double value)
 
 keel_var keel_var_new(keel_fn *fn, keel_type type)
 {
-    if (!is_type(fn, type, "var"))
+    if (!can_name(fn, type) && !prepare_name(fn, type, "var"))
         return (keel_var){0};
     return (keel_var){
         keel_new_name(fn, (keel_name_info){.type = type, .kind = KEEL_NAME_VARIABLE})};
@@ -87,75 +101,111 @@ KEEL_INLINE bool is_fresh(const keel_fn *fn, keel_name value)
     return info->kind == KEEL_NAME_LOCAL && info->insn == fn->insns.count - 1 && info->insn != 0;
 }
 
+KEEL_INLINE void assign(keel_fn *fn, keel_var var, keel_value value)
+{
+    const keel_name source = keel_name_of(value);
+    keel_name_info *names = fn->names.items;
+    if (is_fresh(fn, source) && var.index >= KEEL_FIRST_PARAM) {
+        fn->insns.items[names[source].insn].out = var.index;
+        names[source].other = var.index;
+        names[source].changed = UINT32_MAX;
+        names[source].kind = KEEL_NAME_MERGED;
+    } else {
+        keel_append(fn, (keel_insn){.op = KEEL_OP_COPY,
+                                    .type = keel_type_of(value),
+                                    .out = var.index,
+                                    .in = {source}});
+    }
+    names[var.index].changed = fn->clock |= 1U;
+}
+
+static KEEL_SLOW void set_slowly(keel_fn *fn, keel_var var, keel_value value)
+{
+    if (!is_variable(fn, var))
+        refuse_variable(fn, "set");
+    else if (keel_type_of(value) != fn->names.items[var.index].type)
+        keel_refuse_type(fn, "set", "operand", 1, value, KEEL_BIT(fn->names.items[var.index].type));
+    if (keel_prepare(fn, KEEL_OP_COPY, &value, 1))
+        assign(fn, var, value);
+}
+
 void keel_set(keel_fn *fn, keel_var var, keel_value value)
 {
-    if (KEEL_UNLIKELY(!is_variable(fn, var))) {
-        refuse_variable(fn, "set");
-        return;
-    }
-    const keel_type type = fn->names.items[var.index].type;
-    if (KEEL_UNLIKELY(keel_type_of(value) != type)) {
-        keel_refuse_type(fn, "set", "operand", 1, value, KEEL_BIT(type));
-        return;
-    }
-    const keel_name source = keel_use(fn, value, KEEL_OP_COPY);
-    if (is_fresh(fn, source) && var.index >= KEEL_FIRST_PARAM) {
-        keel_name_info *merged = &fn->names.items[source];
-        fn->insns.items[merged->insn].out = var.index;
-        merged->other = var.index;
-        merged->changed = UINT32_MAX;
-        merged->kind = KEEL_NAME_MERGED;
-    } else {
-        keel_append(
-            fn, (keel_insn){.op = KEEL_OP_COPY, .type = type, .out = var.index, .in = {source}});
-    }
-    fn->clock |= 1U;
-    fn->names.items[var.index].changed = fn->clock;
+    if (KEEL_LIKELY(is_variable(fn, var) &&
+                    keel_type_of(value) == fn->names.items[var.index].type &&
+                    keel_is_current(fn, value) && fn->insns.count < fn->insn_limit))
+        assign(fn, var, value);
+    else
+        set_slowly(fn, var, value);
 }
 
 /* ---- Arithmetic ---- */
 
-/* The operation is not one to append as it is: it is wrong, or it is to be expanded. */
-static __attribute__((noinline)) keel_value build_unusual(keel_fn *fn, keel_family family,
-                                                          keel_op op, keel_value a, keel_value b)
+KEEL_INLINE keel_insn operation(keel_op op, keel_value a, keel_value b)
+{
+    return (keel_insn){.op = op, .type = keel_type_of(a), .in = {keel_name_of(a), keel_name_of(b)}};
+}
+
+keel_value keel_build_unchecked(keel_fn *fn, keel_op op, keel_value a, keel_value b)
+{
+    keel_value operands[] = {a, b};
+    if (!keel_prepare(fn, op, operands, b.handle ? 2 : 1))
+        return KEEL_NO_VALUE;
+    keel_insn insn = operation(op, operands[0], operands[1]);
+    if (op == KEEL_OP_ADD)
+        keel_match_shifted_add(fn, &insn);
+    return keel_append_value(fn, keel_ops[op].results[insn.type], insn);
+}
+
+static KEEL_SLOW keel_value operate_slowly(keel_fn *fn, keel_op op, keel_value a, keel_value b,
+                                           keel_family family)
 {
     const keel_type type = keel_type_of(a);
-    if (!keel_check_op(fn, family, op))
+    const bool is_direct = fn->direct[family][op] >> type & 1U;
+    if (!is_direct && !keel_check_op(fn, family, op))
         return KEEL_NO_VALUE;
     if (!(keel_ops[op].types >> type & 1U))
         return keel_refuse_type(fn, keel_ops[op].name, "operand", 1, a, keel_ops[op].types);
     if (family == KEEL_FAMILY_BINARY && keel_type_of(b) != type)
         return keel_refuse_type(fn, keel_ops[op].name, "operand", 2, b, KEEL_BIT(type));
-    return keel_expand(fn, op, a, b);
+    return is_direct ? keel_build_unchecked(fn, op, a, b) : keel_expand(fn, op, a, b);
 }
 
 keel_value keel_unary(keel_fn *fn, keel_op op, keel_value a)
 {
-    if (KEEL_UNLIKELY(!(fn->direct[KEEL_FAMILY_UNARY][op] >> keel_type_of(a) & 1U)))
-        return build_unusual(fn, KEEL_FAMILY_UNARY, op, a, KEEL_NO_VALUE);
-    return keel_append_op(fn, op, a, KEEL_NO_VALUE);
+    const keel_type type = keel_type_of(a);
+    if (KEEL_LIKELY((fn->direct[KEEL_FAMILY_UNARY][op] >> type & 1U) && keel_is_current(fn, a) &&
+                    keel_has_room(fn)))
+        return keel_append_value(fn, keel_ops[op].results[type], operation(op, a, KEEL_NO_VALUE));
+    return operate_slowly(fn, op, a, KEEL_NO_VALUE, KEEL_FAMILY_UNARY);
 }
 
 keel_value keel_binary(keel_fn *fn, keel_op op, keel_value a, keel_value b)
 {
     const keel_type type = keel_type_of(a);
-    if (KEEL_UNLIKELY(!(fn->direct[KEEL_FAMILY_BINARY][op] >> type & 1U) ||
-                      keel_type_of(b) != type))
-        return build_unusual(fn, KEEL_FAMILY_BINARY, op, a, b);
-    keel_insn insn = {.op = op, .type = type};
-    insn.in[0] = keel_use(fn, a, op);
-    insn.in[1] = keel_use(fn, b, op);
-    keel_match_shifted_add(fn, &insn);
-    return keel_append_value(fn, type, insn);
+    if (KEEL_LIKELY((fn->direct[KEEL_FAMILY_BINARY][op] >> type & 1U) && keel_type_of(b) == type &&
+                    keel_is_current(fn, a) && keel_is_current(fn, b) && keel_has_room(fn) &&
+                    !((keel_traits_of(fn, keel_name_of(a)) | keel_traits_of(fn, keel_name_of(b))) &
+                      (op == KEEL_OP_ADD ? KEEL_IS_SHIFT : 0U))))
+        return keel_append_value(fn, type, operation(op, a, b));
+    return operate_slowly(fn, op, a, b, KEEL_FAMILY_BINARY);
 }
 
 /* ---- Tests ---- */
 
+static KEEL_SLOW keel_value compare_slowly(keel_fn *fn, keel_cond cond, keel_value a, keel_value b)
+{
+    keel_value operands[] = {a, b};
+    return keel_prepare_comparison(fn, KEEL_INSN_COMPARE, cond, operands)
+               ? keel_compare(fn, cond, operands[0], operands[1])
+               : KEEL_NO_VALUE;
+}
+
 keel_value keel_compare(keel_fn *fn, keel_cond cond, keel_value a, keel_value b)
 {
-    keel_insn insn = {.op = KEEL_INSN_COMPARE};
-    return keel_build_comparison(fn, &insn, cond, a, b) ? keel_append_value(fn, KEEL_I32, insn)
-                                                        : KEEL_NO_VALUE;
+    if (KEEL_UNLIKELY(!keel_can_compare(fn, cond, a, b)))
+        return compare_slowly(fn, cond, a, b);
+    return keel_append_value(fn, KEEL_I32, keel_comparison(fn, KEEL_INSN_COMPARE, cond, a, b));
 }
 
 keel_value keel_select(keel_fn *fn, keel_value test, keel_value then, keel_value otherwise)
@@ -165,10 +215,12 @@ keel_value keel_select(keel_fn *fn, keel_value test, keel_value then, keel_value
         return keel_refuse_type(fn, "select", "operand", 2, then, keel_ops[KEEL_OP_COPY].types);
     if (KEEL_UNLIKELY(keel_type_of(otherwise) != type))
         return keel_refuse_type(fn, "select", "operand", 3, otherwise, KEEL_BIT(type));
-    keel_insn insn = {.op = KEEL_INSN_SELECT};
-    if (!keel_build_test(fn, &insn, KEEL_NE, test))
+    const keel_name first = keel_use(fn, then, KEEL_INSN_SELECT);
+    const keel_name second = keel_use(fn, otherwise, KEEL_INSN_SELECT);
+    if (!keel_can_test(fn, test) && !keel_prepare_test(fn, KEEL_INSN_SELECT, &test))
         return KEEL_NO_VALUE;
-    insn.in[2] = keel_use(fn, then, insn.op);
-    insn.index = keel_use(fn, otherwise, insn.op);
+    keel_insn insn = keel_zero_test(fn, KEEL_INSN_SELECT, KEEL_NE, test);
+    insn.in[2] = first;
+    insn.index = second;
     return keel_append_value(fn, type, insn);
 }

@@ -7,13 +7,19 @@
  * from one function to the next.
  *
  * The clock is first_clock + 2 * the number of instructions, plus 1 once the last of them has been
- * made to write a variable. */
+ * made to write a variable.
+ *
+ * The busiest calls test everything first, and then append with no call of their own. Whatever
+ * fails a test is put right by keel_prepare, and tried again. */
 #ifndef KEEL_IR_BUILDER_H
 #define KEEL_IR_BUILDER_H
 
 #include "ir/function.h"
 
 #include <keel/bits.h>
+
+/* A slow path that is no rarity: it stays out of its caller, and is still compiled for speed. */
+#define KEEL_SLOW __attribute__((noinline))
 
 /* ---- A function's life, for the compiler ---- */
 
@@ -44,10 +50,6 @@ KEEL_COLD keel_value keel_refuse_type(keel_fn *fn, const char *what, const char 
 /* Whether `op` is an operation of the IR, and of this family. If not, that is the error. */
 bool keel_check_op(keel_fn *fn, keel_family family, keel_op op);
 
-/* Each makes room for one more. If it cannot, the function fails and its old items are reused. */
-KEEL_COLD void keel_grow_insns(keel_fn *fn);
-KEEL_COLD void keel_grow_names(keel_fn *fn);
-
 /* ---- Handles: the time in the high half, then the name, then three bits of type ---- */
 
 KEEL_INLINE keel_value keel_handle(keel_name name, keel_type type, uint32_t time)
@@ -74,59 +76,76 @@ KEEL_INLINE bool keel_is_current(const keel_fn *fn, keel_value value)
            fn->names.items[name].type == keel_type_of(value);
 }
 
-/* Returns 0 if the handle is bad. */
-keel_name keel_use_old(keel_fn *fn, keel_value value, uint8_t op);
+/* Makes the values current, for an `op` that comes next, and makes room for it. False if the
+ * function has failed. */
+bool keel_prepare(keel_fn *fn, uint8_t op, keel_value *values, uint32_t count);
 
-/* The name that holds `value` for the next instruction, which is an `op`. */
+/* A current handle for the same value, or KEEL_NO_VALUE if the function has failed. */
+keel_value keel_refresh(keel_fn *fn, keel_value value, uint8_t op);
+
 KEEL_INLINE keel_name keel_use(keel_fn *fn, keel_value value, uint8_t op)
 {
-    return KEEL_LIKELY(keel_is_current(fn, value)) ? keel_name_of(value)
-                                                   : keel_use_old(fn, value, op);
+    return keel_name_of(KEEL_LIKELY(keel_is_current(fn, value)) ? value
+                                                                : keel_refresh(fn, value, op));
 }
 
-/* Inserts the copies that keel_use_old has asked for. */
+/* Inserts the copies that keel_refresh has asked for. */
 void keel_insert_captures(keel_fn *fn);
 
-/* ---- Appending ---- */
+/* ---- Appending: each of these needs room ---- */
+
+/* For one operation: two instructions and two names. */
+KEEL_INLINE bool keel_has_room(const keel_fn *fn)
+{
+    return fn->insns.count < fn->insn_limit && fn->names.count < fn->name_limit;
+}
+
+/* For one operation and `names` more. False if the function has failed. */
+KEEL_COLD bool keel_grow_fn(keel_fn *fn, uint32_t names);
+
+KEEL_INLINE bool keel_make_room(keel_fn *fn, uint32_t names)
+{
+    return KEEL_LIKELY(fn->insns.count < fn->insn_limit &&
+                       fn->names.count + names < fn->name_limit) ||
+           keel_grow_fn(fn, names);
+}
 
 KEEL_INLINE keel_name keel_new_name(keel_fn *fn, keel_name_info info)
 {
-    if (KEEL_UNLIKELY(fn->names.count == fn->names.capacity))
-        keel_grow_names(fn);
-    fn->names.items[fn->names.count] = info;
-    return fn->names.count++;
+    const keel_name name = fn->names.count++;
+    fn->names.items[name] = info;
+    return name;
 }
 
-/* A value that the next instruction makes. */
-KEEL_INLINE keel_name keel_new_local(keel_fn *fn, keel_type type)
-{
-    return keel_new_name(
-        fn, (keel_name_info){.insn = fn->insns.count, .type = type, .kind = KEEL_NAME_LOCAL});
-}
-
+/* Field by field: GCC copies a whole record through the stack, and stalls on reading it back. */
 KEEL_INLINE void keel_append(keel_fn *fn, keel_insn insn)
 {
-    if (KEEL_UNLIKELY(fn->insns.count == fn->insns.capacity))
-        keel_grow_insns(fn);
-    fn->insns.items[fn->insns.count++] = insn;
+    keel_insn *to = &fn->insns.items[fn->insns.count++];
     fn->clock = (fn->clock | 1U) + 1;
+    to->index = insn.index;
+    to->out = insn.out;
+    to->in[0] = insn.in[0];
+    to->in[1] = insn.in[1];
+    to->in[2] = insn.in[2];
+    to->op = insn.op;
+    to->type = insn.type;
+    to->detail = insn.detail;
+    to->flags = insn.flags;
 }
 
 KEEL_INLINE keel_value keel_append_value(keel_fn *fn, keel_type type, keel_insn insn)
 {
-    insn.out = keel_new_local(fn, type);
+    const keel_value value = keel_handle(fn->names.count, type, (fn->clock | 1U) + 1);
+    insn.out = keel_new_name(fn, (keel_name_info){.insn = fn->insns.count,
+                                                  .type = type,
+                                                  .kind = KEEL_NAME_LOCAL,
+                                                  .traits = fn->traits[insn.op]});
     keel_append(fn, insn);
-    return keel_handle(insn.out, type, fn->clock);
+    return value;
 }
 
-/* An operation with no checks, raw ones too. `b` is KEEL_NO_VALUE for a unary one. */
-KEEL_INLINE keel_value keel_append_op(keel_fn *fn, keel_op op, keel_value a, keel_value b)
-{
-    keel_insn insn = {.op = op, .type = keel_type_of(a)};
-    insn.in[0] = keel_use(fn, a, op);
-    insn.in[1] = b.handle ? keel_use(fn, b, op) : 0;
-    return keel_append_value(fn, keel_ops[op].results[insn.type], insn);
-}
+/* An operation with no check of its types, a raw one too. `b` is KEEL_NO_VALUE for a unary one. */
+keel_value keel_build_unchecked(keel_fn *fn, keel_op op, keel_value a, keel_value b);
 
 /* Starts a block that nothing can jump to, as one must follow a terminator. */
 void keel_start_spare_block(keel_fn *fn);

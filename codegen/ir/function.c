@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 enum {
-    FIRST_CAPACITY = 64
+    OPERATION_ROOM = 2 /* see keel_has_room */
 };
 
 /* Far enough from the clock's end for a function of the largest size. */
@@ -13,8 +13,7 @@ enum {
 
 bool keel_builder_init(keel_fn *fn)
 {
-    if (!KEEL_RESERVE(fn->allocator, fn->insns, FIRST_CAPACITY) ||
-        !KEEL_RESERVE(fn->allocator, fn->names, FIRST_CAPACITY))
+    if (!KEEL_RESERVE(fn->allocator, fn->names, 1))
         return false;
     fn->names.items[0] = (keel_name_info){.changed = UINT32_MAX};
     keel_builder_close(fn);
@@ -37,6 +36,8 @@ void keel_builder_close(keel_fn *fn)
     fn->first_clock = fn->clock < LAST_FIRST_CLOCK ? (fn->clock | 1U) + 1 : 2;
     fn->clock = fn->first_clock;
     fn->block_clock = fn->first_clock;
+    fn->insn_limit = 0;
+    fn->name_limit = 0;
     fn->insns.count = 0;
     fn->names.count = 1;
     fn->lists.count = 0;
@@ -58,17 +59,19 @@ void keel_builder_open(keel_fn *fn, keel_symbol symbol, keel_sig sig)
     fn->is_open = true;
     fn->symbol = symbol;
     fn->sig = sig;
+    const keel_signature signature = keel_signature_at(fn->compiler, sig);
+    if (!KEEL_PUSH(fn->allocator, fn->blocks, (keel_block_info){.started = true}))
+        keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for blocks");
+    if (!keel_grow_fn(fn, KEEL_MAX_PINS + signature.param_count))
+        return;
+
     for (uint32_t pin = 0; pin < KEEL_MAX_PINS; pin++)
         keel_new_name(fn, pin < fn->pin_count
                               ? (keel_name_info){.type = KEEL_PTR, .kind = KEEL_NAME_PIN}
                               : fn->names.items[0]);
-    const keel_signature signature = keel_signature_at(fn->compiler, sig);
     for (uint32_t i = 0; i < signature.param_count; i++)
-        keel_new_local(fn, signature.params[i]);
-    fn->param_count = keel_fn_failed(fn) ? 0 : signature.param_count;
-
-    if (!KEEL_PUSH(fn->allocator, fn->blocks, (keel_block_info){.started = true}))
-        keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for blocks");
+        keel_new_name(fn, (keel_name_info){.type = signature.params[i], .kind = KEEL_NAME_LOCAL});
+    fn->param_count = signature.param_count;
     keel_append(fn, (keel_insn){.op = KEEL_INSN_BLOCK});
     fn->block_clock = fn->clock;
 }
@@ -94,29 +97,27 @@ void keel_builder_complete(keel_fn *fn)
         keel_verify_dominance(fn);
 }
 
-static bool may_grow(keel_fn *fn, uint32_t count, const char *what)
+static uint32_t limit_of(uint32_t capacity)
 {
-    if (count >= KEEL_MAX_FN_SIZE)
-        keel_fn_fail(fn, KEEL_LIMIT, "more than %d %s", KEEL_MAX_FN_SIZE, what);
-    return !keel_fn_failed(fn);
+    return capacity - OPERATION_ROOM < KEEL_MAX_FN_SIZE ? capacity - OPERATION_ROOM
+                                                        : KEEL_MAX_FN_SIZE;
 }
 
-void keel_grow_insns(keel_fn *fn)
+bool keel_grow_fn(keel_fn *fn, uint32_t names)
 {
-    if (may_grow(fn, fn->insns.count, "instructions") && KEEL_RESERVE(fn->allocator, fn->insns, 1))
-        return;
-    keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for instructions");
-    fn->insns.count--;
-    /* The newest name may be the value of the instruction that has no room. */
-    fn->names.items[fn->names.count - 1].insn = 0;
-}
-
-void keel_grow_names(keel_fn *fn)
-{
-    if (may_grow(fn, fn->names.count, "values") && KEEL_RESERVE(fn->allocator, fn->names, 1))
-        return;
-    keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for values");
-    fn->names.count--;
+    if (!fn->is_open)
+        keel_fn_fail(fn, KEEL_INVALID, "no function is open");
+    else if (fn->insns.count >= KEEL_MAX_FN_SIZE || fn->names.count + names >= KEEL_MAX_FN_SIZE)
+        keel_fn_fail(fn, KEEL_LIMIT, "more than %d instructions or values", KEEL_MAX_FN_SIZE);
+    else if (!keel_fn_failed(fn) &&
+             (!KEEL_RESERVE(fn->allocator, fn->insns, OPERATION_ROOM + 1) ||
+              !KEEL_RESERVE(fn->allocator, fn->names, OPERATION_ROOM + 1 + names)))
+        keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for instructions and values");
+    if (keel_fn_failed(fn))
+        return false;
+    fn->insn_limit = limit_of(fn->insns.capacity);
+    fn->name_limit = limit_of(fn->names.capacity);
+    return true;
 }
 
 uint32_t *keel_new_list(keel_fn *fn, uint64_t count)
@@ -172,15 +173,25 @@ keel_value keel_refuse_type(keel_fn *fn, const char *what, const char *role, uin
     return KEEL_NO_VALUE;
 }
 
-void keel_refuse_comparison(keel_fn *fn, uint8_t op, keel_cond cond, keel_value a, keel_value b)
+bool keel_prepare_comparison(keel_fn *fn, uint8_t op, keel_cond cond, keel_value operands[2])
 {
     const char *what = keel_insn_name(op);
+    const keel_value a = operands[0];
+    const keel_value b = operands[1];
     if (cond >= KEEL_COND_COUNT)
         keel_fn_fail(fn, KEEL_INVALID, "%s: %u is not a condition", what, cond);
     else if (!(keel_conds[cond].types >> keel_type_of(a) & 1U))
         keel_refuse_type(fn, what, "operand", 1, a, keel_conds[cond].types);
-    else
+    else if (keel_type_of(b) != keel_type_of(a))
         keel_refuse_type(fn, what, "operand", 2, b, KEEL_BIT(keel_type_of(a)));
+    return keel_prepare(fn, op, operands, 2);
+}
+
+bool keel_prepare_test(keel_fn *fn, uint8_t op, keel_value *test)
+{
+    if (!(KEEL_TEST_TYPES >> keel_type_of(*test) & 1U))
+        keel_refuse_type(fn, keel_insn_name(op), "operand", 1, *test, KEEL_TEST_TYPES);
+    return keel_prepare(fn, op, test, 1);
 }
 
 bool keel_check_op(keel_fn *fn, keel_family family, keel_op op)

@@ -34,6 +34,7 @@ typedef struct keel_name_info {
     uint32_t changed; /* the builder's own */
     keel_type type;
     keel_name_kind kind;
+    uint8_t traits; /* the builder's own */
 } keel_name_info;
 
 /* Instructions are the operations of keel/op.h, and these. In all of them `type` is that of the
@@ -132,13 +133,18 @@ struct keel_fn {
     uint32_t clock;
     uint32_t first_clock;
     uint32_t block_clock;
+    uint32_t insn_limit; /* below these counts, there is room for any one operation */
+    uint32_t name_limit;
     uint32_t param_count;
     uint32_t spare_block;
     bool is_open;
-    bool for_machine;      /* patterns are matched, and what the target lacks is expanded */
+
+    bool swaps_bytes;      /* the interpreter does that itself */
     uint8_t foreign_order; /* the keel_mem_flags whose byte order is not the target's */
     /* For each family and operation, the types that are appended with no more ado. */
     uint8_t direct[KEEL_FAMILY_COUNT][256];
+    uint8_t traits[KEEL_INSN_COUNT]; /* of the value that each instruction makes: lower/match.h */
+    uint8_t spare_bits[256];         /* 64 less the width of each type; 0xff for what is none */
 };
 
 /* The compiler's records, as far as IR needs them. The pointers last until the next declaration. */

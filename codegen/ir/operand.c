@@ -34,13 +34,13 @@ static bool is_genuine(const keel_fn *fn, keel_value value)
            time <= fn->clock;
 }
 
-keel_name keel_use_old(keel_fn *fn, keel_value value, uint8_t op)
+keel_value keel_refresh(keel_fn *fn, keel_value value, uint8_t op)
 {
     if (!is_genuine(fn, value))
         keel_fn_fail(fn, KEEL_INVALID, "%s: an operand is not a value of this function",
                      keel_insn_name(op));
-    if (keel_fn_failed(fn))
-        return 0;
+    if (keel_fn_failed(fn) || !keel_make_room(fn, 1))
+        return KEEL_NO_VALUE;
 
     keel_name name = keel_name_of(value);
     uint32_t time = keel_time_of(value);
@@ -50,15 +50,23 @@ keel_name keel_use_old(keel_fn *fn, keel_value value, uint8_t op)
     }
     const keel_name_info *info = &fn->names.items[name];
     const bool in_block = time >= fn->block_clock;
-    if (info->kind == KEEL_NAME_CONSTANT || (in_block && time >= info->changed))
-        return name;
-    if (info->kind == KEEL_NAME_VARIABLE || info->kind == KEEL_NAME_PIN)
+    const bool is_variable = info->kind == KEEL_NAME_VARIABLE || info->kind == KEEL_NAME_PIN;
+    if (is_variable && (!in_block || time < info->changed))
         name = capture(fn, name, time);
-    if (!in_block) {
+    if (!in_block && info->kind != KEEL_NAME_CONSTANT) {
         fn->names.items[name].kind = KEEL_NAME_SHARED;
+        fn->names.items[name].traits = 0;
         fn->has_shared_values = true;
     }
-    return name;
+    return keel_handle(name, info->type, fn->clock);
+}
+
+bool keel_prepare(keel_fn *fn, uint8_t op, keel_value *values, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        if (!keel_is_current(fn, values[i]))
+            values[i] = keel_refresh(fn, values[i], op);
+    return !keel_fn_failed(fn) && keel_make_room(fn, 0);
 }
 
 void keel_insert_captures(keel_fn *fn)

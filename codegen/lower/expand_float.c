@@ -83,13 +83,13 @@ static keel_value to_integer_unchecked(keel_fn *fn, integer_range range, keel_va
 {
     const bool is_s32 = range.type == KEEL_I32 && range.is_signed;
     if (range.is_signed)
-        return keel_append_op(fn, is_s32 ? KEEL_OP_RAW_TO_S32 : KEEL_OP_RAW_TO_S64, a,
-                              KEEL_NO_VALUE);
-    const keel_value small = keel_append_op(fn, KEEL_OP_RAW_TO_S64, a, KEEL_NO_VALUE);
+        return keel_build_unchecked(fn, is_s32 ? KEEL_OP_RAW_TO_S32 : KEEL_OP_RAW_TO_S64, a,
+                                    KEEL_NO_VALUE);
+    const keel_value small = keel_build_unchecked(fn, KEEL_OP_RAW_TO_S64, a, KEEL_NO_VALUE);
     if (range.type == KEEL_I32)
         return keel_unary(fn, KEEL_OP_WRAP, small);
     const keel_value lowered = keel_sub(fn, a, number(fn, a, 0x1p63));
-    keel_value large = keel_append_op(fn, KEEL_OP_RAW_TO_S64, lowered, KEEL_NO_VALUE);
+    keel_value large = keel_build_unchecked(fn, KEEL_OP_RAW_TO_S64, lowered, KEEL_NO_VALUE);
     large = keel_xor(fn, large, keel_i64(fn, INT64_MIN));
     return keel_select(fn, test(fn, KEEL_GE, a, 0x1p63), large, small);
 }

@@ -47,7 +47,7 @@ static keel_value divide(keel_fn *fn, keel_op op, keel_value a, keel_value b)
         const keel_value one = keel_like(fn, b, 1);
         b = keel_select(fn, equals(fn, b, UINT64_MAX), one, b);
     }
-    return keel_append_op(fn, (keel_op)(op - KEEL_OP_SDIV + KEEL_OP_RAW_SDIV), a, b);
+    return keel_build_unchecked(fn, (keel_op)(op - KEEL_OP_SDIV + KEEL_OP_RAW_SDIV), a, b);
 }
 
 /* Sums neighbouring fields of 1, 2 and 4 bits, and then all the bytes at once. */

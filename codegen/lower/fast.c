@@ -177,6 +177,14 @@ KEEL_INLINE void pass_two(keel_fast *f, const keel_insn *insn, const keel_step *
     keel_pass(f, insn->in[1], step->in[1]);
 }
 
+/* A pin is the commonest base, and never dies. */
+KEEL_INLINE void pass_address(keel_fast *f, const keel_insn *insn, const keel_step *step)
+{
+    if (keel_place_of(f, insn->in[0])->bit != KEEL_BIT_PIN)
+        keel_pass(f, insn->in[0], step->in[0]);
+    keel_pass(f, insn->in[1], step->in[1]);
+}
+
 KEEL_INLINE uint32_t encoding_of(const keel_rule *rule, const keel_insn *access)
 {
     return rule->encoding | (access->flags & KEEL_MEM_MAY_TRAP ? KEEL_MAY_TRAP : 0);
@@ -186,7 +194,7 @@ KEEL_INLINE void lower_load(keel_fast *f, const keel_insn *insn, const keel_step
 {
     const keel_rule *rule = &f->rules.of[insn->op][insn->type];
     const keel_address at = address_of(f, insn, 0);
-    pass_two(f, insn, step);
+    pass_address(f, insn, step);
     rule->access(&f->buffer, encoding_of(rule, insn), keel_result(f, insn->out, step->out, 0), at);
 }
 
@@ -200,7 +208,7 @@ KEEL_INLINE void lower_store(keel_fast *f, const keel_insn *insn, const keel_ste
     else
         rule->access(&f->buffer, encoding_of(rule, insn),
                      keel_operand(f, value, KEEL_BIT(at.base) | KEEL_BIT(at.index)), at);
-    pass_two(f, insn, step);
+    pass_address(f, insn, step);
     keel_pass(f, value, step->in[2]);
 }
 

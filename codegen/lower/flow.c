@@ -6,9 +6,8 @@ typedef struct scan {
     keel_flow *flow;
     keel_place *places;
     keel_segment *segment;
-    keel_live reads;
+    keel_live reads; /* these two cover the segment from here to its next call */
     keel_live writes;
-    keel_live early_reads;
     uint32_t locals; /* that are live */
     uint32_t most_locals;
     uint32_t loop;
@@ -31,7 +30,7 @@ static bool reserve(keel_flow *flow, const keel_fn *fn)
     flow->loops.count = 0;
     return KEEL_RESERVE(fn->allocator, flow->places, fn->names.count) &&
            KEEL_RESERVE(fn->allocator, flow->steps, fn->insns.count) &&
-           KEEL_RESERVE(fn->allocator, flow->segments, fn->branch_count + fn->blocks.count + 1) &&
+           KEEL_RESERVE(fn->allocator, flow->segments, fn->branch_count + fn->blocks.count + 2) &&
            KEEL_RESERVE(fn->allocator, flow->list_nexts, fn->lists.count) &&
            KEEL_RESERVE(fn->allocator, flow->nodes, fn->blocks.count) &&
            KEEL_RESERVE(fn->allocator, flow->loops, fn->blocks.count);
@@ -50,9 +49,9 @@ static void assign_bits(keel_flow *flow, const keel_fn *fn, const keel_signature
     uint32_t crossing = 0;
     for (keel_name name = 0, count = fn->names.count; name < count; name++) {
         const uint8_t bit = bits[names[name].kind];
-        places[name] = (keel_place){KEEL_NEVER, KEEL_ABSENT,     0, KEEL_NO_REG, KEEL_NO_REG,
-                                    bit,        names[name].type};
-        if (KEEL_UNLIKELY(bit == KEEL_BIT_UNTRACKED) && crossing++ < KEEL_TRACKED_BITS)
+        places[name] = (keel_place){KEEL_NEVER, KEEL_ABSENT,      0,    KEEL_NO_REG, KEEL_NO_REG,
+                                    bit,        names[name].type, false};
+        if (bit == KEEL_BIT_UNTRACKED && crossing++ < KEEL_TRACKED_BITS)
             flow->tracked[crossing - 1] = name;
     }
     flow->tracked_count = crossing;
@@ -72,7 +71,7 @@ KEEL_INLINE uint32_t note_read(scan *s, keel_name name, uint32_t position)
     place->next = position;
     s->locals += (place->bit == KEEL_BIT_LOCAL) & next;
     s->reads |= KEEL_BIT(place->bit);
-    s->early_reads |= KEEL_BIT(place->bit);
+
     return next;
 }
 
@@ -83,7 +82,7 @@ KEEL_INLINE uint32_t note_write(scan *s, keel_name name, uint32_t position)
     place->next = position + 1;
     s->locals -= (place->bit == KEEL_BIT_LOCAL) & ~next;
     s->reads &= ~KEEL_BIT(place->bit);
-    s->early_reads &= ~KEEL_BIT(place->bit);
+
     s->writes |= KEEL_BIT(place->bit);
     return next;
 }
@@ -100,22 +99,28 @@ KEEL_INLINE void open_segment(scan *s, uint32_t end)
     s->segment->target = 0;
     s->segment->cases = KEEL_ABSENT;
     s->segment->falls_through = true;
-    s->segment->calls = false;
-    s->reads = s->writes = s->early_reads = 0;
+    s->segment->reads = s->segment->writes = s->segment->early_ends = 0;
+}
+
+/* Adds the accesses since the last call to the segment. */
+KEEL_INLINE void settle(scan *s)
+{
+    s->segment->reads = s->reads | (s->segment->reads & ~s->writes);
+    s->segment->writes |= s->writes;
+    s->reads = s->writes = 0;
 }
 
 KEEL_INLINE void close_segment(scan *s, uint32_t block)
 {
     keel_segment *segment = s->segment;
     segment->block = block;
-    segment->reads = s->reads;
-    segment->writes = s->writes;
-    segment->early_reads = s->early_reads;
+    segment->early_reads = s->reads;
+    segment->early_ends |= s->writes;
+    settle(s);
 
     keel_loop *loop = &s->flow->loops.items[s->loop];
-    loop->touches |= s->reads | s->writes;
-    loop->writes |= s->writes;
-    loop->calls |= segment->calls;
+    loop->touches |= segment->reads | segment->writes;
+    loop->writes |= segment->writes;
     loop->locals = larger(loop->locals, s->most_locals);
     s->most_locals = s->locals;
 }
@@ -170,18 +175,38 @@ KEEL_INLINE void note_call(scan *s, const keel_insn *insn, const keel_sig_record
     flow->outgoing_bytes = larger(flow->outgoing_bytes, sig->stack_bytes);
     flow->locals_across_calls = larger(flow->locals_across_calls, s->locals);
     flow->callee_convs |= (uint8_t)(1U << sig->conv);
-    s->segment->calls |= insn->op == KEEL_INSN_CALL;
+    flow->loops.items[s->loop].calls |= insn->op == KEEL_INSN_CALL;
 }
 
-/* What an instruction from KEEL_INSN_SELECT on has beyond `in` and `out`. */
-KEEL_INLINE void note_irregular(scan *s, const keel_fn *fn, const keel_signatures *signatures,
+KEEL_INLINE void note_two(scan *s, const keel_insn *insn, keel_step *step)
+{
+    step->in[1] = note_read(s, insn->in[1], 2 * step->insn);
+    step->in[0] = note_read(s, insn->in[0], 2 * step->insn);
+    s->most_locals = larger(s->most_locals, s->locals);
+}
+
+KEEL_INLINE void note_transfer(scan *s, const keel_fn *fn, const keel_signatures *signatures,
+                               const keel_insn *insn, keel_step *step)
+{
+    const keel_operand_list list = keel_list_of(fn, signatures, insn);
+    step->out = note_write(s, insn->out, 2 * step->insn);
+    if (insn->op != KEEL_INSN_RET)
+        note_call(s, insn, list.sig);
+    note_list(s, fn, list, 2 * step->insn);
+    step->in[0] = note_read(s, insn->in[0], 2 * step->insn);
+    s->most_locals = larger(s->most_locals, s->locals);
+
+    /* An argument in memory costs no more than one in the wrong register. */
+    settle(s);
+    s->segment->early_ends = UINT64_MAX;
+}
+
+/* An instruction that makes no value, or else a call. */
+KEEL_INLINE void note_statement(scan *s, const keel_fn *fn, const keel_signatures *signatures,
                                 const keel_insn *insn, keel_step *step)
 {
     const uint32_t position = 2 * step->insn;
     switch (insn->op) {
-    case KEEL_INSN_SELECT:
-        step->in[3] = note_read(s, insn->index, position);
-        return;
     case KEEL_INSN_BLOCK:
         close_segment(s, insn->index);
         s->flow->nodes.items[insn->index].position = position;
@@ -191,7 +216,10 @@ KEEL_INLINE void note_irregular(scan *s, const keel_fn *fn, const keel_signature
     case KEEL_INSN_BRANCH:
         close_segment(s, 0);
         open_segment(s, position + 2);
-        /* fall through */
+        s->segment->target = insn->index;
+        note_jump(s, insn->index, position);
+        note_two(s, insn, step);
+        return;
     case KEEL_INSN_JUMP:
         s->segment->target = insn->index;
         note_jump(s, insn->index, position);
@@ -200,28 +228,29 @@ KEEL_INLINE void note_irregular(scan *s, const keel_fn *fn, const keel_signature
         s->segment->cases = insn->index;
         for (uint32_t i = 0; i <= fn->lists.items[insn->index]; i++)
             note_jump(s, fn->lists.items[insn->index + 1 + i], position);
+        note_two(s, insn, step);
+        break;
+    case KEEL_INSN_CALL:
+    case KEEL_INSN_RET:
+    case KEEL_INSN_TAIL_CALL:
+        note_transfer(s, fn, signatures, insn, step);
+        if (insn->op == KEEL_INSN_CALL)
+            return;
         break;
     case KEEL_INSN_TRAP:
         break;
-    default: {
-        /* An argument in memory costs no more than one in the wrong register. */
-        const keel_operand_list list = keel_list_of(fn, signatures, insn);
-        if (insn->op != KEEL_INSN_RET)
-            note_call(s, insn, list.sig);
-        note_list(s, fn, list, position);
-        s->early_reads = 0;
-        if (insn->op == KEEL_INSN_CALL)
-            return;
+    default:
+        step->in[2] = note_read(s, insn->in[2], position);
+        note_two(s, insn, step);
+        return;
     }
-    }
-    s->segment->falls_through = insn->op == KEEL_INSN_BRANCH;
+    s->segment->falls_through = false;
 }
 
 KEEL_INLINE bool is_dead(const scan *s, const keel_insn *insn)
 {
     const keel_place *out = &s->places[insn->out];
-    return (out->bit == KEEL_BIT_LOCAL) & out->next & !(insn->flags & KEEL_MEM_MAY_TRAP) &
-           (insn->op != KEEL_INSN_CALL);
+    return ((out->bit == KEEL_BIT_LOCAL) & out->next) && !(insn->flags & KEEL_MEM_MAY_TRAP);
 }
 
 static void scan_backwards(keel_flow *flow, const keel_fn *fn, const keel_signatures *signatures)
@@ -233,20 +262,19 @@ static void scan_backwards(keel_flow *flow, const keel_fn *fn, const keel_signat
     /* Instruction 0 only starts the first block. */
     for (uint32_t i = fn->insns.count - 1; i > 0; i--) {
         const keel_insn *insn = &insns[i];
-        if (is_dead(&s, insn))
-            continue;
         step->insn = i;
-        if (insn->op == KEEL_INSN_BRANCH || insn->op == KEEL_INSN_BLOCK) {
-            note_irregular(&s, fn, signatures, insn, step);
+        if (!insn->out || insn->op == KEEL_INSN_CALL) {
+            note_statement(&s, fn, signatures, insn, step);
         } else {
+            if (is_dead(&s, insn))
+                continue;
             step->out = note_write(&s, insn->out, 2 * i);
-            if (insn->op >= KEEL_INSN_SELECT)
-                note_irregular(&s, fn, signatures, insn, step);
-            step->in[2] = note_read(&s, insn->in[2], 2 * i);
+            if (KEEL_UNLIKELY(insn->op == KEEL_INSN_SELECT)) {
+                step->in[3] = note_read(&s, insn->index, 2 * i);
+                step->in[2] = note_read(&s, insn->in[2], 2 * i);
+            }
+            note_two(&s, insn, step);
         }
-        step->in[1] = note_read(&s, insn->in[1], 2 * i);
-        step->in[0] = note_read(&s, insn->in[0], 2 * i);
-        s.most_locals = larger(s.most_locals, s.locals);
         step++;
     }
     close_segment(&s, 0);

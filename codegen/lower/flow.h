@@ -34,7 +34,8 @@ typedef struct keel_place {
     keel_reg reg;
     keel_reg hint;
     uint8_t bit;
-    keel_type type;
+    keel_type type : 7;
+    bool borrows_slot : 1; /* which goes back when it dies */
 } keel_place;
 
 /* An instruction that is not dead, with the access to each of its names that follows its own. */
@@ -48,7 +49,8 @@ typedef struct keel_step {
 typedef struct keel_segment {
     keel_live reads; /* before it writes them */
     keel_live writes;
-    keel_live early_reads; /* before it calls, too */
+    keel_live early_reads; /* those of the reads that come before any call */
+    keel_live early_ends;  /* its writes, or everything if it calls */
     keel_live live_in;
     keel_live live_out;
     uint32_t end;    /* the position after it */
@@ -56,13 +58,14 @@ typedef struct keel_segment {
     uint32_t target; /* of its branch or jump, or 0 */
     uint32_t cases;  /* where its switch's list is, or KEEL_ABSENT */
     bool falls_through;
-    bool calls;
 } keel_segment;
 
 /* The code from a block to the last jump back to it. Loops only ever guide choices. */
 typedef struct keel_loop {
     keel_live touches;
     keel_live writes;
+    keel_live known_live; /* its block's sets, as its jumps back last saw them */
+    keel_live known_wanted;
     uint32_t block;
     uint32_t end;    /* the position of the last jump back */
     uint32_t outer;  /* the loop that it is in, or 0 */

@@ -6,7 +6,8 @@ keel_address keel_slot_of(keel_fast *f, keel_name name)
     keel_place *place = keel_place_of(f, name);
     if (place->slot == KEEL_ABSENT) {
         /* Other paths rely on the slot of a name that crosses blocks, so it is nobody else's. */
-        if (place->bit == KEEL_BIT_LOCAL && f->free_slots.count) {
+        place->borrows_slot = place->bit == KEEL_BIT_LOCAL;
+        if (place->borrows_slot && f->free_slots.count) {
             place->slot = f->free_slots.items[--f->free_slots.count];
         } else {
             place->slot = f->next_slot;
@@ -18,10 +19,16 @@ keel_address keel_slot_of(keel_fast *f, keel_name name)
 
 void keel_recycle_slot(keel_fast *f, keel_place *place)
 {
-    /* A parameter that came on the stack has no spill slot to give back. */
+    /* Slots past the frame's bound have no room here, and the function will be compiled again. */
     if (place->slot < f->slots_end)
         f->free_slots.items[f->free_slots.count++] = place->slot;
     place->slot = KEEL_ABSENT;
+    place->borrows_slot = false;
+}
+
+void keel_discard(keel_fast *f, keel_name name)
+{
+    keel_drop(f, KEEL_BIT(keel_place_of(f, name)->reg));
 }
 
 void keel_store_name(keel_fast *f, keel_name name, keel_reg reg)

@@ -138,7 +138,7 @@ void keel_vacate(keel_fast *f, keel_regs regs, keel_regs locked);
 KEEL_INLINE keel_regs keel_prefer(keel_regs among, keel_regs preferred)
 {
     const keel_regs both = among & preferred;
-    return both | (among & (0 - (keel_regs)(both == 0)));
+    return __builtin_expect_with_probability(both != 0, 1, 0.5) ? both : among;
 }
 
 KEEL_INLINE keel_regs keel_hint_of(const keel_fast *f, const keel_place *place)
@@ -183,16 +183,21 @@ KEEL_INLINE void keel_pass(keel_fast *f, keel_name name, uint32_t next)
     place->next = next;
     f->free |= (keel_regs)dies << place->reg;
     place->reg = (keel_reg)(place->reg | KEEL_NO_REG * dies);
-    if (KEEL_UNLIKELY(dies & (place->bit == KEEL_BIT_LOCAL) & (place->slot != KEEL_ABSENT)))
+    if (KEEL_UNLIKELY(place->borrows_slot) && dies)
         keel_recycle_slot(f, place);
 }
+
+/* Frees the register of a result that nothing uses. */
+void keel_discard(keel_fast *f, keel_name name);
 
 /* Records that the instruction leaves the name in `reg`. */
 KEEL_INLINE void keel_produce(keel_fast *f, keel_name name, uint32_t next, keel_reg reg)
 {
     keel_hold(f, name, reg);
     f->dirty |= KEEL_BIT(reg);
-    keel_pass(f, name, next);
+    keel_place_of(f, name)->next = next;
+    if (KEEL_UNLIKELY(keel_dies(f, keel_place_of(f, name), next)))
+        keel_discard(f, name);
 }
 
 /* Chooses the register for a result, once the operands are passed. It may be an operand's. */
