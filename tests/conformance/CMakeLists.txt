@@ -9,7 +9,7 @@ foreach(stage IN LISTS stages)
   file(GLOB cases CONFIGURE_DEPENDS ${stage}/*.kir)
   foreach(way IN LISTS ways)
     add_test(NAME conformance/${stage}/${way} COMMAND keel test ${options_${way}} ${cases})
-    set_tests_properties(conformance/${stage}/${way} PROPERTIES
+    set_tests_properties(conformance/${stage}/${way} PROPERTIES TIMEOUT 120
       PASS_REGULAR_EXPRESSION "^[1-9][0-9]* passed, 0 failed, 0 skipped\n$")
   endforeach()
 endforeach()

@@ -94,11 +94,16 @@ void function_call(generator *g)
     keel_value args[MAX_PARAMS];
     keel_value results[MAX_RESULTS];
     make_args(g, c, args);
+    keel_value old_pin = KEEL_NO_VALUE;
+    if (g->program->plan->pin_count > g->program->plan->has_base_pin && one_in(g->rng, 2))
+        old_pin = read_variable(g, keel_pin(g->fn, 0));
     if (one_in(g->rng, 3))
         keel_call_indirect(g->fn, c->sig, indirect_target(g, index), args, results);
     else
         keel_call(g->fn, c->symbol, args, results);
     place_results(g, c, results);
+    if (old_pin.handle)
+        observe(g, old_pin);
 }
 
 void host_call(generator *g)

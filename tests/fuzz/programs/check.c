@@ -145,7 +145,7 @@ static keel_status check_round_trip(trial *t)
                                                  text->expectation_count, t->error)
                              : NULL;
     keel_status status = again ? compare_texts(t->text, again, t->error) : t->error->status;
-    if (status == KEEL_OK)
+    if (text && status == KEEL_OK)
         status = check_calls(t, text->compiler, text->object);
     keel_text_free(text);
     keel_printer_free(printer);

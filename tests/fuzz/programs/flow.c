@@ -205,7 +205,7 @@ static void start_block(flow *f, uint32_t index, scope entry_scope)
 static void observe_state(generator *g)
 {
     bool all = !one_in(g->rng, 4);
-    for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++)
+    for (size_t type = KEEL_I32; type < KEEL_TYPE_COUNT; type++)
         for (uint32_t i = 0; i < g->variable_count[type]; i++)
             if (all || one_in(g->rng, 2))
                 observe(g, read_variable(g, g->variables[type][i]));
@@ -252,6 +252,46 @@ static void add_statements(flow *f, const uint32_t *weights, uint32_t count)
     }
 }
 
+static uint32_t block_length(const flow *f)
+{
+    return below(f->g->rng, 2 * f->g->plan->statements / (f->count - 1) + 2);
+}
+
+static void add_tangle(flow *f, const uint32_t *weights)
+{
+    generator *g = f->g;
+    scope entry_scope = g->scope;
+    enter(f, 0);
+    for (uint32_t i = 0; i + 1 < f->count; i++) {
+        start_block(f, i, entry_scope);
+        add_statements(f, weights, block_length(f));
+        if (!terminate(f)) {
+            enter(f, i + 1);
+        } else if (one_in(g->rng, 8)) {
+            /* This never runs, though it is in the same block. */
+            scope live = g->scope;
+            add_statements(f, weights, 2);
+            enter_scope(g, live);
+        }
+    }
+}
+
+/* Blocks that run from the last to the first, so that an analysis needs a round for each. */
+static void add_descent(flow *f, uint32_t *weights)
+{
+    generator *g = f->g;
+    scope entry_scope = g->scope;
+    weights[0] = weights[1] = 0;
+    for (uint32_t i = 0; i < f->count; i++)
+        enter(f, i);
+    keel_jump(g->fn, f->blocks[f->count - 2].handle);
+    for (uint32_t i = 0; i + 1 < f->count; i++) {
+        start_block(f, i, entry_scope);
+        add_statements(f, weights, block_length(f));
+        keel_jump(g->fn, f->blocks[(i ? i : f->count) - 1].handle);
+    }
+}
+
 void generate_blocks(generator *g)
 {
     static const uint32_t emphases[] = {0, 1, 1, 1, 4};
@@ -272,19 +312,10 @@ void generate_blocks(generator *g)
     }
 
     scope entry_scope = g->scope;
-    enter(&f, 0);
-    for (uint32_t i = 0; i + 1 < f.count; i++) {
-        start_block(&f, i, entry_scope);
-        add_statements(&f, weights, below(g->rng, 2 * g->plan->statements / (f.count - 1) + 2));
-        if (!terminate(&f)) {
-            enter(&f, i + 1);
-        } else if (one_in(g->rng, 8)) {
-            /* This never runs, though it is in the same block. */
-            scope live = g->scope;
-            add_statements(&f, weights, 2);
-            enter_scope(g, live);
-        }
-    }
+    if (one_in(g->rng, 12))
+        add_descent(&f, weights);
+    else
+        add_tangle(&f, weights);
     start_block(&f, f.count - 1, entry_scope);
     observe_state(g);
     leave(g);

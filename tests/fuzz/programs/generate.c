@@ -77,7 +77,7 @@ static void choose_character(generator *g)
     static const uint32_t constant_percents[] = {5, 20, 50};
     static const uint32_t variable_percents[] = {10, 40, 90};
     static const uint32_t pressures[] = {2, 4, 16, 40};
-    for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++)
+    for (size_t type = KEEL_I32; type < KEEL_TYPE_COUNT; type++)
         g->type_weights[type] = ONE_OF(g->rng, type_weights);
     g->constant_percent = ONE_OF(g->rng, constant_percents);
     g->variable_percent = ONE_OF(g->rng, variable_percents);
@@ -102,8 +102,9 @@ static void make_pins(generator *g)
         keel_set(g->fn, keel_pin(g->fn, data_pins),
                  made(g, keel_symbol_address(g->fn, g->program->memory)));
     }
-    for (uint32_t i = 0; i < data_pins && g->plan->conv == KEEL_CONV_C; i++)
-        keel_set(g->fn, keel_pin(g->fn, i), operand(g, KEEL_PTR));
+    for (uint32_t i = 0; i < data_pins; i++)
+        if (g->plan->conv == KEEL_CONV_C || one_in(g->rng, 3))
+            keel_set(g->fn, keel_pin(g->fn, i), operand(g, KEEL_PTR));
     for (uint32_t i = 0; i < data_pins; i++)
         add_variable(g, KEEL_PTR, keel_pin(g->fn, i));
 }
@@ -116,6 +117,7 @@ static void make_variables(generator *g)
     if (count > 4 * g->plan->statements)
         count = 4 * g->plan->statements;
     g->hash = keel_var_new(g->fn, KEEL_I64);
+    g->cursor = keel_var_new(g->fn, KEEL_PTR);
     for (uint32_t i = 0; i < count; i++) {
         keel_type type = pick_type(g, ANY_TYPE);
         keel_var variable = keel_var_new(g->fn, type);

@@ -61,6 +61,10 @@ typedef struct generator {
     uint32_t variable_count[KEEL_TYPE_COUNT];
     keel_var hash; /* an i64 that all that is observed goes into */
 
+    keel_var last_read; /* among `variables`, if last_read_type is not KEEL_VOID */
+    keel_type last_read_type;
+    keel_var cursor; /* a ptr for one address at a time */
+
     keel_slot slots[MAX_SLOTS];
     uint32_t slot_count;
     keel_value kept_base;   /* the host's memory, as a value made on entry; or none */
@@ -98,6 +102,10 @@ keel_value read_variable(generator *g, keel_var variable);
 
 /* A constant, a variable or a visible value. */
 keel_value operand(generator *g, keel_type type);
+
+/* At times, changes the variable that operand() read last. Call it between two instructions that a
+ * tier might make into one. */
+void disturb(generator *g);
 
 keel_value unary(generator *g, keel_op op, keel_value a);
 keel_value binary(generator *g, keel_op op, keel_value a, keel_value b);

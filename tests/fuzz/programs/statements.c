@@ -15,11 +15,16 @@ void place_result(generator *g, keel_value value)
     keel_type type = keel_type_of(value);
     uint32_t variables = g->variable_count[type];
     bool to_variable = variables > 0 && below(g->rng, 100) < g->variable_percent;
-    if (to_variable)
-        keel_set(g->fn, g->variables[type][below(g->rng, variables)], value);
+    if (to_variable) {
+        keel_var variable = g->variables[type][below(g->rng, variables)];
+        keel_value old = one_in(g->rng, 8) ? read_variable(g, variable) : KEEL_NO_VALUE;
+        keel_set(g->fn, variable, value);
+        if (old.handle)
+            observe(g, old);
+    }
     if (!to_variable || one_in(g->rng, 3))
         keep(g, value);
-    if (one_in(g->rng, 8))
+    if (one_in(g->rng, 4))
         observe(g, value);
 }
 
@@ -124,6 +129,7 @@ void scaled_sum(generator *g)
     keel_value scaled = with_constant(g, KEEL_OP_SHL, index, below(g->rng, 5));
     if (one_in(g->rng, 4))
         place_result(g, scaled);
+    disturb(g);
     bool scaled_first = one_in(g->rng, 2);
     place_result(
         g, binary(g, KEEL_OP_ADD, scaled_first ? scaled : base, scaled_first ? base : scaled));
@@ -148,6 +154,7 @@ static keel_value compare(generator *g)
     comparison c = random_comparison(g);
     keel_value result = made(g, keel_compare(g->fn, c.cond, c.a, c.b));
     while (one_in(g->rng, 6)) {
+        disturb(g);
         keel_value zero = constant(g, KEEL_I32, 0);
         result = made(g, keel_compare(g->fn, one_in(g->rng, 2) ? KEEL_EQ : KEEL_NE, result, zero));
     }
@@ -169,8 +176,7 @@ keel_value random_test(generator *g)
     /* The test may be a value too, and what it compared may change before it is used. */
     if (one_in(g->rng, 4))
         place_result(g, test);
-    if (one_in(g->rng, 6))
-        variable_update(g);
+    disturb(g);
     return test;
 }
 
@@ -295,11 +301,35 @@ static void add_index(generator *g, keel_mem *mem, uint32_t alignment)
         mem->index = with_constant(g, KEEL_OP_OR, mem->index, bias);
 }
 
+/* Does the address's arithmetic in instructions of their own, which a tier may fold back in. */
+static void spell_out(generator *g, keel_mem *mem)
+{
+    static const int64_t skews[] = {
+        8, -8, 128, -128, 4096, -65536, INT32_MIN, INT64_C(1) << 31, INT64_C(5) << 32};
+    bool moves_on = one_in(g->rng, 2);
+    if (moves_on) {
+        keel_set(g->fn, g->cursor, mem->base);
+        mem->base = read_variable(g, g->cursor);
+    }
+    if (mem->index.handle && !one_in(g->rng, 4)) {
+        if (keel_type_of(mem->index) == KEEL_I32)
+            mem->index = unary(g, KEEL_OP_U_TO_PTR, mem->index);
+        if (mem->shift)
+            mem->index = with_constant(g, KEEL_OP_SHL, mem->index, mem->shift);
+        mem->base = binary(g, KEEL_OP_ADD, mem->base, mem->index);
+        mem->index = KEEL_NO_VALUE;
+    } else {
+        int64_t skew = ONE_OF(g->rng, skews);
+        mem->base = with_constant(g, KEEL_OP_ADD, mem->base, (uint64_t)-skew);
+        mem->offset += skew;
+    }
+    if (moves_on)
+        keel_set(g->fn, g->cursor, constant(g, KEEL_PTR, 0));
+}
+
 static keel_mem random_address(generator *g, keel_op op, keel_type type)
 {
     static const uint32_t orders[] = {0, 0, 0, KEEL_MEM_LITTLE, KEEL_MEM_BIG};
-    static const int64_t skews[] = {
-        8, -8, 128, -128, 4096, -65536, INT32_MIN, INT64_C(1) << 31, INT64_C(5) << 32};
     keel_mem mem = {.flags = below(g->rng, 4) & (KEEL_MEM_MAY_TRAP | KEEL_MEM_UNALIGNED)};
     if (type != KEEL_REF)
         mem.flags |= ONE_OF(g->rng, orders);
@@ -310,15 +340,12 @@ static keel_mem random_address(generator *g, keel_op op, keel_type type)
     }
     mem.offset = below(g->rng, SLOT_SIZE / 2 - 7) & -alignment;
     mem.base = random_region(g, &mem.offset);
-    if (one_in(g->rng, 4)) {
-        int64_t skew = ONE_OF(g->rng, skews);
-        mem.base = with_constant(g, KEEL_OP_ADD, mem.base, (uint64_t)-skew);
-        mem.offset += skew;
-    }
-    if (one_in(g->rng, 10))
-        mem.base = unary(g, KEEL_OP_BITCAST, mem.base);
     if (one_in(g->rng, 2))
         add_index(g, &mem, alignment);
+    if (one_in(g->rng, 3))
+        spell_out(g, &mem);
+    if (one_in(g->rng, 10))
+        mem.base = unary(g, KEEL_OP_BITCAST, mem.base);
     return mem;
 }
 
@@ -328,6 +355,8 @@ void load(generator *g)
     keel_op op = pick_op(g, type, KEEL_BIT(KEEL_SHAPE_LOAD));
     keel_mem mem = random_address(g, op, type);
     keel_value value = made(g, keel_load_mem(g->fn, op, type, &mem));
+    if (one_in(g->rng, 8))
+        store(g);
     if (one_in(g->rng, 4))
         value = apply(g, pick_op(g, type, computing_shapes), value);
     place_result(g, value);

@@ -130,7 +130,7 @@ uint32_t pick_weighted(rng *r, const uint32_t *weights, uint32_t count)
 keel_type pick_type(generator *g, uint32_t allowed)
 {
     uint32_t weights[KEEL_TYPE_COUNT] = {0};
-    for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++)
+    for (size_t type = KEEL_I32; type < KEEL_TYPE_COUNT; type++)
         if (allowed & KEEL_BIT(type))
             weights[type] = g->type_weights[type];
     return (keel_type)pick_weighted(g->rng, weights, KEEL_TYPE_COUNT);
@@ -159,10 +159,20 @@ keel_value operand(generator *g, keel_type type)
     uint32_t values = g->visible_count[type];
     if (below(g->rng, 100) < g->constant_percent || variables + values == 0)
         return constant(g, type, random_constant(g->rng, type));
-    if (values == 0 || (variables > 0 && below(g->rng, 100) < g->variable_percent))
-        return read_variable(g, g->variables[type][below(g->rng, variables)]);
+    if (values == 0 || (variables > 0 && below(g->rng, 100) < g->variable_percent)) {
+        g->last_read = g->variables[type][below(g->rng, variables)];
+        g->last_read_type = type;
+        return read_variable(g, g->last_read);
+    }
     uint32_t reach = values > 2 && one_in(g->rng, 2) ? 2 : values;
     return g->visible[type][values - 1 - below(g->rng, reach)];
+}
+
+void disturb(generator *g)
+{
+    keel_type type = g->last_read_type;
+    if (type != KEEL_VOID && one_in(g->rng, 4))
+        keel_set(g->fn, g->last_read, constant(g, type, random_constant(g->rng, type)));
 }
 
 keel_value unary(generator *g, keel_op op, keel_value a)
