@@ -493,15 +493,15 @@ static const struct {
 /* What follows `word`, which has been taken. */
 static void read_instruction(keel_reader *r, keel_token word)
 {
-    for (keel_op op = 0; op < KEEL_OP_COUNT; op++) {
+    for (size_t op = 0; op < KEEL_OP_COUNT; op++) {
         if (keel_token_is(word, keel_ops[op].name)) {
-            read_operation(r, op, word);
+            read_operation(r, (keel_op)op, word);
             return;
         }
     }
-    for (keel_cond cond = 0; cond < KEEL_COND_COUNT; cond++) {
+    for (size_t cond = 0; cond < KEEL_COND_COUNT; cond++) {
         if (keel_token_is(word, keel_conds[cond].name)) {
-            give(r, read_comparison(r, cond));
+            give(r, read_comparison(r, (keel_cond)cond));
             return;
         }
     }

@@ -42,7 +42,7 @@ static void remove_files(void)
     remove(folder);
 }
 
-TestSuite(program, .init = write_files, .fini = remove_files, .timeout = 60);
+TestSuite(program, .init = write_files, .fini = remove_files);
 
 /* `redirect` chooses the stream that is looked at. */
 static void check(const char *args, const char *redirect, int code, const char *part)

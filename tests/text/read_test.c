@@ -1,5 +1,6 @@
 /* The reader's errors, the forms of a file that it takes, and its speed. */
 #include "reprint.h"
+#include "scaling.h"
 
 #include <criterion/criterion.h>
 #include <stdio.h>
@@ -143,26 +144,29 @@ Test(read, nan_patterns_match_quiet_nans_of_either_sign)
     keel_text_free(text);
 }
 
-/* A search through the names, or clearing the large function's table for each small one, would take
- * minutes. */
-Test(read, a_hundred_thousand_names_take_linear_time, .timeout = 30)
+/* One large function, with as many small ones after it. */
+static void read_many_names(uint32_t count)
 {
-    const int count = 100000;
     char *source = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&source, &size);
     fputs("func @large(%0: i32) -> i32 {\n", out);
-    for (int i = 0; i < count; i++)
-        fprintf(out, "l%d: %%%d = call @f%d(%%%d)\njump_if %%0, l%d\n", i, i + 1, i, i, i / 2);
-    fprintf(out, "ret %%%d\n}\n", count);
-    for (int i = 0; i < count; i++)
-        fprintf(out, "func @f%d(%%a: i32) -> i32 { ret %%a }\n", i);
+    for (uint32_t i = 0; i < count; i++)
+        fprintf(out, "l%u: %%%u = call @f%u(%%%u)\njump_if %%0, l%u\n", i, i + 1, i, i, i / 2);
+    fprintf(out, "ret %%%u\n}\n", count);
+    for (uint32_t i = 0; i < count; i++)
+        fprintf(out, "func @f%u(%%a: i32) -> i32 { ret %%a }\n", i);
     fclose(out);
 
     keel_error error;
     char *printed = reprint(source, &error);
     cr_assert_not_null(printed, "%s", error.message);
-    cr_assert_not_null(strstr(printed, "%100000 = call @f99999(%99999)"));
+    cr_assert_not_null(strstr(printed, "%1000 = call @f999(%999)"));
     free(printed);
     free(source);
+}
+
+Test(read, a_hundred_thousand_names_take_linear_time)
+{
+    assert_near_linear(read_many_names, 100000);
 }

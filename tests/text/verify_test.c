@@ -1,5 +1,6 @@
 /* The verifier accepts a use exactly when every path to it makes the value. */
 #include "../fuzz/random.h"
+#include "scaling.h"
 
 #include <criterion/criterion.h>
 #include <keel/ir.h>
@@ -18,7 +19,7 @@ static void free_compiler(void)
     keel_compiler_free(compiler);
 }
 
-TestSuite(verify, .init = make_compiler, .fini = free_compiler, .timeout = 30);
+TestSuite(verify, .init = make_compiler, .fini = free_compiler);
 
 static keel_fn *begin(void)
 {
@@ -133,8 +134,13 @@ static keel_status build_nest(uint32_t count, bool use_after_exit)
     return keel_fn_end(fn);
 }
 
+static void check_nests(uint32_t count)
+{
+    cr_assert_eq(build_nest(count, false), KEEL_OK);
+    cr_assert_eq(build_nest(count, true), KEEL_INVALID);
+}
+
 Test(verify, two_hundred_thousand_blocks_take_near_linear_time)
 {
-    cr_assert_eq(build_nest(200000, false), KEEL_OK);
-    cr_assert_eq(build_nest(200000, true), KEEL_INVALID);
+    assert_near_linear(check_nests, 200000);
 }
