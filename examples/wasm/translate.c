@@ -120,39 +120,41 @@ static void translate_prefixed(wasm_translator *t)
 
 /* ---- Loads and stores ---- */
 
-/* Reads the immediates and pops the address. The result means something only in live code. */
-KEEL_INLINE keel_mem pop_address(wasm_translator *t, operation access)
+/* Reads the immediates and pops the address. `mem` means something only in live code. */
+KEEL_INLINE void pop_address(wasm_translator *t, operation access, keel_mem *mem)
 {
     const uint32_t alignment = wasm_read_u32(&t->in);
     const uint32_t offset = wasm_read_u32(&t->in);
     wasm_need_memory(t);
     if (KEEL_UNLIKELY(alignment > access.size_log2))
         wasm_invalid(t, "alignment must not be larger than natural");
+    mem->index = wasm_pop(t, KEEL_I32);
+    if (KEEL_UNLIKELY(!t->live))
+        return;
 
     /* The alignment is only a hint, which a program may break. */
-    keel_mem mem = {.index = wasm_pop(t, KEEL_I32),
-                    .offset = offset,
-                    .flags = KEEL_MEM_LITTLE | KEEL_MEM_UNALIGNED};
-    if (!t->live)
-        return mem;
-    if (t->store->guards_memory)
-        mem.flags |= KEEL_MEM_MAY_TRAP;
+    mem->flags = KEEL_MEM_LITTLE | KEEL_MEM_UNALIGNED;
+    if (KEEL_LIKELY(t->store->guards_memory))
+        mem->flags |= KEEL_MEM_MAY_TRAP;
     else
-        wasm_check_bounds(t, mem.index, offset + KEEL_BIT(access.size_log2));
-    mem.base = keel_get(t->fn, t->pins[WASM_PIN_MEMORY]);
-    return mem;
+        wasm_check_bounds(t, mem->index, offset + KEEL_BIT(access.size_log2));
+    mem->base = keel_get(t->fn, t->pins[WASM_PIN_MEMORY]);
+    mem->offset = offset;
+    mem->shift = 0;
 }
 
 KEEL_INLINE void translate_load(wasm_translator *t, operation load)
 {
-    const keel_mem mem = pop_address(t, load);
+    keel_mem mem;
+    pop_address(t, load, &mem);
     WASM_YIELD(t, load.type, keel_load_mem(t->fn, load.op, load.type, &mem));
 }
 
 KEEL_INLINE void translate_store(wasm_translator *t, operation store)
 {
     const keel_value value = wasm_pop(t, store.type);
-    const keel_mem mem = pop_address(t, store);
+    keel_mem mem;
+    pop_address(t, store, &mem);
     if (t->live)
         keel_store_mem(t->fn, store.op, &mem, value);
 }
