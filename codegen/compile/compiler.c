@@ -1,8 +1,8 @@
 /* The compiler: its declarations, and each function's way from the builder into the object. */
-#include "compile/signatures.h"
 #include "compile/stub.h"
 #include "ir/builder.h"
 #include "ir/interp.h"
+#include "ir/signatures.h"
 #include "lower/fast.h"
 #include "lower/match.h"
 
@@ -66,6 +66,7 @@ static bool init(keel_compiler *compiler, const keel_compiler_options *options)
     const keel_features features = target ? keel_known_features(machine, options->features) : 0;
 
     compiler->fn.compiler = compiler;
+    compiler->fn.signatures = &compiler->signatures;
     compiler->fn.allocator = options->allocator;
     compiler->fn.error = &compiler->unit.error;
     compiler->unit.object.interpreted = !target;
@@ -73,7 +74,7 @@ static bool init(keel_compiler *compiler, const keel_compiler_options *options)
         !keel_builder_init(&compiler->fn))
         return false;
     if (target)
-        compiler->fast = keel_fast_new(target, &compiler->unit, &compiler->signatures);
+        compiler->fast = keel_fast_new(target, &compiler->unit);
     return !target || compiler->fast;
 }
 
@@ -214,6 +215,13 @@ void keel_export(keel_compiler *compiler, keel_symbol function)
 uint32_t keel_symbol_count(const keel_compiler *compiler)
 {
     return compiler->declarations.count;
+}
+
+keel_sig keel_symbol_sig(const keel_compiler *compiler, keel_symbol symbol)
+{
+    return symbol.index < compiler->declarations.count
+               ? compiler->declarations.items[symbol.index].sig
+               : (keel_sig){KEEL_ABSENT};
 }
 
 keel_symbol_info keel_symbol_at(const keel_compiler *compiler, keel_symbol symbol)

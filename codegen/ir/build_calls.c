@@ -1,127 +1,150 @@
 /* Builds calls and returns. */
 #include "ir/builder.h"
 
-/* False if no function is open, which is then the error. */
-static bool own_signature(keel_fn *fn, keel_signature *signature)
+KEEL_INLINE const keel_sig_record *record_of(const keel_fn *fn, keel_sig sig)
 {
-    if (KEEL_UNLIKELY(!fn->is_open)) {
-        keel_fn_fail(fn, KEEL_INVALID, "no function is open");
-        return false;
-    }
-    *signature = keel_signature_at(fn->compiler, fn->sig);
-    return true;
+    return &fn->signatures->records.items[sig.index];
 }
 
-KEEL_INLINE void use_all(keel_fn *fn, uint8_t op, const keel_value *values, const keel_type *types,
+KEEL_INLINE const keel_type *types_of(const keel_fn *fn, const keel_sig_record *sig)
+{
+    return fn->signatures->types.items + sig->first;
+}
+
+static KEEL_SLOW keel_name use_slowly(keel_fn *fn, uint8_t op, keel_value value, keel_type type,
+                                      uint32_t index)
+{
+    if (keel_type_of(value) != type)
+        keel_refuse_type(fn, keel_insn_name(op), op == KEEL_INSN_RET ? "result" : "argument",
+                         index + 1, value, KEEL_BIT(type));
+    return keel_use(fn, value, op);
+}
+
+/* Fills in and records the list of the next instruction. `first` is in the signatures' types. */
+KEEL_INLINE void use_all(keel_fn *fn, uint8_t op, const keel_value *values, uint32_t first,
                          uint32_t count, keel_name *names)
 {
     for (uint32_t i = 0; i < count; i++) {
+        const keel_type type = fn->signatures->types.items[first + i];
         const keel_value value = values ? values[i] : KEEL_NO_VALUE;
-        if (KEEL_UNLIKELY(keel_type_of(value) != types[i]))
-            keel_refuse_type(fn, keel_insn_name(op), op == KEEL_INSN_RET ? "result" : "argument",
-                             i + 1, value, KEEL_BIT(types[i]));
-        names[i] = keel_use(fn, value, op);
+        names[i] = KEEL_LIKELY(keel_type_of(value) == type && keel_is_current(fn, value))
+                       ? keel_name_of(value)
+                       : use_slowly(fn, op, value, type, i);
+        keel_record_read(fn, names[i], fn->uses.count++);
+        keel_name_info *info = &fn->names.items[names[i]];
+        info->hint = KEEL_CHOOSE(info->kind == KEEL_NAME_LOCAL,
+                                 fn->signatures->locations.items[first + i].reg, KEEL_NO_REG);
     }
 }
 
 void keel_ret(keel_fn *fn, const keel_value *results, uint32_t count)
 {
-    keel_signature own;
-    if (!own_signature(fn, &own))
+    if (!keel_make_room(fn, count))
         return;
-    if (KEEL_UNLIKELY(count != own.result_count)) {
-        keel_fn_fail(fn, KEEL_INVALID, "ret: %u results, expected %u", count, own.result_count);
+    const keel_sig_record *own = record_of(fn, fn->sig);
+    if (KEEL_UNLIKELY(count != own->result_count)) {
+        keel_fn_fail(fn, KEEL_INVALID, "ret: %u results, expected %u", count, own->result_count);
         return;
     }
     const keel_insn insn = {.op = KEEL_INSN_RET, .index = fn->lists.count};
     keel_name *list = keel_new_list(fn, count);
     if (!list)
         return;
-    use_all(fn, insn.op, results, own.results, count, list);
-    if (keel_make_room(fn, 0))
-        keel_append_terminator(fn, insn);
+    use_all(fn, insn.op, results, own->first + own->param_count, count, list);
+    keel_append(fn, insn, 0);
+    keel_terminate(fn);
 }
 
-static void check_tail_call(keel_fn *fn, const keel_signature *callee)
+static void check_tail_call(keel_fn *fn, const keel_sig_record *callee)
 {
-    keel_signature own;
-    if (!own_signature(fn, &own))
-        return;
-    if (own.conv != KEEL_CONV_KEEL || callee->conv != KEEL_CONV_KEEL)
+    const keel_sig_record *own = record_of(fn, fn->sig);
+    if (own->conv != KEEL_CONV_KEEL || callee->conv != KEEL_CONV_KEEL)
         keel_fn_fail(fn, KEEL_INVALID, "tail_call: both functions need Keel's convention");
-    else if (own.result_count != callee->result_count ||
-             memcmp(own.results, callee->results, own.result_count * sizeof *own.results) != 0)
+    else if (own->result_count != callee->result_count ||
+             memcmp(types_of(fn, own) + own->param_count,
+                    types_of(fn, callee) + callee->param_count,
+                    own->result_count * sizeof(keel_type)) != 0)
         keel_fn_fail(fn, KEEL_INVALID, "tail_call: the callee's results are not this function's");
 }
 
-static void finish_call(keel_fn *fn, keel_insn insn, const keel_signature *signature,
-                        keel_value *results)
+KEEL_INLINE void make_results(keel_fn *fn, const keel_sig_record *callee, keel_value *results)
 {
-    insn.out = signature->result_count ? fn->names.count : 0;
-    keel_append(fn, insn);
-    /* Only a lone result names its instruction, which lets keel_set merge it. */
-    const uint32_t maker = signature->result_count == 1 ? fn->insns.count - 1 : 0;
-    for (uint32_t i = 0; i < signature->result_count; i++) {
-        const keel_type type = signature->results[i];
-        const keel_name name = keel_new_name(
-            fn, (keel_name_info){.insn = maker, .type = type, .kind = KEEL_NAME_LOCAL});
+    const keel_type *types = types_of(fn, callee) + callee->param_count;
+    for (uint32_t i = 0; i < callee->result_count; i++) {
+        const keel_value result = keel_new_result(fn, types[i], 0, fn->uses.count);
         if (results)
-            results[i] = keel_handle(name, type, fn->clock);
+            results[i] = result;
     }
-    if (signature->conv == KEEL_CONV_KEEL)
+    fn->makes_calls = true;
+    if (callee->conv == KEEL_CONV_KEEL)
         for (uint32_t pin = 0; pin < fn->pin_count; pin++)
             fn->names.items[KEEL_FIRST_PIN + pin].changed = fn->clock;
 }
 
-/* `insn` has its op, and its callee if it is indirect. */
-static void build_call(keel_fn *fn, keel_insn insn, keel_sig sig, keel_symbol symbol,
-                       const keel_value *args, keel_value *results)
+/* `pointer` is the callee if the call is indirect, and else 0. */
+static void build_call(keel_fn *fn, keel_opcode op, keel_sig sig, uint32_t symbol,
+                       keel_name pointer, const keel_value *args, keel_value *results)
 {
-    const keel_signature signature = keel_signature_at(fn->compiler, sig);
-    insn.index = fn->lists.count;
-    uint32_t *list = keel_new_list(fn, KEEL_CALL_ARGS + signature.param_count);
-    if (list) {
-        list[KEEL_CALL_SIG] = sig.index;
-        list[KEEL_CALL_SYMBOL] = symbol.index;
-        use_all(fn, insn.op, args, signature.params, signature.param_count, list + KEEL_CALL_ARGS);
-    }
-    if (!keel_make_room(fn, signature.result_count))
+    const keel_sig_record *callee = record_of(fn, sig);
+    const uint32_t index = fn->lists.count;
+    /* Each argument may need a name for its copy. */
+    if (!keel_make_room(fn, callee->param_count + callee->result_count + 1))
         return;
-    if (insn.op == KEEL_INSN_CALL) {
-        finish_call(fn, insn, &signature, results);
+    uint32_t *list = keel_new_list(fn, KEEL_CALL_ARGS + callee->param_count);
+    if (!list)
+        return;
+    list[KEEL_CALL_SIG] = sig.index;
+    list[KEEL_CALL_SYMBOL] = symbol;
+    fn->callee_convs |= (uint8_t)(1U << callee->conv);
+    if (KEEL_UNLIKELY(callee->stack_bytes > fn->outgoing_bytes))
+        fn->outgoing_bytes = callee->stack_bytes;
+
+    if (op == KEEL_INSN_CALL)
+        keel_record_call(fn);
+    keel_record_read(fn, pointer, fn->uses.count++);
+    use_all(fn, op, args, callee->first, callee->param_count, list + KEEL_CALL_ARGS);
+    const keel_name out = op == KEEL_INSN_CALL && callee->result_count ? fn->names.count : 0;
+    keel_append(fn,
+                (keel_insn){.op = op,
+                            .type = pointer ? KEEL_PTR : KEEL_VOID,
+                            .index = index,
+                            .out = out,
+                            .in = {pointer}},
+                0);
+    if (op == KEEL_INSN_CALL) {
+        make_results(fn, callee, results);
     } else {
-        check_tail_call(fn, &signature);
-        keel_append_terminator(fn, insn);
+        check_tail_call(fn, callee);
+        keel_terminate(fn);
     }
 }
 
 static void call_symbol(keel_fn *fn, keel_opcode op, keel_symbol callee, const keel_value *args,
                         keel_value *results)
 {
-    if (KEEL_UNLIKELY(callee.index >= keel_symbol_count(fn->compiler))) {
+    const keel_sig sig = keel_symbol_sig(fn->compiler, callee);
+    if (KEEL_LIKELY(sig.index != KEEL_ABSENT))
+        build_call(fn, op, sig, callee.index, 0, args, results);
+    else if (callee.index < keel_symbol_count(fn->compiler))
+        keel_fn_fail(fn, KEEL_INVALID, "%s: %s is data", keel_insn_name(op),
+                     keel_symbol_at(fn->compiler, callee).name);
+    else
         keel_fn_fail(fn, KEEL_INVALID, "%s: symbol %u is not declared", keel_insn_name(op),
                      callee.index);
-        return;
-    }
-    const keel_symbol_info info = keel_symbol_at(fn->compiler, callee);
-    if (KEEL_LIKELY(info.is_function))
-        build_call(fn, (keel_insn){.op = op}, info.sig, callee, args, results);
-    else
-        keel_fn_fail(fn, KEEL_INVALID, "%s: %s is data", keel_insn_name(op), info.name);
 }
 
-static keel_insn with_pointer(keel_fn *fn, keel_opcode op, keel_value pointer)
+static keel_name use_pointer(keel_fn *fn, keel_opcode op, keel_value pointer)
 {
     if (KEEL_UNLIKELY(keel_type_of(pointer) != KEEL_PTR))
         keel_refuse_type(fn, keel_insn_name(op), "operand", 1, pointer, KEEL_BIT(KEEL_PTR));
-    return (keel_insn){.op = op, .type = KEEL_PTR, .in = {keel_use(fn, pointer, op)}};
+    return keel_use(fn, pointer, op);
 }
 
 static void call_pointer(keel_fn *fn, keel_opcode op, keel_sig sig, keel_value callee,
                          const keel_value *args, keel_value *results)
 {
     if (KEEL_LIKELY(sig.index < keel_sig_count(fn->compiler)))
-        build_call(fn, with_pointer(fn, op, callee), sig, (keel_symbol){0}, args, results);
+        build_call(fn, op, sig, 0, use_pointer(fn, op, callee), args, results);
     else
         keel_fn_fail(fn, KEEL_INVALID, "%s: not a signature of this compiler", keel_insn_name(op));
 }
@@ -140,9 +163,10 @@ void keel_call_indirect(keel_fn *fn, keel_sig sig, keel_value callee, const keel
 void keel_call_out(keel_fn *fn, keel_value anchor, keel_symbol callee, const keel_value *args,
                    keel_value *results)
 {
-    const keel_insn link = with_pointer(fn, KEEL_INSN_LINK_EXIT, anchor);
+    const keel_name pointer = use_pointer(fn, KEEL_INSN_LINK_EXIT, anchor);
     if (keel_make_room(fn, 0))
-        keel_append(fn, link);
+        keel_append(fn, (keel_insn){.op = KEEL_INSN_LINK_EXIT, .type = KEEL_PTR, .in = {pointer}},
+                    1);
     call_symbol(fn, KEEL_INSN_CALL, callee, args, results);
 }
 
@@ -158,10 +182,9 @@ void keel_tail_call_indirect(keel_fn *fn, keel_sig sig, keel_value callee, const
 
 void keel_check_stack(keel_fn *fn, uint32_t pin, int32_t offset)
 {
-    keel_signature own;
-    if (!own_signature(fn, &own) || !keel_pin(fn, pin).index)
+    if (!keel_make_room(fn, 0) || !keel_pin(fn, pin).handle)
         return;
-    if (own.conv != KEEL_CONV_KEEL)
+    if (record_of(fn, fn->sig)->conv != KEEL_CONV_KEEL)
         keel_fn_fail(fn, KEEL_INVALID, "check_stack: the function needs Keel's convention");
     fn->checks_stack = true;
     fn->limit_pin = pin;

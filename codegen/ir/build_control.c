@@ -23,12 +23,14 @@ KEEL_INLINE bool is_block(keel_fn *fn, keel_block block, const char *what)
 KEEL_INLINE void append_block(keel_fn *fn, uint32_t block)
 {
     fn->blocks.items[block].started = true;
-    keel_append(fn, (keel_insn){.op = KEEL_INSN_BLOCK, .index = block});
+    keel_record_block(fn, block, fn->insns.count);
+    keel_append(fn, (keel_insn){.op = KEEL_INSN_BLOCK, .index = block}, 0);
     fn->block_clock = fn->clock;
 }
 
-void keel_start_spare_block(keel_fn *fn)
+void keel_terminate(keel_fn *fn)
 {
+    keel_record_exit(fn, &fn->insns.items[fn->insns.count - 1], fn->insns.count - 1);
     if (KEEL_UNLIKELY(!fn->spare_block || fn->blocks.items[fn->spare_block].started))
         fn->spare_block = keel_block_new(fn).index;
     if (fn->spare_block)
@@ -48,7 +50,8 @@ void keel_block_start(keel_fn *fn, keel_block block)
     if (last->op == KEEL_INSN_BLOCK && last->index == fn->spare_block && fn->spare_block) {
         fn->blocks.items[fn->spare_block].started = false;
         fn->blocks.items[block.index].started = true;
-        last->index = block.index;
+        fn->blocks.items[block.index].segment = fn->segments.count;
+        last->index = fn->segment_block = block.index;
     } else {
         append_block(fn, block.index);
     }
@@ -59,24 +62,31 @@ KEEL_INLINE bool aim_at(keel_fn *fn, keel_block block, const char *what)
 {
     if (!is_block(fn, block, what))
         return false;
-    keel_block_info *info = &fn->blocks.items[block.index];
-    info->targeted = true;
-    info->loop_end = fn->insns.count & -(uint32_t)info->started;
+    fn->blocks.items[block.index].targeted = true;
     return true;
+}
+
+static void terminate_with(keel_fn *fn, keel_insn insn, uint32_t operands)
+{
+    if (!keel_make_room(fn, 0))
+        return;
+    keel_append(fn, insn, operands);
+    keel_terminate(fn);
 }
 
 void keel_jump(keel_fn *fn, keel_block target)
 {
-    if (aim_at(fn, target, "jump") && keel_make_room(fn, 0))
-        keel_append_terminator(fn, (keel_insn){.op = KEEL_INSN_JUMP, .index = target.index});
+    if (aim_at(fn, target, "jump"))
+        terminate_with(fn, (keel_insn){.op = KEEL_INSN_JUMP, .index = target.index}, 0);
 }
 
 KEEL_INLINE void append_branch(keel_fn *fn, keel_insn insn, keel_block target)
 {
+    if (!aim_at(fn, target, "branch"))
+        return;
     insn.index = target.index;
-    keel_append(fn, insn);
-    fn->branch_count++;
-    aim_at(fn, target, "branch");
+    keel_append(fn, insn, 2);
+    keel_record_exit(fn, &insn, fn->insns.count - 1);
 }
 
 static void jump_on(keel_fn *fn, keel_value test, keel_block target, keel_cond cond);
@@ -129,13 +139,14 @@ void keel_switch(keel_fn *fn, keel_value index, const keel_block *targets, uint3
     keel_insn insn = {.op = KEEL_INSN_SWITCH, .type = KEEL_I32, .index = fn->lists.count};
     insn.in[0] = keel_use(fn, index, insn.op);
     uint32_t *list = keel_new_list(fn, 2 + count);
-    if (!list || !aim_at(fn, otherwise, "switch") || !keel_make_room(fn, 0))
+    if (!list || !aim_at(fn, otherwise, "switch"))
         return;
     list[0] = count;
     list[1] = otherwise.index;
     for (uint32_t i = 0; i < count && aim_at(fn, targets[i], "switch"); i++)
         list[2 + i] = targets[i].index;
-    keel_append_terminator(fn, insn);
+    if (!keel_fn_failed(fn))
+        terminate_with(fn, insn, 1);
 }
 
 static bool is_cause(keel_fn *fn, keel_cause cause, const char *what)
@@ -147,8 +158,8 @@ static bool is_cause(keel_fn *fn, keel_cause cause, const char *what)
 
 void keel_trap(keel_fn *fn, keel_cause cause)
 {
-    if (is_cause(fn, cause, "trap") && keel_make_room(fn, 0))
-        keel_append_terminator(fn, (keel_insn){.op = KEEL_INSN_TRAP, .index = cause});
+    if (is_cause(fn, cause, "trap"))
+        terminate_with(fn, (keel_insn){.op = KEEL_INSN_TRAP, .index = cause}, 0);
 }
 
 void keel_trap_if(keel_fn *fn, keel_value test, keel_cause cause)
@@ -158,5 +169,5 @@ void keel_trap_if(keel_fn *fn, keel_value test, keel_cause cause)
         return;
     keel_insn insn = keel_zero_test(fn, KEEL_INSN_TRAP_IF, KEEL_NE, test);
     insn.index = cause;
-    keel_append(fn, insn);
+    keel_append(fn, insn, 2);
 }

@@ -67,8 +67,8 @@ static keel_value append_access(keel_fn *fn, keel_op op, keel_type type, keel_me
     if (keel_traits_of(fn, insn.in[0]) & KEEL_IS_SUM)
         keel_match_address(fn, &insn);
     if (!stored.handle)
-        return keel_append_value(fn, type, insn);
-    keel_append(fn, insn);
+        return keel_append_value(fn, type, insn, 2);
+    keel_append(fn, insn, 3);
     return KEEL_NO_VALUE;
 }
 
@@ -102,7 +102,7 @@ static KEEL_SLOW keel_value access_slowly(keel_fn *fn, keel_op op, keel_type typ
 keel_value keel_load_mem(keel_fn *fn, keel_op op, keel_type type, const keel_mem *mem)
 {
     if (KEEL_LIKELY(is_plain(fn, KEEL_FAMILY_LOAD, op, type, mem)))
-        return keel_append_value(fn, type, access_of(op, type, mem, KEEL_NO_VALUE));
+        return keel_append_value(fn, type, access_of(op, type, mem, KEEL_NO_VALUE), 2);
     return access_slowly(fn, op, type, mem, KEEL_NO_VALUE, KEEL_FAMILY_LOAD);
 }
 
@@ -110,7 +110,7 @@ void keel_store_mem(keel_fn *fn, keel_op op, const keel_mem *mem, keel_value val
 {
     const keel_type type = keel_type_of(value);
     if (KEEL_LIKELY(is_plain(fn, KEEL_FAMILY_STORE, op, type, mem) && keel_is_current(fn, value)))
-        keel_append(fn, access_of(op, type, mem, value));
+        keel_append(fn, access_of(op, type, mem, value), 3);
     else
         access_slowly(fn, op, type, mem, value, KEEL_FAMILY_STORE);
 }
@@ -145,7 +145,7 @@ keel_slot keel_slot_new(keel_fn *fn, uint32_t size, uint32_t alignment)
 static keel_value address_of(keel_fn *fn, keel_opcode op, uint32_t index)
 {
     const keel_insn insn = {.op = op, .type = KEEL_PTR, .index = index};
-    return keel_make_room(fn, 0) ? keel_append_value(fn, KEEL_PTR, insn) : KEEL_NO_VALUE;
+    return keel_make_room(fn, 0) ? keel_append_value(fn, KEEL_PTR, insn, 0) : KEEL_NO_VALUE;
 }
 
 keel_value keel_slot_address(keel_fn *fn, keel_slot slot)

@@ -44,8 +44,7 @@ KEEL_INLINE keel_insn keel_zero_test(keel_fn *fn, keel_opcode op, keel_cond cond
     keel_insn insn = {
         .op = op, .type = keel_type_of(test), .detail = cond, .in = {keel_name_of(test)}};
     if (!(keel_traits_of(fn, insn.in[0]) & KEEL_IS_TEST) || !keel_match_zero_test(fn, &insn))
-        insn.in[1] =
-            keel_new_name(fn, (keel_name_info){.type = insn.type, .kind = KEEL_NAME_CONSTANT});
+        insn.in[1] = keel_new_name(fn, KEEL_NAME_CONSTANT, insn.type, 0);
     return insn;
 }
 

@@ -29,9 +29,8 @@ KEEL_INLINE keel_value new_constant(keel_fn *fn, keel_type type, uint64_t bits)
 {
     const uint32_t spare = fn->spare_bits[type];
     const keel_value value = keel_handle(fn->names.count, type, fn->clock);
-    keel_new_name(fn, (keel_name_info){.bits = (uint64_t)((int64_t)(bits << spare) >> spare),
-                                       .type = type,
-                                       .kind = KEEL_NAME_CONSTANT});
+    fn->names.items[keel_new_name(fn, KEEL_NAME_CONSTANT, type, 0)].bits =
+        (uint64_t)((int64_t)(bits << spare) >> spare);
     return value;
 }
 
@@ -58,85 +57,86 @@ keel_value keel_f64(keel_fn *fn, double value)
 
 /* ---- Variables ---- */
 
+static keel_var variable_named(const keel_fn *fn, keel_name name, keel_type type)
+{
+    return (keel_var){keel_handle(name, type, fn->first_clock).handle};
+}
+
 keel_var keel_var_new(keel_fn *fn, keel_type type)
 {
     if (!can_name(fn, type) && !prepare_name(fn, type, "var"))
         return (keel_var){0};
-    return (keel_var){
-        keel_new_name(fn, (keel_name_info){.type = type, .kind = KEEL_NAME_VARIABLE})};
+    const keel_name name = keel_new_name(fn, KEEL_NAME_VARIABLE, type, 0);
+    keel_track(fn, name);
+    return variable_named(fn, name, type);
 }
 
 keel_var keel_pin(keel_fn *fn, uint32_t index)
 {
     if (KEEL_LIKELY(index < fn->pin_count))
-        return (keel_var){KEEL_FIRST_PIN + index};
+        return variable_named(fn, KEEL_FIRST_PIN + index, KEEL_PTR);
     keel_fn_fail(fn, KEEL_INVALID, "pin: index %u, but the compiler has %u pins", index,
                  fn->pin_count);
     return (keel_var){0};
 }
 
-KEEL_INLINE bool is_variable(const keel_fn *fn, keel_var var)
+KEEL_INLINE bool is_variable(const keel_fn *fn, keel_value var)
 {
-    return var.index < fn->names.count && (fn->names.items[var.index].kind == KEEL_NAME_VARIABLE ||
-                                           fn->names.items[var.index].kind == KEEL_NAME_PIN);
+    const keel_name name = keel_name_of(var);
+    return keel_time_of(var) == fn->first_clock && name < fn->names.count &&
+           (fn->names.items[name].kind == KEEL_NAME_VARIABLE ||
+            fn->names.items[name].kind == KEEL_NAME_PIN);
 }
 
-static KEEL_COLD keel_value refuse_variable(keel_fn *fn, const char *what)
-{
-    keel_fn_fail(fn, KEEL_INVALID, "%s: not a variable of this function", what);
-    return KEEL_NO_VALUE;
-}
-
-keel_value keel_get(keel_fn *fn, keel_var var)
-{
-    if (KEEL_UNLIKELY(!is_variable(fn, var)))
-        return refuse_variable(fn, "get");
-    return keel_handle(var.index, fn->names.items[var.index].type, fn->clock);
-}
-
-/* Whether the last instruction made `value` and nothing else, so that it has no use yet. */
-KEEL_INLINE bool is_fresh(const keel_fn *fn, keel_name value)
-{
-    const keel_name_info *info = &fn->names.items[value];
-    return info->kind == KEEL_NAME_LOCAL && info->insn == fn->insns.count - 1 && info->insn != 0;
-}
-
-KEEL_INLINE void assign(keel_fn *fn, keel_var var, keel_value value)
+/* A value that the last instruction made alone has no use yet, so it can go to the variable. */
+KEEL_INLINE void assign(keel_fn *fn, keel_name variable, keel_value value)
 {
     const keel_name source = keel_name_of(value);
     keel_name_info *names = fn->names.items;
-    if (is_fresh(fn, source) && var.index >= KEEL_FIRST_PARAM) {
-        fn->insns.items[names[source].insn].out = var.index;
-        names[source].other = var.index;
+    keel_insn *last = &fn->insns.items[fn->insns.count - 1];
+    uint32_t at = fn->uses.count - 1;
+    const bool is_pin = variable < KEEL_FIRST_PARAM;
+    if ((last->out == source) & (names[source].last == at) &
+        (names[source].kind == KEEL_NAME_LOCAL) & !is_pin) {
+        last->out = variable;
+        names[source].other = variable;
         names[source].changed = UINT32_MAX;
         names[source].kind = KEEL_NAME_MERGED;
     } else {
-        keel_append(fn, (keel_insn){.op = KEEL_OP_COPY,
-                                    .type = keel_type_of(value),
-                                    .out = var.index,
-                                    .in = {source}});
+        at = keel_append(
+            fn,
+            (keel_insn){
+                .op = KEEL_OP_COPY, .type = keel_type_of(value), .out = variable, .in = {source}},
+            1);
+        fn->uses.count++;
+        fn->sets_pins |= is_pin;
     }
-    names[var.index].changed = fn->clock |= 1U;
+    keel_record_write(fn, variable, at);
+    names[variable].changed = fn->clock |= 1U;
 }
 
-static KEEL_SLOW void set_slowly(keel_fn *fn, keel_var var, keel_value value)
+static KEEL_SLOW void set_slowly(keel_fn *fn, keel_value var, keel_value value)
 {
-    if (!is_variable(fn, var))
-        refuse_variable(fn, "set");
-    else if (keel_type_of(value) != fn->names.items[var.index].type)
-        keel_refuse_type(fn, "set", "operand", 1, value, KEEL_BIT(fn->names.items[var.index].type));
+    if (!is_variable(fn, var)) {
+        keel_fn_fail(fn, KEEL_INVALID, "set: not a variable of this function");
+        return;
+    }
+    const keel_type type = fn->names.items[keel_name_of(var)].type;
+    if (keel_type_of(value) != type)
+        keel_refuse_type(fn, "set", "operand", 1, value, KEEL_BIT(type));
     if (keel_prepare(fn, KEEL_OP_COPY, &value, 1))
-        assign(fn, var, value);
+        assign(fn, keel_name_of(var), value);
 }
 
 void keel_set(keel_fn *fn, keel_var var, keel_value value)
 {
-    if (KEEL_LIKELY(is_variable(fn, var) &&
-                    keel_type_of(value) == fn->names.items[var.index].type &&
+    const keel_value variable = {var.handle};
+    if (KEEL_LIKELY(is_variable(fn, variable) &&
+                    keel_type_of(value) == fn->names.items[keel_name_of(variable)].type &&
                     keel_is_current(fn, value) && fn->insns.count < fn->insn_limit))
-        assign(fn, var, value);
+        assign(fn, keel_name_of(variable), value);
     else
-        set_slowly(fn, var, value);
+        set_slowly(fn, variable, value);
 }
 
 /* ---- Arithmetic ---- */
@@ -154,7 +154,7 @@ keel_value keel_build_unchecked(keel_fn *fn, keel_op op, keel_value a, keel_valu
     keel_insn insn = operation(op, operands[0], operands[1]);
     if (op == KEEL_OP_ADD)
         keel_match_shifted_add(fn, &insn);
-    return keel_append_value(fn, keel_ops[op].results[insn.type], insn);
+    return keel_append_value(fn, keel_ops[op].results[insn.type], insn, b.handle ? 2 : 1);
 }
 
 static KEEL_SLOW keel_value operate_slowly(keel_fn *fn, keel_op op, keel_value a, keel_value b,
@@ -176,7 +176,8 @@ keel_value keel_unary(keel_fn *fn, keel_op op, keel_value a)
     const keel_type type = keel_type_of(a);
     if (KEEL_LIKELY((fn->direct[KEEL_FAMILY_UNARY][op] >> type & 1U) && keel_is_current(fn, a) &&
                     keel_has_room(fn)))
-        return keel_append_value(fn, keel_ops[op].results[type], operation(op, a, KEEL_NO_VALUE));
+        return keel_append_value(fn, keel_ops[op].results[type], operation(op, a, KEEL_NO_VALUE),
+                                 1);
     return operate_slowly(fn, op, a, KEEL_NO_VALUE, KEEL_FAMILY_UNARY);
 }
 
@@ -187,7 +188,7 @@ keel_value keel_binary(keel_fn *fn, keel_op op, keel_value a, keel_value b)
                     keel_is_current(fn, a) && keel_is_current(fn, b) && keel_has_room(fn) &&
                     !((keel_traits_of(fn, keel_name_of(a)) | keel_traits_of(fn, keel_name_of(b))) &
                       (op == KEEL_OP_ADD ? KEEL_IS_SHIFT : 0U))))
-        return keel_append_value(fn, type, operation(op, a, b));
+        return keel_append_value(fn, type, operation(op, a, b), 2);
     return operate_slowly(fn, op, a, b, KEEL_FAMILY_BINARY);
 }
 
@@ -205,7 +206,7 @@ keel_value keel_compare(keel_fn *fn, keel_cond cond, keel_value a, keel_value b)
 {
     if (KEEL_UNLIKELY(!keel_can_compare(fn, cond, a, b)))
         return compare_slowly(fn, cond, a, b);
-    return keel_append_value(fn, KEEL_I32, keel_comparison(fn, KEEL_INSN_COMPARE, cond, a, b));
+    return keel_append_value(fn, KEEL_I32, keel_comparison(fn, KEEL_INSN_COMPARE, cond, a, b), 2);
 }
 
 keel_value keel_select(keel_fn *fn, keel_value test, keel_value then, keel_value otherwise)
@@ -222,5 +223,5 @@ keel_value keel_select(keel_fn *fn, keel_value test, keel_value then, keel_value
     keel_insn insn = keel_zero_test(fn, KEEL_INSN_SELECT, KEEL_NE, test);
     insn.in[2] = first;
     insn.index = second;
-    return keel_append_value(fn, type, insn);
+    return keel_append_value(fn, type, insn, 4);
 }

@@ -14,9 +14,7 @@
 #ifndef KEEL_IR_BUILDER_H
 #define KEEL_IR_BUILDER_H
 
-#include "ir/function.h"
-
-#include <keel/bits.h>
+#include "ir/uses.h"
 
 /* A slow path that is no rarity: it stays out of its caller, and is still compiled for speed. */
 #define KEEL_SLOW __attribute__((noinline))
@@ -94,14 +92,17 @@ void keel_insert_captures(keel_fn *fn);
 
 /* ---- Appending: each of these needs room ---- */
 
-/* For one operation: two instructions and two names. */
+/* For one operation: two instructions, two names, and their uses and segments. */
 KEEL_INLINE bool keel_has_room(const keel_fn *fn)
 {
     return fn->insns.count < fn->insn_limit && fn->names.count < fn->name_limit;
 }
 
+/* For one operation and this much more, whatever the limits of size. False on failure. */
+bool keel_reserve(keel_fn *fn, uint32_t insns, uint32_t names, uint32_t list_words);
+
 /* For one operation and `names` more. False if the function has failed. */
-KEEL_COLD bool keel_grow_fn(keel_fn *fn, uint32_t names);
+bool keel_grow_fn(keel_fn *fn, uint32_t names);
 
 KEEL_INLINE bool keel_make_room(keel_fn *fn, uint32_t names)
 {
@@ -110,16 +111,46 @@ KEEL_INLINE bool keel_make_room(keel_fn *fn, uint32_t names)
            keel_grow_fn(fn, names);
 }
 
-KEEL_INLINE keel_name keel_new_name(keel_fn *fn, keel_name_info info)
+KEEL_INLINE keel_name keel_new_name(keel_fn *fn, keel_name_kind kind, keel_type type,
+                                    uint8_t traits)
 {
+    const uint8_t bit = kind == KEEL_NAME_LOCAL ? KEEL_BIT_LOCAL
+                        : kind == KEEL_NAME_PIN ? KEEL_BIT_PIN
+                                                : KEEL_BIT_CONSTANT;
     const keel_name name = fn->names.count++;
-    fn->names.items[name] = info;
+    keel_name_info *info = &fn->names.items[name];
+    info->bits = 0;
+    info->changed = kind == KEEL_NAME_NONE ? UINT32_MAX : 0;
+    info->last = 0;
+    info->slot = 0;
+    info->borrows_slot = false;
+    info->type = type;
+    info->kind = kind;
+    info->traits = traits;
+    info->bit = bit;
+    info->far_read = KEEL_LIVES;
+    info->reg = info->hint = info->last_reg = KEEL_NO_REG;
     return name;
 }
 
-/* Field by field: GCC copies a whole record through the stack, and stalls on reading it back. */
-KEEL_INLINE void keel_append(keel_fn *fn, keel_insn insn)
+/* A value that the last instruction makes, with its word at `at`. */
+KEEL_INLINE keel_value keel_new_result(keel_fn *fn, keel_type type, uint8_t traits, uint32_t at)
 {
+    const keel_value value = keel_handle(fn->names.count, type, fn->clock);
+    keel_name_info *info = &fn->names.items[keel_new_name(fn, KEEL_NAME_LOCAL, type, traits)];
+    info->insn = fn->insns.count - 1;
+    info->last = at;
+    fn->uses.items[at] = KEEL_NEVER | KEEL_DIES;
+    fn->uses.count = at + 1;
+    return value;
+}
+
+/* `operands` is keel_operand_count's answer, which a caller knows without asking. Returns the
+ * position after them. */
+KEEL_INLINE uint32_t keel_append(keel_fn *fn, keel_insn insn, uint32_t operands)
+{
+    /* Field by field: GCC copies a whole record through the stack, and stalls on reading it back.
+     */
     keel_insn *to = &fn->insns.items[fn->insns.count++];
     fn->clock = (fn->clock | 1U) + 1;
     to->index = insn.index;
@@ -131,30 +162,22 @@ KEEL_INLINE void keel_append(keel_fn *fn, keel_insn insn)
     to->type = insn.type;
     to->detail = insn.detail;
     to->flags = insn.flags;
+    return keel_record_operands(fn, &insn, operands);
 }
 
-KEEL_INLINE keel_value keel_append_value(keel_fn *fn, keel_type type, keel_insn insn)
+KEEL_INLINE keel_value keel_append_value(keel_fn *fn, keel_type type, keel_insn insn,
+                                         uint32_t operands)
 {
-    const keel_value value = keel_handle(fn->names.count, type, (fn->clock | 1U) + 1);
-    insn.out = keel_new_name(fn, (keel_name_info){.insn = fn->insns.count,
-                                                  .type = type,
-                                                  .kind = KEEL_NAME_LOCAL,
-                                                  .traits = fn->traits[insn.op]});
-    keel_append(fn, insn);
-    return value;
+    insn.out = fn->names.count;
+    const uint32_t at = keel_append(fn, insn, operands);
+    return keel_new_result(fn, type, fn->traits[insn.op], at);
 }
 
 /* An operation with no check of its types, a raw one too. `b` is KEEL_NO_VALUE for a unary one. */
 keel_value keel_build_unchecked(keel_fn *fn, keel_op op, keel_value a, keel_value b);
 
-/* Starts a block that nothing can jump to, as one must follow a terminator. */
-void keel_start_spare_block(keel_fn *fn);
-
-KEEL_INLINE void keel_append_terminator(keel_fn *fn, keel_insn insn)
-{
-    keel_append(fn, insn);
-    keel_start_spare_block(fn);
-}
+/* After a terminator and its operands: starts a block that nothing can jump to. */
+void keel_terminate(keel_fn *fn);
 
 /* Makes room for `count` words in the lists, and returns the first. NULL on failure. */
 uint32_t *keel_new_list(keel_fn *fn, uint64_t count);

@@ -5,7 +5,9 @@
 #include <stdio.h>
 
 enum {
-    OPERATION_ROOM = 2 /* see keel_has_room */
+    OPERATION_ROOM = 2, /* see keel_has_room */
+    MAX_OPERANDS = 4,
+    MAX_LIST_WORDS = 2 * KEEL_MAX_FN_SIZE, /* so that every position fits in its word */
 };
 
 /* Far enough from the clock's end for a function of the largest size. */
@@ -15,7 +17,7 @@ bool keel_builder_init(keel_fn *fn)
 {
     if (!KEEL_RESERVE(fn->allocator, fn->names, 1))
         return false;
-    fn->names.items[0] = (keel_name_info){.changed = UINT32_MAX};
+    keel_new_name(fn, KEEL_NAME_NONE, KEEL_VOID, 0);
     keel_builder_close(fn);
     return true;
 }
@@ -28,6 +30,8 @@ void keel_builder_release(keel_fn *fn)
     keel_release(fn->allocator, fn->blocks.items);
     keel_release(fn->allocator, fn->slots.items);
     keel_release(fn->allocator, fn->captures.items);
+    keel_release(fn->allocator, fn->uses.items);
+    keel_release(fn->allocator, fn->segments.items);
 }
 
 void keel_builder_close(keel_fn *fn)
@@ -40,6 +44,9 @@ void keel_builder_close(keel_fn *fn)
     fn->name_limit = 0;
     fn->insns.count = 0;
     fn->names.count = 1;
+    fn->names.items[0].last = 0;
+    fn->uses.count = 0;
+    fn->segments.count = 0;
     fn->lists.count = 0;
     fn->blocks.count = 0;
     fn->slots.count = 0;
@@ -47,7 +54,13 @@ void keel_builder_close(keel_fn *fn)
     fn->param_count = 0;
     fn->spare_block = 0;
     fn->slot_bytes = 0;
-    fn->branch_count = 0;
+    fn->outgoing_bytes = 0;
+    fn->callee_convs = 0;
+    fn->tracked_count = 0;
+    fn->untracked_count = 0;
+    fn->makes_calls = false;
+    fn->sets_pins = false;
+    fn->has_loops = false;
     fn->has_shared_values = false;
     fn->checks_stack = false;
     fn->is_stub = false;
@@ -66,13 +79,12 @@ void keel_builder_open(keel_fn *fn, keel_symbol symbol, keel_sig sig)
         return;
 
     for (uint32_t pin = 0; pin < KEEL_MAX_PINS; pin++)
-        keel_new_name(fn, pin < fn->pin_count
-                              ? (keel_name_info){.type = KEEL_PTR, .kind = KEEL_NAME_PIN}
-                              : fn->names.items[0]);
+        keel_new_name(fn, pin < fn->pin_count ? KEEL_NAME_PIN : KEEL_NAME_NONE, KEEL_PTR, 0);
     for (uint32_t i = 0; i < signature.param_count; i++)
-        keel_new_name(fn, (keel_name_info){.type = signature.params[i], .kind = KEEL_NAME_LOCAL});
+        keel_new_name(fn, KEEL_NAME_LOCAL, signature.params[i], 0);
     fn->param_count = signature.param_count;
-    keel_append(fn, (keel_insn){.op = KEEL_INSN_BLOCK});
+    keel_record_entry(fn);
+    keel_append(fn, (keel_insn){.op = KEEL_INSN_BLOCK}, 0);
     fn->block_clock = fn->clock;
 }
 
@@ -93,6 +105,8 @@ void keel_builder_complete(keel_fn *fn)
             keel_fn_fail(fn, KEEL_INVALID, "block %u is jumped to but never started", i);
     if (fn->captures.count && !keel_fn_failed(fn))
         keel_insert_captures(fn);
+    if ((fn->captures.count || fn->untracked_count) && !keel_fn_failed(fn))
+        keel_record_again(fn);
     if (fn->has_shared_values && !keel_fn_failed(fn))
         keel_verify_dominance(fn);
 }
@@ -103,35 +117,43 @@ static uint32_t limit_of(uint32_t capacity)
                                                         : KEEL_MAX_FN_SIZE;
 }
 
+/* Uses and segments always have room for whatever fits in the other arrays, so they need no checks
+ * of their own. A word is an instruction's, or else belongs to a list's item or to a result. */
+bool keel_reserve(keel_fn *fn, uint32_t insns, uint32_t names, uint32_t list_words)
+{
+    const keel_allocator *allocator = fn->allocator;
+    if (!keel_fn_failed(fn) &&
+        !(KEEL_RESERVE(allocator, fn->insns, insns + OPERATION_ROOM + 1) &&
+          KEEL_RESERVE(allocator, fn->names, names + OPERATION_ROOM + 1) &&
+          KEEL_RESERVE(allocator, fn->lists, list_words + 1) &&
+          KEEL_RESERVE(allocator, fn->segments, fn->insns.capacity - fn->segments.count) &&
+          KEEL_RESERVE(allocator, fn->uses,
+                       MAX_OPERANDS * fn->insns.capacity + fn->names.capacity + fn->lists.capacity -
+                           fn->uses.count)))
+        keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for the function");
+    const bool has_failed = keel_fn_failed(fn);
+    fn->insn_limit = has_failed ? 0 : limit_of(fn->insns.capacity);
+    fn->name_limit = has_failed ? 0 : limit_of(fn->names.capacity);
+    return !has_failed;
+}
+
 bool keel_grow_fn(keel_fn *fn, uint32_t names)
 {
     if (!fn->is_open)
         keel_fn_fail(fn, KEEL_INVALID, "no function is open");
     else if (fn->insns.count >= KEEL_MAX_FN_SIZE || fn->names.count + names >= KEEL_MAX_FN_SIZE)
         keel_fn_fail(fn, KEEL_LIMIT, "more than %d instructions or values", KEEL_MAX_FN_SIZE);
-    else if (!keel_fn_failed(fn) &&
-             (!KEEL_RESERVE(fn->allocator, fn->insns, OPERATION_ROOM + 1) ||
-              !KEEL_RESERVE(fn->allocator, fn->names, OPERATION_ROOM + 1 + names)))
-        keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for instructions and values");
-    if (keel_fn_failed(fn))
-        return false;
-    fn->insn_limit = limit_of(fn->insns.capacity);
-    fn->name_limit = limit_of(fn->names.capacity);
-    return true;
+    return keel_reserve(fn, 0, names, 0);
 }
 
 uint32_t *keel_new_list(keel_fn *fn, uint64_t count)
 {
-    if (KEEL_UNLIKELY(fn->lists.count + count > (uint64_t)KEEL_MAX_FN_SIZE * 4)) {
-        keel_fn_fail(fn, KEEL_LIMIT, "more than %d arguments and switch cases",
-                     KEEL_MAX_FN_SIZE * 4);
+    if (KEEL_UNLIKELY(fn->lists.count + count > MAX_LIST_WORDS)) {
+        keel_fn_fail(fn, KEEL_LIMIT, "more than %d arguments and switch cases", MAX_LIST_WORDS);
         return NULL;
     }
-    /* One more, so that an empty list has an address too. */
-    if (!KEEL_RESERVE(fn->allocator, fn->lists, count + 1)) {
-        keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for operands");
+    if (fn->lists.count + count >= fn->lists.capacity && !keel_reserve(fn, 0, 0, (uint32_t)count))
         return NULL;
-    }
     fn->lists.count += (uint32_t)count;
     return fn->lists.items + fn->lists.count - count;
 }

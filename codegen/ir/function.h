@@ -2,6 +2,8 @@
 #ifndef KEEL_IR_FUNCTION_H
 #define KEEL_IR_FUNCTION_H
 
+#include "ir/signatures.h"
+
 #include <keel/ir.h>
 
 /* An index into keel_fn.names. 0 is no operand. */
@@ -23,6 +25,13 @@ enum {
     KEEL_FIRST_PARAM = KEEL_FIRST_PIN + KEEL_MAX_PINS,
 };
 
+/* A set of the names that cross blocks: see ir/uses.h. */
+typedef uint64_t keel_live;
+
+enum {
+    KEEL_TRACKED_BITS = 60
+};
+
 typedef struct keel_name_info {
     union {
         uint64_t bits; /* a constant's; sign-extended, if its type has 32 bits */
@@ -32,9 +41,22 @@ typedef struct keel_name_info {
         };
     };
     uint32_t changed; /* the builder's own */
+    union {
+        uint32_t last; /* while building: the position of its last access */
+        uint32_t next; /* while lowering: the word of its latest, which leads to the next */
+    };
     keel_type type;
     keel_name_kind kind;
-    uint8_t traits; /* the builder's own */
+    uint8_t traits;   /* the builder's own */
+    uint8_t bit;      /* these two are in ir/uses.h */
+    uint8_t far_read; /* the verdict when its next access is a read in a later segment */
+
+    /* The register allocator's. They are here so that one write prepares a name for both. */
+    keel_reg reg;
+    keel_reg hint;     /* where it would be best */
+    keel_reg last_reg; /* where it last was */
+    uint32_t slot;     /* its offset from sp, plus 1; 0 if it has none */
+    uint32_t borrows_slot;
 } keel_name_info;
 
 /* Instructions are the operations of keel/op.h, and these. In all of them `type` is that of the
@@ -85,10 +107,29 @@ typedef struct keel_insn {
 } keel_insn;
 
 typedef struct keel_block_info {
-    uint32_t loop_end; /* roughly, the last instruction that jumps back to it; or 0 */
+    uint32_t segment;  /* its first */
+    uint32_t loop_end; /* the segment after the last that jumps back to it, or 0 */
     bool started;
     bool targeted;
 } keel_block_info;
+
+#define KEEL_NO_CASES UINT32_MAX
+
+/* A run of instructions that is entered only at its start, and left only at its end. */
+typedef struct keel_segment {
+    keel_live reads; /* before it writes them */
+    keel_live writes;
+    keel_live early_reads; /* those of the reads that come before any call */
+    keel_live live_in;     /* these two are for a tier to fill in */
+    keel_live live_out;
+    uint32_t end; /* the position after it */
+    uint32_t last_insn;
+    uint32_t block;  /* that it starts, or 0 */
+    uint32_t target; /* of its branch or jump, or 0 */
+    uint32_t cases;  /* where its switch's list is, or KEEL_NO_CASES */
+    bool falls_through;
+    bool calls;
+} keel_segment;
 
 typedef struct keel_slot_info {
     uint32_t offset; /* in the function's slot area, which is aligned to 16 */
@@ -107,6 +148,9 @@ typedef struct keel_capture {
 /* What a function looks like from keel_fn_end on: the first instruction starts block 0, which
  * nothing jumps to; the last is a terminator; every block that is targeted is started. */
 struct keel_fn {
+    uint32_t first_clock; /* as keel_fn_clocks: see ir/builder.h */
+    uint32_t clock;
+
     KEEL_ARRAY(keel_insn) insns;
     KEEL_ARRAY(keel_name_info) names;
     KEEL_ARRAY(uint32_t) lists;
@@ -114,24 +158,40 @@ struct keel_fn {
     KEEL_ARRAY(keel_slot_info) slots;
 
     keel_compiler *compiler;
+    const keel_signatures *signatures;
     const keel_allocator *allocator;
     keel_symbol symbol;
     keel_sig sig;
     uint32_t word_size;
     uint32_t pin_count;
     uint32_t slot_bytes;
-    uint32_t branch_count;
+    uint32_t outgoing_bytes; /* the most stack that any call's arguments and results take */
+    uint8_t callee_convs;    /* a bit for each convention that is called */
+    bool makes_calls;        /* other than tail calls */
+    bool sets_pins;
+    bool has_loops;
     bool has_shared_values;
     bool checks_stack;
     uint32_t limit_pin;
     int32_t limit_offset;
     bool is_stub; /* see KEEL_FUNCTION_IS_STUB */
 
+    /* See ir/uses.h. */
+    KEEL_ARRAY(uint32_t) uses;
+    KEEL_ARRAY(keel_segment) segments;
+    keel_live reads; /* these six are the open segment's */
+    keel_live writes;
+    keel_live early_reads;
+    uint32_t segment_start;
+    uint32_t segment_block;
+    bool calls;
+    uint32_t tracked_count;
+    uint32_t untracked_count;
+    keel_name tracked[KEEL_TRACKED_BITS]; /* the name that has each bit */
+
     /* The rest is the builder's own: see ir/builder.h. */
     KEEL_ARRAY(keel_capture) captures;
     const keel_error *error;
-    uint32_t clock;
-    uint32_t first_clock;
     uint32_t block_clock;
     uint32_t insn_limit; /* below these counts, there is room for any one operation */
     uint32_t name_limit;
@@ -146,6 +206,32 @@ struct keel_fn {
     uint8_t traits[KEEL_INSN_COUNT]; /* of the value that each instruction makes: lower/match.h */
     uint8_t spare_bits[256];         /* 64 less the width of each type; 0xff for what is none */
 };
+
+/* The names that a call or a return takes, and where they go. */
+typedef struct keel_operand_list {
+    const keel_sig_record *sig;
+    const keel_location *locations;
+    const keel_name *names;
+    uint32_t count;
+} keel_operand_list;
+
+KEEL_INLINE bool keel_has_list(const keel_insn *insn)
+{
+    return insn->op == KEEL_INSN_CALL || insn->op == KEEL_INSN_TAIL_CALL ||
+           insn->op == KEEL_INSN_RET;
+}
+
+KEEL_INLINE keel_operand_list keel_list_of(const keel_fn *fn, const keel_insn *insn)
+{
+    const bool returns = insn->op == KEEL_INSN_RET;
+    const uint32_t *list = fn->lists.items + insn->index;
+    const keel_sig_record *sig =
+        &fn->signatures->records.items[returns ? fn->sig.index : list[KEEL_CALL_SIG]];
+    const keel_location *locations = fn->signatures->locations.items + sig->first;
+    if (returns)
+        return (keel_operand_list){sig, locations + sig->param_count, list, sig->result_count};
+    return (keel_operand_list){sig, locations, list + KEEL_CALL_ARGS, sig->param_count};
+}
 
 /* The compiler's records, as far as IR needs them. The pointers last until the next declaration. */
 keel_signature keel_signature_at(const keel_compiler *compiler, keel_sig sig);
@@ -162,6 +248,9 @@ typedef struct keel_symbol_info {
 
 keel_symbol_info keel_symbol_at(const keel_compiler *compiler, keel_symbol symbol);
 uint32_t keel_symbol_count(const keel_compiler *compiler);
+
+/* The signature of a declared function; its index is KEEL_ABSENT for any other symbol. */
+keel_sig keel_symbol_sig(const keel_compiler *compiler, keel_symbol symbol);
 
 /* Records "function: message" as the compiler's error, unless it has one. */
 KEEL_COLD void keel_fn_fail(keel_fn *fn, keel_status status, const char *format, ...)

@@ -16,8 +16,7 @@ static keel_name capture(keel_fn *fn, keel_name variable, uint32_t time)
     if (info->other && fn->captures.items[info->other - 1].stamp == time)
         return fn->captures.items[info->other - 1].copy;
 
-    const keel_name copy =
-        keel_new_name(fn, (keel_name_info){.type = info->type, .kind = KEEL_NAME_LOCAL});
+    const keel_name copy = keel_new_name(fn, KEEL_NAME_LOCAL, info->type, 0);
     const keel_capture wanted = {place_of_read(fn, variable, time), time, variable, copy};
     if (!KEEL_PUSH(fn->allocator, fn->captures, wanted))
         keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for values");
@@ -53,7 +52,8 @@ keel_value keel_refresh(keel_fn *fn, keel_value value, uint8_t op)
     const bool is_variable = info->kind == KEEL_NAME_VARIABLE || info->kind == KEEL_NAME_PIN;
     if (is_variable && (!in_block || time < info->changed))
         name = capture(fn, name, time);
-    if (!in_block && info->kind != KEEL_NAME_CONSTANT) {
+    if (!in_block && fn->names.items[name].kind == KEEL_NAME_LOCAL) {
+        keel_share(fn, name);
         fn->names.items[name].kind = KEEL_NAME_SHARED;
         fn->names.items[name].traits = 0;
         fn->has_shared_values = true;
@@ -75,10 +75,8 @@ void keel_insert_captures(keel_fn *fn)
     const uint32_t count = fn->insns.count;
     const uint32_t lists = fn->lists.count;
     uint32_t *ends = keel_new_list(fn, count);
-    if (!ends || !KEEL_RESERVE(fn->allocator, fn->insns, fn->captures.count)) {
-        keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for instructions");
+    if (!ends || !keel_reserve(fn, fn->captures.count, 0, 0))
         return;
-    }
     memset(ends, 0, count * sizeof *ends);
     for (uint32_t i = 0; i < fn->captures.count; i++)
         ends[fn->captures.items[i].before]++;

@@ -7,6 +7,7 @@
 typedef struct marshal {
     keel_moves moves;
     keel_regs loads;
+    uint32_t borrowers; /* not 0 if any of them has a slot to give back */
     keel_name names[64];
 } marshal;
 
@@ -14,7 +15,7 @@ KEEL_INLINE void send_to_reg(const keel_fast *f, marshal *m, keel_name name, kee
 {
     const keel_reg from = keel_place_of(f, name)->reg;
     const bool is_absent = from == KEEL_NO_REG;
-    keel_add_move(&m->moves, to, is_absent ? to : from);
+    keel_add_move(&m->moves, to, KEEL_CHOOSE(is_absent, to, from));
     m->loads |= (keel_regs)is_absent << to;
     m->names[to] = name;
 }
@@ -31,18 +32,32 @@ static void send_to_stack(keel_fast *f, keel_name name, int32_t offset)
                        keel_at(f->target->sp, offset));
 }
 
-/* Stores the values that go on the stack, from `stack` on, and plans the moves of the others. */
-KEEL_INLINE void send_all(keel_fast *f, marshal *m, keel_operand_list list, int32_t stack)
+/* The name's register, if it dies here. */
+KEEL_INLINE keel_regs note_use(const keel_fast *f, marshal *m, keel_name name, uint32_t use)
 {
+    keel_place *place = keel_place_of(f, name);
+    place->next = use;
+    m->borrowers |= place->borrows_slot;
+    return keel_dies(f, use) & KEEL_BIT(place->reg);
+}
+
+/* Stores the values that go on the stack, from `stack` on, and plans the moves of the others.
+ * Returns the registers whose names die here. */
+KEEL_INLINE keel_regs send_all(keel_fast *f, marshal *m, keel_operand_list list,
+                               const uint32_t *uses, int32_t stack)
+{
+    keel_regs dying = 0;
     m->moves.pending = 0;
     m->loads = 0;
+    m->borrowers = 0;
     for (uint32_t i = 0; i < list.count; i++) {
-        const keel_name name = f->fn->lists.items[list.first + i];
         if (KEEL_LIKELY(list.locations[i].reg != KEEL_NO_REG))
-            send_to_reg(f, m, name, list.locations[i].reg);
+            send_to_reg(f, m, list.names[i], list.locations[i].reg);
         else
-            send_to_stack(f, name, stack + (int32_t)list.locations[i].offset);
+            send_to_stack(f, list.names[i], stack + (int32_t)list.locations[i].offset);
+        dying |= note_use(f, m, list.names[i], uses[i]);
     }
+    return dying;
 }
 
 KEEL_INLINE keel_callee send_callee(const keel_fast *f, marshal *m, const keel_insn *insn)
@@ -54,31 +69,20 @@ KEEL_INLINE keel_callee send_callee(const keel_fast *f, marshal *m, const keel_i
     return (keel_callee){.reg = f->target->call_target};
 }
 
-/* Passing an operand frees its slot, and a store could take that before the operand is loaded. So
- * this only finds the registers whose names die here; pass_all comes once everything is sent. */
-KEEL_INLINE keel_regs dying_regs(const keel_fast *f, const keel_insn *insn, const keel_step *step,
-                                 keel_operand_list list)
+/* Emits the moves and the loads. Only then can the slots of the names that died be given back. */
+KEEL_INLINE void deliver(keel_fast *f, marshal *m, const keel_insn *insn, keel_operand_list list,
+                         const uint32_t *uses)
 {
-    const keel_place *place = keel_place_of(f, insn->in[0]);
-    keel_regs regs = (keel_regs)keel_dies(f, place, step->in[0]) << place->reg;
-    for (uint32_t i = list.first; i < list.first + list.count; i++) {
-        place = keel_place_of(f, f->fn->lists.items[i]);
-        regs |= (keel_regs)keel_dies(f, place, f->flow.list_nexts.items[i]) << place->reg;
-    }
-    return regs;
-}
-
-KEEL_INLINE void deliver(keel_fast *f, marshal *m)
-{
-    keel_emit_moves(&f->buffer, &f->rules, &m->moves);
+    if (m->moves.pending)
+        keel_emit_moves(&f->buffer, &f->rules, &m->moves);
     KEEL_EACH_BIT(reg, m->loads)
         keel_load_name(f, m->names[reg], (keel_reg)reg);
-}
-
-KEEL_INLINE void pass_all(keel_fast *f, keel_operand_list list)
-{
-    for (uint32_t i = list.first; i < list.first + list.count; i++)
-        keel_pass(f, f->fn->lists.items[i], f->flow.list_nexts.items[i]);
+    if (KEEL_LIKELY(!m->borrowers))
+        return;
+    if (insn->in[0])
+        keel_pass(f, insn->in[0], uses[-1]);
+    for (uint32_t i = 0; i < list.count; i++)
+        keel_pass(f, list.names[i], uses[i]);
 }
 
 /* Gets the names that outlive a call out of its way: into `preserved` registers while there are
@@ -102,50 +106,49 @@ static keel_regs shelter(keel_fast *f, keel_regs living, keel_regs preserved)
     return kept;
 }
 
-void keel_receive(keel_fast *f, keel_name name, uint32_t next, keel_reg reg, keel_conv conv)
+void keel_receive(keel_fast *f, keel_name name, uint32_t use, keel_reg reg, keel_conv conv)
 {
     const keel_place *place = keel_place_of(f, name);
-    if (place->type == KEEL_I32 && f->target->conventions[conv].has_loose_i32s &&
-        !keel_dies(f, place, next))
-        keel_emit_unary(&f->buffer, &f->rules.of[KEEL_OP_WRAP][KEEL_I32], reg, reg);
     if (KEEL_UNLIKELY(place->reg != KEEL_NO_REG))
         keel_drop(f, KEEL_BIT(place->reg));
-    keel_produce(f, name, next, reg);
+    if (f->target->conventions[conv].has_loose_i32s && place->type == KEEL_I32 &&
+        !keel_dies(f, use))
+        keel_emit_unary(&f->buffer, &f->rules.of[KEEL_OP_WRAP][KEEL_I32], reg, reg);
+    keel_produce(f, name, use, reg);
+    keel_pass(f, name, use);
 }
 
 /* Those in registers come first, as loading the others needs registers of its own. */
-static void receive_results(keel_fast *f, const keel_insn *insn, const keel_step *step,
-                            keel_operand_list list)
+static void receive_results(keel_fast *f, const keel_insn *insn, keel_operand_list list)
 {
     const keel_location *locations = list.locations + list.count;
     const uint32_t count = list.sig->result_count;
+    const uint32_t *uses = keel_take_uses(f, count);
     for (uint32_t i = 0; i < count; i++)
         if (locations[i].reg != KEEL_NO_REG)
-            keel_receive(f, insn->out + i, i ? keel_place_of(f, insn->out + i)->next : step->out,
-                         locations[i].reg, list.sig->conv);
+            keel_receive(f, insn->out + i, uses[i], locations[i].reg, list.sig->conv);
     for (uint32_t i = 0; list.sig->stack_bytes != list.sig->arg_bytes && i < count; i++) {
-        if (locations[i].reg != KEEL_NO_REG)
+        if (locations[i].reg != KEEL_NO_REG || keel_dies(f, uses[i]))
             continue;
         const keel_place *place = keel_place_of(f, insn->out + i);
-        const keel_reg reg = keel_result(f, insn->out + i, i ? place->next : step->out, 0);
+        const keel_reg reg = keel_fresh_result(f, insn->out + i, uses[i]);
         keel_emit_transfer(&f->buffer, &f->rules.of[KEEL_OP_LOAD][place->type], reg,
                            keel_at(f->target->sp, f->frame.locals + (int32_t)locations[i].offset));
     }
 }
 
-void keel_lower_call(keel_fast *f, const keel_insn *insn, const keel_step *step)
+void keel_lower_call(keel_fast *f, const keel_insn *insn)
 {
-    const keel_operand_list list = keel_list_of(f->fn, f->signatures, insn);
+    const keel_operand_list list = keel_list_of(f->fn, insn);
     const keel_regs preserved =
         f->fn->is_stub ? 0 : f->target->conventions[list.sig->conv].preserved;
-    const keel_regs kept = shelter(f, keel_used(f) & ~dying_regs(f, insn, step, list), preserved);
-
+    const uint32_t *uses = keel_take_uses(f, 1 + list.count) + 1;
     marshal m;
-    send_all(f, &m, list, f->frame.locals);
+    keel_regs dying = send_all(f, &m, list, uses, f->frame.locals);
+    dying |= note_use(f, &m, insn->in[0], uses[-1]);
     const keel_callee callee = send_callee(f, &m, insn);
-    deliver(f, &m);
-    keel_pass(f, insn->in[0], step->in[0]);
-    pass_all(f, list);
+    const keel_regs kept = shelter(f, keel_used(f) & ~dying, preserved);
+    deliver(f, &m, insn, list, uses);
     keel_drop(f, keel_used(f) & ~kept);
 
     keel_buffer *b = &f->buffer;
@@ -160,19 +163,19 @@ void keel_lower_call(keel_fast *f, const keel_insn *insn, const keel_step *step)
         f->target->address(b, f->rules.machine_types[KEEL_PTR], sp,
                            keel_at(sp, -(int32_t)list.sig->pops));
     }
-    receive_results(f, insn, step, list);
+    receive_results(f, insn, list);
 }
 
-void keel_lower_link_exit(keel_fast *f, const keel_insn *insn, const keel_step *step)
+void keel_lower_link_exit(keel_fast *f, const keel_insn *insn)
 {
     const keel_insn *call = insn + 1;
     while (call->op != KEEL_INSN_CALL)
         call++;
-    const int32_t pops = (int32_t)keel_list_of(f->fn, f->signatures, call).sig->pops;
+    const int32_t pops = (int32_t)keel_list_of(f->fn, call).sig->pops;
     const keel_rule *store = &f->rules.of[KEEL_OP_STORE][KEEL_PTR];
     const keel_reg scratch = keel_scratch_for(f, KEEL_PTR);
     const keel_reg anchor = keel_operand(f, insn->in[0], 0);
-    keel_pass(f, insn->in[0], step->in[0]);
+    keel_pass(f, insn->in[0], *keel_take_uses(f, 1));
 
     /* The anchor's two words are the sp and the pc that the call returns with. */
     keel_buffer *b = &f->buffer;
@@ -183,24 +186,24 @@ void keel_lower_link_exit(keel_fast *f, const keel_insn *insn, const keel_step *
     keel_emit_transfer(b, store, scratch, keel_at(anchor, (int32_t)f->fn->word_size));
 }
 
-void keel_lower_tail_call(keel_fast *f, const keel_insn *insn, const keel_step *step)
+void keel_lower_tail_call(keel_fast *f, const keel_insn *insn)
 {
-    const keel_operand_list list = keel_list_of(f->fn, f->signatures, insn);
+    const keel_operand_list list = keel_list_of(f->fn, insn);
+    const uint32_t *uses = keel_take_uses(f, 1 + list.count) + 1;
     marshal m;
-    send_all(f, &m, list, f->frame.locals);
+    send_all(f, &m, list, uses, f->frame.locals);
+    note_use(f, &m, insn->in[0], uses[-1]);
     const keel_callee callee = send_callee(f, &m, insn);
-    deliver(f, &m);
-    keel_pass(f, insn->in[0], step->in[0]);
-    pass_all(f, list);
+    deliver(f, &m, insn, list, uses);
     f->target->tail_call(&f->buffer, &f->frame, list.sig->arg_bytes, callee);
 }
 
 void keel_lower_return(keel_fast *f, const keel_insn *insn)
 {
-    const keel_operand_list list = keel_list_of(f->fn, f->signatures, insn);
+    const keel_operand_list list = keel_list_of(f->fn, insn);
+    const uint32_t *uses = keel_take_uses(f, list.count);
     marshal m;
-    send_all(f, &m, list, (int32_t)f->frame.depth);
-    deliver(f, &m);
-    pass_all(f, list);
+    send_all(f, &m, list, uses, (int32_t)f->frame.depth);
+    deliver(f, &m, insn, list, uses);
     f->target->leave(&f->buffer, &f->frame);
 }

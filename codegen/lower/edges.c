@@ -8,40 +8,52 @@
 
 #include "lower/moves.h"
 
-void keel_enter_segment(keel_fast *f, const keel_segment *segment)
-{
-    const keel_live mortal = KEEL_TRACKED | KEEL_BIT(KEEL_BIT_LOCAL) | KEEL_BIT(KEEL_BIT_UNTRACKED);
-    const keel_live dead = KEEL_TRACKED & ~segment->live_out;
-    f->segment = segment;
-    f->segment_end = segment->end;
-    f->dying[0] = 0;
-    f->dying[1] = mortal;
-    f->dying[2] = dead;
-    f->dying[3] = dead | KEEL_BIT(KEEL_BIT_LOCAL);
+enum {
+    GROUP = 16
+};
 
-    const keel_loop *loops = f->flow.loops.items;
-    while (KEEL_UNLIKELY(f->now >= loops[f->loop].end)) {
-        f->loop = loops[f->loop].outer;
-        f->homes = loops[f->loop].homes;
-    }
-}
-
-void keel_clean_untracked(keel_fast *f)
+void keel_store_untracked(keel_fast *f)
 {
-    if (KEEL_LIKELY(!f->flow.untracked_count))
-        return;
     KEEL_EACH_BIT(reg, keel_used(f) & f->dirty)
         if (f->bits[reg] == KEEL_BIT_UNTRACKED)
             keel_clean(f, KEEL_BIT(reg));
 }
 
+/* The next two take the registers in whole groups: a loop over just the ones in use is shorter, but
+ * its end is mispredicted. */
+
 /* The registers that hold one of `names`. */
 KEEL_INLINE keel_regs holding(const keel_fast *f, keel_live names)
 {
+    const keel_regs used = keel_used(f);
     keel_regs regs = 0;
-    KEEL_EACH_BIT(reg, keel_used(f))
-        regs |= (names >> f->bits[reg] & 1U) << reg;
-    return regs;
+    for (uint32_t first = 0; first == 0 || (first < 64 && used >> first); first += GROUP) {
+        uint64_t group = 0;
+#pragma GCC unroll 16
+        for (uint32_t i = GROUP; i-- > 0;)
+            group = 2 * group + (names >> f->bits[first + i] % 64 & 1U);
+        regs |= group << first;
+    }
+    return regs & used;
+}
+
+/* A bit for each of 8 bytes, which are below 128, that is the same in both. */
+KEEL_INLINE uint64_t equal_bytes(const uint8_t *a, const uint8_t *b)
+{
+    const uint64_t tops = UINT64_C(0x8080808080808080);
+    const uint64_t differences =
+        keel_read(a, 8, KEEL_LITTLE_ENDIAN) ^ keel_read(b, 8, KEEL_LITTLE_ENDIAN);
+    return ((tops - differences) & tops) * UINT64_C(0x0002040810204081) >> 56;
+}
+
+/* The registers among `regs` that hold the same name in both. */
+KEEL_INLINE keel_regs agreeing(const uint8_t *a, const uint8_t *b, keel_regs regs)
+{
+    keel_regs same = 0;
+    for (uint32_t first = 0; first == 0 || (first < 64 && regs >> first); first += GROUP)
+        same |= (equal_bytes(a + first, b + first) | equal_bytes(a + first + 8, b + first + 8) << 8)
+                << first;
+    return same & regs;
 }
 
 /* Records the state as it is now, for an edge to `node`, past the end of f->states. It is kept
@@ -64,37 +76,19 @@ static uint32_t keep_snapshot(keel_fast *f)
     return 0;
 }
 
-/* Asks the names to return to these registers, for as long as the state is a goal. */
-static void suggest(keel_fast *f, const keel_state *state, uint32_t until)
-{
-    KEEL_EACH_BIT(reg, state->used) {
-        keel_place *place = keel_place_of(f, f->flow.tracked[state->bits[reg]]);
-        place->hint = place->hint_until < f->now ? (keel_reg)reg : place->hint;
-        place->hint_until = place->hint_until < until ? until : place->hint_until;
-    }
-}
-
 static void adopt(keel_fast *f, const keel_state *state)
 {
-    keel_drop(f, keel_used(f));
-    KEEL_EACH_BIT(reg, state->used)
-        keel_hold(f, f->flow.tracked[state->bits[reg]], (keel_reg)reg);
+    const keel_regs same = agreeing(f->bits, state->bits, keel_used(f) & state->used);
+    keel_drop(f, keel_used(f) & ~same);
+    KEEL_EACH_BIT(reg, state->used & ~same)
+        keel_hold(f, f->fn->tracked[state->bits[reg]], (keel_reg)reg);
     f->dirty = state->dirty;
-}
-
-/* The registers that hold the same name in both. */
-KEEL_INLINE keel_regs agreeing(const keel_state *from, const keel_state *to)
-{
-    keel_regs same = 0;
-    KEEL_EACH_BIT(reg, from->used & to->used)
-        same |= (keel_regs)(from->bits[reg] == to->bits[reg]) << reg;
-    return same;
 }
 
 /* Emits the code that turns one state into the other. */
 static void conform(keel_fast *f, const keel_state *from, keel_state *to, bool can_relax)
 {
-    const keel_regs same = agreeing(from, to);
+    const keel_regs same = agreeing(from->bits, to->bits, from->used & to->used);
     keel_reg where[KEEL_TRACKED_BITS];
     keel_live elsewhere = 0;
     KEEL_EACH_BIT(reg, from->used & ~same) {
@@ -121,15 +115,27 @@ static void conform(keel_fast *f, const keel_state *from, keel_state *to, bool c
     }
 
     KEEL_EACH_BIT(reg, from->dirty & ~carried)
-        keel_store_name(f, f->flow.tracked[from->bits[reg]], (keel_reg)reg);
+        keel_store_name(f, f->fn->tracked[from->bits[reg]], (keel_reg)reg);
     keel_emit_moves(&f->buffer, &f->rules, &moves);
     KEEL_EACH_BIT(reg, loads)
-        keel_load_name(f, f->flow.tracked[to->bits[reg]], (keel_reg)reg);
+        keel_load_name(f, f->fn->tracked[to->bits[reg]], (keel_reg)reg);
 }
 
-KEEL_INLINE bool is_ahead(const keel_fast *f, const keel_node *node)
+KEEL_INLINE keel_node *node_of(const keel_fast *f, uint32_t block)
 {
-    return node->position > f->now;
+    return &f->flow.nodes.items[block];
+}
+
+/* Whether the block is yet to be emitted. */
+KEEL_INLINE bool is_ahead(const keel_fast *f, uint32_t block)
+{
+    return f->buffer.labels.items[f->first_label.index + block].offset == KEEL_UNBOUND;
+}
+
+KEEL_INLINE keel_label label_of(const keel_fast *f, uint32_t block)
+{
+    const uint32_t loop_label = node_of(f, block)->loop_label.index;
+    return (keel_label){KEEL_CHOOSE(loop_label, loop_label, f->first_label.index + block)};
 }
 
 /* Gives up the clean registers among `missing` whose names would be loaded for nothing: they are in
@@ -137,32 +143,39 @@ KEEL_INLINE bool is_ahead(const keel_fast *f, const keel_node *node)
 static void give_up(const keel_fast *f, const keel_node *node, keel_state *to, keel_regs missing)
 {
     const keel_loop *loop = &f->flow.loops.items[f->loop];
-    const keel_live worth_loading = f->loop ? node->wanted & loop->touches : 0;
+    const keel_live worth_loading = node->wanted & loop->touches;
     KEEL_EACH_BIT(reg, missing & ~to->dirty) {
         const uint8_t bit = to->bits[reg];
         if (!(worth_loading >> bit & 1U) &&
-            keel_place_of(f, f->flow.tracked[bit])->reg == KEEL_NO_REG)
+            keel_place_of(f, f->fn->tracked[bit])->reg == KEEL_NO_REG)
             to->used &= ~KEEL_BIT(reg);
     }
 }
 
-/* Whether an edge from here to `node` needs no code. If it needs some, `*from` is its snapshot. */
-static bool is_free_edge(keel_fast *f, keel_node *node, const keel_state **from)
+/* Whether an edge from here to the block needs no code. If it needs some, the last snapshot is its.
+ */
+static bool is_free_edge(keel_fast *f, uint32_t block)
 {
-    const keel_state *state = snapshot(f, node);
-    *from = state;
+    keel_node *node = node_of(f, block);
+    const keel_state *from = snapshot(f, node);
     if (!node->state) {
-        suggest(f, state, node->position);
         node->state = keep_snapshot(f);
         return true;
     }
     keel_state *to = &f->states.items[node->state];
-    const keel_regs same = agreeing(state, to);
-    if (is_ahead(f, node)) {
-        to->dirty |= state->dirty & same;
+    const keel_regs same = agreeing(f->bits, to->bits, from->used & to->used);
+    const keel_regs relaxed = KEEL_CHOOSE(is_ahead(f, block), UINT64_MAX, 0);
+    to->dirty |= from->dirty & same & relaxed;
+    if (to->used & ~same & ~to->dirty & relaxed)
         give_up(f, node, to, to->used & ~same);
-    }
-    return !((to->used & ~same) | (state->dirty & ~(same & to->dirty)));
+    return !((to->used & ~same) | (from->dirty & ~(same & to->dirty)));
+}
+
+/* Emits the code of an edge, from the state at `from`. */
+static void cross(keel_fast *f, uint32_t from, uint32_t block)
+{
+    conform(f, &f->states.items[from], &f->states.items[node_of(f, block)->state],
+            is_ahead(f, block));
 }
 
 static void set_aside(keel_fast *f, keel_aside aside)
@@ -171,13 +184,9 @@ static void set_aside(keel_fast *f, keel_aside aside)
         keel_unit_out_of_memory(f->unit);
 }
 
-/* Where to jump for `block`, when the edge's code cannot go in line. */
-static keel_label label_for(keel_fast *f, uint32_t block)
+/* For an edge whose code cannot go in line. */
+static keel_label set_edge_aside(keel_fast *f, uint32_t block)
 {
-    keel_node *node = &f->flow.nodes.items[block];
-    const keel_state *from = NULL;
-    if (is_free_edge(f, node, &from))
-        return node->label;
     const keel_label label = keel_buffer_label(&f->buffer);
     set_aside(f, (keel_aside){.label = label, .block = block, .state = keep_snapshot(f)});
     return label;
@@ -203,51 +212,46 @@ void keel_end_path(keel_fast *f)
             f->target->trap(&f->buffer, aside->cause);
             continue;
         }
-        const keel_node *node = &f->flow.nodes.items[aside->block];
-        conform(f, &f->states.items[aside->state], &f->states.items[node->state],
-                is_ahead(f, node));
-        f->target->jump(&f->buffer, node->label);
+        cross(f, aside->state, aside->block);
+        f->target->jump(&f->buffer, label_of(f, aside->block));
     }
     f->asides.count = 0;
 }
 
 /* Emits an edge's code in line. */
-static void go_to(keel_fast *f, keel_node *node)
+static void go_to(keel_fast *f, uint32_t block)
 {
-    const keel_state *from = NULL;
-    if (!is_free_edge(f, node, &from))
-        conform(f, from, &f->states.items[node->state], is_ahead(f, node));
+    keel_clean_untracked(f);
+    if (!is_free_edge(f, block))
+        cross(f, f->states.count, block);
 }
 
 void keel_lower_jump(keel_fast *f, uint32_t block)
 {
-    keel_node *node = &f->flow.nodes.items[block];
-    keel_clean_untracked(f);
-    go_to(f, node);
-    f->target->jump(&f->buffer, node->label);
+    go_to(f, block);
+    f->target->jump(&f->buffer, label_of(f, block));
 }
 
 void keel_lower_branch(keel_fast *f, keel_test test, uint32_t block)
 {
-    keel_node *node = &f->flow.nodes.items[block];
-    const keel_state *from = NULL;
-    if (is_ahead(f, node)) {
-        f->target->branch(&f->buffer, test, label_for(f, block));
-    } else if (is_free_edge(f, node, &from)) {
-        f->target->branch(&f->buffer, test, node->label);
+    keel_buffer *b = &f->buffer;
+    if (KEEL_LIKELY(is_free_edge(f, block))) {
+        f->target->branch(b, test, label_of(f, block));
+    } else if (is_ahead(f, block)) {
+        f->target->branch(b, test, set_edge_aside(f, block));
     } else {
         /* A jump back is likely, so its code goes in line and the way out jumps over it. */
-        const keel_label out = keel_buffer_label(&f->buffer);
+        const keel_label out = keel_buffer_label(b);
         test.cond = keel_cond_negate(test.cond, test.type);
-        f->target->branch(&f->buffer, test, out);
-        conform(f, from, &f->states.items[node->state], false);
-        f->target->jump(&f->buffer, node->label);
-        keel_buffer_bind(&f->buffer, out);
+        f->target->branch(b, test, out);
+        cross(f, f->states.count, block);
+        f->target->jump(b, label_of(f, block));
+        keel_buffer_bind(b, out);
     }
 
-    const keel_segment *next = f->segment - 1;
+    const keel_segment *next = f->segment + 1;
     KEEL_EACH_BIT(bit, f->segment->live_out & ~next->live_in) {
-        keel_place *place = keel_place_of(f, f->flow.tracked[bit]);
+        keel_place *place = keel_place_of(f, f->fn->tracked[bit]);
         f->free |= KEEL_BIT(place->reg);
         place->reg = KEEL_NO_REG;
     }
@@ -256,25 +260,26 @@ void keel_lower_branch(keel_fast *f, keel_test test, uint32_t block)
 
 static keel_label case_label(keel_fast *f, uint32_t block)
 {
-    keel_node *node = &f->flow.nodes.items[block];
-    if (node->last_switch != f->now) {
-        node->last_switch = f->now;
-        node->case_label = label_for(f, block);
+    keel_node *node = node_of(f, block);
+    if (node->last_switch != f->segment) {
+        node->last_switch = f->segment;
+        node->case_label = is_free_edge(f, block) ? label_of(f, block) : set_edge_aside(f, block);
     }
     return node->case_label;
 }
 
-void keel_lower_switch(keel_fast *f, const keel_insn *insn, const keel_step *step)
+void keel_lower_switch(keel_fast *f, const keel_insn *insn)
 {
     const uint32_t *list = f->fn->lists.items + insn->index;
     const uint32_t count = list[0];
+    const uint32_t *uses = keel_take_uses(f, 1);
     if (!KEEL_RESERVE(f->unit->allocator, f->cases, count)) {
         keel_unit_out_of_memory(f->unit);
         return;
     }
     keel_clean_untracked(f);
     const keel_reg index = keel_operand(f, insn->in[0], 0);
-    keel_pass(f, insn->in[0], step->in[0]);
+    keel_pass(f, insn->in[0], uses[0]);
     const keel_reg copy = keel_pick(f, f->regs_of[KEEL_I32], KEEL_BIT(index), 0);
 
     const keel_test is_past = {KEEL_UGE, KEEL_I32, index, KEEL_NO_REG, count};
@@ -283,6 +288,25 @@ void keel_lower_switch(keel_fast *f, const keel_insn *insn, const keel_step *ste
         f->cases.items[i] = case_label(f, list[2 + i]);
     keel_emit_move(&f->buffer, &f->rules, copy, index);
     f->target->jump_table(&f->buffer, copy, f->cases.items, count);
+}
+
+/* Asks the names that the loop starts with to keep to their registers, or stops asking. */
+static void suggest_homes(keel_fast *f, bool suggests)
+{
+    const keel_state *start = &f->states.items[f->flow.loops.items[f->loop].state];
+    KEEL_EACH_BIT(reg, start->used)
+        keel_place_of(f, f->fn->tracked[start->bits[reg]])->hint =
+            suggests ? (keel_reg)reg : KEEL_NO_REG;
+    f->homes = start->used;
+}
+
+void keel_leave_loops(keel_fast *f)
+{
+    const keel_loop *loops = f->flow.loops.items;
+    suggest_homes(f, false);
+    while (f->segment > loops[f->loop].last)
+        f->loop = loops[f->loop].outer;
+    suggest_homes(f, true);
 }
 
 static void enter_loop(keel_fast *f, keel_node *node)
@@ -296,39 +320,29 @@ static void enter_loop(keel_fast *f, keel_node *node)
     adopt(f, start);
 
     keel_loop *loop = &f->flow.loops.items[node->loop];
-    KEEL_EACH_BIT(reg, start->used)
-        keel_place_of(f, f->holders[reg])->hint_until = 0;
-    suggest(f, start, loop->end);
+    loop->state = node->state = keep_snapshot(f);
     loop->outer = f->loop;
-    loop->homes = start->used;
+    suggest_homes(f, false);
     f->loop = node->loop;
-    f->homes = loop->homes;
+    suggest_homes(f, true);
 
-    node->state = keep_snapshot(f);
-    node->label = keel_buffer_label(&f->buffer);
+    node->loop_label = keel_buffer_label(&f->buffer);
     if (!loop->has_inner && !loop->calls)
         keel_buffer_align(&f->buffer, f->target->loop_alignment);
-    keel_buffer_bind(&f->buffer, node->label);
+    keel_buffer_bind(&f->buffer, node->loop_label);
 }
 
 void keel_lower_block(keel_fast *f, uint32_t block)
 {
-    keel_node *node = &f->flow.nodes.items[block];
-    if (node->state) {
-        if (f->reachable) {
-            /* The block is still ahead for the path that falls into it. */
-            f->now--;
-            keel_clean_untracked(f);
-            go_to(f, node);
-            f->now++;
-        }
-        keel_buffer_bind(&f->buffer, node->label);
+    keel_node *node = node_of(f, block);
+    if (node->state && f->reachable)
+        go_to(f, block);
+    /* State 0 is empty, which is right for a block that nothing has led to yet. */
+    if (node->state || !f->reachable)
         adopt(f, &f->states.items[node->state]);
-    } else if (!f->reachable) {
-        keel_drop(f, keel_used(f));
-    }
+    keel_buffer_bind(&f->buffer, (keel_label){f->first_label.index + block});
     f->reachable = true;
-    keel_enter_segment(f, f->segment - 1);
-    if (node->loop)
+    keel_enter_segment(f, &f->fn->segments.items[f->fn->blocks.items[block].segment]);
+    if (KEEL_UNLIKELY(node->loop))
         enter_loop(f, node);
 }

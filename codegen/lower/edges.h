@@ -4,16 +4,31 @@
 
 #include "lower/registers.h"
 
-void keel_enter_segment(keel_fast *f, const keel_segment *segment);
+void keel_leave_loops(keel_fast *f);
+
+KEEL_INLINE void keel_enter_segment(keel_fast *f, const keel_segment *segment)
+{
+    f->segment = segment;
+    f->dead = (KEEL_TRACKED & ~segment->live_out) | KEEL_BIT(KEEL_DIES);
+    if (KEEL_UNLIKELY(segment > f->flow.loops.items[f->loop].last))
+        keel_leave_loops(f);
+}
 
 void keel_lower_block(keel_fast *f, uint32_t block);
 
+void keel_store_untracked(keel_fast *f);
+
 /* Before an edge's operands are loaded: untracked names cross it in memory. */
-void keel_clean_untracked(keel_fast *f);
+
+KEEL_INLINE void keel_clean_untracked(keel_fast *f)
+{
+    if (KEEL_UNLIKELY(f->fn->untracked_count))
+        keel_store_untracked(f);
+}
 
 void keel_lower_branch(keel_fast *f, keel_test test, uint32_t block);
 void keel_lower_jump(keel_fast *f, uint32_t block);
-void keel_lower_switch(keel_fast *f, const keel_insn *insn, const keel_step *step);
+void keel_lower_switch(keel_fast *f, const keel_insn *insn);
 
 /* A label at which the code traps. */
 keel_label keel_trap_label(keel_fast *f, keel_cause cause);

@@ -6,15 +6,14 @@ enum {
     FIRST_STATES = 16
 };
 
-keel_fast *keel_fast_new(const keel_target *target, keel_unit *unit,
-                         const keel_signatures *signatures)
+keel_fast *keel_fast_new(const keel_target *target, keel_unit *unit)
 {
     keel_fast *f = keel_allocate(unit->allocator, sizeof *f);
     if (!f)
         return NULL;
     f->target = target;
     f->unit = unit;
-    f->signatures = signatures;
+
     const keel_features features = unit->object.features;
     if (!keel_buffer_init(&f->buffer, target, features, unit->allocator, &unit->error) ||
         !KEEL_RESERVE(unit->allocator, f->states, FIRST_STATES)) {
@@ -60,342 +59,384 @@ KEEL_INLINE bool is_in_memory(const keel_place *place)
 
 /* Passes an operand that is used straight from its slot. The result's register is freed first, or
  * the eviction could take that slot. */
-static keel_address pass_in_memory(keel_fast *f, keel_name name, uint32_t next, keel_name result)
+static keel_address pass_in_memory(keel_fast *f, keel_name name, uint32_t use, keel_name result)
 {
     const keel_address slot = keel_slot_of(f, name);
     const keel_place *place = keel_place_of(f, result);
     if (place->reg == KEEL_NO_REG)
         keel_pick(f, f->regs_of[place->type], 0, 0);
-    keel_pass(f, name, next);
+    keel_pass(f, name, use);
     return slot;
 }
 
-KEEL_INLINE void lower_copy(keel_fast *f, const keel_insn *insn, const keel_step *step)
+KEEL_INLINE void pass_two(keel_fast *f, const keel_insn *insn, const uint32_t *uses)
 {
+    keel_pass(f, insn->in[0], uses[0]);
+    keel_pass(f, insn->in[1], uses[1]);
+}
+
+/* Passes over an instruction that has no effect and whose result is not used, as is one that was
+ * folded into another. */
+KEEL_INLINE bool skips(keel_fast *f, const keel_insn *insn, const uint32_t *uses, uint32_t operands)
+{
+    if (KEEL_LIKELY(!keel_dies(f, uses[operands])))
+        return false;
+    for (uint32_t i = 0; i < operands; i++)
+        keel_pass(f, i < 3 ? insn->in[i] : insn->index, uses[i]);
+    return true;
+}
+
+KEEL_INLINE void lower_copy(keel_fast *f, const keel_insn *insn)
+{
+    const uint32_t *uses = keel_take_uses(f, 2);
     const keel_name source = insn->in[0];
     const keel_reg ra = keel_place_of(f, source)->reg;
+    if (skips(f, insn, uses, 1))
+        return;
     if (ra != KEEL_NO_REG) {
-        keel_pass(f, source, step->in[0]);
-        const keel_reg rd = keel_result(f, insn->out, step->out, KEEL_BIT(ra));
+        keel_pass(f, source, uses[0]);
+        const keel_reg rd = keel_result(f, insn->out, uses[1], KEEL_BIT(ra));
         keel_emit_unary(&f->buffer, &f->rules.of[KEEL_OP_COPY][insn->type], rd, ra);
     } else if (keel_is_constant(f, source)) {
-        keel_load_name(f, source, keel_result(f, insn->out, step->out, 0));
+        f->target->constant(&f->buffer, f->rules.machine_types[insn->type],
+                            keel_fresh_result(f, insn->out, uses[1]), keel_constant_of(f, source));
     } else {
-        const keel_address slot = pass_in_memory(f, source, step->in[0], insn->out);
+        const keel_address slot = pass_in_memory(f, source, uses[0], insn->out);
         keel_emit_transfer(&f->buffer, &f->rules.of[KEEL_OP_LOAD][insn->type],
-                           keel_result(f, insn->out, step->out, 0), slot);
+                           keel_fresh_result(f, insn->out, uses[1]), slot);
     }
 }
 
-KEEL_INLINE void lower_unary(keel_fast *f, const keel_insn *insn, const keel_step *step)
+static void lower_unary(keel_fast *f, const keel_insn *insn)
 {
+    const uint32_t *uses = keel_take_uses(f, 2);
+    if (skips(f, insn, uses, 1))
+        return;
     const keel_rule *rule = &f->rules.of[insn->op][insn->type];
     const keel_reg ra = keel_operand(f, insn->in[0], 0);
-    keel_pass(f, insn->in[0], step->in[0]);
+    keel_pass(f, insn->in[0], uses[0]);
     if (KEEL_UNLIKELY(rule->clobbers))
         keel_vacate(f, rule->clobbers, KEEL_BIT(ra));
-    keel_emit_unary(&f->buffer, rule, keel_result(f, insn->out, step->out, KEEL_BIT(ra)), ra);
+    keel_emit_unary(&f->buffer, rule, keel_result(f, insn->out, uses[1], KEEL_BIT(ra)), ra);
 }
 
-/* A constant second operand that has no immediate form waits in the scratch register. */
-KEEL_INLINE keel_reg constant_in_scratch(keel_fast *f, keel_name name)
-{
-    const keel_reg scratch = keel_scratch_for(f, keel_place_of(f, name)->type);
-    keel_load_name(f, name, scratch);
-    return scratch;
-}
-
-KEEL_INLINE void lower_binary(keel_fast *f, const keel_insn *insn, const keel_step *step)
+/* Any binary operation. What is not in a register is best second, where it may be used as it is. */
+static void lower_any_binary(keel_fast *f, const keel_insn *insn, const uint32_t *uses)
 {
     const keel_rule *rule = &f->rules.of[insn->op][insn->type];
     const bool commutes = keel_ops[insn->op].shape == KEEL_SHAPE_COMMUTATIVE;
-    /* What is not in a register is best second. An operand that stands twice is never swapped. */
     const keel_place *first = keel_place_of(f, insn->in[0]);
     const keel_place *second = keel_place_of(f, insn->in[1]);
     const uint32_t swaps = commutes & (first->reg == KEEL_NO_REG) &
                            ((second->reg != KEEL_NO_REG) | (first->bit == KEEL_BIT_CONSTANT));
     const keel_name a = insn->in[swaps];
     const keel_name b = insn->in[1 - swaps];
-    const uint32_t a_next = step->in[swaps];
-    const uint32_t b_next = step->in[1 - swaps];
-
-    const keel_reg ra = keel_operand(f, a, KEEL_BIT(keel_place_of(f, b)->reg));
     const keel_place *place = keel_place_of(f, b);
+
+    const keel_reg ra = keel_operand(f, a, KEEL_BIT(place->reg));
     if (place->bit == KEEL_BIT_CONSTANT && rule->imm) {
-        keel_pass(f, a, a_next);
-        rule->imm(&f->buffer, rule->encoding, keel_result(f, insn->out, step->out, KEEL_BIT(ra)),
-                  ra, keel_constant_of(f, b));
+        keel_pass(f, a, uses[swaps]);
+        rule->imm(&f->buffer, rule->encoding, keel_result(f, insn->out, uses[2], KEEL_BIT(ra)), ra,
+                  keel_constant_of(f, b));
         return;
     }
-    if (KEEL_UNLIKELY(is_in_memory(place)) && rule->mem &&
-        (keel_dies(f, place, b_next) || !(f->free & f->regs_of[insn->type]))) {
-        keel_pass(f, a, a_next);
-        const keel_address slot = pass_in_memory(f, b, b_next, insn->out);
-        rule->mem(&f->buffer, rule->encoding, keel_result(f, insn->out, step->out, KEEL_BIT(ra)),
-                  ra, slot);
+    if (is_in_memory(place) && rule->mem &&
+        (keel_dies(f, uses[1 - swaps]) || !(f->free & f->regs_of[insn->type]))) {
+        keel_pass(f, a, uses[swaps]);
+        const keel_address slot = pass_in_memory(f, b, uses[1 - swaps], insn->out);
+        rule->mem(&f->buffer, rule->encoding, keel_result(f, insn->out, uses[2], KEEL_BIT(ra)), ra,
+                  slot);
         return;
     }
 
     keel_reg rb = place->bit == KEEL_BIT_CONSTANT ? KEEL_NO_REG : keel_operand(f, b, KEEL_BIT(ra));
-    keel_pass(f, a, a_next);
-    keel_pass(f, b, b_next);
-    if (KEEL_UNLIKELY(rule->clobbers))
+    pass_two(f, insn, uses);
+    if (rule->clobbers)
         keel_vacate(f, rule->clobbers, KEEL_BIT(ra) | KEEL_BIT(rb));
     const keel_reg rd =
-        keel_result(f, insn->out, step->out, KEEL_BIT(ra) | (keel_regs)commutes << rb);
-    if (KEEL_UNLIKELY(rb == KEEL_NO_REG))
-        rb = constant_in_scratch(f, b);
+        keel_result(f, insn->out, uses[2], KEEL_BIT(ra) | (keel_regs)commutes << rb);
+    /* A constant that has no immediate form waits in the scratch register. */
+    if (rb == KEEL_NO_REG) {
+        rb = keel_scratch_for(f, insn->type);
+        keel_load_name(f, b, rb);
+    }
     rule->regs(&f->buffer, rule->encoding, rd, ra, rb);
+}
+
+/* The two commonest cases are taken here, with less ado. */
+KEEL_INLINE void lower_binary(keel_fast *f, const keel_insn *insn)
+{
+    const uint32_t *uses = keel_take_uses(f, 3);
+    if (skips(f, insn, uses, 2))
+        return;
+    const keel_rule *rule = &f->rules.of[insn->op][insn->type];
+    const keel_place *second = keel_place_of(f, insn->in[1]);
+    const keel_reg ra = keel_place_of(f, insn->in[0])->reg;
+    const keel_reg rb = second->reg;
+    if ((ra != KEEL_NO_REG) & (second->bit == KEEL_BIT_CONSTANT) & (rule->imm != NULL)) {
+        keel_pass(f, insn->in[0], uses[0]);
+        rule->imm(&f->buffer, rule->encoding, keel_result(f, insn->out, uses[2], KEEL_BIT(ra)), ra,
+                  (int64_t)second->bits);
+    } else if ((ra != KEEL_NO_REG) & (rb != KEEL_NO_REG) & !rule->clobbers) {
+        const keel_regs commutes = keel_ops[insn->op].shape == KEEL_SHAPE_COMMUTATIVE;
+        pass_two(f, insn, uses);
+        rule->regs(&f->buffer, rule->encoding,
+                   keel_result(f, insn->out, uses[2], KEEL_BIT(ra) | commutes << rb), ra, rb);
+    } else {
+        lower_any_binary(f, insn, uses);
+    }
 }
 
 /* ---- Memory ---- */
 
-/* Loads in[0] and in[1], and leaves them to be passed. */
+static keel_address address_with_constant(keel_fast *f, const keel_insn *insn, keel_reg base,
+                                          keel_regs locked)
+{
+    const bool is_narrow = keel_place_of(f, insn->in[1])->type == KEEL_I32;
+    const uint64_t bits = (uint64_t)keel_constant_of(f, insn->in[1]);
+    const uint64_t scaled = (is_narrow ? (uint32_t)bits : bits) << insn->detail;
+    const int64_t offset = (int64_t)(scaled + (uint64_t)insn->offset);
+    if (offset == (int32_t)offset)
+        return keel_at(base, (int32_t)offset);
+    return (keel_address){insn->offset, base, keel_bring(f, insn->in[1], locked), insn->detail,
+                          is_narrow};
+}
+
+/* Loads in[0] and in[1], and leaves them to be passed. An absent index is the constant 0. */
 KEEL_INLINE keel_address address_of(keel_fast *f, const keel_insn *insn, keel_regs locked)
 {
     const keel_place *index = keel_place_of(f, insn->in[1]);
-    keel_address at = {.offset = insn->offset, .index = index->reg, .shift = insn->detail};
-    at.base = keel_operand(f, insn->in[0], locked | KEEL_BIT(at.index));
-    at.narrow_index = index->type == KEEL_I32;
-    if (at.index != KEEL_NO_REG || !insn->in[1])
-        return at;
-
-    if (index->bit == KEEL_BIT_CONSTANT) {
-        const uint64_t bits = (uint64_t)keel_constant_of(f, insn->in[1]);
-        const uint64_t scaled = (at.narrow_index ? (uint32_t)bits : bits) << at.shift;
-        const int64_t offset = (int64_t)(scaled + (uint64_t)at.offset);
-        if (offset == (int32_t)offset)
-            return keel_at(at.base, (int32_t)offset);
+    const keel_reg base = keel_operand(f, insn->in[0], locked | KEEL_BIT(index->reg));
+    if (KEEL_UNLIKELY(index->reg == KEEL_NO_REG)) {
+        if (index->bit == KEEL_BIT_CONSTANT)
+            return address_with_constant(f, insn, base, locked | KEEL_BIT(base));
+        keel_bring(f, insn->in[1], locked | KEEL_BIT(base));
     }
-    at.index = keel_operand(f, insn->in[1], locked | KEEL_BIT(at.base));
-    return at;
-}
-
-KEEL_INLINE void pass_two(keel_fast *f, const keel_insn *insn, const keel_step *step)
-{
-    keel_pass(f, insn->in[0], step->in[0]);
-    keel_pass(f, insn->in[1], step->in[1]);
+    return (keel_address){insn->offset, base, index->reg, insn->detail, index->type == KEEL_I32};
 }
 
 /* A pin is the commonest base, and never dies. */
-KEEL_INLINE void pass_address(keel_fast *f, const keel_insn *insn, const keel_step *step)
+KEEL_INLINE void pass_address(keel_fast *f, const keel_insn *insn, const uint32_t *uses)
 {
-    if (keel_place_of(f, insn->in[0])->bit != KEEL_BIT_PIN)
-        keel_pass(f, insn->in[0], step->in[0]);
-    keel_pass(f, insn->in[1], step->in[1]);
+    if (insn->in[0] >= KEEL_FIRST_PARAM)
+        keel_pass(f, insn->in[0], uses[0]);
+    keel_pass(f, insn->in[1], uses[1]);
 }
 
 KEEL_INLINE uint32_t encoding_of(const keel_rule *rule, const keel_insn *access)
 {
-    return rule->encoding | (access->flags & KEEL_MEM_MAY_TRAP ? KEEL_MAY_TRAP : 0);
+    return rule->encoding |
+           (access->flags & KEEL_MEM_MAY_TRAP) * (KEEL_MAY_TRAP / KEEL_MEM_MAY_TRAP);
 }
 
-KEEL_INLINE void lower_load(keel_fast *f, const keel_insn *insn, const keel_step *step)
+KEEL_INLINE void lower_load(keel_fast *f, const keel_insn *insn)
 {
+    const uint32_t *uses = keel_take_uses(f, 3);
     const keel_rule *rule = &f->rules.of[insn->op][insn->type];
     const keel_address at = address_of(f, insn, 0);
-    pass_address(f, insn, step);
-    rule->access(&f->buffer, encoding_of(rule, insn), keel_result(f, insn->out, step->out, 0), at);
+    pass_address(f, insn, uses);
+    const keel_reg rd = keel_fresh_result(f, insn->out, uses[2]);
+    keel_drop_if_dead(f, insn->out, uses[2]);
+    rule->access(&f->buffer, encoding_of(rule, insn), rd, at);
 }
 
-KEEL_INLINE void lower_store(keel_fast *f, const keel_insn *insn, const keel_step *step)
+KEEL_INLINE void lower_store(keel_fast *f, const keel_insn *insn)
 {
+    const uint32_t *uses = keel_take_uses(f, 3);
     const keel_rule *rule = &f->rules.of[insn->op][insn->type];
     const keel_name value = insn->in[2];
     const keel_address at = address_of(f, insn, KEEL_BIT(keel_place_of(f, value)->reg));
-    if (keel_is_constant(f, value) && rule->store_imm)
+    if (keel_is_constant(f, value) && rule->store_imm) {
+        pass_address(f, insn, uses);
         rule->store_imm(&f->buffer, encoding_of(rule, insn), keel_constant_of(f, value), at);
-    else
-        rule->access(&f->buffer, encoding_of(rule, insn),
-                     keel_operand(f, value, KEEL_BIT(at.base) | KEEL_BIT(at.index)), at);
-    pass_address(f, insn, step);
-    keel_pass(f, value, step->in[2]);
+        return;
+    }
+    const keel_reg rs = keel_operand(f, value, KEEL_BIT(at.base) | KEEL_BIT(at.index));
+    pass_address(f, insn, uses);
+    keel_pass(f, value, uses[2]);
+    rule->access(&f->buffer, encoding_of(rule, insn), rs, at);
 }
 
-KEEL_INLINE void lower_add_shifted(keel_fast *f, const keel_insn *insn, const keel_step *step)
+static void lower_add_shifted(keel_fast *f, const keel_insn *insn)
 {
+    const uint32_t *uses = keel_take_uses(f, 3);
+    if (skips(f, insn, uses, 2))
+        return;
     const keel_address at = address_of(f, insn, 0);
-    pass_two(f, insn, step);
+    pass_two(f, insn, uses);
     f->target->address(&f->buffer, f->rules.machine_types[insn->type],
-                       keel_result(f, insn->out, step->out, 0), at);
+                       keel_fresh_result(f, insn->out, uses[2]), at);
 }
 
-static void lower_slot_address(keel_fast *f, const keel_insn *insn, const keel_step *step)
+static void lower_address(keel_fast *f, const keel_insn *insn)
 {
-    const int32_t offset = f->own_slots + (int32_t)f->fn->slots.items[insn->index].offset;
-    f->target->address(&f->buffer, f->rules.machine_types[KEEL_PTR],
-                       keel_result(f, insn->out, step->out, 0), keel_at(f->target->sp, offset));
+    const uint32_t *uses = keel_take_uses(f, 1);
+    if (skips(f, insn, uses, 0))
+        return;
+    const keel_reg rd = keel_fresh_result(f, insn->out, uses[0]);
+    if (insn->op == KEEL_INSN_SYMBOL_ADDRESS) {
+        f->target->symbol_address(&f->buffer, rd,
+                                  keel_unit_callee(f->unit, (keel_symbol){insn->index}));
+    } else {
+        const int32_t offset = f->own_slots + (int32_t)f->fn->slots.items[insn->index].offset;
+        f->target->address(&f->buffer, f->rules.machine_types[KEEL_PTR], rd,
+                           keel_at(f->target->sp, offset));
+    }
 }
 
 /* ---- Tests ---- */
 
+static keel_test any_test_of(keel_fast *f, const keel_insn *insn, keel_regs locked)
+{
+    const uint32_t swaps = keel_is_constant(f, insn->in[0]);
+    const keel_name a = insn->in[swaps];
+    const keel_name b = insn->in[1 - swaps];
+    const keel_type type = f->rules.machine_types[insn->type];
+    const keel_reg ra = keel_operand(f, a, locked | KEEL_BIT(keel_place_of(f, b)->reg));
+    const bool is_immediate = keel_is_constant(f, b) && !keel_type_is_float(type);
+    const keel_reg rb = is_immediate ? KEEL_NO_REG : keel_operand(f, b, locked | KEEL_BIT(ra));
+    const keel_cond cond = swaps ? keel_conds[insn->detail].swapped : (keel_cond)insn->detail;
+    return (keel_test){cond, type, ra, rb, keel_constant_of(f, b)};
+}
+
 /* Loads in[0] and in[1], and leaves them to be passed. */
-KEEL_INLINE keel_test test_of(keel_fast *f, const keel_insn *insn, keel_regs locked)
+KEEL_INLINE keel_test test_of(keel_fast *f, const keel_insn *insn)
 {
-    keel_test test = {(keel_cond)insn->detail, f->rules.machine_types[insn->type],
-                      .rb = KEEL_NO_REG};
-    keel_name a = insn->in[0];
-    keel_name b = insn->in[1];
-    if (KEEL_UNLIKELY(keel_is_constant(f, a))) {
-        a = insn->in[1];
-        b = insn->in[0];
-        test.cond = keel_conds[test.cond].swapped;
+    const keel_place *second = keel_place_of(f, insn->in[1]);
+    const keel_type type = f->rules.machine_types[insn->type];
+    const keel_reg ra = keel_place_of(f, insn->in[0])->reg;
+    const bool is_immediate = (second->bit == KEEL_BIT_CONSTANT) & (type <= KEEL_I64);
+    if (KEEL_UNLIKELY((ra == KEEL_NO_REG) | ((second->reg == KEEL_NO_REG) & !is_immediate)))
+        return any_test_of(f, insn, 0);
+    return (keel_test){(keel_cond)insn->detail, type, ra, second->reg, (int64_t)second->bits};
+}
+
+KEEL_INLINE void lower_compare(keel_fast *f, const keel_insn *insn)
+{
+    const uint32_t *uses = keel_take_uses(f, 3);
+    if (keel_dies(f, uses[2])) {
+        pass_two(f, insn, uses);
+        return;
     }
-    test.ra = keel_operand(f, a, locked | KEEL_BIT(keel_place_of(f, b)->reg));
-    test.imm = keel_constant_of(f, b);
-    if (!keel_is_constant(f, b) || KEEL_UNLIKELY(keel_type_is_float(test.type)))
-        test.rb = keel_operand(f, b, locked | KEEL_BIT(test.ra));
-    return test;
+    const keel_test test = any_test_of(f, insn, 0);
+    pass_two(f, insn, uses);
+    f->target->compare(&f->buffer, test, keel_fresh_result(f, insn->out, uses[2]));
 }
 
-KEEL_INLINE void lower_compare(keel_fast *f, const keel_insn *insn, const keel_step *step)
+static void lower_select(keel_fast *f, const keel_insn *insn)
 {
-    const keel_test test = test_of(f, insn, 0);
-    pass_two(f, insn, step);
-    f->target->compare(&f->buffer, test, keel_result(f, insn->out, step->out, 0));
-}
-
-static void lower_select(keel_fast *f, const keel_insn *insn, const keel_step *step)
-{
-    const keel_test test = test_of(f, insn, 0);
+    const uint32_t *uses = keel_take_uses(f, 5);
+    if (skips(f, insn, uses, 4))
+        return;
+    const keel_test test = test_of(f, insn);
     const keel_regs locked = KEEL_BIT(test.ra) | KEEL_BIT(test.rb);
     keel_reg regs[3];
     regs[1] = keel_operand(f, insn->in[2], locked | KEEL_BIT(keel_place_of(f, insn->index)->reg));
     regs[2] = keel_operand(f, insn->index, locked | KEEL_BIT(regs[1]));
-    pass_two(f, insn, step);
-    keel_pass(f, insn->in[2], step->in[2]);
-    keel_pass(f, insn->index, step->in[3]);
-    regs[0] = keel_result(f, insn->out, step->out, KEEL_BIT(regs[1]) | KEEL_BIT(regs[2]));
+    pass_two(f, insn, uses);
+    keel_pass(f, insn->in[2], uses[2]);
+    keel_pass(f, insn->index, uses[3]);
+    regs[0] = keel_result(f, insn->out, uses[4], KEEL_BIT(regs[1]) | KEEL_BIT(regs[2]));
     f->target->select(&f->buffer, test, f->rules.machine_types[keel_place_of(f, insn->out)->type],
                       regs);
 }
 
-KEEL_INLINE void lower_branch(keel_fast *f, const keel_insn *insn, const keel_step *step)
+KEEL_INLINE keel_test take_test(keel_fast *f, const keel_insn *insn)
 {
-    keel_clean_untracked(f);
-    const keel_test test = test_of(f, insn, 0);
-    pass_two(f, insn, step);
-    keel_lower_branch(f, test, insn->index);
+    const uint32_t *uses = keel_take_uses(f, 2);
+    const keel_test test = test_of(f, insn);
+    pass_two(f, insn, uses);
+    return test;
 }
 
-static void lower_trap_if(keel_fast *f, const keel_insn *insn, const keel_step *step)
+static void lower_trap_if(keel_fast *f, const keel_insn *insn)
 {
-    const keel_test test = test_of(f, insn, 0);
-    pass_two(f, insn, step);
+    const keel_test test = take_test(f, insn);
     f->target->branch(&f->buffer, test, keel_trap_label(f, insn->index));
 }
 
 /* ---- The pass ---- */
 
-KEEL_INLINE void lower(keel_fast *f, const keel_insn *insn, const keel_step *step)
+KEEL_INLINE void lower(keel_fast *f, const keel_insn *insn, const keel_insn *end)
 {
+    /* clang-format off */
     switch (insn->op) {
     case KEEL_OP_ADD ... KEEL_OP_COPYSIGN:
-    case KEEL_OP_RAW_SDIV ... KEEL_OP_RAW_UREM:
-        lower_binary(f, insn, step);
-        return;
-    case KEEL_OP_COPY:
-        lower_copy(f, insn, step);
-        return;
-    case KEEL_OP_LOAD ... KEEL_OP_LOAD_S32:
-        lower_load(f, insn, step);
-        return;
-    case KEEL_OP_STORE ... KEEL_OP_STORE32:
-        lower_store(f, insn, step);
-        return;
-    case KEEL_INSN_COMPARE:
-        lower_compare(f, insn, step);
-        return;
+    case KEEL_OP_RAW_SDIV ... KEEL_OP_RAW_UREM: lower_binary(f, insn); return;
+    case KEEL_OP_COPY:                          lower_copy(f, insn); return;
+    case KEEL_OP_LOAD ... KEEL_OP_LOAD_S32:     lower_load(f, insn); return;
+    case KEEL_OP_STORE ... KEEL_OP_STORE32:     lower_store(f, insn); return;
+    case KEEL_INSN_COMPARE:                     lower_compare(f, insn); return;
     case KEEL_INSN_SLOT_ADDRESS:
-        lower_slot_address(f, insn, step);
-        return;
-    case KEEL_INSN_SYMBOL_ADDRESS:
-        f->target->symbol_address(&f->buffer, keel_result(f, insn->out, step->out, 0),
-                                  keel_unit_callee(f->unit, (keel_symbol){insn->index}));
-        return;
-    case KEEL_INSN_ADD_SHIFTED:
-        lower_add_shifted(f, insn, step);
-        return;
-    case KEEL_INSN_TRAP_IF:
-        lower_trap_if(f, insn, step);
-        return;
-    case KEEL_INSN_LINK_EXIT:
-        keel_lower_link_exit(f, insn, step);
-        return;
-    case KEEL_INSN_SELECT:
-        lower_select(f, insn, step);
-        return;
-    case KEEL_INSN_CALL:
-        keel_lower_call(f, insn, step);
-        return;
-    case KEEL_INSN_BLOCK:
-        keel_lower_block(f, insn->index);
-        return;
+    case KEEL_INSN_SYMBOL_ADDRESS:              lower_address(f, insn); return;
+    case KEEL_INSN_ADD_SHIFTED:                 lower_add_shifted(f, insn); return;
+    case KEEL_INSN_TRAP_IF:                     lower_trap_if(f, insn); return;
+    case KEEL_INSN_LINK_EXIT:                   keel_lower_link_exit(f, insn); return;
+    case KEEL_INSN_SELECT:                      lower_select(f, insn); return;
+    case KEEL_INSN_CALL:                        keel_lower_call(f, insn); return;
+    case KEEL_INSN_BLOCK:                       keel_lower_block(f, insn->index); return;
+    default:                                    lower_unary(f, insn); return;
+    case KEEL_INSN_SWITCH:                      keel_lower_switch(f, insn); break;
+    case KEEL_INSN_RET:                         keel_lower_return(f, insn); break;
+    case KEEL_INSN_TAIL_CALL:                   keel_lower_tail_call(f, insn); break;
+    case KEEL_INSN_TRAP:                        f->target->trap(&f->buffer, insn->index); break;
+    /* clang-format on */
     case KEEL_INSN_BRANCH:
-        lower_branch(f, insn, step);
+        keel_clean_untracked(f);
+        keel_lower_branch(f, take_test(f, insn), insn->index);
         return;
     case KEEL_INSN_JUMP:
-        if (f->flow.nodes.items[insn->index].position == f->now + 2)
+        if (insn + 1 != end && insn[1].index == insn->index)
             return;
         keel_lower_jump(f, insn->index);
         break;
-    case KEEL_INSN_SWITCH:
-        keel_lower_switch(f, insn, step);
-        break;
-    case KEEL_INSN_RET:
-        keel_lower_return(f, insn);
-        break;
-    case KEEL_INSN_TAIL_CALL:
-        keel_lower_tail_call(f, insn, step);
-        break;
-    case KEEL_INSN_TRAP:
-        f->target->trap(&f->buffer, insn->index);
-        break;
-    default:
-        lower_unary(f, insn, step);
-        return;
     }
     keel_end_path(f);
 }
 
-/* False if the function turned out to need spill slots after all. */
-static bool emit(keel_fast *f, bool may_be_roomy)
+/* Returns how many spill slots the function needs, if that is more than it had; else 0. */
+static uint32_t emit(keel_fast *f, uint32_t spill_slots)
 {
-    const keel_fn *fn = f->fn;
-    keel_flow *flow = &f->flow;
+    keel_fn *fn = f->fn;
     keel_buffer_clear(&f->buffer);
-    const keel_label first = keel_buffer_labels(&f->buffer, fn->blocks.count);
-    if (!first.index || !keel_flow_analyse(flow, fn, f->signatures)) {
+    f->first_label = keel_buffer_labels(&f->buffer, fn->blocks.count);
+    if (!f->first_label.index || !keel_flow_analyse(&f->flow, fn)) {
         keel_unit_out_of_memory(f->unit);
-        return true;
+        return 0;
     }
-    for (uint32_t block = 0; block < fn->blocks.count; block++)
-        flow->nodes.items[block].label.index = first.index + block;
-    f->now = 1;
+    f->places = fn->names.items;
+    f->uses = fn->uses.items + 1;
     f->loop = 0;
     f->homes = 0;
     f->reachable = true;
     f->free_slots.count = 0;
     f->asides.count = 0;
-    f->states.count = 1; /* state 0 stands for none */
-    keel_enter_segment(f, &flow->segments.items[flow->segments.count - 1]);
-    keel_open_frame(f, may_be_roomy);
-    if (keel_unit_failed(f->unit))
-        return true;
+    f->states.count = 1;
+    keel_enter_segment(f, fn->segments.items);
+    keel_open_frame(f, spill_slots);
+    const uint32_t first_slot = (uint32_t)f->frame.locals + fn->outgoing_bytes;
 
-    const keel_insn *insns = fn->insns.items;
-    for (const keel_step *end = flow->steps.items, *step = end + flow->steps.count; step != end;) {
-        step--;
-        f->now = 2 * step->insn;
-        lower(f, &insns[step->insn], step);
-    }
-    return f->next_slot <= f->slots_end;
+    const keel_insn *end = fn->insns.items + fn->insns.count;
+    for (const keel_insn *insn = fn->insns.items + 1; insn != end; insn++)
+        lower(f, insn, end);
+    return f->next_slot > f->slots_end ? (f->next_slot - first_slot) / KEEL_SPILL_BYTES : 0;
 }
 
-void keel_fast_compile(keel_fast *f, const keel_fn *fn, uint32_t flags)
+static void forget_places(keel_fast *f)
+{
+    for (keel_name name = 0; name < f->fn->names.count; name++) {
+        keel_place *place = keel_place_of(f, name);
+        place->reg = place->last_reg = KEEL_NO_REG;
+        place->hint = place->bit < KEEL_TRACKED_BITS ? KEEL_NO_REG : place->hint;
+        place->slot = place->borrows_slot = 0;
+    }
+}
+
+void keel_fast_compile(keel_fast *f, keel_fn *fn, uint32_t flags)
 {
     f->fn = fn;
-    if (!emit(f, true) && !emit(f, false))
-        keel_fail_first(&f->unit->error, KEEL_LIMIT, "the spill slots outgrew their bound");
+    /* Each try may allocate a little differently, so the next is given some slots to spare. */
+    for (uint32_t needed = emit(f, 0); needed; needed = emit(f, needed + needed / 2))
+        forget_places(f);
     keel_unit_add_code(f->unit, fn->symbol, &f->buffer, &f->frame, flags);
 }

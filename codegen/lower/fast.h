@@ -1,22 +1,21 @@
-/* The fast tier: one pass of analysis, then one that selects, allocates and encodes. */
+/* The fast tier: liveness from what the builder recorded, then one pass that selects, allocates and
+ * encodes. */
 #ifndef KEEL_LOWER_FAST_H
 #define KEEL_LOWER_FAST_H
 
-#include "compile/signatures.h"
 #include "emit/rules.h"
 #include "ir/function.h"
 
 typedef struct keel_fast keel_fast;
 
 /* It compiles into `unit`. NULL when memory runs out. */
-keel_fast *keel_fast_new(const keel_target *target, keel_unit *unit,
-                         const keel_signatures *signatures);
+keel_fast *keel_fast_new(const keel_target *target, keel_unit *unit);
 void keel_fast_free(keel_fast *f);
 
 /* The types on which the target does `op` itself, a bit for each. */
 uint8_t keel_fast_types(const keel_fast *f, keel_op op);
 
-void keel_fast_compile(keel_fast *f, const keel_fn *fn, uint32_t flags);
+void keel_fast_compile(keel_fast *f, keel_fn *fn, uint32_t flags);
 
 /* How far below its frame's top the stack slots of the last function start. */
 uint32_t keel_fast_slot_depth(const keel_fast *f);

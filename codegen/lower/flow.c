@@ -1,298 +1,172 @@
-/* The backward pass over a function: next accesses, dead code, segments and loops. */
+/* Finds the loops, and solves for the names that are live at each end of each segment.
+ *
+ * Code outside loops is visited once. An outermost loop is repeated until it settles, and each
+ * round carries the answer through one more level of its nest. To stay linear, a deeper nest is
+ * given the safe answer that everything is live. */
 #include "lower/flow.h"
 
-/* What the pass carries from one instruction to the one before. */
-typedef struct scan {
+enum {
+    MAX_ROUNDS = 10
+};
+
+typedef struct analysis {
     keel_flow *flow;
-    keel_place *places;
-    keel_segment *segment;
-    keel_live reads; /* these two cover the segment from here to its next call */
-    keel_live writes;
-    uint32_t locals; /* that are live */
-    uint32_t most_locals;
+    const keel_fn *fn;
+    keel_segment *segment; /* the last that has been visited, going backwards */
+    keel_live live;        /* at its start */
+    keel_live wanted;
     uint32_t loop;
-} scan;
+} analysis;
 
 void keel_flow_release(keel_flow *flow, const keel_allocator *allocator)
 {
-    keel_release(allocator, flow->places.items);
-    keel_release(allocator, flow->steps.items);
-    keel_release(allocator, flow->segments.items);
-    keel_release(allocator, flow->list_nexts.items);
     keel_release(allocator, flow->nodes.items);
     keel_release(allocator, flow->loops.items);
 }
 
-static bool reserve(keel_flow *flow, const keel_fn *fn)
+/* ---- Loops ---- */
+
+KEEL_INLINE void note_jump(analysis *a, const keel_segment *from, uint32_t block)
 {
-    flow->steps.count = 0;
-    flow->segments.count = 0;
-    flow->loops.count = 0;
-    return KEEL_RESERVE(fn->allocator, flow->places, fn->names.count) &&
-           KEEL_RESERVE(fn->allocator, flow->steps, fn->insns.count) &&
-           KEEL_RESERVE(fn->allocator, flow->segments, fn->branch_count + fn->blocks.count + 2) &&
-           KEEL_RESERVE(fn->allocator, flow->list_nexts, fn->lists.count) &&
-           KEEL_RESERVE(fn->allocator, flow->nodes, fn->blocks.count) &&
-           KEEL_RESERVE(fn->allocator, flow->loops, fn->blocks.count);
+    const keel_segment *segments = a->fn->segments.items;
+    const keel_block_info *info = &a->fn->blocks.items[block];
+    keel_node *node = &a->flow->nodes.items[block];
+    if (KEEL_LIKELY(segments + info->loop_end != from + 1) || node->loop)
+        return;
+    node->loop = a->flow->loops.count++;
+    a->flow->loops.items[node->loop] =
+        (keel_loop){.first = segments + info->segment, .last = from, .outer = a->loop};
+    a->loop = node->loop;
 }
 
-static void assign_bits(keel_flow *flow, const keel_fn *fn, const keel_signatures *signatures)
+/* Adds the segment to the innermost loop, and leaves each loop whose start has been reached. One
+ * that overlaps another lasts as long as that does. */
+KEEL_INLINE void note_member(analysis *a, const keel_segment *segment)
 {
-    static const uint8_t bits[] = {
-        [KEEL_NAME_NONE] = KEEL_BIT_CONSTANT,      [KEEL_NAME_CONSTANT] = KEEL_BIT_CONSTANT,
-        [KEEL_NAME_LOCAL] = KEEL_BIT_LOCAL,        [KEEL_NAME_SHARED] = KEEL_BIT_UNTRACKED,
-        [KEEL_NAME_VARIABLE] = KEEL_BIT_UNTRACKED, [KEEL_NAME_PIN] = KEEL_BIT_PIN,
-        [KEEL_NAME_MERGED] = KEEL_BIT_CONSTANT,
-    };
-    keel_place *places = flow->places.items;
-    const keel_name_info *names = fn->names.items;
-    uint32_t crossing = 0;
-    for (keel_name name = 0, count = fn->names.count; name < count; name++) {
-        const uint8_t bit = bits[names[name].kind];
-        places[name] = (keel_place){KEEL_NEVER, KEEL_ABSENT,      0,    KEEL_NO_REG, KEEL_NO_REG,
-                                    bit,        names[name].type, false};
-        if (bit == KEEL_BIT_UNTRACKED && crossing++ < KEEL_TRACKED_BITS)
-            flow->tracked[crossing - 1] = name;
-    }
-    flow->tracked_count = crossing;
-    flow->untracked_count = 0;
-    if (crossing > KEEL_TRACKED_BITS)
-        keel_flow_rank_names(flow, fn, signatures);
-    for (uint32_t bit = 0; bit < flow->tracked_count; bit++)
-        places[flow->tracked[bit]].bit = (uint8_t)bit;
-}
-
-/* These two record an access, and return the one that follows it. */
-
-KEEL_INLINE uint32_t note_read(scan *s, keel_name name, uint32_t position)
-{
-    keel_place *place = &s->places[name];
-    const uint32_t next = place->next;
-    place->next = position;
-    s->locals += (place->bit == KEEL_BIT_LOCAL) & next;
-    s->reads |= KEEL_BIT(place->bit);
-
-    return next;
-}
-
-KEEL_INLINE uint32_t note_write(scan *s, keel_name name, uint32_t position)
-{
-    keel_place *place = &s->places[name];
-    const uint32_t next = place->next;
-    place->next = position + 1;
-    s->locals -= (place->bit == KEEL_BIT_LOCAL) & ~next;
-    s->reads &= ~KEEL_BIT(place->bit);
-
-    s->writes |= KEEL_BIT(place->bit);
-    return next;
-}
-
-KEEL_INLINE uint32_t larger(uint32_t a, uint32_t b)
-{
-    return a > b ? a : b;
-}
-
-KEEL_INLINE void open_segment(scan *s, uint32_t end)
-{
-    s->segment = &s->flow->segments.items[s->flow->segments.count++];
-    s->segment->end = end;
-    s->segment->target = 0;
-    s->segment->cases = KEEL_ABSENT;
-    s->segment->falls_through = true;
-    s->segment->reads = s->segment->writes = s->segment->early_ends = 0;
-}
-
-/* Adds the accesses since the last call to the segment. */
-KEEL_INLINE void settle(scan *s)
-{
-    s->segment->reads = s->reads | (s->segment->reads & ~s->writes);
-    s->segment->writes |= s->writes;
-    s->reads = s->writes = 0;
-}
-
-KEEL_INLINE void close_segment(scan *s, uint32_t block)
-{
-    keel_segment *segment = s->segment;
-    segment->block = block;
-    segment->early_reads = s->reads;
-    segment->early_ends |= s->writes;
-    settle(s);
-
-    keel_loop *loop = &s->flow->loops.items[s->loop];
-    loop->touches |= segment->reads | segment->writes;
+    keel_loop *loop = &a->flow->loops.items[a->loop];
+    loop->touches |= segment->reads | (segment->writes & KEEL_TRACKED);
     loop->writes |= segment->writes;
-    loop->locals = larger(loop->locals, s->most_locals);
-    s->most_locals = s->locals;
-}
-
-/* A block that the pass has not come to is behind the jump, so the first such jump ends a loop. */
-KEEL_INLINE void note_jump(scan *s, uint32_t block, uint32_t position)
-{
-    keel_node *node = &s->flow->nodes.items[block];
-    if (KEEL_LIKELY(node->position | node->loop))
-        return;
-    node->loop = s->flow->loops.count++;
-    s->flow->loops.items[node->loop] =
-        (keel_loop){.block = block, .end = position, .outer = s->loop};
-    s->loop = node->loop;
-}
-
-/* Leaves each loop whose start has been passed. One that overlaps another lasts as long as it. */
-KEEL_INLINE void leave_loops(scan *s)
-{
-    keel_loop *loops = s->flow->loops.items;
-    while (s->loop && s->flow->nodes.items[loops[s->loop].block].position) {
-        const keel_loop *inner = &loops[s->loop];
-        keel_loop *outer = &loops[inner->outer];
-        outer->touches |= inner->touches;
-        outer->writes |= inner->writes;
-        outer->calls |= inner->calls;
-        outer->locals = larger(outer->locals, inner->locals);
-        outer->has_inner = true;
-        s->loop = inner->outer;
+    loop->calls |= segment->calls;
+    while (KEEL_UNLIKELY(loop->first >= segment) && a->loop) {
+        const keel_loop *inner = loop;
+        a->loop = inner->outer;
+        loop = &a->flow->loops.items[a->loop];
+        loop->touches |= inner->touches;
+        loop->writes |= inner->writes;
+        loop->calls |= inner->calls;
+        loop->has_inner = true;
     }
 }
 
-KEEL_INLINE void note_list(scan *s, const keel_fn *fn, keel_operand_list list, uint32_t position)
+/* Lists them by their ends, last first, so each nest's are together. */
+static void find_loops(analysis *a)
 {
-    for (uint32_t i = list.count; i-- > 0;) {
-        const keel_name name = fn->lists.items[list.first + i];
-        s->flow->list_nexts.items[list.first + i] = note_read(s, name, position);
-        keel_place *place = &s->places[name];
-        place->hint = list.locations[i].reg;
-        place->hint_until = place->bit == KEEL_BIT_LOCAL ? position : 0;
-    }
-}
-
-KEEL_INLINE void note_call(scan *s, const keel_insn *insn, const keel_sig_record *sig)
-{
-    /* A later result is written only here, so its place can keep its first read. */
-    for (uint32_t i = 1; i < sig->result_count; i++) {
-        const uint32_t first_read = note_write(s, insn->out + i, 0);
-        s->places[insn->out + i].next = first_read;
-    }
-    keel_flow *flow = s->flow;
-    flow->outgoing_bytes = larger(flow->outgoing_bytes, sig->stack_bytes);
-    flow->locals_across_calls = larger(flow->locals_across_calls, s->locals);
-    flow->callee_convs |= (uint8_t)(1U << sig->conv);
-    flow->loops.items[s->loop].calls |= insn->op == KEEL_INSN_CALL;
-}
-
-KEEL_INLINE void note_two(scan *s, const keel_insn *insn, keel_step *step)
-{
-    step->in[1] = note_read(s, insn->in[1], 2 * step->insn);
-    step->in[0] = note_read(s, insn->in[0], 2 * step->insn);
-    s->most_locals = larger(s->most_locals, s->locals);
-}
-
-KEEL_INLINE void note_transfer(scan *s, const keel_fn *fn, const keel_signatures *signatures,
-                               const keel_insn *insn, keel_step *step)
-{
-    const keel_operand_list list = keel_list_of(fn, signatures, insn);
-    step->out = note_write(s, insn->out, 2 * step->insn);
-    if (insn->op != KEEL_INSN_RET)
-        note_call(s, insn, list.sig);
-    note_list(s, fn, list, 2 * step->insn);
-    step->in[0] = note_read(s, insn->in[0], 2 * step->insn);
-    s->most_locals = larger(s->most_locals, s->locals);
-
-    /* An argument in memory costs no more than one in the wrong register. */
-    settle(s);
-    s->segment->early_ends = UINT64_MAX;
-}
-
-/* An instruction that makes no value, or else a call. */
-KEEL_INLINE void note_statement(scan *s, const keel_fn *fn, const keel_signatures *signatures,
-                                const keel_insn *insn, keel_step *step)
-{
-    const uint32_t position = 2 * step->insn;
-    switch (insn->op) {
-    case KEEL_INSN_BLOCK:
-        close_segment(s, insn->index);
-        s->flow->nodes.items[insn->index].position = position;
-        leave_loops(s);
-        open_segment(s, position);
-        return;
-    case KEEL_INSN_BRANCH:
-        close_segment(s, 0);
-        open_segment(s, position + 2);
-        s->segment->target = insn->index;
-        note_jump(s, insn->index, position);
-        note_two(s, insn, step);
-        return;
-    case KEEL_INSN_JUMP:
-        s->segment->target = insn->index;
-        note_jump(s, insn->index, position);
-        break;
-    case KEEL_INSN_SWITCH:
-        s->segment->cases = insn->index;
-        for (uint32_t i = 0; i <= fn->lists.items[insn->index]; i++)
-            note_jump(s, fn->lists.items[insn->index + 1 + i], position);
-        note_two(s, insn, step);
-        break;
-    case KEEL_INSN_CALL:
-    case KEEL_INSN_RET:
-    case KEEL_INSN_TAIL_CALL:
-        note_transfer(s, fn, signatures, insn, step);
-        if (insn->op == KEEL_INSN_CALL)
-            return;
-        break;
-    case KEEL_INSN_TRAP:
-        break;
-    default:
-        step->in[2] = note_read(s, insn->in[2], position);
-        note_two(s, insn, step);
-        return;
-    }
-    s->segment->falls_through = false;
-}
-
-KEEL_INLINE bool is_dead(const scan *s, const keel_insn *insn)
-{
-    const keel_place *out = &s->places[insn->out];
-    return ((out->bit == KEEL_BIT_LOCAL) & out->next) && !(insn->flags & KEEL_MEM_MAY_TRAP);
-}
-
-static void scan_backwards(keel_flow *flow, const keel_fn *fn, const keel_signatures *signatures)
-{
-    scan s = {.flow = flow, .places = flow->places.items};
-    keel_step *step = flow->steps.items;
-    const keel_insn *insns = fn->insns.items;
-    open_segment(&s, 2 * fn->insns.count);
-    /* Instruction 0 only starts the first block. */
-    for (uint32_t i = fn->insns.count - 1; i > 0; i--) {
-        const keel_insn *insn = &insns[i];
-        step->insn = i;
-        if (!insn->out || insn->op == KEEL_INSN_CALL) {
-            note_statement(&s, fn, signatures, insn, step);
-        } else {
-            if (is_dead(&s, insn))
-                continue;
-            step->out = note_write(&s, insn->out, 2 * i);
-            if (KEEL_UNLIKELY(insn->op == KEEL_INSN_SELECT)) {
-                step->in[3] = note_read(&s, insn->index, 2 * i);
-                step->in[2] = note_read(&s, insn->in[2], 2 * i);
-            }
-            note_two(&s, insn, step);
+    for (const keel_segment *segment = a->segment; segment-- != a->fn->segments.items;) {
+        note_jump(a, segment, segment->target);
+        if (KEEL_UNLIKELY(segment->cases != KEEL_NO_CASES)) {
+            const uint32_t *list = a->fn->lists.items + segment->cases;
+            for (uint32_t i = 0; i <= list[0]; i++)
+                note_jump(a, segment, list[1 + i]);
         }
-        step++;
+        note_member(a, segment);
     }
-    close_segment(&s, 0);
-    flow->steps.count = (uint32_t)(step - flow->steps.items);
 }
 
-bool keel_flow_analyse(keel_flow *flow, const keel_fn *fn, const keel_signatures *signatures)
+/* ---- Liveness ---- */
+
+/* Visits the segments back to `first`. */
+static void sweep(analysis *a, const keel_segment *first)
 {
-    if (!reserve(flow, fn))
+    keel_node *nodes = a->flow->nodes.items;
+    keel_live live = a->live;
+    keel_live wanted = a->wanted;
+    keel_segment *segment = a->segment;
+    while (segment > first) {
+        segment--;
+        const keel_live falls = 0 - (keel_live)segment->falls_through;
+        live = (live & falls) | nodes[segment->target].live_in;
+        wanted = (wanted & falls) | nodes[segment->target].wanted;
+        if (KEEL_UNLIKELY(segment->cases != KEEL_NO_CASES)) {
+            const uint32_t *list = a->fn->lists.items + segment->cases;
+            for (uint32_t i = 0; i <= list[0]; i++) {
+                live |= nodes[list[1 + i]].live_in;
+                wanted |= nodes[list[1 + i]].wanted;
+            }
+        }
+        segment->live_out = live;
+        segment->live_in = live = segment->reads | (live & ~segment->writes);
+        wanted =
+            segment->early_reads | (wanted & ~segment->writes & ((keel_live)segment->calls - 1));
+
+        /* Node 0 stands for no block, and stays empty. */
+        nodes[segment->block].live_in = live;
+        nodes[segment->block].wanted = wanted;
+        nodes[0].live_in = nodes[0].wanted = 0;
+    }
+    a->live = live;
+    a->wanted = wanted;
+    a->segment = segment;
+}
+
+/* Whether the start of any of the loops has changed since this was last asked. */
+static bool has_news(const analysis *a, keel_loop *loop, const keel_loop *end)
+{
+    keel_live news = 0;
+    for (; loop != end; loop++) {
+        const keel_node *node = &a->flow->nodes.items[loop->first->block];
+        news |= (node->live_in ^ loop->known_live) | (node->wanted ^ loop->known_wanted);
+        loop->known_live = node->live_in;
+        loop->known_wanted = node->wanted;
+    }
+    return news != 0;
+}
+
+/* Makes the start of each of the loops read everything. */
+static void give_up(const analysis *a, const keel_loop *loop, const keel_loop *end)
+{
+    for (; loop != end; loop++) {
+        keel_segment *first = a->fn->segments.items + (loop->first - a->fn->segments.items);
+        first->reads = KEEL_BIT(a->fn->tracked_count) - 1;
+        a->flow->nodes.items[first->block].live_in = first->reads;
+    }
+}
+
+/* Solves the nest of `outermost`, and returns the loop after it in the list. */
+static keel_loop *solve_nest(analysis *a, keel_loop *outermost)
+{
+    const keel_segment *first = outermost->first;
+    keel_loop *end = outermost + 1;
+    for (; end != a->flow->loops.items + a->flow->loops.count && end->outer; end++)
+        first = end->first < first ? end->first : first;
+
+    sweep(a, outermost->last + 1);
+    const analysis outside = *a;
+    sweep(a, first);
+    for (uint32_t round = 1; round <= MAX_ROUNDS && has_news(a, outermost, end); round++) {
+        if (round == MAX_ROUNDS)
+            give_up(a, outermost, end);
+        *a = outside;
+        sweep(a, first);
+    }
+    return end;
+}
+
+bool keel_flow_analyse(keel_flow *flow, keel_fn *fn)
+{
+    flow->loops.count = 0;
+    if (!KEEL_RESERVE(fn->allocator, flow->nodes, fn->blocks.count) ||
+        !KEEL_RESERVE(fn->allocator, flow->loops, fn->blocks.count))
         return false;
     memset(flow->nodes.items, 0, fn->blocks.count * sizeof *flow->nodes.items);
-    flow->loops.items[flow->loops.count++] = (keel_loop){.end = KEEL_NEVER};
-    flow->locals_across_calls = 0;
-    flow->outgoing_bytes = 0;
-    flow->callee_convs = 0;
+    analysis a = {.flow = flow, .fn = fn, .segment = fn->segments.items + fn->segments.count};
+    flow->loops.items[flow->loops.count++] =
+        (keel_loop){.first = fn->segments.items, .last = a.segment};
 
-    assign_bits(flow, fn, signatures);
-    scan_backwards(flow, fn, signatures);
-    keel_flow_solve(flow, fn);
+    if (fn->has_loops)
+        find_loops(&a);
+    for (keel_loop *loop = flow->loops.items + 1; loop != flow->loops.items + flow->loops.count;)
+        loop = solve_nest(&a, loop);
+    sweep(&a, fn->segments.items);
+    flow->loops.items[0].touches = 0;
     return true;
 }

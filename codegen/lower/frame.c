@@ -1,14 +1,26 @@
 /* Plans a function's frame before any code is emitted, and emits its entry.
  *
  * From sp up, the locals are the outgoing arguments, the spill slots and the function's own slots.
- * The analysis bounds the number of spill slots, so no offset has to be patched afterwards. */
+ * So that no offset has to be patched, the number of spill slots is a generous guess; the rare
+ * function that needs more is emitted again. */
 #include "lower/calls.h"
 #include "lower/edges.h"
 
 enum {
     SLOT_AREA_ALIGNMENT = 16,
-    WORKING_REGS = 3, /* for constants, and for what division displaces */
+    LARGEST_ROOMY = 100, /* in instructions: a wrong guess costs little, and a frame is noticed */
+    INSNS_PER_LOCAL = 16,
+    FEWEST_LOCALS = 3,
+    MOST_LOCAL_SLOTS = 32,
+    MOST_LOCAL_REGS = 16,
 };
+
+/* A guess at how many of the values that never leave their block are live at once. */
+static uint32_t guess_locals(const keel_fn *fn, uint32_t most)
+{
+    const uint32_t guess = FEWEST_LOCALS + fn->insns.count / INSNS_PER_LOCAL;
+    return guess < most ? guess : most;
+}
 
 static keel_regs pinned_regs(const keel_fast *f)
 {
@@ -24,24 +36,23 @@ static keel_regs pinned_regs(const keel_fast *f)
 static keel_regs exposed_regs(const keel_fast *f, keel_regs preserved, keel_regs pins)
 {
     keel_regs exposed = f->fn->is_stub ? preserved : 0;
-    KEEL_EACH_BIT(conv, f->flow.callee_convs)
+    KEEL_EACH_BIT(conv, f->fn->callee_convs)
         exposed |= ~f->target->conventions[conv].preserved;
-    if (f->flow.loops.items[0].writes & KEEL_BIT(KEEL_BIT_PIN))
+    if (f->fn->sets_pins)
         exposed |= pins;
     return exposed & preserved;
 }
 
 /* Takes every register that is free for the taking, and saves as many more as look to be needed.
- * Returns whether that should be enough for everything. */
+ * Returns whether those may well be enough for everything. */
 static bool choose_registers(keel_fast *f, keel_conv conv)
 {
-    const keel_loop *whole = &f->flow.loops.items[0];
     const keel_regs pins = pinned_regs(f);
     const keel_regs preserved = f->target->conventions[conv].preserved;
-    const uint32_t crossing = f->flow.tracked_count + f->flow.untracked_count;
-    const uint32_t demand = crossing + whole->locals + WORKING_REGS;
-    const uint32_t across_calls = whole->calls ? crossing + f->flow.locals_across_calls : 0;
-    bool is_enough = !whole->calls;
+    const uint32_t crossing = f->fn->tracked_count + f->fn->untracked_count;
+    const uint32_t demand = crossing + guess_locals(f->fn, MOST_LOCAL_REGS);
+    const uint32_t across_calls = f->fn->makes_calls ? demand - FEWEST_LOCALS + 1 : 0;
+    bool is_enough = !f->fn->makes_calls;
 
     f->frame.saved = preserved ? exposed_regs(f, preserved, pins) : 0;
     f->allocatable = 0;
@@ -56,7 +67,7 @@ static bool choose_registers(keel_fast *f, keel_conv conv)
                 count++;
                 sheltered++;
             }
-        is_enough &= demand <= count;
+        is_enough &= crossing + FEWEST_LOCALS <= count;
         f->allocatable |= taken;
     }
     f->frame.saved |= f->allocatable & preserved;
@@ -67,29 +78,22 @@ static bool choose_registers(keel_fast *f, keel_conv conv)
     return is_enough;
 }
 
-static void lay_out(keel_fast *f, const keel_sig_record *sig)
+static void lay_out(keel_fast *f, const keel_sig_record *sig, uint32_t spills)
 {
     const keel_fn *fn = f->fn;
-    const keel_loop *whole = &f->flow.loops.items[0];
-    const uint32_t locals = whole->locals + 1;
-    const uint32_t spills =
-        f->is_roomy ? 0 : f->flow.tracked_count + f->flow.untracked_count + locals;
-    if (!KEEL_RESERVE(f->unit->allocator, f->free_slots, spills))
-        keel_unit_out_of_memory(f->unit);
-
-    const uint32_t spills_end = f->flow.outgoing_bytes + spills * KEEL_SPILL_BYTES;
+    const uint32_t spills_end = f->fn->outgoing_bytes + spills * KEEL_SPILL_BYTES;
     const uint32_t slots =
         fn->slots.count ? (uint32_t)keel_align_up(spills_end, SLOT_AREA_ALIGNMENT) : spills_end;
     f->frame.local_bytes = slots + fn->slot_bytes + (fn->slots.count && !fn->slot_bytes);
     f->frame.pops = sig->pops;
-    f->frame.calls = whole->calls;
+    f->frame.calls = fn->makes_calls;
     f->target->lay_out_frame(&f->frame);
-    f->next_slot = (uint32_t)f->frame.locals + f->flow.outgoing_bytes;
+    f->next_slot = (uint32_t)f->frame.locals + f->fn->outgoing_bytes;
     f->slots_end = (uint32_t)f->frame.locals + spills_end;
     f->own_slots = f->frame.locals + (int32_t)slots;
 
     f->frame.checks_stack =
-        fn->checks_stack && (whole->calls || f->frame.depth > KEEL_STACK_MARGIN / 4);
+        fn->checks_stack && (fn->makes_calls || f->frame.depth > KEEL_STACK_MARGIN / 4);
     if (f->frame.checks_stack) {
         f->frame.limit = keel_at(f->target->pins.regs[fn->limit_pin], fn->limit_offset);
         f->frame.overflow = keel_trap_label(f, KEEL_TRAP_STACK_OVERFLOW);
@@ -98,13 +102,13 @@ static void lay_out(keel_fast *f, const keel_sig_record *sig)
 
 static void receive_params(keel_fast *f, const keel_sig_record *sig)
 {
-    const keel_location *locations = f->signatures->locations.items + sig->first;
+    const keel_location *locations = f->fn->signatures->locations.items + sig->first;
+    const uint32_t *uses = keel_take_uses(f, sig->param_count);
     for (uint32_t i = 0; i < sig->param_count; i++) {
-        keel_place *place = keel_place_of(f, KEEL_FIRST_PARAM + i);
         if (locations[i].reg != KEEL_NO_REG)
-            keel_receive(f, KEEL_FIRST_PARAM + i, place->next, locations[i].reg, sig->conv);
+            keel_receive(f, KEEL_FIRST_PARAM + i, uses[i], locations[i].reg, sig->conv);
         else
-            place->slot = f->frame.depth + locations[i].offset;
+            keel_place_of(f, KEEL_FIRST_PARAM + i)->slot = f->frame.depth + locations[i].offset + 1;
     }
 }
 
@@ -113,16 +117,15 @@ static void zero_variables(keel_fast *f)
 {
     keel_buffer *b = &f->buffer;
     KEEL_EACH_BIT(bit, f->segment->live_in) {
-        const keel_name name = f->flow.tracked[bit];
+        const keel_name name = f->fn->tracked[bit];
         const keel_place *place = keel_place_of(f, name);
         if (name >= KEEL_FIRST_PARAM + f->fn->param_count)
             f->target->constant(b, f->rules.machine_types[place->type],
-                                keel_result(f, name, place->next, 0), 0);
+                                keel_fresh_result(f, name, KEEL_NEVER), 0);
     }
-    for (keel_name name = 0; f->flow.untracked_count && name < f->fn->names.count; name++) {
+    for (keel_name name = 0; f->fn->untracked_count && name < f->fn->names.count; name++) {
         const keel_place *place = keel_place_of(f, name);
-        if (place->bit == KEEL_BIT_UNTRACKED &&
-            f->fn->names.items[name].kind == KEEL_NAME_VARIABLE) {
+        if (place->bit == KEEL_BIT_UNTRACKED && place->kind == KEEL_NAME_VARIABLE) {
             const keel_reg scratch = keel_scratch_for(f, place->type);
             f->target->constant(b, f->rules.machine_types[place->type], scratch, 0);
             keel_store_name(f, name, scratch);
@@ -130,13 +133,15 @@ static void zero_variables(keel_fast *f)
     }
 }
 
-void keel_open_frame(keel_fast *f, bool may_be_roomy)
+void keel_open_frame(keel_fast *f, uint32_t spill_slots)
 {
-    const keel_sig_record *sig = &f->signatures->records.items[f->fn->sig.index];
-    f->is_roomy = choose_registers(f, sig->conv) && may_be_roomy;
-    lay_out(f, sig);
-    if (keel_unit_failed(f->unit))
-        return;
+    const keel_sig_record *sig = &f->fn->signatures->records.items[f->fn->sig.index];
+    f->is_roomy =
+        choose_registers(f, sig->conv) && !spill_slots && f->fn->insns.count <= LARGEST_ROOMY;
+    if (!f->is_roomy && !spill_slots)
+        spill_slots =
+            f->fn->tracked_count + f->fn->untracked_count + guess_locals(f->fn, MOST_LOCAL_SLOTS);
+    lay_out(f, sig, spill_slots);
     f->target->enter(&f->buffer, &f->frame);
     receive_params(f, sig);
     zero_variables(f);

@@ -1,34 +1,36 @@
 /* The allocator's slow paths: spill slots, loads and evictions. */
 #include "lower/registers.h"
 
+enum {
+    MAX_INSN_USES = 5 /* an instruction takes its words before it has passed them */
+};
+
+static void find_slot(keel_fast *f, keel_place *place)
+{
+    /* Other paths rely on the slot of a name that crosses blocks, so it is nobody else's. */
+    place->borrows_slot = place->bit == KEEL_BIT_LOCAL;
+    if (place->borrows_slot && f->free_slots.count) {
+        place->slot = f->free_slots.items[--f->free_slots.count];
+    } else {
+        place->slot = f->next_slot + 1;
+        f->next_slot += KEEL_SPILL_BYTES;
+    }
+}
+
 keel_address keel_slot_of(keel_fast *f, keel_name name)
 {
     keel_place *place = keel_place_of(f, name);
-    if (place->slot == KEEL_ABSENT) {
-        /* Other paths rely on the slot of a name that crosses blocks, so it is nobody else's. */
-        place->borrows_slot = place->bit == KEEL_BIT_LOCAL;
-        if (place->borrows_slot && f->free_slots.count) {
-            place->slot = f->free_slots.items[--f->free_slots.count];
-        } else {
-            place->slot = f->next_slot;
-            f->next_slot += KEEL_SPILL_BYTES;
-        }
-    }
-    return keel_at(f->target->sp, (int32_t)place->slot);
+    if (!place->slot)
+        find_slot(f, place);
+    return keel_at(f->target->sp, (int32_t)place->slot - 1);
 }
 
 void keel_recycle_slot(keel_fast *f, keel_place *place)
 {
-    /* Slots past the frame's bound have no room here, and the function will be compiled again. */
-    if (place->slot < f->slots_end)
-        f->free_slots.items[f->free_slots.count++] = place->slot;
-    place->slot = KEEL_ABSENT;
+    if (!KEEL_PUSH(f->unit->allocator, f->free_slots, place->slot))
+        keel_unit_out_of_memory(f->unit);
+    place->slot = 0;
     place->borrows_slot = false;
-}
-
-void keel_discard(keel_fast *f, keel_name name)
-{
-    keel_drop(f, KEEL_BIT(keel_place_of(f, name)->reg));
 }
 
 void keel_store_name(keel_fast *f, keel_name name, keel_reg reg)
@@ -53,9 +55,11 @@ static uint64_t idleness(const keel_fast *f, const keel_loop *loop, uint32_t reg
 {
     const keel_place *place = keel_place_of(f, f->holders[reg]);
     /* A name that the loop uses is wanted again as soon as the loop comes round. */
-    const bool recurs = (loop->touches & KEEL_TRACKED) >> place->bit & 1U;
-    const uint32_t next = recurs && place->next > loop->end ? loop->end : place->next;
-    return (uint64_t)(next - f->now) << (~f->dirty >> reg & 1U);
+    const uint32_t round = f->loop ? loop->last->end : UINT32_MAX;
+    const uint32_t position = place->next >> KEEL_VERDICT_BITS;
+    const uint32_t next = (loop->touches >> place->bit & 1U) && position > round ? round : position;
+    const uint32_t now = (uint32_t)(f->uses - f->fn->uses.items) - MAX_INSN_USES;
+    return (uint64_t)(next - now) << (~f->dirty >> reg & 1U);
 }
 
 keel_reg keel_evict(keel_fast *f, keel_regs candidates)
@@ -75,7 +79,8 @@ keel_reg keel_evict(keel_fast *f, keel_regs candidates)
 keel_reg keel_bring(keel_fast *f, keel_name name, keel_regs locked)
 {
     const keel_place *place = keel_place_of(f, name);
-    const keel_reg reg = keel_pick(f, f->regs_of[place->type] & ~locked, keel_hint_of(f, place), 0);
+    const keel_reg reg = keel_pick(f, f->regs_of[place->type] & ~locked, KEEL_BIT(place->hint),
+                                   KEEL_BIT(place->last_reg));
     keel_load_name(f, name, reg);
     if (place->bit != KEEL_BIT_CONSTANT) {
         keel_hold(f, name, reg);

@@ -14,6 +14,9 @@ enum {
     KEEL_SPILL_BYTES = 8
 };
 
+/* A name, as the allocator sees it. */
+typedef keel_name_info keel_place;
+
 /* Which tracked names are in which registers. */
 typedef struct keel_state {
     keel_regs used;
@@ -36,17 +39,18 @@ struct keel_fast {
     keel_regs allocatable;
     keel_regs homes;      /* those of the loop that the code is in */
     keel_regs regs_of[8]; /* the allocatable ones, by type */
-    uint32_t now;         /* the instruction's position */
-    uint32_t segment_end;
-    keel_live dying[4]; /* by whether the next access is past the segment, and whether it writes */
+    keel_live dead;       /* the verdicts that mean death in this segment */
+    const uint32_t *uses; /* the next instruction's words */
+    keel_place *places;
     keel_name holders[64];
     uint8_t bits[64]; /* the holders' */
 
-    const keel_fn *fn;
+    keel_fn *fn;
     const keel_target *target;
     keel_flow flow;
     const keel_segment *segment;
     uint32_t loop;
+    keel_label first_label; /* block 0's, and the others follow */
     bool reachable;
     keel_label exit_label; /* for the next call's return address, or 0 */
 
@@ -62,13 +66,13 @@ struct keel_fast {
     KEEL_ARRAY(keel_label) cases;
 
     keel_unit *unit;
-    const keel_signatures *signatures;
+
     keel_rules rules;
 };
 
 KEEL_INLINE keel_place *keel_place_of(const keel_fast *f, keel_name name)
 {
-    return &f->flow.places.items[name];
+    return &f->places[name];
 }
 
 KEEL_INLINE bool keel_is_constant(const keel_fast *f, keel_name name)
@@ -78,7 +82,7 @@ KEEL_INLINE bool keel_is_constant(const keel_fast *f, keel_name name)
 
 KEEL_INLINE int64_t keel_constant_of(const keel_fast *f, keel_name name)
 {
-    return (int64_t)f->fn->names.items[name].bits;
+    return (int64_t)f->places[name].bits;
 }
 
 KEEL_INLINE keel_regs keel_used(const keel_fast *f)
@@ -107,7 +111,7 @@ void keel_load_name(keel_fast *f, keel_name name, keel_reg reg);
 KEEL_INLINE void keel_hold(keel_fast *f, keel_name name, keel_reg reg)
 {
     keel_place *place = keel_place_of(f, name);
-    place->reg = reg;
+    place->reg = place->last_reg = reg;
     f->holders[reg] = name;
     f->bits[reg] = place->bit;
     f->free &= ~KEEL_BIT(reg);
@@ -138,12 +142,7 @@ void keel_vacate(keel_fast *f, keel_regs regs, keel_regs locked);
 KEEL_INLINE keel_regs keel_prefer(keel_regs among, keel_regs preferred)
 {
     const keel_regs both = among & preferred;
-    return __builtin_expect_with_probability(both != 0, 1, 0.5) ? both : among;
-}
-
-KEEL_INLINE keel_regs keel_hint_of(const keel_fast *f, const keel_place *place)
-{
-    return (keel_regs)(f->now <= place->hint_until) << place->hint;
+    return KEEL_CHOOSE(both, both, among);
 }
 
 /* A free register among `candidates`. It is not marked as used. */
@@ -166,49 +165,67 @@ KEEL_INLINE keel_reg keel_operand(keel_fast *f, keel_name name, keel_regs locked
     return KEEL_LIKELY(reg != KEEL_NO_REG) ? reg : keel_bring(f, name, locked);
 }
 
-/* ---- Lifetimes ---- */
+/* ---- Lifetimes: `use` is the access's word, from ir/uses.h ---- */
 
-KEEL_INLINE bool keel_dies(const keel_fast *f, const keel_place *place, uint32_t next)
+/* Takes the words of the next `count` accesses. */
+KEEL_INLINE const uint32_t *keel_take_uses(keel_fast *f, uint32_t count)
 {
-    return f->dying[(next >= f->segment_end ? 2U : 0U) + (next & 1U)] >> place->bit & 1U;
+    f->uses += count;
+    return f->uses - count;
+}
+
+/* All ones if the access is the name's last, and else 0. */
+KEEL_INLINE uint64_t keel_dies(const keel_fast *f, uint32_t use)
+{
+    return 0 - (f->dead >> use % 64 & 1U);
 }
 
 void keel_recycle_slot(keel_fast *f, keel_place *place);
 
 /* Passes an access to the name. If that was its last, its register and its slot are free. */
-KEEL_INLINE void keel_pass(keel_fast *f, keel_name name, uint32_t next)
+KEEL_INLINE void keel_pass(keel_fast *f, keel_name name, uint32_t use)
 {
     keel_place *place = keel_place_of(f, name);
-    const bool dies = keel_dies(f, place, next);
-    place->next = next;
-    f->free |= (keel_regs)dies << place->reg;
-    place->reg = (keel_reg)(place->reg | KEEL_NO_REG * dies);
-    if (KEEL_UNLIKELY(place->borrows_slot) && dies)
+    const uint64_t dies = keel_dies(f, use);
+    const keel_reg reg = place->reg;
+    place->next = use;
+    f->free |= dies & KEEL_BIT(reg);
+    place->reg = (keel_reg)(reg | (dies & KEEL_NO_REG));
+    if (KEEL_UNLIKELY(place->borrows_slot & dies))
         keel_recycle_slot(f, place);
 }
 
-/* Frees the register of a result that nothing uses. */
-void keel_discard(keel_fast *f, keel_name name);
-
 /* Records that the instruction leaves the name in `reg`. */
-KEEL_INLINE void keel_produce(keel_fast *f, keel_name name, uint32_t next, keel_reg reg)
+KEEL_INLINE void keel_produce(keel_fast *f, keel_name name, uint32_t use, keel_reg reg)
 {
     keel_hold(f, name, reg);
     f->dirty |= KEEL_BIT(reg);
-    keel_place_of(f, name)->next = next;
-    if (KEEL_UNLIKELY(keel_dies(f, keel_place_of(f, name), next)))
-        keel_discard(f, name);
+    keel_place_of(f, name)->next = use;
 }
 
-/* Chooses the register for a result, once the operands are passed. It may be an operand's. */
-KEEL_INLINE keel_reg keel_result(keel_fast *f, keel_name name, uint32_t next, keel_regs preferred)
+/* Chooses the register for a result that lives, once the operands are passed. It may be one of
+ * theirs. */
+KEEL_INLINE keel_reg keel_result(keel_fast *f, keel_name name, uint32_t use, keel_regs preferred)
 {
     const keel_place *place = keel_place_of(f, name);
     keel_reg reg = place->reg;
     if (KEEL_LIKELY(reg == KEEL_NO_REG))
-        reg = keel_pick(f, f->regs_of[place->type], keel_hint_of(f, place), preferred);
-    keel_produce(f, name, next, reg);
+        reg = keel_pick(f, f->regs_of[place->type], KEEL_BIT(place->hint), preferred);
+    keel_produce(f, name, use, reg);
     return reg;
+}
+
+/* For an instruction that is no better for sharing a register with an operand. */
+KEEL_INLINE keel_reg keel_fresh_result(keel_fast *f, keel_name name, uint32_t use)
+{
+    return keel_result(f, name, use, KEEL_BIT(keel_place_of(f, name)->last_reg));
+}
+
+/* For a result that must be made whether or not it is used. */
+KEEL_INLINE void keel_drop_if_dead(keel_fast *f, keel_name name, uint32_t use)
+{
+    if (KEEL_UNLIKELY(keel_dies(f, use)))
+        keel_pass(f, name, use);
 }
 
 #endif

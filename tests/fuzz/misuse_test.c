@@ -83,7 +83,8 @@ static void use_past_a_bypass(const fixture *f, bool is_read)
     X(keel_param(fn, 2), "param: index 2")                                                       \
     X(keel_const(fn, KEEL_VOID, 0), "const: 0 is not the type of a value")                       \
     X(keel_pin(fn, 1), "pin: index 1")                                                           \
-    X(keel_get(fn, (keel_var){1000}), "get: not a variable of this function")                    \
+    X(keel_add(fn, f->a, keel_get(fn, (keel_var){f->foreign.handle})), "not a value of this")    \
+    X(keel_set(fn, (keel_var){f->foreign.handle}, f->a), "set: not a variable of this function") \
     X(keel_set(fn, keel_var_new(fn, KEEL_I64), f->a), "set: operand 1 is i32, expected i64")     \
     X(keel_load(fn, KEEL_I32, f->a, 0), "load: address operand 1 is i32")                        \
     X(keel_load_mem(fn, KEEL_OP_LOAD_U8, KEEL_F32, AT_NULL()), "load_u8: value 1 is f32")        \
@@ -190,7 +191,7 @@ static void play(monkey *m)
     keel_value b = some_value(m);
     keel_value *out = &ONE_OF(&m->rng, m->values);
     keel_block block = {perhaps_wrong(m, ONE_OF(&m->rng, m->blocks).index)};
-    keel_var variable = {perhaps_wrong(m, m->variable.index)};
+    keel_var variable = {m->variable.handle ^ perhaps_wrong(m, 0) << 3};
     keel_symbol callee = {perhaps_wrong(m, m->f.self.index)};
     keel_op op = (keel_op)perhaps_wrong(m, below(&m->rng, KEEL_OP_FDIV));
     keel_cond cond = (keel_cond)perhaps_wrong(m, below(&m->rng, KEEL_COND_COUNT));

@@ -15,7 +15,7 @@
 KEEL_BEGIN_DECLS
 
 enum {
-    KEEL_MAX_FN_SIZE = 1 << 24,   /* of a function's instructions, of its values, of its blocks */
+    KEEL_MAX_FN_SIZE = 1 << 23,   /* of a function's instructions, of its values, of its blocks */
     KEEL_MAX_SLOT_BYTES = 1 << 28 /* of a function's stack slots together */
 };
 
@@ -58,7 +58,7 @@ KEEL_API keel_value keel_f64(keel_fn *fn, double value);
 /* ---- Variables ---- */
 
 typedef struct keel_var {
-    uint32_t index;
+    uint64_t handle;
 } keel_var;
 
 /* A variable holds zero when the function is entered. */
@@ -70,8 +70,8 @@ KEEL_API keel_var keel_var_new(keel_fn *fn, keel_type type);
 KEEL_API keel_var keel_pin(keel_fn *fn, uint32_t index);
 
 /* The value that the variable has here, which a later keel_set does not disturb. It costs no
- * instruction. */
-KEEL_API keel_value keel_get(keel_fn *fn, keel_var var);
+ * instruction, and a wrong variable is reported where the value is used. */
+KEEL_INLINE keel_value keel_get(const keel_fn *fn, keel_var var);
 KEEL_API void keel_set(keel_fn *fn, keel_var var, keel_value value);
 
 /* ---- Arithmetic: keel/op.h says what each operation means ---- */
@@ -200,6 +200,22 @@ KEEL_API void keel_check_stack(keel_fn *fn, uint32_t pin, int32_t offset);
 enum {
     KEEL_STACK_MARGIN = 4096
 };
+
+/* ---- Not for a program to use: the start of a keel_fn, which lets keel_get be inline ---- */
+
+typedef struct keel_fn_clocks {
+    uint32_t first_clock;
+    uint32_t clock;
+} keel_fn_clocks;
+
+/* A variable's handle is dated when its function began, and a value's when it was made. */
+KEEL_INLINE keel_value keel_get(const keel_fn *fn, keel_var var)
+{
+    const keel_fn_clocks *clocks = (const keel_fn_clocks *)(const void *)fn;
+    const uint64_t time = var.handle >> 32 == clocks->first_clock ? clocks->clock : 0;
+    const keel_value value = {time << 32 | (uint32_t)var.handle};
+    return value;
+}
 
 KEEL_END_DECLS
 

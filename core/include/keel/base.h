@@ -22,6 +22,9 @@
 #define KEEL_COLD __attribute__((cold, noinline))
 #define KEEL_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define KEEL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+/* `?:` for a condition that cannot be predicted, so that the C compiler uses no branch. */
+#define KEEL_CHOOSE(condition, then, otherwise) \
+    (__builtin_expect_with_probability(!!(condition), 1, 0.5) ? (then) : (otherwise))
 #define KEEL_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 /* An address on the target. It is a host pointer only in the host's own space (keel/space.h). */

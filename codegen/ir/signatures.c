@@ -1,5 +1,5 @@
 /* Holds each signature once, and works out where its values travel. */
-#include "compile/signatures.h"
+#include "ir/signatures.h"
 
 enum {
     FIRST_BUCKETS = 8
@@ -140,6 +140,8 @@ keel_sig keel_signatures_add(keel_signatures *table, const keel_signature *signa
     record->text = keel_unit_write_signature(unit, signature);
     if (target)
         place_values(table, record, target);
+    else
+        memset(table->locations.items + record->first, 0, count * sizeof(keel_location));
     table->types.count += count;
     table->locations.count += count;
     link(table, table->records.count);

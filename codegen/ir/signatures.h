@@ -1,6 +1,6 @@
 /* A compiler's signatures, each held once, with the places that its convention gives its values. */
-#ifndef KEEL_COMPILE_SIGNATURES_H
-#define KEEL_COMPILE_SIGNATURES_H
+#ifndef KEEL_IR_SIGNATURES_H
+#define KEEL_IR_SIGNATURES_H
 
 #include "emit/unit.h"
 
