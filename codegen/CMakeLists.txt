@@ -7,4 +7,4 @@ target_link_libraries(keel_codegen PUBLIC keel_core PRIVATE PkgConfig::FFI m)
 # without the optimiser each interpreted call would take stack for the locals of every handler.
 set_source_files_properties(ir/interp.c PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-O2")
 # Packing a record's fields into a vector register costs more than the stores that it saves.
-target_compile_options(keel_codegen PRIVATE -fno-tree-slp-vectorize)
+target_compile_options(keel_codegen PRIVATE -fno-tree-slp-vectorize -fno-semantic-interposition)

@@ -116,13 +116,20 @@ void keel_jump_unless(keel_fn *fn, keel_value test, keel_block target)
     jump_on(fn, test, target, KEEL_EQ);
 }
 
-void keel_branch(keel_fn *fn, keel_cond cond, keel_value a, keel_value b, keel_block target)
+static KEEL_SLOW void branch_slowly(keel_fn *fn, keel_cond cond, keel_value a, keel_value b,
+                                    keel_block target)
 {
     keel_value operands[] = {a, b};
-    if (keel_can_compare(fn, cond, a, b) ||
-        keel_prepare_comparison(fn, KEEL_INSN_BRANCH, cond, operands))
-        append_branch(fn, keel_comparison(fn, KEEL_INSN_BRANCH, cond, operands[0], operands[1]),
-                      target);
+    if (keel_prepare_comparison(fn, KEEL_INSN_BRANCH, cond, operands))
+        keel_branch(fn, cond, operands[0], operands[1], target);
+}
+
+void keel_branch(keel_fn *fn, keel_cond cond, keel_value a, keel_value b, keel_block target)
+{
+    if (KEEL_LIKELY(keel_can_compare(fn, cond, a, b)))
+        append_branch(fn, keel_comparison(fn, KEEL_INSN_BRANCH, cond, a, b), target);
+    else
+        branch_slowly(fn, cond, a, b, target);
 }
 
 void keel_switch(keel_fn *fn, keel_value index, const keel_block *targets, uint32_t count,

@@ -22,14 +22,15 @@ KEEL_INLINE bool is_sound(const keel_mem *mem)
 KEEL_INLINE bool is_plain(const keel_fn *fn, keel_family family, keel_op op, keel_type type,
                           const keel_mem *mem)
 {
-    return type < KEEL_TYPE_COUNT && (fn->direct[family][op] >> type & 1U) &&
-           (BASE_TYPES >> keel_type_of(mem->base) & 1U) && keel_is_current(fn, mem->base) &&
+    const uint64_t oddities = (mem->flags & (fn->foreign_order | ~(uint32_t)ALL_FLAGS)) |
+                              mem->shift / (KEEL_MAX_INDEX_SHIFT + 1) |
+                              ((uint64_t)mem->offset + KEEL_BIT(31)) >> 32;
+    return type < KEEL_TYPE_COUNT && (fn->direct[family][op] >> type & 1U) && !oddities &&
+           keel_has_room(fn) && keel_type_of(mem->base) >= KEEL_PTR &&
+           keel_is_current(fn, mem->base) &&
+           !(keel_traits_of(fn, keel_name_of(mem->base)) & KEEL_IS_SUM) &&
            (!mem->index.handle ||
-            ((INDEX_TYPES >> keel_type_of(mem->index) & 1U) && keel_is_current(fn, mem->index))) &&
-           mem->shift <= KEEL_MAX_INDEX_SHIFT &&
-           !(mem->flags & (fn->foreign_order | ~(uint32_t)ALL_FLAGS)) &&
-           mem->offset == (int32_t)mem->offset && keel_has_room(fn) &&
-           !(keel_traits_of(fn, keel_name_of(mem->base)) & KEEL_IS_SUM);
+            ((INDEX_TYPES >> keel_type_of(mem->index) & 1U) && keel_is_current(fn, mem->index)));
 }
 
 KEEL_INLINE keel_insn access_of(keel_op op, keel_type type, const keel_mem *mem, keel_value stored)

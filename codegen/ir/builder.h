@@ -122,14 +122,13 @@ KEEL_INLINE keel_name keel_new_name(keel_fn *fn, keel_name_kind kind, keel_type 
     info->bits = 0;
     info->changed = kind == KEEL_NAME_NONE ? UINT32_MAX : 0;
     info->last = 0;
-    info->slot = 0;
-    info->borrows_slot = false;
     info->type = type;
     info->kind = kind;
     info->traits = traits;
     info->bit = bit;
-    info->far_read = KEEL_LIVES;
     info->reg = info->hint = info->last_reg = KEEL_NO_REG;
+    info->borrows_slot = false;
+    info->slot = 0;
     return name;
 }
 

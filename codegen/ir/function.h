@@ -47,16 +47,16 @@ typedef struct keel_name_info {
     };
     keel_type type;
     keel_name_kind kind;
-    uint8_t traits;   /* the builder's own */
-    uint8_t bit;      /* these two are in ir/uses.h */
-    uint8_t far_read; /* the verdict when its next access is a read in a later segment */
+    uint8_t traits; /* the builder's own */
+    uint8_t bit;    /* see ir/uses.h */
 
     /* The register allocator's. They are here so that one write prepares a name for both. */
     keel_reg reg;
     keel_reg hint;     /* where it would be best */
     keel_reg last_reg; /* where it last was */
-    uint32_t slot;     /* its offset from sp, plus 1; 0 if it has none */
-    uint32_t borrows_slot;
+
+    bool borrows_slot; /* which goes back when it dies */
+    uint64_t slot;     /* its offset from sp, plus 1; 0 if it has none */
 } keel_name_info;
 
 /* Instructions are the operations of keel/op.h, and these. In all of them `type` is that of the

@@ -85,10 +85,10 @@ void keel_rank_names(keel_fn *fn)
         if (info->kind != KEEL_NAME_VARIABLE && info->kind != KEEL_NAME_SHARED)
             continue;
         info->bit = info->last ? KEEL_BIT_UNTRACKED : KEEL_BIT_LOCAL;
-        info->far_read = KEEL_LIVES;
+
         if (info->last)
             consider(fn, weights, name, info->last);
     }
     for (uint8_t bit = 0; bit < fn->tracked_count; bit++)
-        names[fn->tracked[bit]].bit = names[fn->tracked[bit]].far_read = bit;
+        names[fn->tracked[bit]].bit = bit;
 }

@@ -11,7 +11,6 @@ void keel_track(keel_fn *fn, keel_name name)
         info->bit = KEEL_BIT_UNTRACKED;
         fn->untracked_count++;
     }
-    info->far_read = info->bit;
 }
 
 /* The first segment that does not end before both the instruction and the word. */

@@ -50,18 +50,25 @@ void keel_rank_names(keel_fn *fn);
 
 /* ---- Accesses: `at` is the word's position ---- */
 
+/* What kind of name it is follows from what the front end has just done, so these branches are well
+ * predicted. */
 KEEL_INLINE void keel_record_read(keel_fn *fn, keel_name name, uint32_t at)
 {
     keel_name_info *info = &fn->names.items[name];
     uint32_t *uses = fn->uses.items;
-    const uint32_t last = info->last;
     const uint32_t bit = info->bit;
-    const bool is_first = last < fn->segment_start;
-    const uint32_t far = info->far_read;
-    info->last = at;
-    uses[last] = at << KEEL_VERDICT_BITS | KEEL_CHOOSE(is_first, far, KEEL_LIVES);
     uses[at] = KEEL_NEVER | bit;
-    fn->reads |= (keel_live)is_first << bit;
+    if (bit == KEEL_BIT_CONSTANT || bit == KEEL_BIT_PIN)
+        return;
+    const uint32_t last = info->last;
+    uint32_t verdict = KEEL_LIVES;
+    info->last = at;
+    if (bit != KEEL_BIT_LOCAL) {
+        const bool is_first = last < fn->segment_start;
+        verdict = KEEL_CHOOSE(is_first, bit, verdict);
+        fn->reads |= (keel_live)is_first << bit;
+    }
+    uses[last] = at << KEEL_VERDICT_BITS | verdict;
 }
 
 KEEL_INLINE void keel_record_write(keel_fn *fn, keel_name name, uint32_t at)
@@ -70,8 +77,8 @@ KEEL_INLINE void keel_record_write(keel_fn *fn, keel_name name, uint32_t at)
     uint32_t *uses = fn->uses.items;
     const uint32_t last = info->last;
     const uint32_t bit = info->bit;
-    const bool is_overwritten = (last >= fn->segment_start) & (bit != KEEL_BIT_PIN);
-    info->last = at;
+    const bool is_overwritten = last >= fn->segment_start;
+    info->last = bit == KEEL_BIT_PIN ? 0 : at;
     uses[last] = at << KEEL_VERDICT_BITS | KEEL_CHOOSE(is_overwritten, KEEL_DIES, bit);
     uses[at] = KEEL_NEVER | bit;
     fn->writes |= KEEL_BIT(bit);

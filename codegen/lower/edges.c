@@ -19,34 +19,27 @@ void keel_store_untracked(keel_fast *f)
             keel_clean(f, KEEL_BIT(reg));
 }
 
-/* The next two take the registers in whole groups: a loop over just the ones in use is shorter, but
- * its end is mispredicted. */
+#define EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
 
-/* The registers that hold one of `names`. */
-KEEL_INLINE keel_regs holding(const keel_fast *f, keel_live names)
+/* Gathers the top bit of each byte. With it, the next two test 8 of a state's bytes at once. */
+KEEL_INLINE uint64_t top_bits(uint64_t bytes)
 {
-    const keel_regs used = keel_used(f);
-    keel_regs regs = 0;
-    for (uint32_t first = 0; first == 0 || (first < 64 && used >> first); first += GROUP) {
-        uint64_t group = 0;
-#pragma GCC unroll 16
-        for (uint32_t i = GROUP; i-- > 0;)
-            group = 2 * group + (names >> f->bits[first + i] % 64 & 1U);
-        regs |= group << first;
-    }
-    return regs & used;
+    return (bytes & EACH_BYTE(0x80)) * UINT64_C(0x0002040810204081) >> 56;
 }
 
-/* A bit for each of 8 bytes, which are below 128, that is the same in both. */
 KEEL_INLINE uint64_t equal_bytes(const uint8_t *a, const uint8_t *b)
 {
-    const uint64_t tops = UINT64_C(0x8080808080808080);
-    const uint64_t differences =
-        keel_read(a, 8, KEEL_LITTLE_ENDIAN) ^ keel_read(b, 8, KEEL_LITTLE_ENDIAN);
-    return ((tops - differences) & tops) * UINT64_C(0x0002040810204081) >> 56;
+    return top_bits(EACH_BYTE(0x80) -
+                    (keel_read(a, 8, KEEL_LITTLE_ENDIAN) ^ keel_read(b, 8, KEEL_LITTLE_ENDIAN)));
 }
 
-/* The registers among `regs` that hold the same name in both. */
+KEEL_INLINE uint64_t untracked_bytes(const uint8_t *bits)
+{
+    return top_bits(keel_read(bits, 8, KEEL_LITTLE_ENDIAN) + EACH_BYTE(0x80 - KEEL_TRACKED_BITS));
+}
+
+/* The registers among `regs` that hold the same name in both. It takes them in whole groups: a loop
+ * over just those is shorter, but its end is mispredicted. */
 KEEL_INLINE keel_regs agreeing(const uint8_t *a, const uint8_t *b, keel_regs regs)
 {
     keel_regs same = 0;
@@ -56,19 +49,32 @@ KEEL_INLINE keel_regs agreeing(const uint8_t *a, const uint8_t *b, keel_regs reg
     return same & regs;
 }
 
+/* The registers that an edge does not carry: those whose names have no bit, or are among the
+ * `present` ones but not the `live`. */
+KEEL_INLINE keel_regs left_behind(const keel_fast *f, keel_live present, keel_live live)
+{
+    keel_regs regs = 0;
+    for (uint32_t first = 0; first == 0 || (first < 64 && keel_used(f) >> first); first += GROUP)
+        regs |= (untracked_bytes(f->bits + first) | untracked_bytes(f->bits + first + 8) << 8)
+                << first;
+    KEEL_EACH_BIT(bit, present & ~live)
+        regs |= KEEL_BIT(keel_place_of(f, f->fn->tracked[bit])->reg);
+    return regs;
+}
+
 /* Records the state as it is now, for an edge to `node`, past the end of f->states. It is kept
  * only if the count is then raised. There is always room for two. */
-KEEL_INLINE keel_state *snapshot(keel_fast *f, const keel_node *node)
+KEEL_INLINE keel_state *snapshot(keel_fast *f, const keel_node *node, keel_live present)
 {
     keel_state *state = &f->states.items[f->states.count];
-    state->used = holding(f, node->live_in);
+    state->used = keel_used(f) & ~left_behind(f, present, node->live_in);
     state->dirty = f->dirty & state->used;
     memcpy(state->bits, f->bits, sizeof state->bits);
     return state;
 }
 
 /* Keeps the last snapshot, and returns its index. */
-static uint32_t keep_snapshot(keel_fast *f)
+KEEL_INLINE uint32_t keep_snapshot(keel_fast *f)
 {
     if (KEEL_RESERVE(f->unit->allocator, f->states, 3))
         return f->states.count++;
@@ -157,7 +163,7 @@ static void give_up(const keel_fast *f, const keel_node *node, keel_state *to, k
 static bool is_free_edge(keel_fast *f, uint32_t block)
 {
     keel_node *node = node_of(f, block);
-    const keel_state *from = snapshot(f, node);
+    const keel_state *from = snapshot(f, node, f->segment->live_out);
     if (!node->state) {
         node->state = keep_snapshot(f);
         return true;
@@ -312,7 +318,7 @@ void keel_leave_loops(keel_fast *f)
 static void enter_loop(keel_fast *f, keel_node *node)
 {
     keel_clean_untracked(f);
-    keel_state *start = snapshot(f, node);
+    keel_state *start = snapshot(f, node, 0);
     keel_state *before = start + 1;
     *before = *start;
     keel_plan_loop(f, node, start);

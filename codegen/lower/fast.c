@@ -357,10 +357,10 @@ static void lower_trap_if(keel_fast *f, const keel_insn *insn)
 
 /* ---- The pass ---- */
 
-KEEL_INLINE void lower(keel_fast *f, const keel_insn *insn, const keel_insn *end)
+KEEL_INLINE void lower(keel_fast *f, uint8_t op, const keel_insn *insn, const keel_insn *end)
 {
     /* clang-format off */
-    switch (insn->op) {
+    switch (op) {
     case KEEL_OP_ADD ... KEEL_OP_COPYSIGN:
     case KEEL_OP_RAW_SDIV ... KEEL_OP_RAW_UREM: lower_binary(f, insn); return;
     case KEEL_OP_COPY:                          lower_copy(f, insn); return;
@@ -417,8 +417,14 @@ static uint32_t emit(keel_fast *f, uint32_t spill_slots)
     const uint32_t first_slot = (uint32_t)f->frame.locals + fn->outgoing_bytes;
 
     const keel_insn *end = fn->insns.items + fn->insns.count;
-    for (const keel_insn *insn = fn->insns.items + 1; insn != end; insn++)
-        lower(f, insn, end);
+    const keel_insn *insn = fn->insns.items + 1;
+    for (uint8_t next = insn->op; insn != end; insn++) {
+        /* The switch is often mispredicted, which is found out sooner if its operand is at hand.
+         * The spare block that followed the last instruction is still there. */
+        const uint8_t op = next;
+        next = insn[1].op;
+        lower(f, op, insn, end);
+    }
     return f->next_slot > f->slots_end ? (f->next_slot - first_slot) / KEEL_SPILL_BYTES : 0;
 }
 
@@ -428,7 +434,8 @@ static void forget_places(keel_fast *f)
         keel_place *place = keel_place_of(f, name);
         place->reg = place->last_reg = KEEL_NO_REG;
         place->hint = place->bit < KEEL_TRACKED_BITS ? KEEL_NO_REG : place->hint;
-        place->slot = place->borrows_slot = 0;
+        place->slot = 0;
+        place->borrows_slot = false;
     }
 }
 

@@ -5,7 +5,7 @@ enum {
     MAX_INSN_USES = 5 /* an instruction takes its words before it has passed them */
 };
 
-static void find_slot(keel_fast *f, keel_place *place)
+static __attribute__((noinline)) void find_slot(keel_fast *f, keel_place *place)
 {
     /* Other paths rely on the slot of a name that crosses blocks, so it is nobody else's. */
     place->borrows_slot = place->bit == KEEL_BIT_LOCAL;
@@ -17,7 +17,7 @@ static void find_slot(keel_fast *f, keel_place *place)
     }
 }
 
-keel_address keel_slot_of(keel_fast *f, keel_name name)
+inline keel_address keel_slot_of(keel_fast *f, keel_name name)
 {
     keel_place *place = keel_place_of(f, name);
     if (!place->slot)
@@ -27,7 +27,7 @@ keel_address keel_slot_of(keel_fast *f, keel_name name)
 
 void keel_recycle_slot(keel_fast *f, keel_place *place)
 {
-    if (!KEEL_PUSH(f->unit->allocator, f->free_slots, place->slot))
+    if (!KEEL_PUSH(f->unit->allocator, f->free_slots, (uint32_t)place->slot))
         keel_unit_out_of_memory(f->unit);
     place->slot = 0;
     place->borrows_slot = false;
@@ -39,7 +39,7 @@ void keel_store_name(keel_fast *f, keel_name name, keel_reg reg)
     keel_emit_transfer(&f->buffer, store, reg, keel_slot_of(f, name));
 }
 
-void keel_load_name(keel_fast *f, keel_name name, keel_reg reg)
+inline void keel_load_name(keel_fast *f, keel_name name, keel_reg reg)
 {
     const keel_type type = keel_place_of(f, name)->type;
     if (keel_is_constant(f, name))

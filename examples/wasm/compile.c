@@ -155,6 +155,10 @@ static void prepare_translator(compilation *c)
     t->store = c->store;
     t->module = c->module;
     t->shares_functions = shares_functions(c->module);
+    /* An alignment is only a hint, which a program may break. */
+    if (c->module->entities[WASM_MEMORY].count)
+        t->mem_flags = KEEL_MEM_LITTLE | KEEL_MEM_UNALIGNED |
+                       (c->store->guards_memory ? KEEL_MEM_MAY_TRAP : 0);
     t->budget = BUDGET_BASE + (uint64_t)BUDGET_PER_BYTE * c->module->bytes.size;
 
     /* Frames point into the operands, so those never move. What is not used is not touched. */

@@ -11,6 +11,11 @@ static wasm_frame *innermost(const wasm_translator *t)
     return &t->frames.items[t->frames.count - 1];
 }
 
+static uint32_t label_arity(const wasm_frame *frame)
+{
+    return frame->opcode == WASM_LOOP ? frame->type->param_count : frame->type->result_count;
+}
+
 static keel_var carrier(wasm_translator *t, uint32_t position, keel_type type)
 {
     while (t->carriers.count <= position)
@@ -38,7 +43,7 @@ static void receive(wasm_translator *t, keel_block label, const keel_type *types
     t->live = true;
 }
 
-static keel_block label_of(wasm_translator *t, wasm_frame *frame)
+KEEL_INLINE keel_block label_of(wasm_translator *t, wasm_frame *frame)
 {
     if (!frame->has_label) {
         frame->has_label = true;
@@ -55,10 +60,17 @@ KEEL_INLINE const keel_value *pop_values(wasm_translator *t, const keel_type *ty
 
 /* ---- Entering and ending frames ---- */
 
-static wasm_frame *push_frame(wasm_translator *t, wasm_opcode opcode, const keel_signature *type)
+KEEL_INLINE wasm_frame *push_frame(wasm_translator *t, wasm_opcode opcode,
+                                   const keel_signature *type)
 {
     wasm_frame *frame = WASM_APPEND(&t->in, t->frames);
-    *frame = (wasm_frame){.type = type, .floor = t->top, .opcode = opcode, .entered_live = t->live};
+    frame->type = type;
+    frame->floor = t->top;
+    frame->opcode = opcode;
+    frame->has_label = false;
+    frame->has_label_values = label_arity(frame) > 0;
+    frame->entered_live = t->live;
+    frame->has_left = false;
     t->floor = t->top;
     return frame;
 }
@@ -79,7 +91,7 @@ static const keel_signature short_types[KEEL_TYPE_COUNT] = {
     YIELDS(KEEL_F64), YIELDS(WASM_FUNCREF), YIELDS(WASM_EXTERNREF),
 };
 
-static const keel_signature *read_block_type(wasm_translator *t)
+KEEL_INLINE const keel_signature *read_block_type(wasm_translator *t)
 {
     const uint8_t code = wasm_peek(&t->in);
     if (code == WASM_EMPTY_BLOCK) {
@@ -188,14 +200,9 @@ static void leave(wasm_translator *t)
     t->live = false;
 }
 
-static wasm_frame *read_label(wasm_translator *t)
+KEEL_INLINE wasm_frame *read_label(wasm_translator *t)
 {
     return innermost(t) - wasm_read_index(t, t->frames.count, "label");
-}
-
-static uint32_t label_arity(const wasm_frame *frame)
-{
-    return frame->opcode == WASM_LOOP ? frame->type->param_count : frame->type->result_count;
 }
 
 static const keel_value *pop_label_values(wasm_translator *t, const wasm_frame *frame)
@@ -227,19 +234,35 @@ void wasm_translate_return(wasm_translator *t)
     branch(t, t->frames.items);
 }
 
+/* Sends the label's values, which stay on the stack too. */
+static void offer(wasm_translator *t, const wasm_frame *frame)
+{
+    const keel_value *values = pop_label_values(t, frame);
+    wasm_push_list(t, values, label_arity(frame));
+    if (t->live)
+        send(t, values, label_arity(frame));
+}
+
 void wasm_translate_br_if(wasm_translator *t)
 {
     wasm_frame *frame = read_label(t);
     const keel_value test = wasm_pop(t, KEEL_I32);
-    const uint32_t count = label_arity(frame);
-    if (count) {
-        const keel_value *values = pop_label_values(t, frame);
-        wasm_push_list(t, values, count);
-        if (t->live)
-            send(t, values, count);
-    }
+    if (KEEL_UNLIKELY(frame->has_label_values))
+        offer(t, frame);
     if (t->live)
         keel_jump_if(t->fn, test, label_of(t, frame));
+}
+
+void wasm_translate_br_if_on(wasm_translator *t, keel_cond cond, keel_value a, keel_value b)
+{
+    t->instruction = t->in.at++;
+    wasm_frame *frame = read_label(t);
+    if (KEEL_UNLIKELY(frame->has_label_values))
+        offer(t, frame);
+    if (t->live && b.handle)
+        keel_branch(t->fn, cond, a, b, label_of(t, frame));
+    else if (t->live)
+        keel_jump_unless(t->fn, a, label_of(t, frame));
 }
 
 void wasm_translate_br_table(wasm_translator *t)

@@ -18,7 +18,7 @@ void wasm_reject(const wasm_reader *in, keel_status status, const char *format, 
     wasm_vreject(in, status, format, arguments);
 }
 
-KEEL_INLINE uint64_t read_leb(wasm_reader *in, uint32_t bits, bool is_signed)
+static uint64_t read_any_leb(wasm_reader *in, uint32_t bits, bool is_signed)
 {
     uint64_t value = 0;
     uint32_t shift = 0;
@@ -37,6 +37,25 @@ KEEL_INLINE uint64_t read_leb(wasm_reader *in, uint32_t bits, bool is_signed)
             wasm_reject(in, KEEL_MALFORMED, "integer too large");
     }
     return negative && shift < 64 ? value | UINT64_MAX << shift : value;
+}
+
+/* Linkers pad indices and addresses to five bytes, so those are read without a loop. What that does
+ * not cover, errors included, is left to read_any_leb. */
+KEEL_INLINE uint64_t read_leb(wasm_reader *in, uint32_t bits, bool is_signed)
+{
+    if (KEEL_UNLIKELY(in->end - in->at < 8))
+        return read_any_leb(in, bits, is_signed);
+    const uint64_t word = keel_read(in->at, 8, KEEL_LITTLE_ENDIAN);
+    const uint32_t length = keel_lowest_bit((~word & 0x8080808080) | KEEL_BIT(47)) / 8 + 1;
+    const uint64_t packed = (word & 0x7f) | (word >> 1 & 0x7f << 7) | (word >> 2 & 0x7f << 14) |
+                            (word >> 3 & 0x7f << 21) | (word >> 4 & UINT64_C(0x7f) << 28);
+    const uint32_t spare = 64 - 7 * length;
+    const uint64_t value =
+        is_signed ? (uint64_t)((int64_t)(packed << spare) >> spare) : packed << spare >> spare;
+    if (KEEL_UNLIKELY(length > 5 || (value + (is_signed ? KEEL_BIT(31) : 0)) >> 32))
+        return read_any_leb(in, bits, is_signed);
+    in->at += length;
+    return value;
 }
 
 uint32_t wasm_read_long_u32(wasm_reader *in)

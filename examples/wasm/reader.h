@@ -63,6 +63,12 @@ KEEL_INLINE uint8_t wasm_read_byte(wasm_reader *in)
     return byte;
 }
 
+/* The next byte, or one that is no opcode if there is none. */
+KEEL_INLINE uint8_t wasm_look_ahead(const wasm_reader *in)
+{
+    return KEEL_LIKELY(in->at != in->end) ? *in->at : UINT8_MAX;
+}
+
 /* LEB128 of any length. Most integers have one byte, which the two inline forms take themselves. */
 uint32_t wasm_read_long_u32(wasm_reader *in);
 int64_t wasm_read_long_signed(wasm_reader *in, uint32_t bits);

@@ -1,5 +1,8 @@
 /* The translator's main loop, with the instructions that most code is made of: locals, constants,
- * arithmetic, loads and stores. */
+ * arithmetic, loads and stores.
+ *
+ * Each of those returns the next opcode, which it reads before it calls the builder. Half of all
+ * opcodes are mispredicted, and one that is already loaded is found out sooner. */
 #include "translate.h"
 
 typedef struct operation {
@@ -26,22 +29,30 @@ static const operation saturating[] = {WASM_SATURATING(OPERATION)};
 
 /* ---- Locals and constants ---- */
 
-KEEL_INLINE wasm_local read_local(wasm_translator *t)
+KEEL_INLINE keel_var read_local(wasm_translator *t)
 {
     return t->locals.items[wasm_read_index(t, t->locals.count, "local")];
 }
 
-KEEL_INLINE void get_local(wasm_translator *t, wasm_local local)
+/* Reading a variable builds nothing, so it serves in dead code too. */
+KEEL_INLINE uint8_t get_local(wasm_translator *t)
 {
-    WASM_YIELD(t, local.type, keel_get(t->fn, local.var));
+    const keel_var local = read_local(t);
+    const uint8_t next = wasm_look_ahead(&t->in);
+    wasm_push(t, keel_get(t->fn, local));
+    return next;
 }
 
-KEEL_INLINE wasm_local set_local(wasm_translator *t, wasm_local local)
+KEEL_INLINE uint8_t set_local(wasm_translator *t, bool keeps_value)
 {
-    const keel_value value = wasm_pop(t, local.type);
-    if (t->live)
-        keel_set(t->fn, local.var, value);
-    return local;
+    const keel_var local = read_local(t);
+    const uint8_t next = wasm_look_ahead(&t->in);
+    const keel_value value = wasm_pop(t, keel_type_of(keel_get(t->fn, local)));
+    if (KEEL_LIKELY(t->live))
+        keel_set(t->fn, local, value);
+    if (keeps_value)
+        wasm_push(t, keel_get(t->fn, local));
+    return next;
 }
 
 KEEL_INLINE void push_constant(wasm_translator *t, keel_type type, uint64_t bits)
@@ -49,9 +60,12 @@ KEEL_INLINE void push_constant(wasm_translator *t, keel_type type, uint64_t bits
     WASM_YIELD(t, type, keel_const(t->fn, type, bits));
 }
 
-KEEL_INLINE void push_integer(wasm_translator *t, keel_type type, uint32_t bits)
+KEEL_INLINE uint8_t push_integer(wasm_translator *t, keel_type type, uint32_t bits)
 {
-    push_constant(t, type, (uint64_t)wasm_read_signed(&t->in, bits) & UINT64_MAX >> (64 - bits));
+    const uint64_t value = (uint64_t)wasm_read_signed(&t->in, bits);
+    const uint8_t next = wasm_look_ahead(&t->in);
+    push_constant(t, type, value);
+    return next;
 }
 
 /* ---- Arithmetic ---- */
@@ -62,23 +76,33 @@ KEEL_INLINE void translate_unary(wasm_translator *t, operation unary)
     WASM_YIELD(t, keel_ops[unary.op].results[unary.type], keel_unary(t->fn, unary.op, a));
 }
 
-KEEL_INLINE void translate_binary(wasm_translator *t, operation binary)
+KEEL_INLINE uint8_t translate_binary(wasm_translator *t, operation binary)
 {
+    const uint8_t next = wasm_look_ahead(&t->in);
     const keel_value b = wasm_pop(t, binary.type);
     const keel_value a = wasm_pop(t, binary.type);
     WASM_YIELD(t, binary.type, keel_binary(t->fn, binary.op, a, b));
+    return next;
 }
 
+/* Most tests lead straight to a br_if, and then need no value. */
 KEEL_INLINE void translate_compare(wasm_translator *t, operation compare)
 {
     const keel_value b = wasm_pop(t, compare.type);
     const keel_value a = wasm_pop(t, compare.type);
-    WASM_YIELD(t, KEEL_I32, keel_compare(t->fn, compare.cond, a, b));
+    if (wasm_look_ahead(&t->in) == WASM_BR_IF)
+        wasm_translate_br_if_on(t, compare.cond, a, b);
+    else
+        WASM_YIELD(t, KEEL_I32, keel_compare(t->fn, compare.cond, a, b));
 }
 
 KEEL_INLINE void push_is_zero(wasm_translator *t, keel_value a)
 {
-    WASM_YIELD(t, KEEL_I32, keel_compare(t->fn, KEEL_EQ, a, keel_const(t->fn, keel_type_of(a), 0)));
+    if (wasm_look_ahead(&t->in) == WASM_BR_IF)
+        wasm_translate_br_if_on(t, KEEL_EQ, a, KEEL_NO_VALUE);
+    else
+        WASM_YIELD(t, KEEL_I32,
+                   keel_compare(t->fn, KEEL_EQ, a, keel_const(t->fn, keel_type_of(a), 0)));
 }
 
 static void translate_is_null(wasm_translator *t)
@@ -120,43 +144,42 @@ static void translate_prefixed(wasm_translator *t)
 
 /* ---- Loads and stores ---- */
 
-/* Reads the immediates and pops the address. `mem` means something only in live code. */
-KEEL_INLINE void pop_address(wasm_translator *t, operation access, keel_mem *mem)
+/* Reads the immediates and pops the address. */
+KEEL_INLINE uint8_t pop_address(wasm_translator *t, operation access, keel_mem *mem)
 {
     const uint32_t alignment = wasm_read_u32(&t->in);
     const uint32_t offset = wasm_read_u32(&t->in);
-    wasm_need_memory(t);
+    const uint8_t next = wasm_look_ahead(&t->in);
+    if (KEEL_UNLIKELY(!t->mem_flags))
+        wasm_need_memory(t);
     if (KEEL_UNLIKELY(alignment > access.size_log2))
         wasm_invalid(t, "alignment must not be larger than natural");
     mem->index = wasm_pop(t, KEEL_I32);
-    if (KEEL_UNLIKELY(!t->live))
-        return;
-
-    /* The alignment is only a hint, which a program may break. */
-    mem->flags = KEEL_MEM_LITTLE | KEEL_MEM_UNALIGNED;
-    if (KEEL_LIKELY(t->store->guards_memory))
-        mem->flags |= KEEL_MEM_MAY_TRAP;
-    else
+    if (KEEL_UNLIKELY(!(t->mem_flags & KEEL_MEM_MAY_TRAP)) && t->live)
         wasm_check_bounds(t, mem->index, offset + KEEL_BIT(access.size_log2));
     mem->base = keel_get(t->fn, t->pins[WASM_PIN_MEMORY]);
     mem->offset = offset;
     mem->shift = 0;
+    mem->flags = t->mem_flags;
+    return next;
 }
 
-KEEL_INLINE void translate_load(wasm_translator *t, operation load)
+KEEL_INLINE uint8_t translate_load(wasm_translator *t, operation load)
 {
     keel_mem mem;
-    pop_address(t, load, &mem);
+    const uint8_t next = pop_address(t, load, &mem);
     WASM_YIELD(t, load.type, keel_load_mem(t->fn, load.op, load.type, &mem));
+    return next;
 }
 
-KEEL_INLINE void translate_store(wasm_translator *t, operation store)
+KEEL_INLINE uint8_t translate_store(wasm_translator *t, operation store)
 {
     const keel_value value = wasm_pop(t, store.type);
     keel_mem mem;
-    pop_address(t, store, &mem);
-    if (t->live)
+    const uint8_t next = pop_address(t, store, &mem);
+    if (KEEL_LIKELY(t->live))
         keel_store_mem(t->fn, store.op, &mem, value);
+    return next;
 }
 
 /* ---- Functions ---- */
@@ -164,24 +187,23 @@ KEEL_INLINE void translate_store(wasm_translator *t, operation store)
 static void translate_instructions(wasm_translator *t)
 {
     wasm_reader *in = &t->in;
-    for (;;) {
-        t->instruction = in->at;
-        const uint8_t opcode = wasm_read_byte(in);
+    for (uint8_t opcode = wasm_look_ahead(in);;) {
+        t->instruction = in->at++;
         /* clang-format off */
         switch (opcode) {
-        case WASM_LOCAL_GET:      get_local(t, read_local(t)); break;
-        case WASM_LOCAL_SET:      set_local(t, read_local(t)); break;
-        case WASM_LOCAL_TEE:      get_local(t, set_local(t, read_local(t))); break;
-        case WASM_I32_CONST:      push_integer(t, KEEL_I32, 32); break;
-        case WASM_I64_CONST:      push_integer(t, KEEL_I64, 64); break;
+        case WASM_LOCAL_GET:      opcode = get_local(t); continue;
+        case WASM_LOCAL_SET:      opcode = set_local(t, false); continue;
+        case WASM_LOCAL_TEE:      opcode = set_local(t, true); continue;
+        case WASM_I32_CONST:      opcode = push_integer(t, KEEL_I32, 32); continue;
+        case WASM_I64_CONST:      opcode = push_integer(t, KEEL_I64, 64); continue;
+        WASM_CASES(WASM_LOADS)    opcode = translate_load(t, operations[opcode]); continue;
+        WASM_CASES(WASM_STORES)   opcode = translate_store(t, operations[opcode]); continue;
+        WASM_CASES(WASM_BINARIES) opcode = translate_binary(t, operations[opcode]); continue;
+
         case WASM_F32_CONST:      push_constant(t, KEEL_F32, wasm_read_fixed(in, 4)); break;
         case WASM_F64_CONST:      push_constant(t, KEEL_F64, wasm_read_fixed(in, 8)); break;
         case WASM_REF_NULL:       push_constant(t, wasm_read_ref_type(in), 0); break;
-
-        WASM_CASES(WASM_LOADS)    translate_load(t, operations[opcode]); break;
-        WASM_CASES(WASM_STORES)   translate_store(t, operations[opcode]); break;
         WASM_CASES(WASM_UNARIES)  translate_unary(t, operations[opcode]); break;
-        WASM_CASES(WASM_BINARIES) translate_binary(t, operations[opcode]); break;
         WASM_CASES(WASM_COMPARES) translate_compare(t, operations[opcode]); break;
         case WASM_I32_EQZ:        push_is_zero(t, wasm_pop(t, KEEL_I32)); break;
         case WASM_I64_EQZ:        push_is_zero(t, wasm_pop(t, KEEL_I64)); break;
@@ -218,8 +240,11 @@ static void translate_instructions(wasm_translator *t)
                 return;
             break;
         default:
+            in->at = t->instruction;
+            wasm_read_byte(in);
             wasm_reject_opcode(*in);
         }
+        opcode = wasm_look_ahead(in);
     }
 }
 
@@ -228,7 +253,7 @@ static void add_locals(wasm_translator *t, keel_type type, uint32_t count)
     wasm_spend(t, count);
     WASM_RESERVE(&t->in, t->locals, count);
     for (uint32_t i = 0; i < count; i++)
-        t->locals.items[t->locals.count++] = (wasm_local){keel_var_new(t->fn, type), type};
+        t->locals.items[t->locals.count++] = keel_var_new(t->fn, type);
 }
 
 static void read_locals(wasm_translator *t)
@@ -256,7 +281,7 @@ void wasm_translate(wasm_translator *t, const wasm_entity *function, wasm_escape
     t->locals.count = 0;
     for (uint32_t i = 0; i < type->param_count; i++) {
         add_locals(t, type->params[i], 1);
-        keel_set(t->fn, t->locals.items[i].var, keel_param(t->fn, i));
+        keel_set(t->fn, t->locals.items[i], keel_param(t->fn, i));
     }
     read_locals(t);
 

@@ -18,14 +18,10 @@ typedef struct wasm_frame {
     keel_block otherwise; /* where an `if` goes when its test fails */
     wasm_opcode opcode;
     bool has_label;
+    bool has_label_values;
     bool entered_live;
     bool has_left; /* past an unconditional branch, where the stack gives any type asked for */
 } wasm_frame;
-
-typedef struct wasm_local {
-    keel_var var;
-    keel_type type;
-} wasm_local;
 
 /* The variables that take the value at one position across a branch: see control.c. */
 typedef struct wasm_carriers {
@@ -44,7 +40,7 @@ typedef struct wasm_translator {
     const uint8_t *instruction;
     wasm_reader expression; /* the function's instructions, from the first */
     keel_var pins[WASM_PIN_COUNT];
-    KEEL_ARRAY(wasm_local) locals;
+    KEEL_ARRAY(keel_var) locals;
     KEEL_ARRAY(wasm_frame) frames;
     KEEL_ARRAY(wasm_carriers) carriers;
     KEEL_ARRAY(keel_block) targets;
@@ -54,6 +50,7 @@ typedef struct wasm_translator {
     const wasm_module *module;
     KEEL_ARRAY(keel_sig) sigs; /* by type index */
     keel_symbol helpers[WASM_HELPER_COUNT];
+    uint32_t mem_flags;    /* of every access to the memory; 0 if there is none */
     bool shares_functions; /* a table may hold functions of another instance */
     uint64_t budget;       /* see wasm_spend */
     keel_value list[WASM_MAX_ARITY];
@@ -145,6 +142,10 @@ void wasm_translate_else(wasm_translator *t);
 void wasm_translate_end(wasm_translator *t);
 void wasm_translate_br(wasm_translator *t);
 void wasm_translate_br_if(wasm_translator *t);
+
+/* The br_if that comes next, on `a cond b`, or on `a` being zero if there is no `b`. */
+void wasm_translate_br_if_on(wasm_translator *t, keel_cond cond, keel_value a, keel_value b);
+
 void wasm_translate_br_table(wasm_translator *t);
 void wasm_translate_return(wasm_translator *t);
 void wasm_translate_unreachable(wasm_translator *t);
