@@ -3,7 +3,7 @@
 
 enum {
     MAX_WEIGHED_SEGMENTS = 1024, /* so that deep nests stay linear */
-    SPARE_REGS = 3,              /* for the values that never leave their block */
+    SPARE_REGS = 1,              /* for the values that never leave their block */
 };
 
 /* The `budget` names that the loop uses most. One that it writes costs a store too if left out. */

@@ -2,6 +2,7 @@
 #include "lower/registers.h"
 
 enum {
+    CLEAN_BONUS = 3,
     MAX_INSN_USES = 5 /* an instruction takes its words before it has passed them */
 };
 
@@ -54,12 +55,12 @@ inline void keel_load_name(keel_fast *f, keel_name name, keel_reg reg)
 static uint64_t idleness(const keel_fast *f, const keel_loop *loop, uint32_t reg)
 {
     const keel_place *place = keel_place_of(f, f->holders[reg]);
-    /* A name that the loop uses is wanted again as soon as the loop comes round. */
+    /* A name that the loop starts with is wanted again as soon as the loop comes round. */
     const uint32_t round = f->loop ? loop->last->end : UINT32_MAX;
     const uint32_t position = place->next >> KEEL_VERDICT_BITS;
-    const uint32_t next = (loop->touches >> place->bit & 1U) && position > round ? round : position;
+    const uint32_t next = place->hint != KEEL_NO_REG && position > round ? round : position;
     const uint32_t now = (uint32_t)(f->uses - f->fn->uses.items) - MAX_INSN_USES;
-    return (uint64_t)(next - now) << (~f->dirty >> reg & 1U);
+    return (uint64_t)(next - now) * (1 + CLEAN_BONUS * (~f->dirty >> reg & 1U));
 }
 
 keel_reg keel_evict(keel_fast *f, keel_regs candidates)
