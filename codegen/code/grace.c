@@ -2,6 +2,7 @@
 #include "code/grace.h"
 
 #include <limits.h>
+#include <sys/single_threaded.h>
 
 enum {
     HALF_BITS = sizeof(size_t) * CHAR_BIT / 2
@@ -34,8 +35,12 @@ void keel_grace_drain(keel_grace *grace)
 
 void keel_grace_retire(keel_grace *grace, keel_retired *retired)
 {
-    /* Adding zero, unlike a load, makes a reader that is not counted yet see what came before. */
-    size_t readers = atomic_fetch_add_explicit(&grace->readers, 0, memory_order_acq_rel);
+    /* Adding zero, unlike a load, makes a reader that is not counted yet see what came before. With
+     * one thread, a reader is a signal handler, and has ended before this goes on. */
+    atomic_signal_fence(memory_order_seq_cst);
+    size_t readers = __libc_single_threaded
+                         ? atomic_load_explicit(&grace->readers, memory_order_relaxed)
+                         : atomic_fetch_add_explicit(&grace->readers, 0, memory_order_acq_rel);
     if (KEEL_LIKELY(readers == 0 && !grace->newer && !grace->older)) {
         retired->dispose(retired);
         return;

@@ -4,6 +4,11 @@
 #include "code/fork.h"
 
 #include <inttypes.h>
+#include <sys/single_threaded.h>
+
+enum {
+    SMALL_RECORD = 4 * KEEL_GRANULE /* enough for the tables of one plain function */
+};
 
 keel_heap *keel_heap_new(keel_space *space, const keel_allocator *allocator, keel_error *error)
 {
@@ -58,24 +63,34 @@ static uint32_t table_of(const keel_section *section)
 
 static void dispose_of_record(keel_retired *retired)
 {
-    keel_pool_give_back(((keel_code *)retired)->record);
+    keel_code *code = (keel_code *)retired;
+    if (!code->heap->spare && code->record.count == SMALL_RECORD / KEEL_GRANULE)
+        code->heap->spare = code;
+    else
+        keel_pool_give_back(code->record);
 }
 
 /* A record with no tables and no address yet, and `extra` bytes after it. On
  * failure the body goes back to its pool. */
-KEEL_INLINE keel_code *new_record(keel_heap *heap, const keel_run *body, uint64_t extra,
-                                  keel_error *error)
+KEEL_INLINE keel_code *new_record(keel_heap *heap, keel_run body, uint64_t extra, keel_error *error)
 {
-    keel_run run;
-    if (keel_pool_take(&heap->records, sizeof(keel_code) + extra, &run, error) != KEEL_OK) {
-        keel_pool_give_back(*body);
-        return NULL;
+    const uint64_t size = sizeof(keel_code) + extra;
+    keel_code *code = heap->spare;
+    if (code && size <= SMALL_RECORD) {
+        heap->spare = NULL;
+    } else {
+        const keel_run run =
+            keel_pool_take(&heap->records, size < SMALL_RECORD ? SMALL_RECORD : size, error);
+        if (!run.chunk) {
+            keel_pool_give_back(body);
+            return NULL;
+        }
+        code = (keel_code *)(run.chunk->block.writable + keel_run_offset(&run));
+        code->retired.dispose = dispose_of_record;
+        code->heap = heap;
+        code->record = run;
     }
-    keel_code *code = (keel_code *)(run.chunk->block.writable + keel_run_offset(&run));
-    code->retired.dispose = dispose_of_record;
-    code->heap = heap;
-    code->record = run;
-    code->body = *body;
+    code->body = body;
     memset(code->table_sizes, 0, sizeof code->table_sizes);
     return code;
 }
@@ -144,10 +159,10 @@ static keel_code *place(keel_heap *heap, const keel_object *object, const keel_b
     uint64_t size =
         alignment - KEEL_GRANULE + cells_at + (uint64_t)object->import_count * word_size;
 
-    keel_run body;
-    if (keel_pool_take(pool_for(heap, object->interpreted), size, &body, error) != KEEL_OK)
+    const keel_run body = keel_pool_take(pool_for(heap, object->interpreted), size, error);
+    if (!body.chunk)
         return NULL;
-    keel_code *code = new_record(heap, &body, table_bytes(object), error);
+    keel_code *code = new_record(heap, body, table_bytes(object), error);
     if (!code)
         return NULL;
     code->address = keel_align_up(body.chunk->block.address + keel_run_offset(&body), alignment);
@@ -159,7 +174,7 @@ static keel_code *place(keel_heap *heap, const keel_object *object, const keel_b
         return NULL;
     }
     attach_tables(code, object->sections, object->section_count, (uint8_t *)(code + 1));
-    keel_run_set_owner(&body, code);
+    keel_run_set_owner(&code->body, code);
     return code;
 }
 
@@ -169,7 +184,7 @@ static keel_code *adopt(keel_heap *heap, const keel_placement *placement, keel_e
     if (keel_pool_borrow(pool_for(heap, placement->interpreted), placement->address,
                          placement->size ? placement->size : 1, &body, error) != KEEL_OK)
         return NULL;
-    keel_code *code = new_record(heap, &body, 0, error);
+    keel_code *code = new_record(heap, body, 0, error);
     if (!code)
         return NULL;
     code->address = placement->address;
@@ -181,11 +196,23 @@ static keel_code *adopt(keel_heap *heap, const keel_placement *placement, keel_e
         discard(code);
         return NULL;
     }
-    keel_run_set_owner(&body, code);
+    keel_run_set_owner(&code->body, code);
     return code;
 }
 
 /* ---- The calls. Each holds the lock throughout, so that a fork sees all of it or none. ---- */
+
+/* Returns whether it was taken: a lone thread need not. */
+KEEL_INLINE bool lock(keel_heap *heap)
+{
+    return !__libc_single_threaded && pthread_mutex_lock(&heap->lock) == 0;
+}
+
+KEEL_INLINE void unlock(keel_heap *heap, bool is_locked)
+{
+    if (is_locked)
+        pthread_mutex_unlock(&heap->lock);
+}
 
 /* Says why the object cannot run in the space. */
 static KEEL_COLD void refuse(const keel_space *space, const keel_object *object, keel_error *error)
@@ -215,9 +242,9 @@ keel_code *keel_heap_place(keel_heap *heap, const keel_object *object, const kee
         refuse(space, object, error);
         return NULL;
     }
-    pthread_mutex_lock(&heap->lock);
+    const bool is_locked = lock(heap);
     keel_code *code = place(heap, object, bindings, binding_count, error);
-    pthread_mutex_unlock(&heap->lock);
+    unlock(heap, is_locked);
     return code;
 }
 
@@ -228,9 +255,9 @@ keel_code *keel_heap_adopt(keel_heap *heap, const keel_placement *placement, kee
                   placement->address);
         return NULL;
     }
-    pthread_mutex_lock(&heap->lock);
+    const bool is_locked = lock(heap);
     keel_code *code = adopt(heap, placement, error);
-    pthread_mutex_unlock(&heap->lock);
+    unlock(heap, is_locked);
     return code;
 }
 
@@ -239,8 +266,8 @@ void keel_code_free(keel_code *code)
     if (!code)
         return;
     keel_heap *heap = code->heap;
-    pthread_mutex_lock(&heap->lock);
+    const bool is_locked = lock(heap);
     keel_run_set_owner(&code->body, NULL);
     discard(code);
-    pthread_mutex_unlock(&heap->lock);
+    unlock(heap, is_locked);
 }

@@ -18,6 +18,7 @@ struct keel_heap {
     keel_pool machine_code;
     keel_pool interpreted_code;
     keel_pool records; /* each keel_code, followed by its side tables */
+    keel_code *spare;  /* a record that was freed, kept at hand for the next small object */
     keel_grace grace;
     keel_heap *next; /* among the process's heaps: see fork.c */
     keel_heap **link;

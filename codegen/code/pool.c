@@ -7,8 +7,6 @@ enum {
     SMALLEST_CHUNK = 256 << 10,
     LARGEST_CHUNK = 8 << 20, /* an object of more than half of this has a solitary one */
     WORD_BITS = 64,
-    /* An owner is noted at its run's first granule and at each multiple of this within the run. */
-    OWNER_STRIDE = 64,
 };
 
 static keel_chunk *chunk_of(keel_region *region)
@@ -229,14 +227,18 @@ static keel_status find_room(keel_pool *pool, uint32_t count, keel_error *error)
     return grow(pool, count, error);
 }
 
-KEEL_INLINE void take_at_cursor(keel_pool *pool, uint32_t count, keel_run *run)
+KEEL_INLINE keel_run take_at_cursor(keel_pool *pool, uint32_t count)
 {
     const keel_run taken = {pool->current, pool->cursor, count};
     pool->cursor += count;
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): room at the cursor implies a chunk. */
     taken.chunk->used += count;
     flip(&taken);
-    *run = taken;
+    /* A store to a line that was once run has to take it from the instruction cache. Doing that to
+     * the next free one now, which a prefetch would not, spares the next object the wait. */
+    if (pool->space && pool->cursor < pool->limit)
+        taken.chunk->block.writable[(size_t)pool->cursor * KEEL_GRANULE] = 0;
+    return taken;
 }
 
 KEEL_INLINE uint64_t granules_for(uint64_t size)
@@ -244,28 +246,25 @@ KEEL_INLINE uint64_t granules_for(uint64_t size)
     return (size + KEEL_GRANULE - 1) / KEEL_GRANULE;
 }
 
-static KEEL_COLD keel_status take_elsewhere(keel_pool *pool, uint64_t size, keel_run *run,
-                                            keel_error *error)
+static KEEL_COLD keel_run take_elsewhere(keel_pool *pool, uint64_t size, keel_error *error)
 {
+    keel_run run = {0};
     if (size > LARGEST_CHUNK / 2) {
         keel_code_block block = {0};
-        keel_status status = map_block(pool, size, &block, error);
-        return status == KEEL_OK ? add_solitary(pool, &block, run, error) : status;
+        if (map_block(pool, size, &block, error) == KEEL_OK)
+            add_solitary(pool, &block, &run, error);
+        return run;
     }
     uint32_t count = (uint32_t)granules_for(size);
-    keel_status status = find_room(pool, count, error);
-    if (status == KEEL_OK)
-        take_at_cursor(pool, count, run);
-    return status;
+    return find_room(pool, count, error) == KEEL_OK ? take_at_cursor(pool, count) : run;
 }
 
-keel_status keel_pool_take(keel_pool *pool, uint64_t size, keel_run *run, keel_error *error)
+keel_run keel_pool_take(keel_pool *pool, uint64_t size, keel_error *error)
 {
     uint64_t count = granules_for(size);
     if (KEEL_UNLIKELY(count > pool->limit - pool->cursor))
-        return take_elsewhere(pool, size, run, error);
-    take_at_cursor(pool, (uint32_t)count, run);
-    return KEEL_OK;
+        return take_elsewhere(pool, size, error);
+    return take_at_cursor(pool, (uint32_t)count);
 }
 
 keel_status keel_pool_borrow(keel_pool *pool, keel_addr address, uint64_t size, keel_run *run,
@@ -287,14 +286,6 @@ void keel_pool_give_back(keel_run run)
         release_unless_spare(chunk);
 }
 
-void keel_run_set_owner(const keel_run *run, keel_code *owner)
-{
-    keel_chunk *chunk = run->chunk;
-    uint32_t end = run->first + run->count;
-    for (uint32_t at = run->first; at < end; at = (at | (OWNER_STRIDE - 1)) + 1)
-        atomic_store_explicit(&chunk->owners[at], owner, memory_order_release);
-}
-
 keel_code *keel_pool_owner_near(keel_pool *pool, keel_addr address)
 {
     keel_chunk *chunk = chunk_of(keel_index_find(&pool->chunks, address));
@@ -303,7 +294,7 @@ keel_code *keel_pool_owner_near(keel_pool *pool, keel_addr address)
     size_t at = chunk->solitary ? 0 : (size_t)(address - chunk->region.start) / KEEL_GRANULE;
     for (;; at--) {
         keel_code *owner = atomic_load_explicit(&chunk->owners[at], memory_order_acquire);
-        if (owner || at % OWNER_STRIDE == 0)
+        if (owner || at % KEEL_OWNER_STRIDE == 0)
             return owner;
     }
 }

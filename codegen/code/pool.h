@@ -16,6 +16,8 @@
 enum {
     KEEL_GRANULE_SHIFT = 6, /* a cache line, so that no two objects share one */
     KEEL_GRANULE = 1 << KEEL_GRANULE_SHIFT,
+    /* An owner is noted at its run's first granule and at each multiple of this within the run. */
+    KEEL_OWNER_STRIDE = 64,
 };
 
 typedef struct keel_pool keel_pool;
@@ -52,8 +54,8 @@ struct keel_pool {
     uint32_t limit;
 };
 
-/* `size` is not 0. */
-keel_status keel_pool_take(keel_pool *pool, uint64_t size, keel_run *run, keel_error *error);
+/* `size` is not 0. On failure the run has no chunk. */
+keel_run keel_pool_take(keel_pool *pool, uint64_t size, keel_error *error);
 
 /* A run that stands for memory that someone else owns. */
 keel_status keel_pool_borrow(keel_pool *pool, keel_addr address, uint64_t size, keel_run *run,
@@ -72,7 +74,13 @@ KEEL_INLINE size_t keel_run_offset(const keel_run *run)
 
 /* Lets keel_pool_owner_near find `owner`, complete by now, from the run's addresses. NULL undoes
  * it. */
-void keel_run_set_owner(const keel_run *run, keel_code *owner);
+KEEL_INLINE void keel_run_set_owner(const keel_run *run, keel_code *owner)
+{
+    keel_chunk *chunk = run->chunk;
+    uint32_t end = run->first + run->count;
+    for (uint32_t at = run->first; at < end; at = (at | (KEEL_OWNER_STRIDE - 1)) + 1)
+        atomic_store_explicit(&chunk->owners[at], owner, memory_order_release);
+}
 
 /* The owner of the run that holds `address`; otherwise NULL or the owner of a run before it. The
  * caller has entered the pool's grace. */

@@ -27,9 +27,9 @@ typedef enum keel_function_column {
     KEEL_FUNCTION_NAME,      /* in STRINGS */
     KEEL_FUNCTION_SIGNATURE, /* in STRINGS */
     KEEL_FUNCTION_FLAGS,
-    /* sp + depth is the frame's top: the caller's sp at the call. This holds at every trap and every
-     * return address, save those in DEPTHS: a stack check comes before the frame is made, and a
-     * callee pops its arguments before it returns. */
+    /* sp + depth is the frame's top: the caller's sp at the call. This holds at every trap and
+     * every return address, save those in DEPTHS: a stack check comes before the frame is made, and
+     * a callee pops its arguments before it returns. */
     KEEL_FUNCTION_DEPTH,
     KEEL_FUNCTION_RETURN, /* how far below the frame's top the return address is */
     KEEL_FUNCTION_POPS,   /* the caller's sp on return is the frame's top plus this */
@@ -40,16 +40,16 @@ typedef enum keel_function_column {
 typedef enum keel_function_flags {
     KEEL_FUNCTION_C_ABI = 1 << 0,
     KEEL_FUNCTION_EXPORTED = 1 << 1,
-    /* An entry stub, `void stub(ptr cells)`. It keeps no register across its one call, so a trap can
-     * resume it at that call's return address, and it then returns at once. */
+    /* An entry stub, `void stub(ptr cells)`. It keeps no register across its one call, so a trap
+     * can resume it at that call's return address, and it then returns at once. */
     KEEL_FUNCTION_IS_STUB = 1 << 2,
     KEEL_FUNCTION_PINS_SHIFT = 8, /* the compiler's pin_count is above this */
 } keel_function_flags;
 
 /* A stub's argument is an array of 64-bit cells in the target's byte order, each value
  * zero-extended. After the call the stub stores the pins, and the results over the arguments. While
- * it calls, the address of the cells is in the word KEEL_FUNCTION_ENTRY bytes below its frame's top:
- * that is how a trap finds them. */
+ * it calls, the address of the cells is in the word KEEL_FUNCTION_ENTRY bytes below its frame's
+ * top: that is how a trap finds them. */
 typedef enum keel_cell {
     KEEL_CELL_CALLEE,
     KEEL_CELL_CAUSE, /* these two are the trap handler's; the stub leaves them alone */

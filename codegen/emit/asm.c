@@ -14,7 +14,9 @@ struct keel_asm {
     const keel_target *target;
     bool is_open;
     keel_symbol function;
-    keel_frame frame;
+    const keel_frame *frame; /* one of the next two */
+    keel_frame no_frame;
+    keel_frame own_frame;
     keel_unit unit;
 };
 
@@ -56,6 +58,8 @@ keel_asm *keel_asm_new(const keel_target *target, keel_features features,
     a->target = target;
     keel_rules_init(&a->head.rules, target, features);
     fill_checks(a);
+    target->lay_out_frame(&a->no_frame);
+    a->frame = &a->no_frame;
     return a;
 }
 
@@ -73,9 +77,15 @@ static bool is_empty(const keel_asm *a)
     return a->head.buffer.cursor == a->head.buffer.bytes.items;
 }
 
+static bool is_unused(const keel_asm *a)
+{
+    return is_empty(a) && a->head.buffer.labels.count == 1;
+}
+
 void keel_asm_reset(keel_asm *a)
 {
-    keel_buffer_clear(&a->head.buffer);
+    if (a->is_open || !is_unused(a))
+        keel_buffer_clear(&a->head.buffer);
     a->is_open = false;
     keel_unit_reset(&a->unit);
 }
@@ -214,8 +224,8 @@ static void end_function(keel_asm *a)
     /* Operations do not pay to check for an open function. What they emit without one is seen here.
      */
     if (a->is_open)
-        keel_unit_add_code(&a->unit, a->function, &a->head.buffer, &a->frame, KEEL_FUNCTION_C_ABI);
-    else if (!is_empty(a) || a->head.buffer.labels.count > 1)
+        keel_unit_add_code(&a->unit, a->function, &a->head.buffer, a->frame, KEEL_FUNCTION_C_ABI);
+    else if (!is_unused(a))
         refuse(a, "an operation", "");
     a->is_open = false;
 }
@@ -227,8 +237,7 @@ void keel_asm_begin(keel_asm *a, keel_symbol function)
         return;
     a->function = function;
     a->is_open = true;
-    a->frame = (keel_frame){0};
-    a->target->lay_out_frame(&a->frame);
+    a->frame = &a->no_frame;
 }
 
 keel_address keel_asm_enter(keel_asm *a, keel_regs saved, uint32_t local_bytes)
@@ -237,17 +246,18 @@ keel_address keel_asm_enter(keel_asm *a, keel_regs saved, uint32_t local_bytes)
     if (require(a, a->is_open && is_empty(a), "enter", "it must come first") &&
         require(a, !(saved & ~savable), "enter", "a register is not one that C calls keep") &&
         require(a, local_bytes <= MAX_LOCAL_BYTES, "enter", "the frame is above 256 MiB")) {
-        a->frame = (keel_frame){.saved = saved, .local_bytes = local_bytes, .calls = true};
-        a->target->lay_out_frame(&a->frame);
-        a->target->enter(&a->head.buffer, &a->frame);
+        a->own_frame = (keel_frame){.saved = saved, .local_bytes = local_bytes, .calls = true};
+        a->target->lay_out_frame(&a->own_frame);
+        a->frame = &a->own_frame;
+        a->target->enter(&a->head.buffer, a->frame);
     }
-    return keel_at(a->target->sp, a->frame.locals);
+    return keel_at(a->target->sp, a->frame->locals);
 }
 
 void keel_asm_ret(keel_asm *a)
 {
     if (require(a, a->is_open, "ret", ""))
-        a->target->leave(&a->head.buffer, &a->frame);
+        a->target->leave(&a->head.buffer, a->frame);
 }
 
 const keel_object *keel_asm_finish(keel_asm *a)
@@ -361,7 +371,7 @@ void keel_asm_jump_table(keel_asm *a, keel_reg index, const keel_label *targets,
 
 static bool require_frame(keel_asm *a)
 {
-    return require(a, a->is_open && a->frame.calls, "call", "keel_asm_enter must come first");
+    return require(a, a->is_open && a->frame->calls, "call", "keel_asm_enter must come first");
 }
 
 void keel_asm_call(keel_asm *a, keel_symbol callee)

@@ -26,21 +26,6 @@ static bool reserve(keel_buffer *b, uint32_t bytes, uint32_t records)
     return reserved;
 }
 
-static void aim_cursor(keel_buffer *b)
-{
-    b->cursor = b->bytes.items + b->bytes.count;
-    b->limit = b->bytes.items + b->bytes.capacity - KEEL_OP_BYTES;
-}
-
-static void forget_code(keel_buffer *b)
-{
-    b->bytes.count = 0;
-    b->fixups.count = 0;
-    for (keel_note_kind kind = 0; kind < KEEL_NOTE_KINDS; kind++)
-        b->notes[kind].count = 0;
-    aim_cursor(b);
-}
-
 bool keel_buffer_init(keel_buffer *b, const keel_target *target, keel_features features,
                       const keel_allocator *allocator, keel_error *error)
 {
@@ -51,6 +36,7 @@ bool keel_buffer_init(keel_buffer *b, const keel_target *target, keel_features f
     if (!reserve(b, FIRST_BYTES, FIRST_RECORDS) ||
         !KEEL_RESERVE(allocator, b->labels, FIRST_RECORDS))
         return false;
+    b->labels.items[0] = (keel_mark){0};
     keel_buffer_clear(b);
     return true;
 }
@@ -65,13 +51,6 @@ void keel_buffer_release(keel_buffer *b)
         keel_release(b->allocator, b->notes[kind].items);
 }
 
-void keel_buffer_clear(keel_buffer *b)
-{
-    forget_code(b);
-    b->labels.count = 1;
-    b->pool.count = 0;
-}
-
 /* After a failure the emitters go on, harmlessly, over the start of the memory that there is. */
 void keel_buffer_make_room(keel_buffer *b)
 {
@@ -83,9 +62,9 @@ void keel_buffer_make_room(keel_buffer *b)
         keel_fail_first(b->error, KEEL_NO_MEMORY, "out of memory for machine code");
 
     if (b->error->status == KEEL_OK)
-        aim_cursor(b);
+        keel_buffer_aim(b);
     else
-        forget_code(b);
+        keel_buffer_forget_code(b);
 }
 
 keel_label keel_buffer_labels(keel_buffer *b, uint32_t count)

@@ -14,8 +14,29 @@ bool keel_buffer_init(keel_buffer *b, const keel_target *target, keel_features f
                       const keel_allocator *allocator, keel_error *error);
 void keel_buffer_release(keel_buffer *b);
 
+/* Puts the cursor after the bytes that the buffer counts. */
+KEEL_INLINE void keel_buffer_aim(keel_buffer *b)
+{
+    b->cursor = b->bytes.items + b->bytes.count;
+    b->limit = b->bytes.items + b->bytes.capacity - KEEL_OP_BYTES;
+}
+
+KEEL_INLINE void keel_buffer_forget_code(keel_buffer *b)
+{
+    b->bytes.count = 0;
+    b->fixups.count = 0;
+    for (keel_note_kind kind = 0; kind < KEEL_NOTE_KINDS; kind++)
+        b->notes[kind].count = 0;
+    keel_buffer_aim(b);
+}
+
 /* Empties the buffer for the next function. */
-void keel_buffer_clear(keel_buffer *b);
+KEEL_INLINE void keel_buffer_clear(keel_buffer *b)
+{
+    keel_buffer_forget_code(b);
+    b->labels.count = 1;
+    b->pool.count = 0;
+}
 
 /* Sets the error, unless there is one. */
 KEEL_COLD void keel_fail_first(keel_error *error, keel_status status, const char *format, ...)

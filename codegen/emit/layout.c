@@ -23,59 +23,62 @@ bool keel_buffer_lay_out(keel_buffer *b, uint32_t origin, keel_layout *layout)
         fixup->saved = saved;
         if (KEEL_UNLIKELY(fixup->kind == KEEL_FIXUP_ALIGN)) {
             const uint32_t alignment = fixup->detail;
+            fixup->size = (uint16_t)(alignment - 1);
             saved += (origin + here - 1) & (alignment - 1);
             layout->alignment = alignment > layout->alignment ? alignment : layout->alignment;
             continue;
         }
-        const keel_mark label = labels[fixup->label];
-        if (KEEL_UNLIKELY(label.offset == KEEL_UNBOUND))
+        const keel_mark *label = &labels[fixup->label];
+        if (KEEL_UNLIKELY(label->offset == KEEL_UNBOUND))
             return false;
 
         /* Backwards the distance is exact. Forwards it is too long by what is yet to shrink. */
-        const uint32_t known = label.fixups_before < i ? label.fixups_before : i;
-        const int32_t distance = (int32_t)(label.offset - fixups[known].saved - here);
+        const uint32_t known = KEEL_CHOOSE(label->fixups_before < i, label->fixups_before, i);
+        const int32_t distance = (int32_t)(label->offset - fixups[known].saved - here);
         const keel_fixup_kind *kind = &kinds[fixup->kind];
         const int32_t gain = kind->size - kind->short_size;
         const bool is_near =
             (distance >= kind->short_back) & (distance - gain <= kind->short_forward);
-        saved += is_near ? (uint32_t)gain : 0;
+        fixup->size = kind->size;
+        saved += (uint32_t)gain & -(uint32_t)is_near;
     }
 
     /* A last fixup stands for the end, so that every mark has one after it. */
     const uint32_t end = (uint32_t)(b->cursor - b->bytes.items);
-    fixups[count] = (keel_fixup){.offset = end, .saved = saved};
+    fixups[count].offset = end;
+    fixups[count].saved = saved;
     layout->size = end - saved;
     return true;
 }
 
 /* The runs between fixups are short, and copying past their ends saves a mispredicted branch. */
-KEEL_INLINE void copy_in_chunks(uint8_t *to, const uint8_t *from, uint32_t size)
+KEEL_INLINE void copy_in_chunks(uint8_t *to, const uint8_t *from, size_t size)
 {
     memcpy(to, from, KEEL_LAYOUT_SLACK);
-    for (uint32_t done = KEEL_LAYOUT_SLACK; done < size; done += CHUNK)
+    for (size_t done = KEEL_LAYOUT_SLACK; done < size; done += CHUNK)
         memcpy(to + done, from + done, CHUNK);
 }
 
 void keel_buffer_write(const keel_buffer *b, uint8_t *to)
 {
     const keel_target *target = b->target;
-    const uint8_t *bytes = b->bytes.items;
     const keel_fixup *fixup = b->fixups.items;
-    uint32_t from = 0;
+    const uint8_t *from = b->bytes.items;
+    uint8_t *next = to;
 
     for (const keel_fixup *end = fixup + b->fixups.count; fixup != end; fixup++) {
-        const bool pads = fixup->kind == KEEL_FIXUP_ALIGN;
-        const uint32_t size = pads ? fixup->detail - 1U : target->fixup_kinds[fixup->kind].size;
-        const uint32_t gain = fixup[1].saved - fixup->saved;
         const uint32_t here = fixup->offset - fixup->saved;
-        copy_in_chunks(to + (from - fixup->saved), bytes + from, fixup->offset + size - from);
-        from = fixup->offset + size;
-        if (KEEL_UNLIKELY(pads)) {
-            target->fill_with_nops(to + here, size - gain);
+        const uint32_t gain = fixup[1].saved - fixup->saved;
+        const uint8_t *after = b->bytes.items + fixup->offset + fixup->size;
+        copy_in_chunks(next, from, (size_t)(after - from));
+        from = after;
+        next = to + (here + fixup->size - gain);
+        if (KEEL_UNLIKELY(fixup->kind == KEEL_FIXUP_ALIGN)) {
+            target->fill_with_nops(to + here, fixup->size - gain);
         } else {
             const uint32_t there = keel_buffer_offset(b, b->labels.items[fixup->label]);
             target->resolve(to + here, fixup, (int32_t)(there - here), gain != 0);
         }
     }
-    copy_in_chunks(to + (from - fixup->saved), bytes + from, fixup->offset - from);
+    copy_in_chunks(next, from, (size_t)(b->cursor - from));
 }

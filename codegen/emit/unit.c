@@ -35,6 +35,7 @@ void keel_unit_reset(keel_unit *unit)
     unit->error.status = KEEL_OK;
     unit->error.message[0] = '\0';
     unit->finished = false;
+    unit->undefined = 0;
     unit->object.alignment = 16;
     unit->bytes.count = 0;
     for (keel_table table = 0; table < KEEL_TABLE_COUNT; table++)
@@ -47,13 +48,6 @@ void keel_unit_reset(keel_unit *unit)
 void keel_unit_out_of_memory(keel_unit *unit)
 {
     keel_fail_first(&unit->error, KEEL_NO_MEMORY, "out of memory for the object");
-}
-
-bool keel_unit_is_open(keel_unit *unit)
-{
-    if (KEEL_UNLIKELY(unit->finished))
-        keel_fail_first(&unit->error, KEEL_INVALID, "the object is finished: reset for another");
-    return !keel_unit_failed(unit);
 }
 
 /* Returns the new bytes, or NULL. */
@@ -126,24 +120,23 @@ keel_symbol keel_unit_declare(keel_unit *unit, const char *name, uint32_t signat
         keel_unit_out_of_memory(unit);
         return (keel_symbol){KEEL_ABSENT};
     }
+    unit->undefined += !imported;
     return (keel_symbol){unit->symbols.count - 1};
 }
 
-bool keel_unit_can_define(keel_unit *unit, keel_symbol symbol)
+void keel_unit_refuse_body(keel_unit *unit, keel_symbol symbol)
 {
     if (symbol.index >= unit->symbols.count) {
         keel_fail_first(&unit->error, KEEL_INVALID, "symbol %u is not declared", symbol.index);
-        return false;
+        return;
     }
     const keel_unit_symbol *known = &unit->symbols.items[symbol.index];
-    if ((known->import & known->row) != KEEL_ABSENT)
-        keel_fail_first(&unit->error, KEEL_INVALID, "%s: %s", keel_unit_string(unit, known->name),
-                        known->row == KEEL_ABSENT ? "an import has no body" : "defined twice");
-    return keel_unit_is_open(unit);
+    keel_fail_first(&unit->error, KEEL_INVALID, "%s: %s", keel_unit_string(unit, known->name),
+                    known->row == KEEL_ABSENT ? "an import has no body" : "defined twice");
 }
 
-void keel_unit_define(keel_unit *unit, keel_symbol symbol, uint32_t offset, const keel_frame *frame,
-                      uint32_t flags)
+inline void keel_unit_define(keel_unit *unit, keel_symbol symbol, uint32_t offset,
+                             const keel_frame *frame, uint32_t flags)
 {
     keel_unit_symbol *defined = &unit->symbols.items[symbol.index];
     const uint32_t columns[KEEL_FUNCTION_COLUMNS] = {
@@ -165,6 +158,7 @@ void keel_unit_define(keel_unit *unit, keel_symbol symbol, uint32_t offset, cons
     for (size_t i = 0; i < KEEL_FUNCTION_COLUMNS; i++)
         keel_write_le32(row + 4 * i, columns[i]);
     defined->row = index;
+    unit->undefined--;
     if (unit->bytes.count > KEEL_MAX_CODE_BYTES)
         keel_fail_first(&unit->error, KEEL_LIMIT, "the object has more than %d bytes of code",
                         KEEL_MAX_CODE_BYTES);
@@ -201,6 +195,15 @@ static void add_relocs(keel_unit *unit, const keel_buffer *b, uint32_t origin)
     }
 }
 
+static __attribute__((noinline)) void add_notes(keel_unit *unit, const keel_buffer *b,
+                                                uint32_t origin)
+{
+    add_rows(unit, KEEL_TABLE_TRAPS, b, KEEL_NOTE_TRAP, origin);
+    add_rows(unit, KEEL_TABLE_DEPTHS, b, KEEL_NOTE_DEPTH, origin);
+    add_rows(unit, KEEL_TABLE_DATA, b, KEEL_NOTE_DATA, origin);
+    add_relocs(unit, b, origin);
+}
+
 static void add_code(keel_unit *unit, keel_symbol symbol, keel_buffer *b, const keel_frame *frame,
                      uint32_t flags)
 {
@@ -224,10 +227,9 @@ static void add_code(keel_unit *unit, keel_symbol symbol, keel_buffer *b, const 
     if (layout.alignment > unit->object.alignment)
         unit->object.alignment = layout.alignment;
 
-    add_rows(unit, KEEL_TABLE_TRAPS, b, KEEL_NOTE_TRAP, origin);
-    add_rows(unit, KEEL_TABLE_DEPTHS, b, KEEL_NOTE_DEPTH, origin);
-    add_rows(unit, KEEL_TABLE_DATA, b, KEEL_NOTE_DATA, origin);
-    add_relocs(unit, b, origin);
+    if (b->notes[KEEL_NOTE_TRAP].count | b->notes[KEEL_NOTE_DEPTH].count |
+        b->notes[KEEL_NOTE_DATA].count | b->notes[KEEL_NOTE_RELOC].count)
+        add_notes(unit, b, origin);
     keel_unit_define(unit, symbol, origin, frame, flags);
 }
 
@@ -241,9 +243,9 @@ void keel_unit_add_code(keel_unit *unit, keel_symbol symbol, keel_buffer *b,
     keel_buffer_clear(b);
 }
 
-bool keel_unit_is_whole(keel_unit *unit)
+inline bool keel_unit_is_whole(keel_unit *unit)
 {
-    for (uint32_t i = 0; i < unit->symbols.count; i++) {
+    for (uint32_t i = 0; unit->undefined && i < unit->symbols.count; i++) {
         const keel_unit_symbol *symbol = &unit->symbols.items[i];
         if ((symbol->import & symbol->row) == KEEL_ABSENT) {
             keel_fail_first(&unit->error, KEEL_INVALID, "%s: declared but never defined",
@@ -268,7 +270,7 @@ static void list_symbols(keel_unit *unit)
 }
 
 /* A pc-relative reference within the object is settled here, and needs no record. */
-static void link_symbols(keel_unit *unit)
+static __attribute__((noinline)) void link_symbols(keel_unit *unit)
 {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < unit->relocs.count; i++) {
@@ -299,7 +301,8 @@ const keel_object *keel_unit_finish(keel_unit *unit)
         return object;
     unit->finished = true;
     list_symbols(unit);
-    link_symbols(unit);
+    if (unit->relocs.count)
+        link_symbols(unit);
 
     uint32_t sections = 0;
 #pragma GCC unroll 8

@@ -21,6 +21,7 @@ typedef struct keel_unit {
     const keel_allocator *allocator;
     keel_object object;
     bool finished;
+    uint32_t undefined; /* the functions that are declared and have no body yet */
 
     keel_bytes bytes;
     keel_bytes tables[KEEL_TABLE_COUNT];
@@ -44,7 +45,12 @@ KEEL_INLINE bool keel_unit_failed(const keel_unit *unit)
 KEEL_COLD void keel_unit_out_of_memory(keel_unit *unit);
 
 /* Whether the unit can still be added to. If it is finished, trying is the error. */
-bool keel_unit_is_open(keel_unit *unit);
+KEEL_INLINE bool keel_unit_is_open(keel_unit *unit)
+{
+    if (KEEL_UNLIKELY(unit->finished))
+        keel_fail_first(&unit->error, KEEL_INVALID, "the object is finished: reset for another");
+    return !keel_unit_failed(unit);
+}
 
 /* Returns the memory that holds the signature's types, for the caller to release; NULL on failure.
  */
@@ -61,8 +67,17 @@ KEEL_INLINE char *keel_unit_string(const keel_unit *unit, uint32_t offset)
 /* The index is KEEL_ABSENT on failure. */
 keel_symbol keel_unit_declare(keel_unit *unit, const char *name, uint32_t signature, bool imported);
 
+KEEL_COLD void keel_unit_refuse_body(keel_unit *unit, keel_symbol symbol);
+
 /* Whether a body may be given for `symbol`. If not, that is the error. */
-bool keel_unit_can_define(keel_unit *unit, keel_symbol symbol);
+KEEL_INLINE bool keel_unit_can_define(keel_unit *unit, keel_symbol symbol)
+{
+    const keel_unit_symbol *symbols = unit->symbols.items;
+    if (KEEL_UNLIKELY(symbol.index >= unit->symbols.count ||
+                      (symbols[symbol.index].import & symbols[symbol.index].row) != KEEL_ABSENT))
+        keel_unit_refuse_body(unit, symbol);
+    return keel_unit_is_open(unit);
+}
 
 KEEL_INLINE keel_callee keel_unit_callee(const keel_unit *unit, keel_symbol symbol)
 {

@@ -198,8 +198,8 @@ static keel_address address_with_constant(keel_fast *f, const keel_insn *insn, k
     const int64_t offset = (int64_t)(scaled + (uint64_t)insn->offset);
     if (offset == (int32_t)offset)
         return keel_at(base, (int32_t)offset);
-    return (keel_address){insn->offset, base, keel_bring(f, insn->in[1], locked), insn->detail,
-                          is_narrow};
+    return keel_at_index(base, keel_bring(f, insn->in[1], locked), insn->detail, is_narrow,
+                         insn->offset);
 }
 
 /* Loads in[0] and in[1], and leaves them to be passed. An absent index is the constant 0. */
@@ -212,7 +212,7 @@ KEEL_INLINE keel_address address_of(keel_fast *f, const keel_insn *insn, keel_re
             return address_with_constant(f, insn, base, locked | KEEL_BIT(base));
         keel_bring(f, insn->in[1], locked | KEEL_BIT(base));
     }
-    return (keel_address){insn->offset, base, index->reg, insn->detail, index->type == KEEL_I32};
+    return keel_at_index(base, index->reg, insn->detail, index->type == KEEL_I32, insn->offset);
 }
 
 /* A pin is the commonest base, and never dies. */

@@ -87,7 +87,7 @@ static uint8_t *undo_frame(uint8_t *p, const keel_frame *frame)
 
 void keel_x86_leave(keel_buffer *b, const keel_frame *frame)
 {
-    uint8_t *p = undo_frame(b->cursor, frame);
+    uint8_t *p = frame->depth > WORD ? undo_frame(b->cursor, frame) : b->cursor;
     if (frame->pops > UINT16_MAX)
         p = put8(push(move_sp(pop(p, SCRATCH), frame->pops), SCRATCH), OP_RET);
     else if (frame->pops)

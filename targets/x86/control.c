@@ -20,11 +20,11 @@ const keel_fixup_kind keel_x86_fixup_kinds[] = {
 
 void keel_x86_resolve(uint8_t *at, const keel_fixup *fixup, int32_t distance, bool is_short)
 {
-    const int32_t size = keel_x86_fixup_kinds[fixup->kind].size;
+    const int32_t size = fixup->size;
     const int32_t bias = fixup->kind == FIXUP_ENTRY ? 4 * (int32_t)fixup->detail : -size;
     keel_write_le32(at + size - 4, (uint32_t)(distance + bias));
     /* The long form's short twin goes where the next bytes will cover it, which saves a branch. */
-    keel_write(at + (is_short ? 0 : size), SHORT_SIZE, KEEL_LITTLE_ENDIAN,
+    keel_write(at + KEEL_CHOOSE(is_short, 0, size), SHORT_SIZE, KEEL_LITTLE_ENDIAN,
                fixup->detail | (uint32_t)(distance - SHORT_SIZE) << 8);
 }
 
@@ -49,7 +49,7 @@ void keel_x86_fill_with_nops(uint8_t *at, uint32_t size)
     }
 }
 
-static uint8_t *test_bits_imm(uint8_t *p, x86_code width, keel_reg ra, int32_t imm)
+KEEL_INLINE uint8_t *test_bits_imm(uint8_t *p, x86_code width, keel_reg ra, int32_t imm)
 {
     if (imm >= 0 && imm <= UINT8_MAX)
         return put8(reg_reg(p, BYTE_RM | (OP_UNARY - 1), 0, ra), (uint8_t)imm);
@@ -118,11 +118,26 @@ void keel_x86_select(keel_buffer *b, keel_test test, keel_type type, const keel_
     keel_buffer_advance(b, p);
 }
 
-void keel_x86_branch(keel_buffer *b, keel_test test, keel_label target)
+KEEL_INLINE void branch(keel_buffer *b, keel_test test, keel_label target)
 {
     x86_cc cc = CC_E;
     uint8_t *p = set_flags(b->cursor, test, &cc);
     keel_buffer_advance(b, jump_on(b, p, cc, target));
+}
+
+static __attribute__((noinline)) void branch_on_floats(keel_buffer *b, keel_test test,
+                                                       keel_label target)
+{
+    branch(b, test, target);
+}
+
+/* Testing floats takes a call, and keeping that out of here spares the rest saving registers. */
+void keel_x86_branch(keel_buffer *b, keel_test test, keel_label target)
+{
+    if (KEEL_UNLIKELY(keel_type_is_float(test.type)))
+        branch_on_floats(b, test, target);
+    else
+        branch(b, test, target);
 }
 
 void keel_x86_jump(keel_buffer *b, keel_label target)

@@ -6,6 +6,7 @@
 
 /* integer.c */
 keel_rule keel_x86_integer_rule(keel_op op, keel_type type, keel_features features);
+keel_emit_regs keel_x86_move;
 keel_emit_regs keel_x86_unary;
 keel_emit_access keel_x86_access;
 keel_emit_store_imm keel_x86_store_imm;

@@ -1,4 +1,4 @@
-/* The encoder's two tables, which the C compiler fills in from the rules here. */
+/* The encoder's tables, which the C compiler fills in from the rules here. */
 #include "encode.h"
 
 #define TIMES_4(row, n) row(n), row((n) + 1), row((n) + 2), row((n) + 3)
@@ -16,17 +16,32 @@
 #define HIGH(reg) ((reg) >> 3 & 1)
 #define LOW(reg) ((reg)&7)
 
-/* A move between xmm registers has a longer opcode. */
-#define PAIR_WITH(wrb, reg, rm)                                                               \
-    {                                                                                         \
-        .rex = 0x40 | (wrb), .rex_size = (wrb) != 0, .modrm = 0xc0 | LOW(reg) << 3 | LOW(rm), \
-        .mov_size = ((reg) != (rm)) * (2 + ((wrb) != 0) + ((reg) >= XMM0))                    \
-    }
-#define PAIR_OF(w, reg, rm) PAIR_WITH((w) << 3 | HIGH(reg) << 2 | HIGH(rm), reg, rm)
-#define PAIR(n) PAIR_OF((n) >> 10, (n) >> 5 & 31, (n)&31)
+#define TIMES_2048(row) \
+    TIMES_512(row, 0), TIMES_512(row, 512), TIMES_512(row, 1024), TIMES_512(row, 1536)
 
-const x86_pair keel_x86_pairs[] = {TIMES_512(PAIR, 0), TIMES_512(PAIR, 512), TIMES_512(PAIR, 1024),
-                                   TIMES_512(PAIR, 1536)};
+/* Row n is for a width and two registers. */
+#define REG(n) ((n) >> 5 & 31)
+#define RM(n) ((n)&31)
+#define WRB(n) ((n) >> 10 << 3 | HIGH(REG(n)) << 2 | HIGH(RM(n)))
+#define HAS_REX(n) (WRB(n) != 0)
+#define MODRM(n) (0xc0 | LOW(REG(n)) << 3 | LOW(RM(n)))
+
+/* REX, if it says anything, and then `bytes`. */
+#define AFTER_REX(n, bytes) \
+    ((uint64_t)(bytes) << 8 * HAS_REX(n) | (uint64_t)(HAS_REX(n) * (0x40 | WRB(n))))
+
+#define PAIR(n)                                                                          \
+    {                                                                                    \
+        0x40 | WRB(n), HAS_REX(n), MODRM(n), 2 + HAS_REX(n), AFTER_REX(n, MODRM(n) << 8) \
+    }
+const x86_pair keel_x86_pairs[] = {TIMES_2048(PAIR)};
+
+#define IS_XMM(n) (REG(n) >= XMM0)
+#define MOVE_BYTES(n) (IS_XMM(n) ? 0x280f | MODRM(n) << 16 : OP_MOV | MODRM(n) << 8)
+#define MOVE(n)                                                                                 \
+    (AFTER_REX(n, MOVE_BYTES(n)) | (uint64_t)((REG(n) != RM(n)) * (2 + HAS_REX(n) + IS_XMM(n))) \
+                                       << 56)
+const uint64_t keel_x86_moves[] = {TIMES_2048(MOVE)};
 
 /* In ModRM, rsp says that a SIB follows, so a base of rsp or r12 needs one; in a SIB it stands for
  * no index. With no offset, rbp means something else, so a base of rbp or r13 needs one. */

@@ -82,6 +82,12 @@ KEEL_INLINE keel_reg digit_of(x86_code code)
     return code >> DIGIT_SHIFT & 7U;
 }
 
+/* The width and the one opcode byte of `code`, said so that the C compiler knows that is all. */
+KEEL_INLINE x86_code simple(x86_code code)
+{
+    return code & (REX_W | 0xff);
+}
+
 KEEL_INLINE x86_code width_of(keel_type type)
 {
     return type == KEEL_I64 ? REX_W : 0;
@@ -107,14 +113,15 @@ KEEL_INLINE uint8_t *put_imm(uint8_t *p, int64_t value, uint32_t size)
 }
 
 /* The bytes that depend on the registers are looked up, at a third of the cost of working them out.
- * encode.c makes the two tables. */
+ * encode.c makes the tables. */
 
 /* For an instruction on two registers. REX is 0100 W R X B, and ModRM is mod reg rm. */
 typedef struct x86_pair {
     uint8_t rex;
     uint8_t rex_size; /* 0 if it says nothing */
     uint8_t modrm;
-    uint8_t mov_size; /* of a mov between them: 0 if they are the same */
+    uint8_t size;   /* of `whole` */
+    uint32_t whole; /* all of an instruction with a one-byte opcode, which is left 0 */
 } x86_pair;
 
 /* For a memory operand, by its index and its base. SIB is scale index base. */
@@ -126,11 +133,18 @@ typedef struct x86_operand {
 } x86_operand;
 
 extern const x86_pair keel_x86_pairs[2 * 32 * 32] __attribute__((visibility("hidden")));
+/* A whole mov or movaps, with its size in the top byte: 0 if the registers are the same. */
+extern const uint64_t keel_x86_moves[2 * 32 * 32] __attribute__((visibility("hidden")));
 extern const x86_operand keel_x86_operands[32 * 16] __attribute__((visibility("hidden")));
 
-KEEL_INLINE const x86_pair *pair_of(x86_code code, uint32_t reg, uint32_t rm)
+KEEL_INLINE size_t index_of_pair(x86_code code, size_t reg, size_t rm)
 {
-    return &keel_x86_pairs[(code & REX_W) + (reg << 5) + rm];
+    return (code & REX_W) + (reg << 5) + rm;
+}
+
+KEEL_INLINE const x86_pair *pair_of(x86_code code, size_t reg, size_t rm)
+{
+    return &keel_x86_pairs[index_of_pair(code, reg, rm)];
 }
 
 KEEL_INLINE const x86_operand *operand_of(keel_address at)
@@ -165,26 +179,33 @@ KEEL_INLINE uint8_t *opcode(uint8_t *p, x86_code code, keel_reg reg, keel_reg rm
 
 KEEL_INLINE uint8_t *reg_reg(uint8_t *p, x86_code code, keel_reg reg, keel_reg rm)
 {
-    return put8(opcode(p, code, reg, rm), pair_of(code, reg, rm)->modrm);
+    const x86_pair *pair = pair_of(code, reg, rm);
+    const bool is_simple = (uint16_t)code == simple(code);
+    if (!__builtin_constant_p(is_simple) || !is_simple)
+        return put8(opcode(p, code, reg, rm), pair->modrm);
+    uint8_t *end = p + pair->size;
+    keel_write_le32(p, pair->whole);
+    end[-2] = (uint8_t)code;
+    return end;
 }
 
 /* mod is 0, 1 or 2 for an offset of 0, 1 or 4 bytes. */
 KEEL_INLINE uint8_t *memory_operand(uint8_t *p, keel_reg reg, keel_address at)
 {
     const x86_operand *operand = operand_of(at);
-    const uint32_t mod =
-        (uint32_t)((at.offset | operand->needs_offset) != 0) + (at.offset != (int8_t)at.offset);
+    const size_t mod =
+        (size_t)((at.offset | operand->needs_offset) != 0) + ((uint32_t)at.offset + 128 > 255);
     keel_write(p, 2, KEEL_LITTLE_ENDIAN,
                operand->modrm_sib + (((mod << 3) + (reg & 7U)) << 3) + ((uint32_t)at.shift << 14));
     p += operand->size;
     keel_write_le32(p, (uint32_t)at.offset);
-    return p + (size_t)mod * mod;
+    return p + mod * mod;
 }
 
 KEEL_INLINE uint8_t *reg_mem(uint8_t *p, x86_code code, keel_reg reg, keel_address at)
 {
     const uint32_t rex = pair_of(code, reg, 0)->rex | operand_of(at)->rex_xb;
-    p = opcode_with_rex(p, code, rex, (rex != 0x40) | has_high_byte(code, reg, 0));
+    p = opcode_with_rex(p, code, rex, (rex + 0x3f) >> 7 | has_high_byte(code, reg, 0));
     return memory_operand(p, reg, at);
 }
 
@@ -244,29 +265,21 @@ KEEL_INLINE uint8_t *pop(uint8_t *p, keel_reg reg)
     return with_reg(p, 0x58, reg);
 }
 
-/* These two are nothing, if the registers are the same. */
-
+/* Nothing, if the registers are the same. */
 KEEL_INLINE uint8_t *copy(uint8_t *p, x86_code width, keel_reg rd, keel_reg ra)
 {
-    reg_reg(p, (width & REX_W) | OP_MOV, rd, ra);
-    return p + pair_of(width, rd, ra)->mov_size;
+    const uint64_t move = keel_x86_moves[index_of_pair(width, rd, ra)];
+    return put_imm(p, (int64_t)move, 0) + (move >> 56);
 }
 
 KEEL_INLINE uint8_t *copy_float(uint8_t *p, keel_reg rd, keel_reg ra)
 {
-    reg_reg(p, OP_MOVAPS, rd, ra);
-    return p + pair_of(0, rd, ra)->mov_size;
+    return copy(p, 0, rd, ra);
 }
 
 KEEL_INLINE x86_code alu_code(x86_code width, uint32_t alu)
 {
     return (width & REX_W) | (alu & 7U) << 3 | 3;
-}
-
-/* The width and the one opcode byte of `code`, said so that the C compiler knows that is all. */
-KEEL_INLINE x86_code simple(x86_code code)
-{
-    return code & (REX_W | 0xff);
 }
 
 KEEL_INLINE uint8_t *alu_imm(uint8_t *p, x86_code width, uint32_t alu, keel_reg reg, int32_t imm)

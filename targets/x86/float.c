@@ -48,13 +48,6 @@ void keel_x86_float_constant(keel_buffer *b, keel_type type, keel_reg rd, int64_
                                 : reg_reg(b->cursor, OP_XORPS, rd, rd));
 }
 
-static void move(keel_buffer *b, uint32_t code, keel_reg rd, keel_reg ra, keel_reg unused)
-{
-    (void)code;
-    (void)unused;
-    keel_buffer_advance(b, copy_float(b->cursor, rd, ra));
-}
-
 static uint8_t *three_address(const keel_buffer *b, uint8_t *p, x86_code code, keel_reg rd,
                               keel_reg ra, keel_reg rb)
 {
@@ -171,7 +164,7 @@ keel_rule keel_x86_float_rule(keel_op op, keel_type type, keel_features features
     case KEEL_OP_SUB:        return arithmetic(s | OP_SUBS);
     case KEEL_OP_MUL:        return arithmetic(s | OP_MULS | COMMUTES);
     case KEEL_OP_FDIV:       return arithmetic(s | OP_DIVS);
-    case KEEL_OP_COPY:       return plain(move, 0);
+    case KEEL_OP_COPY:       return plain(keel_x86_move, 0);
     case KEEL_OP_NEG:        return plain(change_sign, OP_XORPS | (is_double ? IS_DOUBLE : 0));
     case KEEL_OP_ABS:        return plain(change_sign, OP_ANDPS | (is_double ? IS_DOUBLE : 0));
     case KEEL_OP_SQRT:       return plain(unary, s | OP_SQRTS);

@@ -43,10 +43,10 @@ void keel_x86_address(keel_buffer *b, keel_type type, keel_reg rd, keel_address 
     keel_buffer_advance(b, reg_mem(b->cursor, width_of(type) | OP_LEA, rd, at));
 }
 
-static void move(keel_buffer *b, uint32_t code, keel_reg rd, keel_reg ra, keel_reg unused)
+void keel_x86_move(keel_buffer *b, uint32_t encoding, keel_reg rd, keel_reg ra, keel_reg rb)
 {
-    (void)unused;
-    keel_buffer_advance(b, copy(b->cursor, code, rd, ra));
+    (void)rb;
+    keel_buffer_advance(b, copy(b->cursor, encoding, rd, ra));
 }
 
 void keel_x86_unary(keel_buffer *b, uint32_t encoding, keel_reg rd, keel_reg ra, keel_reg rb)
@@ -89,9 +89,16 @@ static void multiply(keel_buffer *b, uint32_t code, keel_reg rd, keel_reg ra, ke
 /* lea has three addresses, and is as quick as add unless its base needs an offset. */
 static void add(keel_buffer *b, uint32_t code, keel_reg rd, keel_reg ra, keel_reg rb)
 {
-    const keel_reg base = (ra & 7U) == RBP ? rb : ra;
-    const keel_address sum = {.base = base, .index = ra ^ rb ^ base};
-    keel_buffer_advance(b, reg_mem(b->cursor, (code & REX_W) | OP_LEA, rd, sum));
+    const uint32_t base = KEEL_CHOOSE((ra & 7U) == RBP, rb, ra);
+    const uint32_t index = ra ^ rb ^ base;
+    if (KEEL_UNLIKELY((base & 7U) == RBP)) {
+        logic(b, code, rd, ra, rb);
+        return;
+    }
+    const uint32_t rex = pair_of(code, rd, base)->rex | (index & 8U) >> 2;
+    const uint32_t modrm_sib = (rd & 7U) << 3 | RSP | ((index & 7U) << 3 | (base & 7U)) << 8;
+    uint8_t *p = put8_if(b->cursor, rex != 0x40, rex);
+    keel_buffer_advance(b, put_imm(p, OP_LEA | modrm_sib << 8, 3));
 }
 
 static void subtract(keel_buffer *b, uint32_t code, keel_reg rd, keel_reg ra, keel_reg rb)
@@ -241,22 +248,18 @@ static void divide(keel_buffer *b, uint32_t code, keel_reg rd, keel_reg ra, keel
 
 /* ---- Memory ---- */
 
-KEEL_INLINE void access(keel_buffer *b, uint32_t encoding, x86_code code, keel_reg reg,
-                        keel_address at)
-{
-    uint8_t *p = b->cursor;
-    note_access(b, p, encoding);
-    keel_buffer_advance(b, reg_mem(p, code, reg, at));
-}
-
 void keel_x86_access(keel_buffer *b, uint32_t encoding, keel_reg reg, keel_address at)
 {
-    access(b, encoding, encoding & ~(x86_code)(MAP_0F38 | BYTE_RM), reg, at);
+    note_access(b, b->cursor, encoding);
+    keel_buffer_advance(b, reg_mem(b->cursor, encoding & ~(x86_code)(MAP_0F38 | BYTE_RM), reg, at));
 }
 
 static void simple_access(keel_buffer *b, uint32_t encoding, keel_reg reg, keel_address at)
 {
-    access(b, encoding, simple(encoding), reg, at);
+    uint8_t *start = b->cursor;
+    uint8_t *end = reg_mem(start, simple(encoding), reg, at);
+    note_access(b, start, encoding);
+    keel_buffer_advance(b, end);
 }
 
 /* The digit is the log of the size in bytes. */
@@ -350,7 +353,7 @@ keel_rule keel_x86_integer_rule(keel_op op, keel_type type, keel_features featur
     case KEEL_OP_RAW_UDIV: return division(w | DIGIT(UNARY_DIV));
     case KEEL_OP_RAW_SREM: return division(w | DIGIT(UNARY_IDIV) | WANTS_REMAINDER);
     case KEEL_OP_RAW_UREM: return division(w | DIGIT(UNARY_DIV) | WANTS_REMAINDER);
-    case KEEL_OP_COPY:     return plain(move, w);
+    case KEEL_OP_COPY:     return plain(keel_x86_move, w);
     case KEEL_OP_NEG:      return plain(unary_in_place, w | DIGIT(UNARY_NEG));
     case KEEL_OP_NOT:      return plain(unary_in_place, w | DIGIT(UNARY_NOT));
     case KEEL_OP_BSWAP:    return plain(swap_bytes, w);

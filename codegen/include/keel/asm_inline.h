@@ -127,8 +127,8 @@ KEEL_INLINE keel_label keel_asm_label(keel_asm *a)
 KEEL_INLINE void keel_asm_bind(keel_asm *a, keel_label label)
 {
     keel_asm_head *h = keel_asm_head_of(a);
-    if (KEEL_LIKELY(keel_asm_has_label(h, label) &&
-                    h->buffer.labels.items[label.index].offset == KEEL_UNBOUND))
+    const uint32_t index = keel_asm_has_label(h, label) ? label.index : 0;
+    if (KEEL_LIKELY(h->buffer.labels.items[index].offset == KEEL_UNBOUND))
         keel_buffer_bind(&h->buffer, label);
     else
         keel_asm_refuse_bind(a, label);

@@ -27,8 +27,9 @@ typedef struct keel_mark {
 typedef struct keel_fixup {
     uint32_t offset;
     uint32_t label;
-    uint32_t kind;   /* an index into the port's fixup_kinds, or KEEL_FIXUP_ALIGN */
     uint32_t detail; /* the port's own */
+    uint16_t kind;   /* an index into the port's fixup_kinds, or KEEL_FIXUP_ALIGN */
+    uint16_t size;   /* when laid out: of its long form */
     uint32_t saved;  /* when laid out: the bytes that the fixups before this one gave up */
 } keel_fixup;
 
@@ -101,7 +102,7 @@ KEEL_INLINE void keel_buffer_watch(keel_buffer *b, uint32_t count, uint32_t capa
         b->limit = b->bytes.items;
 }
 
-KEEL_INLINE void keel_buffer_fixup(keel_buffer *b, const uint8_t *at, uint32_t kind,
+KEEL_INLINE void keel_buffer_fixup(keel_buffer *b, const uint8_t *at, uint16_t kind,
                                    uint32_t detail, keel_label label)
 {
     keel_fixup *fixup = &b->fixups.items[b->fixups.count++];

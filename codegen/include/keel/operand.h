@@ -17,18 +17,35 @@ typedef struct keel_label {
 } keel_label;
 
 /* base + (index << shift) + offset. The index is a ptr register or KEEL_NO_REG; shift is 0 to 3. */
-typedef struct keel_address {
-    int32_t offset;
-    keel_reg base;
-    keel_reg index;
-    uint8_t shift;
-    bool narrow_index; /* the index is the result of an i32 operation, taken as unsigned */
+typedef union keel_address {
+    __extension__ struct {
+        int32_t offset;
+        keel_reg base;
+        keel_reg index;
+        uint8_t shift;
+        bool narrow_index; /* the index is the result of an i32 operation, taken as unsigned */
+    };
+    uint64_t bits;
 } keel_address;
+
+/* Summing the fields, each times its own unit, takes GCC half the code that setting them does. */
+KEEL_INLINE keel_address keel_at_index(keel_reg base, keel_reg index, uint8_t shift,
+                                       bool narrow_index, int32_t offset)
+{
+    const keel_address units[] = {{{1, 0, 0, 0, false}},
+                                  {{0, 1, 0, 0, false}},
+                                  {{0, 0, 1, 0, false}},
+                                  {{0, 0, 0, 1, false}},
+                                  {{0, 0, 0, 0, true}}};
+    keel_address address;
+    address.bits = (uint32_t)offset * units[0].bits | base * units[1].bits | index * units[2].bits |
+                   shift * units[3].bits | narrow_index * units[4].bits;
+    return address;
+}
 
 KEEL_INLINE keel_address keel_at(keel_reg base, int32_t offset)
 {
-    const keel_address address = {offset, base, KEEL_NO_REG, 0, false};
-    return address;
+    return keel_at_index(base, KEEL_NO_REG, 0, false, offset);
 }
 
 #endif
