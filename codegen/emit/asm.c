@@ -159,6 +159,12 @@ KEEL_INLINE bool require(keel_asm *a, bool fine, const char *what, const char *w
     return fine;
 }
 
+/* Why registers do not suit `type`. */
+KEEL_INLINE const char *misfit(keel_type type)
+{
+    return type == KEEL_VOID || type >= KEEL_TYPE_COUNT ? "no value has this type" : bad_register;
+}
+
 /* ---- What the target has ---- */
 
 bool keel_asm_supports(const keel_asm *a, keel_op op, keel_type type)
@@ -276,7 +282,7 @@ KEEL_INLINE void load_constant(keel_asm *a, keel_type type, keel_reg rd, int64_t
 
 void keel_asm_const(keel_asm *a, keel_type type, keel_reg rd, int64_t bits)
 {
-    if (require(a, suits(a, type, rd, rd, rd), "const", bad_register))
+    if (require(a, suits(a, type, rd, rd, rd), "const", misfit(type)))
         load_constant(a, type, rd, bits);
 }
 
@@ -330,7 +336,7 @@ void keel_asm_select(keel_asm *a, keel_type type, keel_reg rd, keel_reg test, ke
                      keel_reg otherwise)
 {
     if (require(a, suits(a, type, rd, then, otherwise) && suits(a, KEEL_I32, test, test, test),
-                "select", bad_register))
+                "select", misfit(type)))
         a->target->select(&a->head.buffer, (keel_test){KEEL_NE, KEEL_I32, test, KEEL_NO_REG, 0},
                           a->head.rules.machine_types[type],
                           (const keel_reg[]){rd, then, otherwise});
