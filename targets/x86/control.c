@@ -56,21 +56,14 @@ KEEL_INLINE uint8_t *test_bits_imm(uint8_t *p, x86_code width, keel_reg ra, int3
     return put_imm(reg_reg(p, width | OP_UNARY, 0, ra), imm, 4);
 }
 
-/* Sets the flags, and `cc` to the code that holds when the test does. */
-KEEL_INLINE uint8_t *set_flags(uint8_t *p, keel_test test, x86_cc *cc)
+static const uint8_t integer_codes[KEEL_COND_COUNT] = {
+    [KEEL_EQ] = CC_E,  [KEEL_NE] = CC_NE,  [KEEL_LT] = CC_L,      [KEEL_GE] = CC_GE,
+    [KEEL_GT] = CC_G,  [KEEL_LE] = CC_LE,  [KEEL_ULT] = CC_B,     [KEEL_UGE] = CC_AE,
+    [KEEL_UGT] = CC_A, [KEEL_ULE] = CC_BE, [KEEL_NO_BITS] = CC_E, [KEEL_ANY_BITS] = CC_NE,
+};
+
+KEEL_INLINE uint8_t *test_integers(uint8_t *p, keel_test test)
 {
-    static const uint8_t codes[KEEL_COND_COUNT] = {
-        [KEEL_EQ] = CC_E,  [KEEL_NE] = CC_NE,  [KEEL_LT] = CC_L,      [KEEL_GE] = CC_GE,
-        [KEEL_GT] = CC_G,  [KEEL_LE] = CC_LE,  [KEEL_ULT] = CC_B,     [KEEL_UGE] = CC_AE,
-        [KEEL_UGT] = CC_A, [KEEL_ULE] = CC_BE, [KEEL_NO_BITS] = CC_E, [KEEL_ANY_BITS] = CC_NE,
-    };
-    if (KEEL_UNLIKELY(keel_type_is_float(test.type))) {
-        x86_cc on_floats = CC_E;
-        p = keel_x86_test_floats(p, test, &on_floats);
-        *cc = on_floats;
-        return p;
-    }
-    *cc = codes[test.cond];
     const x86_code width = width_of(test.type);
     const bool masks = test.cond >= KEEL_NO_BITS;
     if (test.rb == KEEL_NO_REG) {
@@ -85,6 +78,15 @@ KEEL_INLINE uint8_t *set_flags(uint8_t *p, keel_test test, x86_cc *cc)
         test.rb = SCRATCH;
     }
     return reg_reg(p, width | (uint8_t)(masks ? OP_TEST : alu_code(0, ALU_CMP)), test.ra, test.rb);
+}
+
+/* Sets the flags, and `cc` to the code that holds when the test does. */
+static uint8_t *set_flags(uint8_t *p, keel_test test, x86_cc *cc)
+{
+    if (keel_type_is_float(test.type))
+        return keel_x86_test_floats(p, test, cc);
+    *cc = integer_codes[test.cond];
+    return test_integers(p, test);
 }
 
 void keel_x86_compare(keel_buffer *b, keel_test test, keel_reg rd)
@@ -118,26 +120,14 @@ void keel_x86_select(keel_buffer *b, keel_test test, keel_type type, const keel_
     keel_buffer_advance(b, p);
 }
 
-KEEL_INLINE void branch(keel_buffer *b, keel_test test, keel_label target)
-{
-    x86_cc cc = CC_E;
-    uint8_t *p = set_flags(b->cursor, test, &cc);
-    keel_buffer_advance(b, jump_on(b, p, cc, target));
-}
-
-static __attribute__((noinline)) void branch_on_floats(keel_buffer *b, keel_test test,
-                                                       keel_label target)
-{
-    branch(b, test, target);
-}
-
-/* Testing floats takes a call, and keeping that out of here spares the rest saving registers. */
 void keel_x86_branch(keel_buffer *b, keel_test test, keel_label target)
 {
-    if (KEEL_UNLIKELY(keel_type_is_float(test.type)))
-        branch_on_floats(b, test, target);
-    else
-        branch(b, test, target);
+    if (KEEL_UNLIKELY(keel_type_is_float(test.type))) {
+        keel_x86_branch_on_floats(b, test, target);
+        return;
+    }
+    keel_buffer_advance(
+        b, jump_on(b, test_integers(b->cursor, test), integer_codes[test.cond], target));
 }
 
 void keel_x86_jump(keel_buffer *b, keel_label target)

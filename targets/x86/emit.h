@@ -19,6 +19,7 @@ keel_rule keel_x86_to_float_rule(keel_op op, keel_type type);
 void keel_x86_float_constant(keel_buffer *b, keel_type type, keel_reg rd, int64_t bits);
 /* Sets the flags, and `cc` to the code that holds when the test does. */
 uint8_t *keel_x86_test_floats(uint8_t *p, keel_test test, x86_cc *cc);
+void keel_x86_branch_on_floats(keel_buffer *b, keel_test test, keel_label target);
 
 /* control.c */
 extern const keel_fixup_kind keel_x86_fixup_kinds[];

@@ -88,9 +88,10 @@ KEEL_INLINE x86_code simple(x86_code code)
     return code & (REX_W | 0xff);
 }
 
+/* `type` is i32 or i64. */
 KEEL_INLINE x86_code width_of(keel_type type)
 {
-    return type == KEEL_I64 ? REX_W : 0;
+    return (type & KEEL_I64) * (REX_W / KEEL_I64);
 }
 
 KEEL_INLINE uint8_t *put8(uint8_t *p, uint64_t value)

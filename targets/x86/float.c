@@ -138,6 +138,13 @@ uint8_t *keel_x86_test_floats(uint8_t *p, keel_test test, x86_cc *cc)
                                   : reg_reg(p, code, test.ra, test.rb);
 }
 
+void keel_x86_branch_on_floats(keel_buffer *b, keel_test test, keel_label target)
+{
+    x86_cc cc = CC_E;
+    uint8_t *p = keel_x86_test_floats(b->cursor, test, &cc);
+    keel_buffer_advance(b, jump_on(b, p, cc, target));
+}
+
 static keel_rule plain(keel_emit_regs *emit, x86_code code)
 {
     return (keel_rule){.regs = emit, .encoding = code};

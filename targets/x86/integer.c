@@ -89,7 +89,7 @@ static void multiply(keel_buffer *b, uint32_t code, keel_reg rd, keel_reg ra, ke
 /* lea has three addresses, and is as quick as add unless its base needs an offset. */
 static void add(keel_buffer *b, uint32_t code, keel_reg rd, keel_reg ra, keel_reg rb)
 {
-    const uint32_t base = KEEL_CHOOSE((ra & 7U) == RBP, rb, ra);
+    const uint32_t base = ra ^ ((ra ^ rb) & (0 - (uint32_t)((ra & 7U) == RBP)));
     const uint32_t index = ra ^ rb ^ base;
     if (KEEL_UNLIKELY((base & 7U) == RBP)) {
         logic(b, code, rd, ra, rb);
@@ -129,13 +129,18 @@ static void alu_with_imm(keel_buffer *b, uint32_t code, keel_reg rd, keel_reg ra
     keel_buffer_advance(b, alu_imm(p, code, digit_of(code), rd, (int32_t)imm));
 }
 
+/* A lea whose offset is always written out, so that only rsp and r12 are special. */
 static void add_imm(keel_buffer *b, uint32_t code, keel_reg rd, keel_reg ra, int64_t imm)
 {
-    if (KEEL_UNLIKELY(imm != (int32_t)imm))
+    if (KEEL_UNLIKELY(imm != (int32_t)imm)) {
         with_wide_imm(b, alu_code(code, ALU_ADD), rd, ra, imm);
-    else
-        keel_buffer_advance(
-            b, reg_mem(b->cursor, (code & REX_W) | OP_LEA, rd, keel_at(ra, (int32_t)imm)));
+        return;
+    }
+    const size_t is_far = (uint64_t)imm + 128 > 255;
+    uint8_t *p = reg_reg(b->cursor, (code & REX_W) | OP_LEA, rd, ra);
+    p[-1] = (uint8_t)(pair_of(code, rd, ra)->modrm - 0x80 + (is_far << 6));
+    p = put8_if(p, (ra & 7U) == RSP, RSP << 3 | RSP);
+    keel_buffer_advance(b, put_imm(p, imm, 1) + 3 * is_far);
 }
 
 static void subtract_imm(keel_buffer *b, uint32_t code, keel_reg rd, keel_reg ra, int64_t imm)
