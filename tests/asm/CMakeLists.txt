@@ -1,0 +1,1 @@
+keel_test(test-asm keel_targets keel_ctx)

@@ -1,0 +1,140 @@
+/* The helpers of support.h. */
+#include "support.h"
+
+keel_asm *as;
+keel_heap *heap;
+
+static reg_list lists[KEEL_TYPE_COUNT];
+
+static void append_role(reg_list *list, keel_role role, keel_type type)
+{
+    keel_reg reg;
+    for (uint32_t i = 0; (reg = keel_asm_reg(as, role, type, i)) != KEEL_NO_REG; i++)
+        list->regs[list->count++] = reg;
+}
+
+void with_features(keel_features features, void (*body)(void))
+{
+    keel_error error = {0};
+    as = keel_asm_new(keel_target_host(), features, NULL, &error);
+    heap = keel_heap_new(keel_host_space(), NULL, &error);
+    cr_assert(as && heap, "%s", error.message);
+    for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++) {
+        if (keel_asm_supports(as, KEEL_OP_COPY, type)) {
+            append_role(&lists[type], KEEL_ROLE_TEMPORARY, type);
+            append_role(&lists[type], KEEL_ROLE_SAVED, type);
+        }
+    }
+    body();
+    keel_heap_free(heap);
+    keel_asm_free(as);
+}
+
+const reg_list *registers_for(keel_type type)
+{
+    return &lists[type];
+}
+
+keel_reg nth(keel_type type, uint32_t index)
+{
+    return lists[type].regs[index % lists[type].count];
+}
+
+keel_regs registers_in(keel_role role)
+{
+    keel_regs set = 0;
+    for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++) {
+        reg_list list = {0};
+        append_role(&list, role, type);
+        for (uint32_t i = 0; i < list.count; i++)
+            set |= KEEL_BIT(list.regs[i]);
+    }
+    return set;
+}
+
+keel_reg argument(uint32_t index)
+{
+    return keel_asm_reg(as, KEEL_ROLE_ARGUMENT, KEEL_PTR, index);
+}
+
+keel_reg result(void)
+{
+    return keel_asm_reg(as, KEEL_ROLE_RESULT, KEEL_PTR, 0);
+}
+
+keel_reg saved(uint32_t index)
+{
+    return keel_asm_reg(as, KEEL_ROLE_SAVED, KEEL_PTR, index);
+}
+
+keel_reg spare(uint32_t index)
+{
+    for (uint32_t i = 0;; i++) {
+        const keel_reg reg = keel_asm_reg(as, KEEL_ROLE_TEMPORARY, KEEL_PTR, i);
+        if (reg != result() && reg != argument(0) && reg != argument(1) && index-- == 0)
+            return reg;
+    }
+}
+
+keel_symbol begin(const char *name)
+{
+    const keel_symbol function = keel_asm_declare(as, name);
+    keel_asm_begin(as, function);
+    return function;
+}
+
+void return_constant(int64_t value)
+{
+    keel_asm_const(as, KEEL_PTR, result(), value);
+    keel_asm_ret(as);
+}
+
+const keel_object *finish(void)
+{
+    const keel_object *object = keel_asm_finish(as);
+    if (!object)
+        cr_assert_fail("%s", keel_asm_error(as)->message);
+    return object;
+}
+
+keel_code *place_with(const keel_binding *bindings, size_t count)
+{
+    keel_error error;
+    keel_code *code = keel_heap_place(heap, finish(), bindings, count, &error);
+    if (!code)
+        cr_assert_fail("%s", error.message);
+    keel_asm_reset(as);
+    return code;
+}
+
+keel_code *place(void)
+{
+    return place_with(NULL, 0);
+}
+
+uintptr_t call(const keel_code *code, keel_symbol function, uintptr_t first, uintptr_t second)
+{
+    return ((uintptr_t(*)(uintptr_t, uintptr_t))keel_code_pointer(code, function))(first, second);
+}
+
+typedef struct item_search {
+    keel_item_kind kind;
+    uint32_t index;
+    uint32_t seen;
+    keel_item found;
+} item_search;
+
+static void match_item(const keel_item *item, void *user)
+{
+    item_search *search = user;
+    if (item->kind == search->kind && search->seen++ == search->index)
+        search->found = *item;
+}
+
+keel_item item_of(const keel_object *object, keel_item_kind kind, uint32_t index)
+{
+    item_search search = {.kind = kind, .index = index};
+    keel_object_walk(object, match_item, &search);
+    cr_assert_gt(search.seen, index, "the object has %u items of kind %d", search.seen, kind);
+    return search.found;
+}

@@ -1,0 +1,70 @@
+/* What the assembler's tests share: an assembler for the host, its registers, and running code. */
+#ifndef KEEL_TESTS_ASM_SUPPORT_H
+#define KEEL_TESTS_ASM_SUPPORT_H
+
+#include <keel/asm.h>
+#include <keel/code.h>
+#include <keel/inspect.h>
+#include <keel/targets.h>
+
+#include <criterion/criterion.h>
+
+/* A test with all of the host's features, and one with none. Its body sees `as` and `heap`. */
+#define ASM_TEST(suite, name)                      \
+    static void name(void);                        \
+    Test(suite, name##_with_all_features)          \
+    {                                              \
+        with_features(keel_host_features(), name); \
+    }                                              \
+    Test(suite, name##_with_no_features)           \
+    {                                              \
+        with_features(0, name);                    \
+    }                                              \
+    static void name(void)
+
+extern keel_asm *as;
+extern keel_heap *heap;
+void with_features(keel_features features, void (*body)(void));
+
+/* ---- Registers ---- */
+
+typedef struct reg_list {
+    uint32_t count;
+    keel_reg regs[KEEL_NO_REG];
+} reg_list;
+
+/* Every register that a program may use for `type`. None, if the target lacks the type. */
+const reg_list *registers_for(keel_type type);
+
+/* One of those. `index` wraps around. */
+keel_reg nth(keel_type type, uint32_t index);
+
+/* Every register in that role, of every class. */
+keel_regs registers_in(keel_role role);
+
+/* These hold words. A spare is a temporary that is not the result, nor argument 0 or 1. */
+keel_reg argument(uint32_t index);
+keel_reg result(void);
+keel_reg saved(uint32_t index);
+keel_reg spare(uint32_t index);
+
+/* ---- Functions ---- */
+
+/* Declares a function and begins it. */
+keel_symbol begin(const char *name);
+
+void return_constant(int64_t value);
+
+/* The object, which must have no error. */
+const keel_object *finish(void);
+
+/* These finish the object, place it, and reset the assembler. */
+keel_code *place_with(const keel_binding *bindings, size_t count);
+keel_code *place(void);
+
+uintptr_t call(const keel_code *code, keel_symbol function, uintptr_t first, uintptr_t second);
+
+/* Item `index` of that kind in the object's side tables, which must be there. */
+keel_item item_of(const keel_object *object, keel_item_kind kind, uint32_t index);
+
+#endif
