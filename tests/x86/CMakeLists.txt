@@ -1,0 +1,6 @@
+# The encoder runs on any host, so these tests need only an objdump that knows x86-64.
+find_program(KEEL_X86_OBJDUMP NAMES x86_64-linux-gnu-objdump objdump REQUIRED)
+
+keel_test(test-x86 keel_targets)
+target_compile_definitions(test-x86 PRIVATE OBJDUMP="${KEEL_X86_OBJDUMP}")
+target_include_directories(test-x86 PRIVATE ${PROJECT_SOURCE_DIR}/targets)
