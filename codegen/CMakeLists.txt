@@ -8,3 +8,5 @@ target_link_libraries(keel_codegen PUBLIC keel_core PRIVATE PkgConfig::FFI m)
 set_source_files_properties(ir/interp.c PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-O2")
 # Packing a record's fields into a vector register costs more than the stores that it saves.
 target_compile_options(keel_codegen PRIVATE -fno-tree-slp-vectorize -fno-semantic-interposition)
+# Without this, GCC turns the tests that choose how to lower an instruction back into a table.
+set_source_files_properties(lower/fast.c PROPERTIES COMPILE_OPTIONS -fno-jump-tables)

@@ -32,7 +32,8 @@ KEEL_INLINE void use_all(keel_fn *fn, uint8_t op, const keel_value *values, uint
                        : use_slowly(fn, op, value, type, i);
         keel_record_read(fn, names[i], fn->uses.count++);
         keel_name_info *info = &fn->names.items[names[i]];
-        info->hint = KEEL_CHOOSE(info->kind == KEEL_NAME_LOCAL,
+        info->hint =
+            (keel_reg)keel_blend(info->kind == KEEL_NAME_LOCAL,
                                  fn->signatures->locations.items[first + i].reg, KEEL_NO_REG);
     }
 }

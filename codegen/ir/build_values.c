@@ -187,7 +187,7 @@ keel_value keel_binary(keel_fn *fn, keel_op op, keel_value a, keel_value b)
     if (KEEL_LIKELY((fn->direct[KEEL_FAMILY_BINARY][op] >> type & 1U) && keel_type_of(b) == type &&
                     keel_is_current(fn, a) && keel_is_current(fn, b) && keel_has_room(fn) &&
                     !((keel_traits_of(fn, keel_name_of(a)) | keel_traits_of(fn, keel_name_of(b))) &
-                      (op == KEEL_OP_ADD ? KEEL_IS_SHIFT : 0U))))
+                      fn->folds[op])))
         return keel_append_value(fn, type, operation(op, a, b), 2);
     return operate_slowly(fn, op, a, b, KEEL_FAMILY_BINARY);
 }

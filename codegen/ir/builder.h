@@ -144,8 +144,7 @@ KEEL_INLINE keel_value keel_new_result(keel_fn *fn, keel_type type, uint8_t trai
     return value;
 }
 
-/* `operands` is keel_operand_count's answer, which a caller knows without asking. Returns the
- * position after them. */
+/* `operands` is how many of them have a word in the uses. Returns the position after those. */
 KEEL_INLINE uint32_t keel_append(keel_fn *fn, keel_insn insn, uint32_t operands)
 {
     /* Field by field: GCC copies a whole record through the stack, and stalls on reading it back.

@@ -187,7 +187,7 @@ struct keel_fn {
     bool calls;
     uint32_t tracked_count;
     uint32_t untracked_count;
-    keel_name tracked[KEEL_TRACKED_BITS]; /* the name that has each bit */
+    keel_name tracked[64]; /* the name that has each bit; 0 for the bits that no name has */
 
     /* The rest is the builder's own: see ir/builder.h. */
     KEEL_ARRAY(keel_capture) captures;
@@ -204,6 +204,7 @@ struct keel_fn {
     /* For each family and operation, the types that are appended with no more ado. */
     uint8_t direct[KEEL_FAMILY_COUNT][256];
     uint8_t traits[KEEL_INSN_COUNT]; /* of the value that each instruction makes: lower/match.h */
+    uint8_t folds[KEEL_OP_COUNT];    /* the traits of an operand that each operation takes in */
     uint8_t spare_bits[256];         /* 64 less the width of each type; 0xff for what is none */
 };
 

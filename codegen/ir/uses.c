@@ -52,12 +52,37 @@ void keel_record_entry(keel_fn *fn)
         keel_record_write(fn, KEEL_FIRST_PARAM + i, fn->uses.count++);
 }
 
-static void record(keel_fn *fn, const keel_insn *insn, uint32_t index)
+/* How many operands have a word, apart from those in a list. A call's one is its callee. */
+static uint8_t operand_count(uint8_t op)
+{
+    switch (op) {
+    case KEEL_INSN_SLOT_ADDRESS:
+    case KEEL_INSN_SYMBOL_ADDRESS:
+    case KEEL_INSN_BLOCK:
+    case KEEL_INSN_JUMP:
+    case KEEL_INSN_RET:
+    case KEEL_INSN_TRAP:
+        return 0;
+    case KEEL_INSN_LINK_EXIT:
+    case KEEL_INSN_CALL:
+    case KEEL_INSN_SWITCH:
+    case KEEL_INSN_TAIL_CALL:
+        return 1;
+    case KEEL_INSN_SELECT:
+        return 4;
+    default: {
+        const keel_family family = op < KEEL_OP_COUNT ? keel_family_of(op) : KEEL_FAMILY_BINARY;
+        return family == KEEL_FAMILY_UNARY ? 1 : family == KEEL_FAMILY_STORE ? 3 : 2;
+    }
+    }
+}
+
+KEEL_INLINE void record(keel_fn *fn, const keel_insn *insn, uint32_t index, uint32_t operands)
 {
     uint32_t results = insn->out != 0;
     if (insn->op == KEEL_INSN_CALL)
         keel_record_call(fn);
-    keel_record_operands(fn, insn, keel_operand_count(insn->op));
+    keel_record_operands(fn, insn, operands);
     if (keel_has_list(insn)) {
         const keel_operand_list list = keel_list_of(fn, insn);
         for (uint32_t i = 0; i < list.count; i++)
@@ -82,6 +107,9 @@ void keel_record_again(keel_fn *fn)
     for (uint32_t block = 0; block < fn->blocks.count; block++)
         fn->blocks.items[block].segment = 0;
     keel_record_entry(fn);
+    uint8_t counts[KEEL_INSN_COUNT];
+    for (uint32_t op = 0; op < KEEL_INSN_COUNT; op++)
+        counts[op] = operand_count((uint8_t)op);
     for (uint32_t i = 1; i < fn->insns.count; i++)
-        record(fn, &fn->insns.items[i], i);
+        record(fn, &fn->insns.items[i], i, counts[fn->insns.items[i].op]);
 }

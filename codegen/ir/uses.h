@@ -50,25 +50,17 @@ void keel_rank_names(keel_fn *fn);
 
 /* ---- Accesses: `at` is the word's position ---- */
 
-/* What kind of name it is follows from what the front end has just done, so these branches are well
- * predicted. */
 KEEL_INLINE void keel_record_read(keel_fn *fn, keel_name name, uint32_t at)
 {
     keel_name_info *info = &fn->names.items[name];
     uint32_t *uses = fn->uses.items;
-    const uint32_t bit = info->bit;
-    uses[at] = KEEL_NEVER | bit;
-    if (bit == KEEL_BIT_CONSTANT || bit == KEEL_BIT_PIN)
-        return;
     const uint32_t last = info->last;
-    uint32_t verdict = KEEL_LIVES;
+    const uint32_t bit = info->bit;
+    const bool is_first = (last < fn->segment_start) & (bit < KEEL_TRACKED_BITS);
     info->last = at;
-    if (bit != KEEL_BIT_LOCAL) {
-        const bool is_first = last < fn->segment_start;
-        verdict = KEEL_CHOOSE(is_first, bit, verdict);
-        fn->reads |= (keel_live)is_first << bit;
-    }
-    uses[last] = at << KEEL_VERDICT_BITS | verdict;
+    uses[last] = at << KEEL_VERDICT_BITS | (uint32_t)keel_blend(is_first, bit, KEEL_LIVES);
+    uses[at] = KEEL_NEVER | bit;
+    fn->reads |= (keel_live)is_first << bit;
 }
 
 KEEL_INLINE void keel_record_write(keel_fn *fn, keel_name name, uint32_t at)
@@ -77,8 +69,8 @@ KEEL_INLINE void keel_record_write(keel_fn *fn, keel_name name, uint32_t at)
     uint32_t *uses = fn->uses.items;
     const uint32_t last = info->last;
     const uint32_t bit = info->bit;
-    const bool is_overwritten = last >= fn->segment_start;
-    info->last = bit == KEEL_BIT_PIN ? 0 : at;
+    const bool is_overwritten = (last >= fn->segment_start) & (bit != KEEL_BIT_PIN);
+    info->last = at;
     uses[last] = at << KEEL_VERDICT_BITS | KEEL_CHOOSE(is_overwritten, KEEL_DIES, bit);
     uses[at] = KEEL_NEVER | bit;
     fn->writes |= KEEL_BIT(bit);
@@ -88,7 +80,10 @@ KEEL_INLINE void keel_record_write(keel_fn *fn, keel_name name, uint32_t at)
 KEEL_INLINE uint32_t keel_record_operands(keel_fn *fn, const keel_insn *insn, uint32_t count)
 {
     const uint32_t at = fn->uses.count;
-    if (count > 0)
+    /* A pin, the commonest base of an address, has a word that need only say it lives. */
+    if (count > 0 && insn->in[0] < KEEL_FIRST_PARAM)
+        fn->uses.items[at] = KEEL_NEVER | KEEL_LIVES;
+    else if (count > 0)
         keel_record_read(fn, insn->in[0], at);
     if (count > 1)
         keel_record_read(fn, insn->in[1], at + 1);
@@ -99,35 +94,10 @@ KEEL_INLINE uint32_t keel_record_operands(keel_fn *fn, const keel_insn *insn, ui
     return fn->uses.count = at + count;
 }
 
-/* How many operands have a word, apart from those in a list. A call's one is its callee. */
-KEEL_INLINE uint32_t keel_operand_count(uint8_t op)
-{
-    switch (op) {
-    case KEEL_INSN_SLOT_ADDRESS:
-    case KEEL_INSN_SYMBOL_ADDRESS:
-    case KEEL_INSN_BLOCK:
-    case KEEL_INSN_JUMP:
-    case KEEL_INSN_RET:
-    case KEEL_INSN_TRAP:
-        return 0;
-    case KEEL_INSN_LINK_EXIT:
-    case KEEL_INSN_CALL:
-    case KEEL_INSN_SWITCH:
-    case KEEL_INSN_TAIL_CALL:
-        return 1;
-    case KEEL_INSN_SELECT:
-        return 4;
-    default: {
-        const keel_family family = op < KEEL_OP_COUNT ? keel_family_of(op) : KEEL_FAMILY_BINARY;
-        return family == KEEL_FAMILY_UNARY ? 1 : family == KEEL_FAMILY_STORE ? 3 : 2;
-    }
-    }
-}
-
 /* Before a call's operands. An argument in memory costs no more than one in the wrong register. */
 KEEL_INLINE void keel_record_call(keel_fn *fn)
 {
-    fn->early_reads = KEEL_CHOOSE(fn->calls, fn->early_reads, fn->reads);
+    fn->early_reads = keel_blend(fn->calls, fn->early_reads, fn->reads);
     fn->calls = true;
 }
 
@@ -147,7 +117,7 @@ KEEL_INLINE keel_segment *keel_end_segment(keel_fn *fn, uint32_t index, uint32_t
     keel_segment *segment = &fn->segments.items[fn->segments.count++];
     segment->reads = fn->reads & KEEL_TRACKED;
     segment->writes = fn->writes;
-    segment->early_reads = KEEL_CHOOSE(fn->calls, fn->early_reads, fn->reads) & KEEL_TRACKED;
+    segment->early_reads = keel_blend(fn->calls, fn->early_reads, fn->reads) & KEEL_TRACKED;
     segment->end = fn->segment_start = fn->uses.count;
     segment->last_insn = index;
     segment->block = fn->segment_block;

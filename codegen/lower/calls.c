@@ -15,7 +15,7 @@ KEEL_INLINE void send_to_reg(const keel_fast *f, marshal *m, keel_name name, kee
 {
     const keel_reg from = keel_place_of(f, name)->reg;
     const bool is_absent = from == KEEL_NO_REG;
-    keel_add_move(&m->moves, to, KEEL_CHOOSE(is_absent, to, from));
+    keel_add_move(&m->moves, to, (keel_reg)keel_blend(is_absent, to, from));
     m->loads |= (keel_regs)is_absent << to;
     m->names[to] = name;
 }

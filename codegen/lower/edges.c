@@ -57,8 +57,8 @@ KEEL_INLINE keel_regs left_behind(const keel_fast *f, keel_live present, keel_li
     for (uint32_t first = 0; first == 0 || (first < 64 && keel_used(f) >> first); first += GROUP)
         regs |= (untracked_bytes(f->bits + first) | untracked_bytes(f->bits + first + 8) << 8)
                 << first;
-    KEEL_EACH_BIT(bit, present & ~live)
-        regs |= KEEL_BIT(keel_place_of(f, f->fn->tracked[bit])->reg);
+    KEEL_EACH_PADDED(bit, present & ~live,
+                     regs |= KEEL_BIT(keel_place_of(f, f->fn->tracked[bit])->reg))
     return regs;
 }
 
@@ -86,8 +86,8 @@ static void adopt(keel_fast *f, const keel_state *state)
 {
     const keel_regs same = agreeing(f->bits, state->bits, keel_used(f) & state->used);
     keel_drop(f, keel_used(f) & ~same);
-    KEEL_EACH_BIT(reg, state->used & ~same)
-        keel_hold(f, f->fn->tracked[state->bits[reg]], (keel_reg)reg);
+    KEEL_EACH_PADDED(reg, state->used & ~same,
+                     keel_hold(f, f->fn->tracked[state->bits[reg]], (keel_reg)reg))
     f->dirty = state->dirty;
 }
 
@@ -95,12 +95,10 @@ static void adopt(keel_fast *f, const keel_state *state)
 static void conform(keel_fast *f, const keel_state *from, keel_state *to, bool can_relax)
 {
     const keel_regs same = agreeing(from->bits, to->bits, from->used & to->used);
-    keel_reg where[KEEL_TRACKED_BITS];
+    keel_reg where[64];
     keel_live elsewhere = 0;
-    KEEL_EACH_BIT(reg, from->used & ~same) {
-        where[from->bits[reg]] = (keel_reg)reg;
-        elsewhere |= KEEL_BIT(from->bits[reg]);
-    }
+    KEEL_EACH_PADDED(reg, from->used & ~same, where[from->bits[reg]] = (keel_reg)reg,
+                     elsewhere |= KEEL_BIT(from->bits[reg]))
 
     const keel_regs may_be_dirty = can_relax ? to->used : to->dirty;
     keel_regs carried = from->dirty & same & may_be_dirty;
@@ -238,6 +236,13 @@ void keel_lower_jump(keel_fast *f, uint32_t block)
     f->target->jump(&f->buffer, label_of(f, block));
 }
 
+KEEL_INLINE void forget(keel_fast *f, keel_name name)
+{
+    keel_place *place = keel_place_of(f, name);
+    f->free |= KEEL_BIT(place->reg);
+    place->reg = KEEL_NO_REG;
+}
+
 void keel_lower_branch(keel_fast *f, keel_test test, uint32_t block)
 {
     keel_buffer *b = &f->buffer;
@@ -256,11 +261,7 @@ void keel_lower_branch(keel_fast *f, keel_test test, uint32_t block)
     }
 
     const keel_segment *next = f->segment + 1;
-    KEEL_EACH_BIT(bit, f->segment->live_out & ~next->live_in) {
-        keel_place *place = keel_place_of(f, f->fn->tracked[bit]);
-        f->free |= KEEL_BIT(place->reg);
-        place->reg = KEEL_NO_REG;
-    }
+    KEEL_EACH_PADDED(bit, f->segment->live_out & ~next->live_in, forget(f, f->fn->tracked[bit]))
     keel_enter_segment(f, next);
 }
 
@@ -300,9 +301,9 @@ void keel_lower_switch(keel_fast *f, const keel_insn *insn)
 static void suggest_homes(keel_fast *f, bool suggests)
 {
     const keel_state *start = &f->states.items[f->flow.loops.items[f->loop].state];
-    KEEL_EACH_BIT(reg, start->used)
-        keel_place_of(f, f->fn->tracked[start->bits[reg]])->hint =
-            suggests ? (keel_reg)reg : KEEL_NO_REG;
+    KEEL_EACH_PADDED(reg, start->used,
+                     keel_place_of(f, f->fn->tracked[start->bits[reg]])->hint =
+                         suggests ? (keel_reg)reg : KEEL_NO_REG)
     f->homes = start->used;
 }
 

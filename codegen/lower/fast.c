@@ -21,7 +21,8 @@ keel_fast *keel_fast_new(const keel_target *target, keel_unit *unit)
         return NULL;
     }
     f->buffer.clobbers_are_free = true;
-    f->states.items[0] = (keel_state){0};
+    f->bits[KEEL_NO_REG] = KEEL_BIT_CONSTANT;
+    f->states.items[0] = (keel_state){.bits = {[KEEL_NO_REG] = KEEL_BIT_CONSTANT}};
     keel_rules_init(&f->rules, target, features);
     return f;
 }
@@ -161,6 +162,13 @@ static void lower_any_binary(keel_fast *f, const keel_insn *insn, const uint32_t
         keel_load_name(f, b, rb);
     }
     rule->regs(&f->buffer, rule->encoding, rd, ra, rb);
+}
+
+static void lower_division(keel_fast *f, const keel_insn *insn)
+{
+    const uint32_t *uses = keel_take_uses(f, 3);
+    if (!skips(f, insn, uses, 2))
+        lower_any_binary(f, insn, uses);
 }
 
 /* The two commonest cases are taken here, with less ado. */
@@ -357,15 +365,11 @@ static void lower_trap_if(keel_fast *f, const keel_insn *insn)
 
 /* ---- The pass ---- */
 
-KEEL_INLINE void lower(keel_fast *f, uint8_t op, const keel_insn *insn, const keel_insn *end)
+static void lower_other(keel_fast *f, const keel_insn *insn)
 {
     /* clang-format off */
-    switch (op) {
-    case KEEL_OP_ADD ... KEEL_OP_COPYSIGN:
-    case KEEL_OP_RAW_SDIV ... KEEL_OP_RAW_UREM: lower_binary(f, insn); return;
-    case KEEL_OP_COPY:                          lower_copy(f, insn); return;
-    case KEEL_OP_LOAD ... KEEL_OP_LOAD_S32:     lower_load(f, insn); return;
-    case KEEL_OP_STORE ... KEEL_OP_STORE32:     lower_store(f, insn); return;
+    switch (insn->op) {
+    case KEEL_OP_RAW_SDIV ... KEEL_OP_RAW_UREM: lower_division(f, insn); return;
     case KEEL_INSN_COMPARE:                     lower_compare(f, insn); return;
     case KEEL_INSN_SLOT_ADDRESS:
     case KEEL_INSN_SYMBOL_ADDRESS:              lower_address(f, insn); return;
@@ -373,25 +377,42 @@ KEEL_INLINE void lower(keel_fast *f, uint8_t op, const keel_insn *insn, const ke
     case KEEL_INSN_TRAP_IF:                     lower_trap_if(f, insn); return;
     case KEEL_INSN_LINK_EXIT:                   keel_lower_link_exit(f, insn); return;
     case KEEL_INSN_SELECT:                      lower_select(f, insn); return;
-    case KEEL_INSN_CALL:                        keel_lower_call(f, insn); return;
-    case KEEL_INSN_BLOCK:                       keel_lower_block(f, insn->index); return;
     default:                                    lower_unary(f, insn); return;
     case KEEL_INSN_SWITCH:                      keel_lower_switch(f, insn); break;
     case KEEL_INSN_RET:                         keel_lower_return(f, insn); break;
     case KEEL_INSN_TAIL_CALL:                   keel_lower_tail_call(f, insn); break;
     case KEEL_INSN_TRAP:                        f->target->trap(&f->buffer, insn->index); break;
     /* clang-format on */
-    case KEEL_INSN_BRANCH:
-        keel_clean_untracked(f);
-        keel_lower_branch(f, take_test(f, insn), insn->index);
-        return;
     case KEEL_INSN_JUMP:
-        if (insn + 1 != end && insn[1].index == insn->index)
+        if (f->fn->blocks.items[insn->index].segment == f->segment + 1 - f->fn->segments.items)
             return;
         keel_lower_jump(f, insn->index);
         break;
     }
     keel_end_path(f);
+}
+
+/* The commonest are tested for in turn, which is predicted better than one jump through a table. */
+KEEL_INLINE void lower(keel_fast *f, uint8_t op, const keel_insn *insn)
+{
+    if (op <= KEEL_OP_COPYSIGN) {
+        lower_binary(f, insn);
+    } else if (op >= KEEL_OP_LOAD && op <= KEEL_OP_LOAD_S32) {
+        lower_load(f, insn);
+    } else if (op == KEEL_INSN_BRANCH) {
+        keel_clean_untracked(f);
+        keel_lower_branch(f, take_test(f, insn), insn->index);
+    } else if (op == KEEL_INSN_BLOCK) {
+        keel_lower_block(f, insn->index);
+    } else if (op >= KEEL_OP_STORE && op <= KEEL_OP_STORE32) {
+        lower_store(f, insn);
+    } else if (op == KEEL_OP_COPY) {
+        lower_copy(f, insn);
+    } else if (op == KEEL_INSN_CALL) {
+        keel_lower_call(f, insn);
+    } else {
+        lower_other(f, insn);
+    }
 }
 
 /* Returns how many spill slots the function needs, if that is more than it had; else 0. */
@@ -419,11 +440,11 @@ static uint32_t emit(keel_fast *f, uint32_t spill_slots)
     const keel_insn *end = fn->insns.items + fn->insns.count;
     const keel_insn *insn = fn->insns.items + 1;
     for (uint8_t next = insn->op; insn != end; insn++) {
-        /* The switch is often mispredicted, which is found out sooner if its operand is at hand.
+        /* The op is often mispredicted, which is found out sooner if it is already loaded.
          * The spare block that followed the last instruction is still there. */
         const uint8_t op = next;
         next = insn[1].op;
-        lower(f, op, insn, end);
+        lower(f, op, insn);
     }
     return f->next_slot > f->slots_end ? (f->next_slot - first_slot) / KEEL_SPILL_BYTES : 0;
 }

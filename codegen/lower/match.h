@@ -18,7 +18,7 @@ enum {
 KEEL_INLINE void keel_enable_matching(keel_fn *fn)
 {
     fn->traits[KEEL_INSN_COMPARE] = fn->traits[KEEL_OP_AND] = KEEL_IS_TEST;
-    fn->traits[KEEL_OP_SHL] = KEEL_IS_SHIFT;
+    fn->traits[KEEL_OP_SHL] = fn->folds[KEEL_OP_ADD] = KEEL_IS_SHIFT;
     fn->traits[KEEL_OP_ADD] = fn->traits[KEEL_INSN_ADD_SHIFTED] = KEEL_IS_SUM;
 }
 

@@ -17,6 +17,17 @@ enum {
 /* A name, as the allocator sees it. */
 typedef keel_name_info keel_place;
 
+/* As KEEL_EACH_BIT, but four at a time, made up with KEEL_NO_REG. It is for a short statement that
+ * is harmless there: most sets then take one round, so the loop's end is not mispredicted. */
+#define KEEL_EACH_PADDED(index, set, ...)                                         \
+    for (uint64_t rest = (set), more = 1; more; more = rest) {                    \
+        _Pragma("GCC unroll 4") for (int i = 0; i < 4; i++, rest &= rest - 1)     \
+        {                                                                         \
+            const uint32_t index = keel_lowest_bit(rest | KEEL_BIT(KEEL_NO_REG)); \
+            __VA_ARGS__;                                                          \
+        }                                                                         \
+    }
+
 /* Which tracked names are in which registers. */
 typedef struct keel_state {
     keel_regs used;
@@ -42,8 +53,8 @@ struct keel_fast {
     keel_live dead;       /* the verdicts that mean death in this segment */
     const uint32_t *uses; /* the next instruction's words */
     keel_place *places;
-    keel_name holders[64];
-    uint8_t bits[64]; /* the holders' */
+    keel_name holders[64]; /* KEEL_NO_REG holds name 0, whose bit is as good as none */
+    uint8_t bits[64];      /* the holders' */
 
     keel_fn *fn;
     const keel_target *target;
@@ -120,8 +131,7 @@ KEEL_INLINE void keel_hold(keel_fast *f, keel_name name, keel_reg reg)
 /* Forgets what the registers hold, without storing it. */
 KEEL_INLINE void keel_drop(keel_fast *f, keel_regs regs)
 {
-    KEEL_EACH_BIT(reg, regs)
-        keel_place_of(f, f->holders[reg])->reg = KEEL_NO_REG;
+    KEEL_EACH_PADDED(reg, regs, keel_place_of(f, f->holders[reg])->reg = KEEL_NO_REG)
     f->free |= regs;
 }
 

@@ -5,7 +5,19 @@
  * opcodes are mispredicted, and one that is already loaded is found out sooner. */
 #include "translate.h"
 
+/* A bit each, so that the tests on them stay tests, and are not made into a jump table. */
+typedef enum __attribute__((packed)) form {
+    FORM_LOAD = 1 << 0,
+    FORM_STORE = 1 << 1,
+    FORM_BINARY = 1 << 2,
+    FORM_UNARY = 1 << 3,
+    FORM_COMPARE = 1 << 4,
+    FORM_SET = 1 << 5,
+    FORM_OPEN = 1 << 6,
+} form;
+
 typedef struct operation {
+    form form;
     union {
         keel_op op;
         keel_cond cond;
@@ -14,17 +26,23 @@ typedef struct operation {
     uint8_t size_log2; /* of a load or a store */
 } operation;
 
-#define OPERATION(opcode, name, T) [opcode] = {.op = KEEL_OP_##name, .type = KEEL_##T},
-#define COMPARISON(opcode, name, T) [opcode] = {.cond = KEEL_##name, .type = KEEL_##T},
-#define ACCESS(opcode, name, T, size) \
-    [opcode] = {.op = KEEL_OP_##name, .type = KEEL_##T, .size_log2 = (size)},
+#define ROW(opcode, F, ...) [opcode] = {.form = FORM_##F, __VA_ARGS__},
+#define UNARY(opcode, name, T) ROW(opcode, UNARY, .op = KEEL_OP_##name, .type = KEEL_##T)
+#define BINARY(opcode, name, T) ROW(opcode, BINARY, .op = KEEL_OP_##name, .type = KEEL_##T)
+#define COMPARE(opcode, name, T) ROW(opcode, COMPARE, .cond = KEEL_##name, .type = KEEL_##T)
+#define LOAD(opcode, name, T, size) \
+    ROW(opcode, LOAD, .op = KEEL_OP_##name, .type = KEEL_##T, .size_log2 = (size))
+#define STORE(opcode, name, T, size) \
+    ROW(opcode, STORE, .op = KEEL_OP_##name, .type = KEEL_##T, .size_log2 = (size))
 
 /* clang-format off */
-static const operation operations[] = {
-    WASM_LOADS(ACCESS) WASM_STORES(ACCESS) WASM_COMPARES(COMPARISON)
-    WASM_BINARIES(OPERATION) WASM_UNARIES(OPERATION)
+static const operation operations[UINT8_MAX + 1] = {
+    WASM_LOADS(LOAD) WASM_STORES(STORE) WASM_COMPARES(COMPARE)
+    WASM_BINARIES(BINARY) WASM_UNARIES(UNARY)
+    ROW(WASM_LOCAL_SET, SET) ROW(WASM_LOCAL_TEE, SET)
+    ROW(WASM_BLOCK, OPEN) ROW(WASM_LOOP, OPEN) ROW(WASM_IF, OPEN)
 };
-static const operation saturating[] = {WASM_SATURATING(OPERATION)};
+static const operation saturating[] = {WASM_SATURATING(UNARY)};
 /* clang-format on */
 
 /* ---- Locals and constants ---- */
@@ -50,8 +68,8 @@ KEEL_INLINE uint8_t set_local(wasm_translator *t, bool keeps_value)
     const keel_value value = wasm_pop(t, keel_type_of(keel_get(t->fn, local)));
     if (KEEL_LIKELY(t->live))
         keel_set(t->fn, local, value);
-    if (keeps_value)
-        wasm_push(t, keel_get(t->fn, local));
+    wasm_push(t, keel_get(t->fn, local));
+    t->top -= !keeps_value;
     return next;
 }
 
@@ -184,67 +202,80 @@ KEEL_INLINE uint8_t translate_store(wasm_translator *t, operation store)
 
 /* ---- Functions ---- */
 
-static void translate_instructions(wasm_translator *t)
+static void translate_other(wasm_translator *t, uint8_t opcode)
 {
     wasm_reader *in = &t->in;
-    for (uint8_t opcode = wasm_look_ahead(in);;) {
-        t->instruction = in->at++;
-        /* clang-format off */
-        switch (opcode) {
-        case WASM_LOCAL_GET:      opcode = get_local(t); continue;
-        case WASM_LOCAL_SET:      opcode = set_local(t, false); continue;
-        case WASM_LOCAL_TEE:      opcode = set_local(t, true); continue;
-        case WASM_I32_CONST:      opcode = push_integer(t, KEEL_I32, 32); continue;
-        case WASM_I64_CONST:      opcode = push_integer(t, KEEL_I64, 64); continue;
-        WASM_CASES(WASM_LOADS)    opcode = translate_load(t, operations[opcode]); continue;
-        WASM_CASES(WASM_STORES)   opcode = translate_store(t, operations[opcode]); continue;
-        WASM_CASES(WASM_BINARIES) opcode = translate_binary(t, operations[opcode]); continue;
+    /* clang-format off */
+    switch (opcode) {
+    case WASM_I64_CONST:     push_integer(t, KEEL_I64, 64); break;
+    case WASM_F32_CONST:     push_constant(t, KEEL_F32, wasm_read_fixed(in, 4)); break;
+    case WASM_F64_CONST:     push_constant(t, KEEL_F64, wasm_read_fixed(in, 8)); break;
+    case WASM_REF_NULL:      push_constant(t, wasm_read_ref_type(in), 0); break;
+    WASM_CASES(WASM_UNARIES) translate_unary(t, operations[opcode]); break;
+    case WASM_I32_EQZ:       push_is_zero(t, wasm_pop(t, KEEL_I32)); break;
+    case WASM_I64_EQZ:       push_is_zero(t, wasm_pop(t, KEEL_I64)); break;
+    case WASM_REF_IS_NULL:   translate_is_null(t); break;
+    case WASM_SELECT:        translate_select(t, KEEL_VOID); break;
+    case WASM_SELECT_TYPED:  translate_select(t, read_select_type(t)); break;
+    case WASM_DROP:          wasm_pop_any(t); break;
+    case WASM_NOP:           break;
+    case WASM_PREFIX:        translate_prefixed(t); break;
 
-        case WASM_F32_CONST:      push_constant(t, KEEL_F32, wasm_read_fixed(in, 4)); break;
-        case WASM_F64_CONST:      push_constant(t, KEEL_F64, wasm_read_fixed(in, 8)); break;
-        case WASM_REF_NULL:       push_constant(t, wasm_read_ref_type(in), 0); break;
-        WASM_CASES(WASM_UNARIES)  translate_unary(t, operations[opcode]); break;
-        WASM_CASES(WASM_COMPARES) translate_compare(t, operations[opcode]); break;
-        case WASM_I32_EQZ:        push_is_zero(t, wasm_pop(t, KEEL_I32)); break;
-        case WASM_I64_EQZ:        push_is_zero(t, wasm_pop(t, KEEL_I64)); break;
-        case WASM_REF_IS_NULL:    translate_is_null(t); break;
-        case WASM_SELECT:         translate_select(t, KEEL_VOID); break;
-        case WASM_SELECT_TYPED:   translate_select(t, read_select_type(t)); break;
-        case WASM_DROP:           wasm_pop_any(t); break;
-        case WASM_NOP:            break;
-        case WASM_PREFIX:         translate_prefixed(t); break;
+    case WASM_CALL:          wasm_translate_call(t); break;
+    case WASM_CALL_INDIRECT: wasm_translate_call_indirect(t); break;
+    case WASM_REF_FUNC:      wasm_translate_ref_func(t); break;
+    case WASM_GLOBAL_GET:    wasm_translate_global_get(t); break;
+    case WASM_GLOBAL_SET:    wasm_translate_global_set(t); break;
+    case WASM_TABLE_GET:     wasm_translate_table_get(t); break;
+    case WASM_TABLE_SET:     wasm_translate_table_set(t); break;
+    case WASM_MEMORY_SIZE:   wasm_translate_memory_size(t); break;
+    case WASM_MEMORY_GROW:   wasm_translate_memory_grow(t); break;
 
-        case WASM_CALL:           wasm_translate_call(t); break;
-        case WASM_CALL_INDIRECT:  wasm_translate_call_indirect(t); break;
-        case WASM_REF_FUNC:       wasm_translate_ref_func(t); break;
-        case WASM_GLOBAL_GET:     wasm_translate_global_get(t); break;
-        case WASM_GLOBAL_SET:     wasm_translate_global_set(t); break;
-        case WASM_TABLE_GET:      wasm_translate_table_get(t); break;
-        case WASM_TABLE_SET:      wasm_translate_table_set(t); break;
-        case WASM_MEMORY_SIZE:    wasm_translate_memory_size(t); break;
-        case WASM_MEMORY_GROW:    wasm_translate_memory_grow(t); break;
+    case WASM_ELSE:          wasm_translate_else(t); break;
+    case WASM_BR:            wasm_translate_br(t); break;
+    case WASM_BR_IF:         wasm_translate_br_if(t); break;
+    case WASM_BR_TABLE:      wasm_translate_br_table(t); break;
+    case WASM_RETURN:        wasm_translate_return(t); break;
+    case WASM_UNREACHABLE:   wasm_translate_unreachable(t); break;
+    /* clang-format on */
+    default:
+        in->at = t->instruction;
+        wasm_read_byte(in);
+        wasm_reject_opcode(*in);
+    }
+}
 
-        case WASM_BLOCK:
-        case WASM_LOOP:
-        case WASM_IF:             wasm_translate_block(t, opcode); break;
-        case WASM_ELSE:           wasm_translate_else(t); break;
-        case WASM_BR:             wasm_translate_br(t); break;
-        case WASM_BR_IF:          wasm_translate_br_if(t); break;
-        case WASM_BR_TABLE:       wasm_translate_br_table(t); break;
-        case WASM_RETURN:         wasm_translate_return(t); break;
-        case WASM_UNREACHABLE:    wasm_translate_unreachable(t); break;
-        /* clang-format on */
-        case WASM_END:
-            wasm_translate_end(t);
+/* The commonest are tested for in turn, which is predicted better than one jump through a table. */
+static void translate_instructions(wasm_translator *t)
+{
+    for (uint8_t opcode = wasm_look_ahead(&t->in);;) {
+        const operation *known = &operations[opcode];
+        t->instruction = t->in.at++;
+        if (opcode == WASM_LOCAL_GET) {
+            opcode = get_local(t);
+        } else if (opcode == WASM_I32_CONST) {
+            opcode = push_integer(t, KEEL_I32, 32);
+        } else if (known->form & FORM_BINARY) {
+            opcode = translate_binary(t, *known);
+        } else if (known->form & FORM_SET) {
+            opcode = set_local(t, opcode == WASM_LOCAL_TEE);
+        } else if (known->form & FORM_LOAD) {
+            opcode = translate_load(t, *known);
+        } else if (known->form & FORM_STORE) {
+            opcode = translate_store(t, *known);
+        } else {
+            if (known->form & FORM_OPEN)
+                wasm_translate_block(t, opcode);
+            else if (opcode == WASM_END)
+                wasm_translate_end(t);
+            else if (known->form & FORM_COMPARE)
+                translate_compare(t, *known);
+            else
+                translate_other(t, opcode);
             if (t->frames.count == 0)
                 return;
-            break;
-        default:
-            in->at = t->instruction;
-            wasm_read_byte(in);
-            wasm_reject_opcode(*in);
+            opcode = wasm_look_ahead(&t->in);
         }
-        opcode = wasm_look_ahead(in);
     }
 }
 

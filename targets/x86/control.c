@@ -71,8 +71,11 @@ KEEL_INLINE uint8_t *test_integers(uint8_t *p, keel_test test)
             if (masks)
                 return test_bits_imm(p, width, test.ra, (int32_t)test.imm);
             /* test sets every flag that matters as a comparison with zero does. */
-            return test.imm ? alu_imm(p, width, ALU_CMP, test.ra, (int32_t)test.imm)
-                            : reg_reg(p, width | OP_TEST, test.ra, test.ra);
+            const bool is_zero = test.imm == 0;
+            const uint32_t is_small = test.imm == (int8_t)test.imm;
+            const uint8_t op = (uint8_t)keel_blend(is_zero, OP_TEST, OP_ALU_IMM | is_small << 1);
+            p = reg_reg(p, width | op, (keel_reg)keel_blend(is_zero, test.ra, ALU_CMP), test.ra);
+            return put_imm(p, test.imm, 4 - 3 * is_small - is_zero);
         }
         p = load_imm(p, REX_W, SCRATCH, test.imm);
         test.rb = SCRATCH;

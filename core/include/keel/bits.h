@@ -30,6 +30,12 @@ KEEL_INLINE uint32_t keel_lowest_bit(uint64_t set)
     return (uint32_t)__builtin_ctzll(set);
 }
 
+/* `?:` in arithmetic, for where GCC would make a branch even of KEEL_CHOOSE. */
+KEEL_INLINE uint64_t keel_blend(bool condition, uint64_t then, uint64_t otherwise)
+{
+    return otherwise ^ ((then ^ otherwise) & (0 - (uint64_t)condition));
+}
+
 KEEL_INLINE uint32_t keel_count_bits(uint64_t set)
 {
     return (uint32_t)__builtin_popcountll(set);
