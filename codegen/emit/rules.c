@@ -23,10 +23,10 @@ static keel_op machine_op(keel_op op, keel_type type, keel_type word)
 void keel_rules_init(keel_rules *rules, const keel_target *target, keel_features features)
 {
     const keel_type word = target->machine->word_size == 8 ? KEEL_I64 : KEEL_I32;
-    for (uint8_t class = 0; class < target->class_count; class ++) {
-        const keel_reg_class *members = &target->classes[class];
+    for (uint8_t group = 0; group < target->class_count; group++) {
+        const keel_reg_class *members = &target->classes[group];
         KEEL_EACH_BIT(reg, members->allocatable | KEEL_BIT(members->scratch)) {
-            rules->class_of_reg[reg] = class;
+            rules->class_of_reg[reg] = group;
             rules->widest_of_reg[reg] = members->widest;
         }
     }

@@ -61,7 +61,8 @@ void keel_builder_close(keel_fn *fn)
     fn->makes_calls = false;
     fn->sets_pins = false;
     fn->has_loops = false;
-    fn->has_shared_values = false;
+    fn->needs_verifying = false;
+    fn->must_record_again = false;
     fn->checks_stack = false;
     fn->is_stub = false;
 }
@@ -105,9 +106,9 @@ void keel_builder_complete(keel_fn *fn)
             keel_fn_fail(fn, KEEL_INVALID, "block %u is jumped to but never started", i);
     if (fn->captures.count && !keel_fn_failed(fn))
         keel_insert_captures(fn);
-    if ((fn->captures.count || fn->untracked_count) && !keel_fn_failed(fn))
+    if (fn->must_record_again && !keel_fn_failed(fn))
         keel_record_again(fn);
-    if (fn->has_shared_values && !keel_fn_failed(fn))
+    if (fn->needs_verifying && !keel_fn_failed(fn))
         keel_verify_dominance(fn);
 }
 

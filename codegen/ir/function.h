@@ -63,6 +63,7 @@ typedef struct keel_name_info {
  * operands, a field that is not mentioned is 0, and `out` may be a variable or a pin.
  *
  *   unary, binary   out = in[0] op in[1]
+ *   copy            has no words in the uses if `detail` is 1: both of its names live on
  *   load            out = [in[0] + (in[1] << detail) + offset], with keel_mem_flags in `flags`
  *   store           [the same] = in[2] */
 typedef enum __attribute__((packed)) keel_opcode {
@@ -170,7 +171,7 @@ struct keel_fn {
     bool makes_calls;        /* other than tail calls */
     bool sets_pins;
     bool has_loops;
-    bool has_shared_values;
+    bool needs_verifying; /* some value may be used where it has not been made */
     bool checks_stack;
     uint32_t limit_pin;
     int32_t limit_offset;
@@ -185,6 +186,7 @@ struct keel_fn {
     uint32_t segment_start;
     uint32_t segment_block;
     bool calls;
+    bool must_record_again;
     uint32_t tracked_count;
     uint32_t untracked_count;
     keel_name tracked[64]; /* the name that has each bit; 0 for the bits that no name has */

@@ -1,12 +1,30 @@
 /* Operands that are older than their block, or than the last change to their variable. */
 #include "ir/builder.h"
 
+enum {
+    LONGEST_SEARCH = 64
+};
+
 /* Where a variable still held what was read at `time`. The instruction just before may since have
  * been made to write it. */
 static uint32_t place_of_read(const keel_fn *fn, keel_name variable, uint32_t time)
 {
     const uint32_t count = (time - fn->first_clock) / 2;
     return count - (!(time & 1U) && fn->insns.items[count - 1].out == variable);
+}
+
+/* Whether the variable is read soon after `index`, and before it is written. It is then known to be
+ * live there, so a copy of it changes nothing that has been recorded. */
+static bool is_read_next(const keel_fn *fn, keel_name variable, uint32_t index)
+{
+    for (uint32_t i = index; i < fn->insns.count && i < index + LONGEST_SEARCH; i++) {
+        const keel_insn *insn = &fn->insns.items[i];
+        if (insn->in[0] == variable || insn->in[1] == variable || insn->in[2] == variable)
+            return true;
+        if (insn->out == variable || insn->op == KEEL_INSN_BLOCK)
+            break;
+    }
+    return false;
 }
 
 /* A value that is copied from the variable at the place where it was read. */
@@ -21,6 +39,7 @@ static keel_name capture(keel_fn *fn, keel_name variable, uint32_t time)
     if (!KEEL_PUSH(fn->allocator, fn->captures, wanted))
         keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for values");
     fn->names.items[variable].other = fn->captures.count;
+    fn->must_record_again |= !is_read_next(fn, variable, wanted.before);
     return copy;
 }
 
@@ -56,7 +75,10 @@ keel_value keel_refresh(keel_fn *fn, keel_value value, uint8_t op)
         keel_share(fn, name);
         fn->names.items[name].kind = KEEL_NAME_SHARED;
         fn->names.items[name].traits = 0;
-        fn->has_shared_values = true;
+        /* Every path starts with the first segment. */
+        fn->needs_verifying |=
+            is_variable || fn->names.items[name].insn > fn->segments.items[0].last_insn;
+        fn->must_record_again |= is_variable;
     }
     return keel_handle(name, info->type, fn->clock);
 }
@@ -93,6 +115,7 @@ void keel_insert_captures(keel_fn *fn)
         const keel_capture *wanted = &fn->captures.items[i];
         insns[--ends[wanted->before]] = (keel_insn){.op = KEEL_OP_COPY,
                                                     .type = fn->names.items[wanted->copy].type,
+                                                    .detail = !fn->must_record_again,
                                                     .out = wanted->copy,
                                                     .in = {wanted->variable}};
     }

@@ -51,9 +51,9 @@ static uint32_t place(const keel_target *target, const keel_reg_list *lists, con
     const uint32_t word = target->machine->word_size;
     uint8_t taken[KEEL_MAX_CLASSES] = {0};
     for (uint32_t i = 0; i < count; i++) {
-        const uint8_t class = target->class_of[types[i]];
-        if (taken[class] < lists[class].count) {
-            locations[i] = (keel_location){.reg = lists[class].regs[taken[class]++]};
+        const uint8_t group = target->class_of[types[i]];
+        if (taken[group] < lists[group].count) {
+            locations[i] = (keel_location){.reg = lists[group].regs[taken[group]++]};
         } else {
             locations[i] = (keel_location){.offset = offset, .reg = KEEL_NO_REG};
             offset += (uint32_t)keel_align_up(keel_type_size(types[i], word), word);

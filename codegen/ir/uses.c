@@ -10,6 +10,7 @@ void keel_track(keel_fn *fn, keel_name name)
     } else {
         info->bit = KEEL_BIT_UNTRACKED;
         fn->untracked_count++;
+        fn->must_record_again = true;
     }
 }
 

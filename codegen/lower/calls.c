@@ -109,8 +109,7 @@ static keel_regs shelter(keel_fast *f, keel_regs living, keel_regs preserved)
 void keel_receive(keel_fast *f, keel_name name, uint32_t use, keel_reg reg, keel_conv conv)
 {
     const keel_place *place = keel_place_of(f, name);
-    if (KEEL_UNLIKELY(place->reg != KEEL_NO_REG))
-        keel_drop(f, KEEL_BIT(place->reg));
+    keel_forget(f, name);
     if (f->target->conventions[conv].has_loose_i32s && place->type == KEEL_I32 &&
         !keel_dies(f, use))
         keel_emit_unary(&f->buffer, &f->rules.of[KEEL_OP_WRAP][KEEL_I32], reg, reg);

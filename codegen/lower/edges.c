@@ -236,13 +236,6 @@ void keel_lower_jump(keel_fast *f, uint32_t block)
     f->target->jump(&f->buffer, label_of(f, block));
 }
 
-KEEL_INLINE void forget(keel_fast *f, keel_name name)
-{
-    keel_place *place = keel_place_of(f, name);
-    f->free |= KEEL_BIT(place->reg);
-    place->reg = KEEL_NO_REG;
-}
-
 void keel_lower_branch(keel_fast *f, keel_test test, uint32_t block)
 {
     keel_buffer *b = &f->buffer;
@@ -261,7 +254,8 @@ void keel_lower_branch(keel_fast *f, keel_test test, uint32_t block)
     }
 
     const keel_segment *next = f->segment + 1;
-    KEEL_EACH_PADDED(bit, f->segment->live_out & ~next->live_in, forget(f, f->fn->tracked[bit]))
+    KEEL_EACH_PADDED(bit, f->segment->live_out & ~next->live_in,
+                     keel_forget(f, f->fn->tracked[bit]))
     keel_enter_segment(f, next);
 }
 

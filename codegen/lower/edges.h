@@ -36,6 +36,9 @@ keel_label keel_trap_label(keel_fast *f, keel_cause cause);
 /* After a terminator: emits what was set aside. */
 void keel_end_path(keel_fast *f);
 
+/* In lower/loops.c: fills in f->names_of, before any loop is planned. */
+void keel_sort_names(keel_fast *f);
+
 /* In lower/loops.c: turns the state before a loop into the one that the loop should start with. */
 void keel_plan_loop(keel_fast *f, const keel_node *node, keel_state *start);
 

@@ -89,7 +89,10 @@ KEEL_INLINE bool skips(keel_fast *f, const keel_insn *insn, const uint32_t *uses
 
 KEEL_INLINE void lower_copy(keel_fast *f, const keel_insn *insn)
 {
-    const uint32_t *uses = keel_take_uses(f, 2);
+    const uint32_t lives =
+        (uint32_t)(f->uses - f->fn->uses.items) << KEEL_VERDICT_BITS | KEEL_LIVES;
+    const uint32_t both_live[] = {lives, lives};
+    const uint32_t *uses = KEEL_UNLIKELY(insn->detail) ? both_live : keel_take_uses(f, 2);
     const keel_name source = insn->in[0];
     const keel_reg ra = keel_place_of(f, source)->reg;
     if (skips(f, insn, uses, 1))
@@ -433,6 +436,8 @@ static uint32_t emit(keel_fast *f, uint32_t spill_slots)
     f->free_slots.count = 0;
     f->asides.count = 0;
     f->states.count = 1;
+    if (fn->has_loops)
+        keel_sort_names(f);
     keel_enter_segment(f, fn->segments.items);
     keel_open_frame(f, spill_slots);
     const uint32_t first_slot = (uint32_t)f->frame.locals + fn->outgoing_bytes;

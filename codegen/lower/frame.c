@@ -56,8 +56,8 @@ static bool choose_registers(keel_fast *f, keel_conv conv)
 
     f->frame.saved = preserved ? exposed_regs(f, preserved, pins) : 0;
     f->allocatable = 0;
-    for (uint32_t class = 0; class < f->target->class_count; class ++) {
-        const keel_regs all = f->target->classes[class].allocatable & ~pins;
+    for (uint32_t group = 0; group < f->target->class_count; group++) {
+        const keel_regs all = f->target->classes[group].allocatable & ~pins;
         keel_regs taken = all & (~preserved | f->frame.saved);
         uint32_t count = keel_count_bits(taken);
         uint32_t sheltered = 0;

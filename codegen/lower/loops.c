@@ -3,34 +3,58 @@
 
 enum {
     MAX_WEIGHED_SEGMENTS = 1024, /* so that deep nests stay linear */
-    SPARE_REGS = 1,              /* for the values that never leave their block */
+    WEIGHT_BITS = 6,
+    SPARE_REGS = 1, /* for the values that never leave their block */
 };
+
+/* Adds 1 to the weights of `names`. Word n holds bit n of every weight, and the last one sticks. */
+KEEL_INLINE void weigh(keel_live weights[WEIGHT_BITS], keel_live names)
+{
+#pragma GCC unroll 8
+    for (uint32_t n = 0; n < WEIGHT_BITS - 1; n++) {
+        const keel_live carries = weights[n] & names;
+        weights[n] ^= names;
+        names = carries;
+    }
+    weights[WEIGHT_BITS - 1] |= names;
+}
+
+/* The `budget` names that are needed soonest. */
+static keel_live soonest(const keel_fast *f, keel_live names, uint32_t budget)
+{
+    uint64_t keys[KEEL_TRACKED_BITS];
+    uint32_t count = 0;
+    KEEL_EACH_BIT(bit, budget ? names : 0)
+        keys[count++] = (uint64_t)keel_place_of(f, f->fn->tracked[bit])->next << 6 | bit;
+    keel_live chosen = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t sooner = 0;
+        for (uint32_t k = 0; k < count; k++)
+            sooner += keys[k] < keys[i];
+        chosen |= (keel_live)(sooner < budget) << keys[i] % 64;
+    }
+    return chosen;
+}
 
 /* The `budget` names that the loop uses most. One that it writes costs a store too if left out. */
 static keel_live busiest(const keel_fast *f, const keel_loop *loop, keel_live names,
                          uint32_t budget)
 {
-    uint32_t weights[KEEL_TRACKED_BITS] = {0};
-    const keel_segment *segment = f->segment;
-    for (uint32_t i = 0; i < MAX_WEIGHED_SEGMENTS; i++, segment++) {
-        KEEL_EACH_BIT(bit, segment->reads & names)
-            weights[bit]++;
-        KEEL_EACH_BIT(bit, segment->writes & names)
-            weights[bit]++;
-        if (segment == loop->last)
-            break;
+    keel_live weights[WEIGHT_BITS] = {0};
+    for (const keel_segment *segment = loop->first;
+         segment <= loop->last && segment - loop->first < MAX_WEIGHED_SEGMENTS; segment++) {
+        weigh(weights, segment->reads);
+        weigh(weights, segment->writes);
     }
-    for (uint32_t count = keel_count_bits(names); count > budget; count--) {
-        /* Of equals, the one that is needed last goes. */
-        uint64_t least = UINT64_MAX;
-        KEEL_EACH_BIT(bit, names) {
-            const uint32_t next = keel_place_of(f, f->fn->tracked[bit])->next;
-            const uint64_t ranked = (uint64_t)weights[bit] << 38 | (uint64_t)~next << 6 | bit;
-            least = ranked < least ? ranked : least;
-        }
-        names &= ~KEEL_BIT(least & 63U);
+    /* From the top bit down, `names` narrows to those that tie for the last places. */
+    keel_live chosen = 0;
+    for (uint32_t n = WEIGHT_BITS; n-- > 0;) {
+        const keel_live heavier = names & weights[n];
+        const bool all_fit = keel_count_bits(chosen | heavier) <= budget;
+        chosen |= keel_blend(all_fit, heavier, 0);
+        names = keel_blend(all_fit, names & ~heavier, heavier);
     }
-    return names;
+    return chosen | soonest(f, names, budget - keel_count_bits(chosen));
 }
 
 /* `start` holds the class's names as they were before the loop. */
@@ -70,13 +94,20 @@ static void plan_class(keel_fast *f, const keel_node *node, keel_regs regs, keel
 void keel_plan_loop(keel_fast *f, const keel_node *node, keel_state *start)
 {
     const keel_loop *loop = &f->flow.loops.items[node->loop];
-    keel_live names[KEEL_MAX_CLASSES] = {0};
-    KEEL_EACH_BIT(bit, node->live_in | loop->touches)
-        names[f->target->class_of[keel_place_of(f, f->fn->tracked[bit])->type]] |= KEEL_BIT(bit);
-    for (uint32_t class = 0; class < f->target->class_count; class ++)
-        if (names[class])
-            plan_class(f, node, f->target->classes[class].allocatable & f->allocatable,
-                       names[class], start);
+    for (uint32_t group = 0; group < f->target->class_count; group++) {
+        const keel_live names = (node->live_in | loop->touches) & f->names_of[group];
+        if (names)
+            plan_class(f, node, f->target->classes[group].allocatable & f->allocatable, names,
+                       start);
+    }
     KEEL_EACH_BIT(reg, start->used)
         start->dirty |= (loop->writes >> start->bits[reg] & 1U) << reg;
+}
+
+void keel_sort_names(keel_fast *f)
+{
+    memset(f->names_of, 0, sizeof f->names_of);
+    for (uint32_t bit = 0; bit < f->fn->tracked_count; bit++)
+        f->names_of[f->target->class_of[keel_place_of(f, f->fn->tracked[bit])->type]] |=
+            KEEL_BIT(bit);
 }

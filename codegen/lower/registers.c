@@ -2,7 +2,7 @@
 #include "lower/registers.h"
 
 enum {
-    CLEAN_BONUS = 3,
+    LOG_CLEAN_BONUS = 2,
     MAX_INSN_USES = 5 /* an instruction takes its words before it has passed them */
 };
 
@@ -51,29 +51,25 @@ inline void keel_load_name(keel_fast *f, keel_name name, keel_reg reg)
                            keel_slot_of(f, name));
 }
 
-/* How good a victim the register is: its name is needed late, and best of all needs no store. */
-static uint64_t idleness(const keel_fast *f, const keel_loop *loop, uint32_t reg)
-{
-    const keel_place *place = keel_place_of(f, f->holders[reg]);
-    /* A name that the loop starts with is wanted again as soon as the loop comes round. */
-    const uint32_t round = f->loop ? loop->last->end : UINT32_MAX;
-    const uint32_t position = place->next >> KEEL_VERDICT_BITS;
-    const uint32_t next = place->hint != KEEL_NO_REG && position > round ? round : position;
-    const uint32_t now = (uint32_t)(f->uses - f->fn->uses.items) - MAX_INSN_USES;
-    return (uint64_t)(next - now) * (1 + CLEAN_BONUS * (~f->dirty >> reg & 1U));
-}
-
+/* The best victim is needed late, and best of all needs no store. */
 keel_reg keel_evict(keel_fast *f, keel_regs candidates)
 {
-    const keel_loop *loop = &f->flow.loops.items[f->loop];
+    const uint32_t now = (uint32_t)(f->uses - f->fn->uses.items) - MAX_INSN_USES;
+    /* A name that the loop starts with is wanted again as soon as the loop comes round. */
+    const uint32_t round = f->loop ? f->flow.loops.items[f->loop].last->end - now : UINT32_MAX;
+    const keel_regs clean = ~f->dirty;
     uint64_t best = 0;
     KEEL_EACH_BIT(reg, candidates) {
-        const uint64_t ranked = idleness(f, loop, (uint32_t)reg) << 6 | reg;
-        best = ranked > best ? ranked : best;
+        const keel_place *place = keel_place_of(f, f->holders[reg]);
+        const uint32_t distance = (place->next >> KEEL_VERDICT_BITS) - now;
+        const uint32_t most = round | (0 - (uint32_t)(place->hint == KEEL_NO_REG));
+        const uint64_t wait = KEEL_CHOOSE(distance < most, distance, most);
+        const uint64_t ranked = wait << (6 + LOG_CLEAN_BONUS * (clean >> reg & 1U)) | reg;
+        best = KEEL_CHOOSE(ranked > best, ranked, best);
     }
     const keel_reg victim = best & 63U;
     keel_clean(f, KEEL_BIT(victim));
-    keel_drop(f, KEEL_BIT(victim));
+    keel_forget(f, f->holders[victim]);
     return victim;
 }
 

@@ -61,7 +61,8 @@ struct keel_fast {
     keel_flow flow;
     const keel_segment *segment;
     uint32_t loop;
-    keel_label first_label; /* block 0's, and the others follow */
+    keel_live names_of[KEEL_MAX_CLASSES]; /* the tracked ones, if the function has loops */
+    keel_label first_label;               /* block 0's, and the others follow */
     bool reachable;
     keel_label exit_label; /* for the next call's return address, or 0 */
 
@@ -128,7 +129,15 @@ KEEL_INLINE void keel_hold(keel_fast *f, keel_name name, keel_reg reg)
     f->free &= ~KEEL_BIT(reg);
 }
 
-/* Forgets what the registers hold, without storing it. */
+/* These two forget what is in registers, without storing it. */
+
+KEEL_INLINE void keel_forget(keel_fast *f, keel_name name)
+{
+    keel_place *place = keel_place_of(f, name);
+    f->free |= KEEL_BIT(place->reg);
+    place->reg = KEEL_NO_REG;
+}
+
 KEEL_INLINE void keel_drop(keel_fast *f, keel_regs regs)
 {
     KEEL_EACH_PADDED(reg, regs, keel_place_of(f, f->holders[reg])->reg = KEEL_NO_REG)
