@@ -112,7 +112,7 @@ static const char bad_label[] = "the label is not one of this function's";
 
 KEEL_INLINE bool has_rule(const keel_asm *a, keel_family wanted, keel_op op, keel_type type)
 {
-    return type < KEEL_TYPE_COUNT && (a->head.op_types[wanted][op] >> type & 1U);
+    return type < KEEL_TYPE_COUNT && keel_has_bit(a->head.op_types[wanted][op], type);
 }
 
 void keel_asm_refuse_op(keel_asm *a, keel_family wanted, keel_op op, keel_type type)
@@ -133,7 +133,7 @@ KEEL_INLINE bool suits(const keel_asm *a, keel_type type, keel_reg r0, keel_reg 
 
 static KEEL_COLD void refuse_test(keel_asm *a, const char *what, keel_cond cond, keel_type type)
 {
-    const bool applies = type < KEEL_TYPE_COUNT && (a->head.cond_types[cond] >> type & 1U);
+    const bool applies = type < KEEL_TYPE_COUNT && keel_has_bit(a->head.cond_types[cond], type);
     refuse(a, what, applies ? bad_register : "the condition does not apply to this type");
 }
 

@@ -12,7 +12,7 @@ enum {
 
 KEEL_INLINE bool is_sound(const keel_mem *mem)
 {
-    return (BASE_TYPES >> keel_type_of(mem->base) & 1U) &&
+    return keel_has_bit(BASE_TYPES, keel_type_of(mem->base)) &&
            (!mem->index.handle || (INDEX_TYPES >> keel_type_of(mem->index) & 1U)) &&
            mem->shift <= KEEL_MAX_INDEX_SHIFT && mem->flags <= ALL_FLAGS &&
            (mem->flags & BOTH_ORDERS) != BOTH_ORDERS;
@@ -25,12 +25,12 @@ KEEL_INLINE bool is_plain(const keel_fn *fn, keel_family family, keel_op op, kee
     const uint64_t oddities = (mem->flags & (fn->foreign_order | ~(uint32_t)ALL_FLAGS)) |
                               mem->shift / (KEEL_MAX_INDEX_SHIFT + 1) |
                               ((uint64_t)mem->offset + KEEL_BIT(31)) >> 32;
-    return type < KEEL_TYPE_COUNT && (fn->direct[family][op] >> type & 1U) && !oddities &&
+    return type < KEEL_TYPE_COUNT && keel_has_bit(fn->direct[family][op], type) && !oddities &&
            keel_has_room(fn) && keel_type_of(mem->base) >= KEEL_PTR &&
            keel_is_current(fn, mem->base) &&
            !(keel_traits_of(fn, keel_name_of(mem->base)) & KEEL_IS_SUM) &&
-           (!mem->index.handle ||
-            ((INDEX_TYPES >> keel_type_of(mem->index) & 1U) && keel_is_current(fn, mem->index)));
+           (!mem->index.handle || (keel_has_bit(INDEX_TYPES, keel_type_of(mem->index)) &&
+                                   keel_is_current(fn, mem->index)));
 }
 
 KEEL_INLINE keel_insn access_of(keel_op op, keel_type type, const keel_mem *mem, keel_value stored)
@@ -47,9 +47,9 @@ KEEL_INLINE keel_insn access_of(keel_op op, keel_type type, const keel_mem *mem,
 
 static void refuse_address(keel_fn *fn, const char *what, const keel_mem *mem)
 {
-    if (!(BASE_TYPES >> keel_type_of(mem->base) & 1U))
+    if (!keel_has_bit(BASE_TYPES, keel_type_of(mem->base)))
         keel_refuse_type(fn, what, "address operand", 1, mem->base, BASE_TYPES);
-    else if (mem->index.handle && !(INDEX_TYPES >> keel_type_of(mem->index) & 1U))
+    else if (mem->index.handle && !keel_has_bit(INDEX_TYPES, keel_type_of(mem->index)))
         keel_refuse_type(fn, what, "address operand", 2, mem->index, INDEX_TYPES);
     else if (mem->shift > KEEL_MAX_INDEX_SHIFT)
         keel_fn_fail(fn, KEEL_INVALID, "%s: the shift is %u, expected 0 to 3", what, mem->shift);
@@ -81,7 +81,7 @@ static KEEL_SLOW keel_value access_slowly(keel_fn *fn, keel_op op, keel_type typ
     if (!keel_check_op(fn, family, op))
         return KEEL_NO_VALUE;
     const keel_op_info *info = &keel_ops[op];
-    if (type >= KEEL_TYPE_COUNT || !(info->types >> type & 1U))
+    if (type >= KEEL_TYPE_COUNT || !keel_has_bit(info->types, type))
         return keel_refuse_type(fn, info->name, "value", 1, keel_handle(0, type < 8 ? type : 0, 0),
                                 info->types);
     if (!is_sound(&mem)) {
@@ -95,7 +95,7 @@ static KEEL_SLOW keel_value access_slowly(keel_fn *fn, keel_op op, keel_type typ
         mem.offset = 0;
     }
     const bool is_swapped = fn->swaps_bytes && (mem.flags & fn->foreign_order);
-    return (fn->direct[family][op] >> type & 1U) && !is_swapped
+    return keel_has_bit(fn->direct[family][op], type) && !is_swapped
                ? append_access(fn, op, type, mem, stored)
                : keel_expand_access(fn, op, type, mem, stored);
 }

@@ -10,14 +10,14 @@ enum {
 
 KEEL_INLINE bool keel_can_compare(const keel_fn *fn, keel_cond cond, keel_value a, keel_value b)
 {
-    return cond < KEEL_COND_COUNT && (keel_conds[cond].types >> keel_type_of(a) & 1U) &&
+    return cond < KEEL_COND_COUNT && keel_has_bit(keel_conds[cond].types, keel_type_of(a)) &&
            keel_type_of(b) == keel_type_of(a) && keel_is_current(fn, a) && keel_is_current(fn, b) &&
            keel_has_room(fn);
 }
 
 KEEL_INLINE bool keel_can_test(const keel_fn *fn, keel_value test)
 {
-    return (KEEL_TEST_TYPES >> keel_type_of(test) & 1U) && keel_is_current(fn, test) &&
+    return keel_has_bit(KEEL_TEST_TYPES, keel_type_of(test)) && keel_is_current(fn, test) &&
            keel_has_room(fn);
 }
 

@@ -161,10 +161,10 @@ static KEEL_SLOW keel_value operate_slowly(keel_fn *fn, keel_op op, keel_value a
                                            keel_family family)
 {
     const keel_type type = keel_type_of(a);
-    const bool is_direct = fn->direct[family][op] >> type & 1U;
+    const bool is_direct = keel_has_bit(fn->direct[family][op], type);
     if (!is_direct && !keel_check_op(fn, family, op))
         return KEEL_NO_VALUE;
-    if (!(keel_ops[op].types >> type & 1U))
+    if (!keel_has_bit(keel_ops[op].types, type))
         return keel_refuse_type(fn, keel_ops[op].name, "operand", 1, a, keel_ops[op].types);
     if (family == KEEL_FAMILY_BINARY && keel_type_of(b) != type)
         return keel_refuse_type(fn, keel_ops[op].name, "operand", 2, b, KEEL_BIT(type));
@@ -174,8 +174,8 @@ static KEEL_SLOW keel_value operate_slowly(keel_fn *fn, keel_op op, keel_value a
 keel_value keel_unary(keel_fn *fn, keel_op op, keel_value a)
 {
     const keel_type type = keel_type_of(a);
-    if (KEEL_LIKELY((fn->direct[KEEL_FAMILY_UNARY][op] >> type & 1U) && keel_is_current(fn, a) &&
-                    keel_has_room(fn)))
+    if (KEEL_LIKELY(keel_has_bit(fn->direct[KEEL_FAMILY_UNARY][op], type) &&
+                    keel_is_current(fn, a) && keel_has_room(fn)))
         return keel_append_value(fn, keel_ops[op].results[type], operation(op, a, KEEL_NO_VALUE),
                                  1);
     return operate_slowly(fn, op, a, KEEL_NO_VALUE, KEEL_FAMILY_UNARY);
@@ -184,8 +184,9 @@ keel_value keel_unary(keel_fn *fn, keel_op op, keel_value a)
 keel_value keel_binary(keel_fn *fn, keel_op op, keel_value a, keel_value b)
 {
     const keel_type type = keel_type_of(a);
-    if (KEEL_LIKELY((fn->direct[KEEL_FAMILY_BINARY][op] >> type & 1U) && keel_type_of(b) == type &&
-                    keel_is_current(fn, a) && keel_is_current(fn, b) && keel_has_room(fn) &&
+    if (KEEL_LIKELY(keel_has_bit(fn->direct[KEEL_FAMILY_BINARY][op], type) &&
+                    keel_type_of(b) == type && keel_is_current(fn, a) && keel_is_current(fn, b) &&
+                    keel_has_room(fn) &&
                     !((keel_traits_of(fn, keel_name_of(a)) | keel_traits_of(fn, keel_name_of(b))) &
                       fn->folds[op])))
         return keel_append_value(fn, type, operation(op, a, b), 2);
@@ -212,7 +213,7 @@ keel_value keel_compare(keel_fn *fn, keel_cond cond, keel_value a, keel_value b)
 keel_value keel_select(keel_fn *fn, keel_value test, keel_value then, keel_value otherwise)
 {
     const keel_type type = keel_type_of(then);
-    if (KEEL_UNLIKELY(!(keel_ops[KEEL_OP_COPY].types >> type & 1U)))
+    if (KEEL_UNLIKELY(!keel_has_bit(keel_ops[KEEL_OP_COPY].types, type)))
         return keel_refuse_type(fn, "select", "operand", 2, then, keel_ops[KEEL_OP_COPY].types);
     if (KEEL_UNLIKELY(keel_type_of(otherwise) != type))
         return keel_refuse_type(fn, "select", "operand", 3, otherwise, KEEL_BIT(type));

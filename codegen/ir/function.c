@@ -203,7 +203,7 @@ bool keel_prepare_comparison(keel_fn *fn, uint8_t op, keel_cond cond, keel_value
     const keel_value b = operands[1];
     if (cond >= KEEL_COND_COUNT)
         keel_fn_fail(fn, KEEL_INVALID, "%s: %u is not a condition", what, cond);
-    else if (!(keel_conds[cond].types >> keel_type_of(a) & 1U))
+    else if (!keel_has_bit(keel_conds[cond].types, keel_type_of(a)))
         keel_refuse_type(fn, what, "operand", 1, a, keel_conds[cond].types);
     else if (keel_type_of(b) != keel_type_of(a))
         keel_refuse_type(fn, what, "operand", 2, b, KEEL_BIT(keel_type_of(a)));
@@ -212,7 +212,7 @@ bool keel_prepare_comparison(keel_fn *fn, uint8_t op, keel_cond cond, keel_value
 
 bool keel_prepare_test(keel_fn *fn, uint8_t op, keel_value *test)
 {
-    if (!(KEEL_TEST_TYPES >> keel_type_of(*test) & 1U))
+    if (!keel_has_bit(KEEL_TEST_TYPES, keel_type_of(*test)))
         keel_refuse_type(fn, keel_insn_name(op), "operand", 1, *test, KEEL_TEST_TYPES);
     return keel_prepare(fn, op, test, 1);
 }

@@ -96,7 +96,7 @@ static keel_regs shelter(keel_fast *f, keel_regs living, keel_regs preserved)
         const keel_type type = keel_place_of(f, name)->type;
         if (type == KEEL_REF)
             continue;
-        if (!(preserved >> reg & 1U) && (f->free & preserved & f->regs_of[type])) {
+        if (!keel_has_bit(preserved, reg) && (f->free & preserved & f->regs_of[type])) {
             keel_vacate(f, KEEL_BIT(reg), ~preserved);
             living &= ~KEEL_BIT(reg);
         }

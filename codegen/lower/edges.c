@@ -107,7 +107,7 @@ static void conform(keel_fast *f, const keel_state *from, keel_state *to, bool c
     moves.pending = 0;
     to->dirty |= carried;
     KEEL_EACH_BIT(reg, to->used & ~same) {
-        if (!(elsewhere >> to->bits[reg] & 1U)) {
+        if (!keel_has_bit(elsewhere, to->bits[reg])) {
             loads |= KEEL_BIT(reg);
             continue;
         }
@@ -120,7 +120,8 @@ static void conform(keel_fast *f, const keel_state *from, keel_state *to, bool c
 
     KEEL_EACH_BIT(reg, from->dirty & ~carried)
         keel_store_name(f, f->fn->tracked[from->bits[reg]], (keel_reg)reg);
-    keel_emit_moves(&f->buffer, &f->rules, &moves);
+    if (moves.pending)
+        keel_emit_moves(&f->buffer, &f->rules, &moves);
     KEEL_EACH_BIT(reg, loads)
         keel_load_name(f, f->fn->tracked[to->bits[reg]], (keel_reg)reg);
 }
@@ -150,7 +151,7 @@ static void give_up(const keel_fast *f, const keel_node *node, keel_state *to, k
     const keel_live worth_loading = node->wanted & loop->touches;
     KEEL_EACH_BIT(reg, missing & ~to->dirty) {
         const uint8_t bit = to->bits[reg];
-        if (!(worth_loading >> bit & 1U) &&
+        if (!keel_has_bit(worth_loading, bit) &&
             keel_place_of(f, f->fn->tracked[bit])->reg == KEEL_NO_REG)
             to->used &= ~KEEL_BIT(reg);
     }
@@ -222,12 +223,14 @@ void keel_end_path(keel_fast *f)
     f->asides.count = 0;
 }
 
-/* Emits an edge's code in line. */
-static void go_to(keel_fast *f, uint32_t block)
+/* Emits an edge's code in line, and returns whether there was any. */
+KEEL_INLINE bool go_to(keel_fast *f, uint32_t block)
 {
     keel_clean_untracked(f);
-    if (!is_free_edge(f, block))
-        cross(f, f->states.count, block);
+    if (is_free_edge(f, block))
+        return false;
+    cross(f, f->states.count, block);
+    return true;
 }
 
 void keel_lower_jump(keel_fast *f, uint32_t block)
@@ -304,9 +307,8 @@ static void suggest_homes(keel_fast *f, bool suggests)
 void keel_leave_loops(keel_fast *f)
 {
     const keel_loop *loops = f->flow.loops.items;
-    suggest_homes(f, false);
-    while (f->segment > loops[f->loop].last)
-        f->loop = loops[f->loop].outer;
+    for (; f->segment > loops[f->loop].last; f->loop = loops[f->loop].outer)
+        suggest_homes(f, false);
     suggest_homes(f, true);
 }
 
@@ -323,7 +325,6 @@ static void enter_loop(keel_fast *f, keel_node *node)
     keel_loop *loop = &f->flow.loops.items[node->loop];
     loop->state = node->state = keep_snapshot(f);
     loop->outer = f->loop;
-    suggest_homes(f, false);
     f->loop = node->loop;
     suggest_homes(f, true);
 
@@ -336,11 +337,14 @@ static void enter_loop(keel_fast *f, keel_node *node)
 void keel_lower_block(keel_fast *f, uint32_t block)
 {
     keel_node *node = node_of(f, block);
-    if (node->state && f->reachable)
-        go_to(f, block);
     /* State 0 is empty, which is right for a block that nothing has led to yet. */
-    if (node->state || !f->reachable)
+    if (!f->reachable || (node->state && go_to(f, block))) {
         adopt(f, &f->states.items[node->state]);
+    } else if (node->state) {
+        const keel_state *state = &f->states.items[node->state];
+        keel_drop(f, keel_used(f) & ~state->used);
+        f->dirty = state->dirty;
+    }
     keel_buffer_bind(&f->buffer, (keel_label){f->first_label.index + block});
     f->reachable = true;
     keel_enter_segment(f, &f->fn->segments.items[f->fn->blocks.items[block].segment]);

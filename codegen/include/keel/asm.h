@@ -60,7 +60,8 @@ KEEL_API void keel_asm_ret(keel_asm *a);
  * freed. NULL after any error. */
 KEEL_API const keel_object *keel_asm_finish(keel_asm *a);
 
-/* ---- Operations: `type` is that of the operands, and an immediate is its bits ---- */
+/* ---- Operations: `type` is that of the operands, and an immediate is its bits. An i32 that came
+ * from C may have anything in the rest of its register, until KEEL_OP_WRAP tidies it. ---- */
 
 KEEL_INLINE void keel_asm_move(keel_asm *a, keel_type type, keel_reg rd, keel_reg ra);
 KEEL_API void keel_asm_const(keel_asm *a, keel_type type, keel_reg rd, int64_t bits);
@@ -92,6 +93,8 @@ KEEL_INLINE void keel_asm_bind(keel_asm *a, keel_label label);
 KEEL_API void keel_asm_label_address(keel_asm *a, keel_reg rd, keel_label label);
 
 KEEL_API void keel_asm_jump(keel_asm *a, keel_label target);
+
+/* The frame stays as it is. */
 KEEL_API void keel_asm_jump_reg(keel_asm *a, keel_reg target);
 KEEL_INLINE void keel_asm_branch(keel_asm *a, keel_cond cond, keel_type type, keel_reg ra,
                                  keel_reg rb, keel_label target);

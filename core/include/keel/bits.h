@@ -24,6 +24,11 @@ typedef enum keel_byte_order {
          index##_rest &= index##_rest - 1)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+KEEL_INLINE bool keel_has_bit(uint64_t set, uint64_t index)
+{
+    return set >> index & 1U;
+}
+
 /* `set` is not empty. */
 KEEL_INLINE uint32_t keel_lowest_bit(uint64_t set)
 {
