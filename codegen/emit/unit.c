@@ -124,6 +124,15 @@ keel_symbol keel_unit_declare(keel_unit *unit, const char *name, uint32_t signat
     return (keel_symbol){unit->symbols.count - 1};
 }
 
+static void refuse_symbol(keel_unit *unit, uint32_t index, const char *why)
+{
+    const char *name = keel_unit_string(unit, unit->symbols.items[index].name);
+    if (*name)
+        keel_fail_first(&unit->error, KEEL_INVALID, "%s: %s", name, why);
+    else
+        keel_fail_first(&unit->error, KEEL_INVALID, "function %u: %s", index, why);
+}
+
 void keel_unit_refuse_body(keel_unit *unit, keel_symbol symbol)
 {
     if (symbol.index >= unit->symbols.count) {
@@ -131,8 +140,8 @@ void keel_unit_refuse_body(keel_unit *unit, keel_symbol symbol)
         return;
     }
     const keel_unit_symbol *known = &unit->symbols.items[symbol.index];
-    keel_fail_first(&unit->error, KEEL_INVALID, "%s: %s", keel_unit_string(unit, known->name),
-                    known->row == KEEL_ABSENT ? "an import has no body" : "defined twice");
+    refuse_symbol(unit, symbol.index,
+                  known->row == KEEL_ABSENT ? "an import has no body" : "defined twice");
 }
 
 inline void keel_unit_define(keel_unit *unit, keel_symbol symbol, uint32_t offset,
@@ -211,8 +220,7 @@ static void add_code(keel_unit *unit, keel_symbol symbol, keel_buffer *b, const 
     const uint32_t origin = (uint32_t)keel_align_up(end, b->target->function_alignment);
     keel_layout layout;
     if (!keel_buffer_lay_out(b, origin, &layout)) {
-        keel_fail_first(&unit->error, KEEL_INVALID, "%s: a label is used but never bound",
-                        keel_unit_string(unit, unit->symbols.items[symbol.index].name));
+        refuse_symbol(unit, symbol.index, "a label is used but never bound");
         return;
     }
     if (!KEEL_RESERVE(unit->allocator, unit->bytes,
@@ -248,8 +256,7 @@ inline bool keel_unit_is_whole(keel_unit *unit)
     for (uint32_t i = 0; unit->undefined && i < unit->symbols.count; i++) {
         const keel_unit_symbol *symbol = &unit->symbols.items[i];
         if ((symbol->import & symbol->row) == KEEL_ABSENT) {
-            keel_fail_first(&unit->error, KEEL_INVALID, "%s: declared but never defined",
-                            keel_unit_string(unit, symbol->name));
+            refuse_symbol(unit, i, "declared but never defined");
             break;
         }
     }

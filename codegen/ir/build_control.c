@@ -1,20 +1,33 @@
 /* Builds blocks, branches and traps. */
 #include "ir/build_test.h"
 
-keel_block keel_block_new(keel_fn *fn)
+/* Returns its index, or 0. */
+KEEL_INLINE uint32_t add_block(keel_fn *fn)
 {
-    if (KEEL_UNLIKELY(fn->blocks.count == KEEL_MAX_FN_SIZE))
+    if (KEEL_UNLIKELY(!fn->is_open))
+        keel_fn_fail(fn, KEEL_INVALID, "no function is open");
+    else if (KEEL_UNLIKELY(fn->blocks.count == KEEL_MAX_FN_SIZE))
         keel_fn_fail(fn, KEEL_LIMIT, "more than %d blocks", KEEL_MAX_FN_SIZE);
     else if (KEEL_PUSH(fn->allocator, fn->blocks, (keel_block_info){0}))
-        return (keel_block){fn->blocks.count - 1};
+        return fn->blocks.count - 1;
     keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for blocks");
-    return (keel_block){0};
+    return 0;
+}
+
+keel_block keel_block_new(keel_fn *fn)
+{
+    return (keel_block){add_block(fn) ^ fn->serial};
+}
+
+KEEL_INLINE uint32_t index_of(const keel_fn *fn, keel_block block)
+{
+    return block.handle ^ fn->serial;
 }
 
 KEEL_INLINE bool is_block(keel_fn *fn, keel_block block, const char *what)
 {
-    if (KEEL_LIKELY(block.index && block.index < fn->blocks.count &&
-                    block.index != fn->spare_block))
+    const uint32_t index = index_of(fn, block);
+    if (KEEL_LIKELY(index && index < fn->blocks.count && index != fn->spare_block))
         return true;
     keel_fn_fail(fn, KEEL_INVALID, "%s: not a block of this function", what);
     return false;
@@ -32,28 +45,29 @@ void keel_terminate(keel_fn *fn)
 {
     keel_record_exit(fn, &fn->insns.items[fn->insns.count - 1], fn->insns.count - 1);
     if (KEEL_UNLIKELY(!fn->spare_block || fn->blocks.items[fn->spare_block].started))
-        fn->spare_block = keel_block_new(fn).index;
+        fn->spare_block = add_block(fn);
     if (fn->spare_block)
         append_block(fn, fn->spare_block);
 }
 
 void keel_block_start(keel_fn *fn, keel_block block)
 {
+    const uint32_t index = index_of(fn, block);
     if (!is_block(fn, block, "block") || !keel_make_room(fn, 0))
         return;
-    if (KEEL_UNLIKELY(fn->blocks.items[block.index].started)) {
-        keel_fn_fail(fn, KEEL_INVALID, "block %u is started twice", block.index);
+    if (KEEL_UNLIKELY(fn->blocks.items[index].started)) {
+        keel_fn_fail(fn, KEEL_INVALID, "block %u is started twice", index);
         return;
     }
     /* A spare block that is still empty gives way, and waits for the next terminator. */
     keel_insn *last = &fn->insns.items[fn->insns.count - 1];
     if (last->op == KEEL_INSN_BLOCK && last->index == fn->spare_block && fn->spare_block) {
         fn->blocks.items[fn->spare_block].started = false;
-        fn->blocks.items[block.index].started = true;
-        fn->blocks.items[block.index].segment = fn->segments.count;
-        last->index = fn->segment_block = block.index;
+        fn->blocks.items[index].started = true;
+        fn->blocks.items[index].segment = fn->segments.count;
+        last->index = fn->segment_block = index;
     } else {
-        append_block(fn, block.index);
+        append_block(fn, index);
     }
 }
 
@@ -62,7 +76,7 @@ KEEL_INLINE bool aim_at(keel_fn *fn, keel_block block, const char *what)
 {
     if (!is_block(fn, block, what))
         return false;
-    fn->blocks.items[block.index].targeted = true;
+    fn->blocks.items[index_of(fn, block)].targeted = true;
     return true;
 }
 
@@ -77,14 +91,14 @@ static void terminate_with(keel_fn *fn, keel_insn insn, uint32_t operands)
 void keel_jump(keel_fn *fn, keel_block target)
 {
     if (aim_at(fn, target, "jump"))
-        terminate_with(fn, (keel_insn){.op = KEEL_INSN_JUMP, .index = target.index}, 0);
+        terminate_with(fn, (keel_insn){.op = KEEL_INSN_JUMP, .index = index_of(fn, target)}, 0);
 }
 
 KEEL_INLINE void append_branch(keel_fn *fn, keel_insn insn, keel_block target)
 {
     if (!aim_at(fn, target, "branch"))
         return;
-    insn.index = target.index;
+    insn.index = index_of(fn, target);
     keel_append(fn, insn, 2);
     keel_record_exit(fn, &insn, fn->insns.count - 1);
 }
@@ -149,9 +163,9 @@ void keel_switch(keel_fn *fn, keel_value index, const keel_block *targets, uint3
     if (!list || !aim_at(fn, otherwise, "switch"))
         return;
     list[0] = count;
-    list[1] = otherwise.index;
+    list[1] = index_of(fn, otherwise);
     for (uint32_t i = 0; i < count && aim_at(fn, targets[i], "switch"); i++)
-        list[2 + i] = targets[i].index;
+        list[2 + i] = index_of(fn, targets[i]);
     if (!keel_fn_failed(fn))
         terminate_with(fn, insn, 1);
 }

@@ -82,7 +82,8 @@ static KEEL_SLOW keel_value access_slowly(keel_fn *fn, keel_op op, keel_type typ
         return KEEL_NO_VALUE;
     const keel_op_info *info = &keel_ops[op];
     if (type >= KEEL_TYPE_COUNT || !keel_has_bit(info->types, type))
-        return keel_refuse_type(fn, info->name, "value", 1, keel_handle(0, type < 8 ? type : 0, 0),
+        return keel_refuse_type(fn, info->name, "value", 1,
+                                keel_handle(0, type < KEEL_TYPE_COUNT ? type : KEEL_TYPE_COUNT, 0),
                                 info->types);
     if (!is_sound(&mem)) {
         refuse_address(fn, info->name, &mem);
@@ -128,9 +129,13 @@ void keel_store(keel_fn *fn, keel_value base, int64_t offset, keel_value value)
 
 keel_slot keel_slot_new(keel_fn *fn, uint32_t size, uint32_t alignment)
 {
-    const keel_slot slot = {fn->slots.count};
+    const keel_slot slot = {fn->slots.count ^ fn->serial};
     const uint64_t offset = keel_align_up(fn->slot_bytes, alignment);
-    if (alignment - 1 >= MAX_SLOT_ALIGNMENT || (alignment & (alignment - 1)))
+    if (!fn->is_open)
+        keel_fn_fail(fn, KEEL_INVALID, "no function is open");
+    else if (fn->slots.count == KEEL_MAX_FN_SIZE)
+        keel_fn_fail(fn, KEEL_LIMIT, "more than %d slots", KEEL_MAX_FN_SIZE);
+    else if (alignment - 1 >= MAX_SLOT_ALIGNMENT || (alignment & (alignment - 1)))
         keel_fn_fail(fn, KEEL_INVALID, "slot: the alignment is %u, expected 1, 2, 4, 8 or 16",
                      alignment);
     else if (offset + size > KEEL_MAX_SLOT_BYTES)
@@ -151,9 +156,10 @@ static keel_value address_of(keel_fn *fn, keel_opcode op, uint32_t index)
 
 keel_value keel_slot_address(keel_fn *fn, keel_slot slot)
 {
-    if (slot.index >= fn->slots.count)
+    const uint32_t index = slot.handle ^ fn->serial;
+    if (index >= fn->slots.count)
         keel_fn_fail(fn, KEEL_INVALID, "slot_address: not a slot of this function");
-    return address_of(fn, KEEL_INSN_SLOT_ADDRESS, slot.index);
+    return address_of(fn, KEEL_INSN_SLOT_ADDRESS, index);
 }
 
 keel_value keel_symbol_address(keel_fn *fn, keel_symbol symbol)

@@ -124,7 +124,7 @@ static KEEL_SLOW void set_slowly(keel_fn *fn, keel_value var, keel_value value)
     const keel_type type = fn->names.items[keel_name_of(var)].type;
     if (keel_type_of(value) != type)
         keel_refuse_type(fn, "set", "operand", 1, value, KEEL_BIT(type));
-    if (keel_prepare(fn, KEEL_OP_COPY, &value, 1))
+    if (keel_prepare(fn, KEEL_SET, &value, 1))
         assign(fn, keel_name_of(var), value);
 }
 
@@ -168,7 +168,13 @@ static KEEL_SLOW keel_value operate_slowly(keel_fn *fn, keel_op op, keel_value a
         return keel_refuse_type(fn, keel_ops[op].name, "operand", 1, a, keel_ops[op].types);
     if (family == KEEL_FAMILY_BINARY && keel_type_of(b) != type)
         return keel_refuse_type(fn, keel_ops[op].name, "operand", 2, b, KEEL_BIT(type));
-    return is_direct ? keel_build_unchecked(fn, op, a, b) : keel_expand(fn, op, a, b);
+    if (is_direct)
+        return keel_build_unchecked(fn, op, a, b);
+    /* A wrong operand is blamed on this operation, and not on a part of its expansion. */
+    keel_value operands[] = {a, b};
+    if (!keel_prepare(fn, op, operands, family == KEEL_FAMILY_BINARY ? 2 : 1))
+        return KEEL_NO_VALUE;
+    return keel_expand(fn, op, operands[0], operands[1]);
 }
 
 keel_value keel_unary(keel_fn *fn, keel_op op, keel_value a)

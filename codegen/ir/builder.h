@@ -39,6 +39,11 @@ KEEL_INLINE bool keel_fn_failed(const keel_fn *fn)
     return fn->error->status != KEEL_OK;
 }
 
+/* In messages, keel_set goes by this, as it is no instruction. */
+enum {
+    KEEL_SET = KEEL_INSN_COUNT
+};
+
 const char *keel_insn_name(uint8_t op);
 
 /* "what: role position is f64, expected i64", where `expected` has a bit for each type. */

@@ -18,6 +18,10 @@ bool keel_builder_init(keel_fn *fn)
     if (!KEEL_RESERVE(fn->allocator, fn->names, 1))
         return false;
     keel_new_name(fn, KEEL_NAME_NONE, KEEL_VOID, 0);
+    /* Compilers start at different times, to tell their handles apart. No output depends on it. */
+    const uint32_t seed = (uint32_t)((uintptr_t)fn * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+    fn->clock = seed / 4;
+    fn->serial = seed * KEEL_MAX_FN_SIZE;
     keel_builder_close(fn);
     return true;
 }
@@ -71,6 +75,7 @@ void keel_builder_open(keel_fn *fn, keel_symbol symbol, keel_sig sig)
 {
     keel_builder_close(fn);
     fn->is_open = true;
+    fn->serial += KEEL_MAX_FN_SIZE;
     fn->symbol = symbol;
     fn->sig = sig;
     const keel_signature signature = keel_signature_at(fn->compiler, sig);
@@ -174,7 +179,7 @@ const char *keel_insn_name(uint8_t op)
         [KEEL_INSN_TAIL_CALL] = "tail_call",
         [KEEL_INSN_TRAP] = "trap",
     };
-    return op < KEEL_OP_COUNT ? keel_ops[op].name : names[op];
+    return op < KEEL_OP_COUNT ? keel_ops[op].name : op < KEEL_INSN_COUNT ? names[op] : "set";
 }
 
 keel_value keel_refuse_type(keel_fn *fn, const char *what, const char *role, uint32_t position,
@@ -191,7 +196,9 @@ keel_value keel_refuse_type(keel_fn *fn, const char *what, const char *role, uin
     }
     const keel_type type = keel_type_of(found);
     keel_fn_fail(fn, KEEL_INVALID, "%s: %s %u is %s, expected %s", what, role, position,
-                 type != KEEL_VOID && type < KEEL_TYPE_COUNT ? keel_type_name(type) : "missing",
+                 type == KEEL_VOID        ? "missing"
+                 : type < KEEL_TYPE_COUNT ? keel_type_name(type)
+                                          : "of no type",
                  choices);
     return KEEL_NO_VALUE;
 }

@@ -199,6 +199,7 @@ struct keel_fn {
     uint32_t name_limit;
     uint32_t param_count;
     uint32_t spare_block;
+    uint32_t serial; /* in the high bits of the handles of its blocks and slots */
     bool is_open;
 
     bool swaps_bytes;      /* the interpreter does that itself */

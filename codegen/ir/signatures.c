@@ -126,12 +126,12 @@ keel_sig keel_signatures_add(keel_signatures *table, const keel_signature *signa
                                 .result_count = signature->result_count,
                                 .conv = signature->conv,
                                 .stub = KEEL_ABSENT};
-    uint64_t hash = signature->param_count + 1;
+    uint32_t hash = signature->param_count + 1;
     for (uint32_t i = 0; i < count; i++) {
         table->types.items[record->first + i] = type_at(signature, i);
-        hash = (hash ^ hash >> 32 ^ type_at(signature, i)) * UINT64_C(0x9e3779b97f4a7c15);
+        hash = hash * KEEL_TYPE_COUNT + type_at(signature, i);
     }
-    record->hash = (uint32_t)(hash >> 32);
+    record->hash = (uint32_t)(hash * UINT64_C(0x9e3779b97f4a7c15) >> 32);
     for (uint32_t i = table->buckets.items[record->hash & (table->buckets.count - 1)];
          i != KEEL_ABSENT; i = table->records.items[i].older)
         if (is_same(table, &table->records.items[i], record))

@@ -45,13 +45,12 @@ static void note_uses(verifier *v, const keel_name *names, uint32_t count)
     }
 }
 
-static void note_call(verifier *v, const keel_insn *insn)
+static void note_list(verifier *v, const keel_insn *insn)
 {
-    const uint32_t *list = &v->fn->lists.items[insn->index];
-    keel_signature callee = keel_signature_at(v->fn->compiler, (keel_sig){list[KEEL_CALL_SIG]});
-    note_uses(v, list + KEEL_CALL_ARGS, callee.param_count);
+    const keel_operand_list list = keel_list_of(v->fn, insn);
+    note_uses(v, list.names, list.count);
     if (insn->op == KEEL_INSN_CALL)
-        for (uint32_t i = 1; i < callee.result_count; i++)
+        for (uint32_t i = 1; i < list.sig->result_count; i++)
             v->made[insn->out + i] = v->here;
 }
 
@@ -65,14 +64,9 @@ static void note_insn(verifier *v, const keel_insn *insn)
         break;
     case KEEL_INSN_CALL:
     case KEEL_INSN_TAIL_CALL:
-        note_call(v, insn);
+    case KEEL_INSN_RET:
+        note_list(v, insn);
         break;
-    case KEEL_INSN_RET: {
-        uint32_t count = keel_signature_at(fn->compiler, fn->sig).result_count;
-        if (count)
-            note_uses(v, &fn->lists.items[insn->index], count);
-        break;
-    }
     case KEEL_INSN_BLOCK:
         if (insn[-1].op < KEEL_INSN_FIRST_TERMINATOR)
             note_edge(v, insn->index);

@@ -445,8 +445,8 @@ static uint32_t emit(keel_fast *f, uint32_t spill_slots)
     const keel_insn *end = fn->insns.items + fn->insns.count;
     const keel_insn *insn = fn->insns.items + 1;
     for (uint8_t next = insn->op; insn != end; insn++) {
-        /* The op is often mispredicted, which is found out sooner if it is already loaded.
-         * The spare block that followed the last instruction is still there. */
+        /* The op is often mispredicted, which is found out sooner if it is already loaded. There is
+         * always room for one more instruction, so it can be read past the last. */
         const uint8_t op = next;
         next = insn[1].op;
         lower(f, op, insn);

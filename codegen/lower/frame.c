@@ -92,8 +92,7 @@ static void lay_out(keel_fast *f, const keel_sig_record *sig, uint32_t spills)
     f->slots_end = (uint32_t)f->frame.locals + spills_end;
     f->own_slots = f->frame.locals + (int32_t)slots;
 
-    f->frame.checks_stack =
-        fn->checks_stack && (fn->makes_calls || f->frame.depth > KEEL_STACK_MARGIN / 4);
+    f->frame.checks_stack = fn->checks_stack;
     if (f->frame.checks_stack) {
         f->frame.limit = keel_at(f->target->pins.regs[fn->limit_pin], fn->limit_offset);
         f->frame.overflow = keel_trap_label(f, KEEL_TRAP_STACK_OVERFLOW);

@@ -27,6 +27,8 @@ static void check_compiler(compilation *c)
     const keel_error *error = keel_compiler_error(c->compiler);
     if (!error || error->status == KEEL_OK)
         return;
+    /* The message names the function already. */
+    c->function = NO_FUNCTION;
     keel_fail(c->escape.error, error->status == KEEL_INVALID ? KEEL_UNSUPPORTED : error->status,
               "code generator: %s", error->message);
     longjmp(c->escape.jump, 1);

@@ -11,7 +11,7 @@ enum {
     OP_RET = 0xc3,
     OP_RET_POPPING = 0xc2,
     OP_CALL = 0xe8,
-    OP_JMP = 0xe9,
+
     INDIRECT_CALL = 2,
     INDIRECT_JMP = 4,
     OP_MOVSD_LOAD = PREFIX_F2 | MAP_0F | 0x10,

@@ -4,6 +4,11 @@
 
 #include "encode.h"
 
+KEEL_INLINE keel_rule plain(keel_emit_regs *emit, x86_code code)
+{
+    return (keel_rule){.regs = emit, .encoding = code};
+}
+
 /* integer.c */
 keel_rule keel_x86_integer_rule(keel_op op, keel_type type, keel_features features);
 keel_emit_regs keel_x86_move;

@@ -53,6 +53,7 @@ enum {
     OP_LEA = 0x8d,
     OP_MOV_IMM = 0xb8,
     OP_STORE_IMM = 0xc7,
+    OP_JMP = 0xe9,
     OP_UNARY = 0xf7,
     OP_INDIRECT = 0xff,
     OP_MOVZX8 = MAP_0F | 0xb6,

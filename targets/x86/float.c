@@ -145,11 +145,6 @@ void keel_x86_branch_on_floats(keel_buffer *b, keel_test test, keel_label target
     keel_buffer_advance(b, jump_on(b, p, cc, target));
 }
 
-static keel_rule plain(keel_emit_regs *emit, x86_code code)
-{
-    return (keel_rule){.regs = emit, .encoding = code};
-}
-
 static keel_rule arithmetic(x86_code code)
 {
     return (keel_rule){.regs = binary, .mem = binary_with_memory, .encoding = code};

@@ -287,11 +287,6 @@ void keel_x86_store_imm(keel_buffer *b, uint32_t encoding, int64_t imm, keel_add
 
 /* ---- The rules ---- */
 
-static keel_rule plain(keel_emit_regs *emit, x86_code code)
-{
-    return (keel_rule){.regs = emit, .encoding = code};
-}
-
 static keel_rule optional(keel_features present, x86_code code)
 {
     return present ? plain(keel_x86_unary, code) : (keel_rule){0};

@@ -1,7 +1,9 @@
 /* Entering functions, and the calls that they make. */
 #include "support.h"
 
+#include <keel/ir.h>
 #include <keel/stack.h>
+#include <keel/targets.h>
 
 #include <stdio.h>
 
@@ -242,4 +244,37 @@ Test(invoke, the_interpreter_refuses_a_call_that_it_cannot_make)
     expect_refusal(caller, keel_code_find(compiled, "other"), "another signature");
     expect_refusal(caller, keel_code_find(interpreted, "divide") + 4, "starts elsewhere");
     expect_refusal(caller, keel_code_find(compiled, "hidden"), "not interpreted, exported or C");
+}
+
+static void invoke_with_zeros(void *function)
+{
+    static const uint64_t zeros[KEEL_MAX_ARITY];
+    keel_invoke(heap, &(keel_invocation){.function = *(keel_addr *)function, .args = zeros}, NULL);
+}
+
+Test(invoke, a_long_argument_list_does_not_step_over_the_stacks_guard)
+{
+    static keel_type params[KEEL_MAX_ARITY];
+    for (size_t i = 0; i < KEEL_COUNT(params); i++)
+        params[i] = KEEL_I64;
+    keel_compiler *compiler =
+        keel_compiler_new(&(keel_compiler_options){.target = keel_target_host()}, NULL);
+    keel_signature signature = {.params = params, .param_count = KEEL_COUNT(params)};
+    keel_symbol f = keel_declare(compiler, "f", keel_sig_of(compiler, &signature));
+    keel_export(compiler, f);
+    keel_fn *fn = keel_fn_begin(compiler, f);
+    keel_ret(fn, NULL, 0);
+    keel_fn_end(fn);
+    keel_addr function = keel_code_address(place(keel_compiler_finish(compiler)), f);
+    keel_compiler_free(compiler);
+
+    /* Linux maps downwards, so the second stack lies under the first one's guard. */
+    keel_stack *stack = keel_stack_new(64 << 10, NULL, NULL);
+    keel_stack *under = keel_stack_new(1 << 20, NULL, NULL);
+    uint8_t *bytes = memset(keel_stack_base(under), 1, keel_stack_size(under));
+    cr_assert_eq(keel_stack_catch_overflow(stack, NULL), KEEL_OK);
+    cr_assert_eq(keel_stack_call(stack, invoke_with_zeros, &function, NULL), KEEL_LIMIT);
+    cr_assert_null(memchr(bytes, 0, keel_stack_size(under)));
+    keel_stack_free(under);
+    keel_stack_free(stack);
 }

@@ -14,7 +14,9 @@ typedef struct fixture {
     keel_symbol keel_function;
     keel_value a;
     keel_value x;
-    keel_value foreign; /* the first parameter of an earlier function */
+    keel_value foreign; /* this and the rest are an earlier function's */
+    keel_block foreign_block;
+    keel_slot foreign_slot;
 } fixture;
 
 static fixture open_fixture(keel_tier tier, keel_conv conv)
@@ -29,6 +31,9 @@ static fixture open_fixture(keel_tier tier, keel_conv conv)
     f.keel_function = keel_declare(f.compiler, "g", keel_sig_parse(f.compiler, "keel (i32)"));
     f.fn = keel_fn_begin(f.compiler, f.keel_function);
     f.foreign = keel_param(f.fn, 0);
+    f.foreign_slot = keel_slot_new(f.fn, 8, 8);
+    f.foreign_block = keel_block_new(f.fn);
+    keel_block_start(f.fn, f.foreign_block);
     keel_ret(f.fn, NULL, 0);
     keel_fn_end(f.fn);
 
@@ -95,6 +100,8 @@ static void use_past_a_bypass(const fixture *f, bool is_read)
     X(keel_slot_new(fn, 8, 3), "slot: the alignment is 3")                                       \
     X(keel_slot_new(fn, UINT32_MAX, 8), "bytes of slots")                                        \
     X(keel_slot_address(fn, (keel_slot){0}), "not a slot of this function")                      \
+    X((keel_slot_new(fn, 8, 8), keel_slot_address(fn, f->foreign_slot)), "not a slot of this")   \
+    X((keel_block_new(fn), keel_jump(fn, f->foreign_block)), "not a block of this function")     \
     X(keel_symbol_address(fn, (keel_symbol){99}), "symbol 99 is not declared")                   \
     X(keel_jump(fn, (keel_block){99}), "jump: not a block of this function")                     \
     X(keel_jump_if(fn, f->a, keel_block_new(fn)), "block 1 is jumped to but never started")      \
@@ -190,7 +197,7 @@ static void play(monkey *m)
     keel_value a = some_value(m);
     keel_value b = some_value(m);
     keel_value *out = &ONE_OF(&m->rng, m->values);
-    keel_block block = {perhaps_wrong(m, ONE_OF(&m->rng, m->blocks).index)};
+    keel_block block = {perhaps_wrong(m, ONE_OF(&m->rng, m->blocks).handle)};
     keel_var variable = {m->variable.handle ^ perhaps_wrong(m, 0) << 3};
     keel_symbol callee = {perhaps_wrong(m, m->f.self.index)};
     keel_op op = (keel_op)perhaps_wrong(m, below(&m->rng, KEEL_OP_FDIV));
@@ -263,7 +270,7 @@ static keel_status let_loose(uint64_t seed)
     for (size_t i = 0; i < KEEL_COUNT(m.blocks); i++)
         m.blocks[i] = keel_block_new(fn);
     for (size_t i = 0; i < KEEL_COUNT(m.blocks); i++) {
-        keel_block_start(fn, (keel_block){perhaps_wrong(&m, m.blocks[i].index)});
+        keel_block_start(fn, (keel_block){perhaps_wrong(&m, m.blocks[i].handle)});
         for (uint32_t count = below(&m.rng, one_in(&m.rng, 8) ? 100 : 8); count > 0; count--)
             play(&m);
     }

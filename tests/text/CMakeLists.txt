@@ -1,4 +1,4 @@
-keel_test(test_text Keel::keel)
-target_compile_definitions(test_text PRIVATE KIT="${PROJECT_SOURCE_DIR}/tests/conformance"
+keel_test(test-text Keel::keel)
+target_compile_definitions(test-text PRIVATE KIT="${PROJECT_SOURCE_DIR}/tests/conformance"
                                              KEEL_PROGRAM="$<TARGET_FILE:keel>")
-add_dependencies(test_text keel)
+add_dependencies(test-text keel)

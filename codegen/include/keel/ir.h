@@ -5,8 +5,9 @@
  *     keel_ret(fn, &sum, 1);
  *     keel_fn_end(fn);
  *
- * Handles belong to the function that made them. A wrong type or handle is the compiler's error
- * (keel/compiler.h), and every call is harmless after one. */
+ * Handles belong to the function that made them. A wrong type is the compiler's error
+ * (keel/compiler.h), and so is a handle from elsewhere, unless by chance it is also one of this
+ * function's. Every call is harmless after an error. */
 #ifndef KEEL_IR_H
 #define KEEL_IR_H
 
@@ -19,7 +20,8 @@ enum {
     KEEL_MAX_SLOT_BYTES = 1 << 28 /* of a function's stack slots together */
 };
 
-/* A value never changes. It can be used wherever every path leads through the place it was made. */
+/* A value never changes. It can be used wherever every path leads through the place it was made.
+ * Like a variable, one that is used in another block has a word of the frame to itself. */
 typedef struct keel_value {
     uint64_t handle;
 } keel_value;
@@ -133,7 +135,7 @@ KEEL_API void keel_store(keel_fn *fn, keel_value base, int64_t offset, keel_valu
 /* Memory in the function's frame, with unspecified contents. The alignment is a power of two, 16 at
  * most. */
 typedef struct keel_slot {
-    uint32_t index;
+    uint32_t handle;
 } keel_slot;
 
 KEEL_API keel_slot keel_slot_new(keel_fn *fn, uint32_t size, uint32_t alignment);
@@ -148,7 +150,7 @@ KEEL_API keel_value keel_symbol_address(keel_fn *fn, keel_symbol symbol);
  * A conditional branch may leave one in the middle. What follows a jump, a switch, a return or a
  * trap in the same block is never run; the function must end with one of those. */
 typedef struct keel_block {
-    uint32_t index;
+    uint32_t handle;
 } keel_block;
 
 KEEL_API keel_block keel_block_new(keel_fn *fn);
@@ -194,7 +196,8 @@ KEEL_API void keel_trap_if(keel_fn *fn, keel_value test, keel_cause cause);
 
 /* Makes the function, on entry, trap with KEEL_TRAP_STACK_OVERFLOW if the stack has grown below the
  * address in the word at pin + offset. It has Keel's convention. Below that limit, leave
- * KEEL_STACK_MARGIN, which small frames use unchecked, and whatever the host's functions need. */
+ * KEEL_STACK_MARGIN, which the last frame may reach into, and whatever the host's functions need.
+ */
 KEEL_API void keel_check_stack(keel_fn *fn, uint32_t pin, int32_t offset);
 
 enum {
@@ -203,7 +206,7 @@ enum {
 
 /* ---- Not for a program to use: the start of a keel_fn, which lets keel_get be inline ---- */
 
-typedef struct keel_fn_clocks {
+typedef struct __attribute__((may_alias)) keel_fn_clocks {
     uint32_t first_clock;
     uint32_t clock;
 } keel_fn_clocks;
@@ -212,7 +215,7 @@ typedef struct keel_fn_clocks {
 KEEL_INLINE keel_value keel_get(const keel_fn *fn, keel_var var)
 {
     const keel_fn_clocks *clocks = (const keel_fn_clocks *)(const void *)fn;
-    const uint64_t time = var.handle >> 32 == clocks->first_clock ? clocks->clock : 0;
+    const uint64_t time = var.handle >> 32 == clocks->first_clock ? clocks->clock : 1;
     const keel_value value = {time << 32 | (uint32_t)var.handle};
     return value;
 }

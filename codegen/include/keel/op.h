@@ -134,12 +134,16 @@ typedef enum keel_family {
 
 KEEL_INLINE keel_family keel_family_of(keel_op op)
 {
-    static const keel_family families[] = {
-        [KEEL_SHAPE_UNARY] = KEEL_FAMILY_UNARY,        [KEEL_SHAPE_BINARY] = KEEL_FAMILY_BINARY,
-        [KEEL_SHAPE_COMMUTATIVE] = KEEL_FAMILY_BINARY, [KEEL_SHAPE_LOAD] = KEEL_FAMILY_LOAD,
-        [KEEL_SHAPE_STORE] = KEEL_FAMILY_STORE,
-    };
-    return families[keel_ops[op].shape];
+    switch (keel_ops[op].shape) {
+    case KEEL_SHAPE_UNARY:
+        return KEEL_FAMILY_UNARY;
+    case KEEL_SHAPE_LOAD:
+        return KEEL_FAMILY_LOAD;
+    case KEEL_SHAPE_STORE:
+        return KEEL_FAMILY_STORE;
+    default:
+        return KEEL_FAMILY_BINARY;
+    }
 }
 
 enum {

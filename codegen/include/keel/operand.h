@@ -23,7 +23,7 @@ typedef union keel_address {
         keel_reg base;
         keel_reg index;
         uint8_t shift;
-        bool narrow_index; /* the index is the result of an i32 operation, taken as unsigned */
+        bool narrow_index; /* the index is a tidy i32 (keel/asm.h), taken as unsigned */
     };
     uint64_t bits;
 } keel_address;
