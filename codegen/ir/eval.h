@@ -398,27 +398,6 @@ KEEL_INLINE bool keel_eval_cond(keel_cond cond, keel_type type, uint64_t a, uint
     }
 }
 
-/* As keel_access_size, in a form that folds. */
-KEEL_INLINE uint32_t keel_eval_access_size(keel_op op, keel_type type)
-{
-    switch (op) {
-    case KEEL_OP_LOAD_U8:
-    case KEEL_OP_LOAD_S8:
-    case KEEL_OP_STORE8:
-        return 1;
-    case KEEL_OP_LOAD_U16:
-    case KEEL_OP_LOAD_S16:
-    case KEEL_OP_STORE16:
-        return 2;
-    case KEEL_OP_LOAD_U32:
-    case KEEL_OP_LOAD_S32:
-    case KEEL_OP_STORE32:
-        return 4;
-    default:
-        return keel_eval_width(type) / 8;
-    }
-}
-
 /* The value of a load that has read `raw`, zero-extended. */
 KEEL_INLINE uint64_t keel_eval_loaded(keel_op op, keel_type type, uint64_t raw)
 {

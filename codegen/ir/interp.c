@@ -201,7 +201,7 @@ KEEL_INLINE const uint8_t *function_of(const keel_code *code, uint32_t symbol)
 
 #define LOAD(label, name, type, HOW, reversed)                                                    \
     label : {                                                                                     \
-        const uint32_t size = keel_eval_access_size(KEEL_OP_##name, KEEL_##type);                 \
+        const uint32_t size = keel_access_size(KEEL_OP_##name, KEEL_##type, sizeof(void *));      \
         uintptr_t at = ADDRESS();                                                                 \
         uint64_t raw;                                                                             \
         HOW(raw = PEEK(at, size));                                                                \
@@ -216,13 +216,13 @@ KEEL_INLINE const uint8_t *function_of(const keel_code *code, uint32_t symbol)
         GUARDED(*(volatile any_u8 *)(at) |= 0; *(volatile any_u8 *)((at) + (size)-1) |= 0); \
     }
 
-#define STORE(label, name, type, HOW, reversed)                                   \
-    label : {                                                                     \
-        const uint32_t size = keel_eval_access_size(KEEL_OP_##name, KEEL_##type); \
-        uintptr_t at = ADDRESS();                                                 \
-        uint64_t raw = reverse_if(reversed, size, CELL(1));                       \
-        HOW##_SPAN(at, size) HOW(POKE(at, size, raw));                            \
-        NEXT(5);                                                                  \
+#define STORE(label, name, type, HOW, reversed)                                              \
+    label : {                                                                                \
+        const uint32_t size = keel_access_size(KEEL_OP_##name, KEEL_##type, sizeof(void *)); \
+        uintptr_t at = ADDRESS();                                                            \
+        uint64_t raw = reverse_if(reversed, size, CELL(1));                                  \
+        HOW##_SPAN(at, size) HOW(POKE(at, size, raw));                                       \
+        NEXT(5);                                                                             \
     }
 
 #define ACCESS_CODE(ACCESS, name, type)                             \

@@ -48,26 +48,6 @@ const keel_op_info keel_ops[KEEL_OP_COUNT] = {KEEL_OPS(OP)};
 #define COND(name, text, operands) {text, TYPES_##operands, KIN_##name},
 const keel_cond_info keel_conds[KEEL_COND_COUNT] = {KEEL_CONDS(COND)};
 
-uint32_t keel_access_size(keel_op op, keel_type type, uint32_t word_size)
-{
-    switch (op) {
-    case KEEL_OP_LOAD_U8:
-    case KEEL_OP_LOAD_S8:
-    case KEEL_OP_STORE8:
-        return 1;
-    case KEEL_OP_LOAD_U16:
-    case KEEL_OP_LOAD_S16:
-    case KEEL_OP_STORE16:
-        return 2;
-    case KEEL_OP_LOAD_U32:
-    case KEEL_OP_LOAD_S32:
-    case KEEL_OP_STORE32:
-        return 4;
-    default:
-        return keel_type_size(type, word_size);
-    }
-}
-
 const char *keel_cause_name(keel_cause cause)
 {
     static const char *const names[] = {

@@ -11,7 +11,7 @@
 KEEL_BEGIN_DECLS
 
 typedef enum keel_tier {
-    KEEL_TIER_FAST,   /* machine code, from one pass of analysis and one of emission */
+    KEEL_TIER_FAST,   /* machine code, with its registers allocated in one pass */
     KEEL_TIER_INTERP, /* IR for the interpreter, which runs on the host and needs no port */
 } keel_tier;
 

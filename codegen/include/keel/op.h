@@ -151,7 +151,25 @@ enum {
 };
 
 /* The bytes that a load or a store moves. */
-KEEL_API uint32_t keel_access_size(keel_op op, keel_type type, uint32_t word_size);
+KEEL_INLINE uint32_t keel_access_size(keel_op op, keel_type type, uint32_t word_size)
+{
+    switch (op) {
+    case KEEL_OP_LOAD_U8:
+    case KEEL_OP_LOAD_S8:
+    case KEEL_OP_STORE8:
+        return 1;
+    case KEEL_OP_LOAD_U16:
+    case KEEL_OP_LOAD_S16:
+    case KEEL_OP_STORE16:
+        return 2;
+    case KEEL_OP_LOAD_U32:
+    case KEEL_OP_LOAD_S32:
+    case KEEL_OP_STORE32:
+        return 4;
+    default:
+        return keel_type_size(type, word_size);
+    }
+}
 
 /* The plain orders are signed for integers, and false for a NaN. The U forms are unsigned for
  * integers, and true for a NaN, as ne is. X(NAME, text, operand types). */
