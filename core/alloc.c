@@ -5,7 +5,8 @@
 #include <string.h>
 
 enum {
-    FIRST_CAPACITY = 8
+    FIRST_CAPACITY = 8,
+    LARGEST_DOUBLED = 16 << 10, /* in bytes; a larger array grows by a third, to waste less */
 };
 
 void *keel_allocate(const keel_allocator *allocator, size_t size)
@@ -35,7 +36,9 @@ bool keel_grow(const keel_allocator *allocator, void *items, uint32_t *capacity,
     uint64_t most = PTRDIFF_MAX / item_size < UINT32_MAX ? PTRDIFF_MAX / item_size : UINT32_MAX;
     if (needed > most)
         return false;
-    uint64_t count = *capacity ? 2 * (uint64_t)*capacity : FIRST_CAPACITY;
+    const uint64_t old = *capacity;
+    const uint64_t step = old * item_size <= LARGEST_DOUBLED ? old : old / 3;
+    uint64_t count = old ? old + step : FIRST_CAPACITY;
     if (count < needed)
         count = needed;
     if (count > most)

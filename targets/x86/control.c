@@ -2,7 +2,6 @@
 #include "emit.h"
 
 enum {
-
     OP_JMP_SHORT = 0xeb,
     OP_CMOVCC = MAP_0F | 0x40,
     OP_SETCC = MAP_0F | 0x90,

@@ -43,7 +43,7 @@ Test(alloc, memory_is_zeroed_and_goes_back_to_its_allocator)
     cr_assert_eq(l.live, 0);
 }
 
-Test(alloc, array_doubles_and_keeps_its_items)
+Test(alloc, array_grows_geometrically_and_keeps_its_items)
 {
     ledger l = {0};
     const keel_allocator allocator = {resize, &l};
@@ -55,6 +55,7 @@ Test(alloc, array_doubles_and_keeps_its_items)
     for (uint32_t i = 0; i < array.count; i++)
         cr_assert_eq(array.items[i], i * i);
     cr_assert_leq(l.requests, 14);
+    cr_assert_leq(array.capacity, array.count + array.count / 3);
     keel_release(&allocator, array.items);
 }
 

@@ -17,7 +17,7 @@ typedef struct keel_allocator {
 KEEL_API void *keel_allocate(const keel_allocator *allocator, size_t size);
 KEEL_API void keel_release(const keel_allocator *allocator, void *block);
 
-/* An array that doubles as it grows. All zeros is empty; setting `count` to 0 keeps the memory. */
+/* An array that grows geometrically. All zeros is empty; setting `count` to 0 keeps the memory. */
 #define KEEL_ARRAY(type)   \
     struct {               \
         type *items;       \
