@@ -1,15 +1,22 @@
-pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
+# How a run that is whole and sound ends. An emulator may exit with 0 having run nothing.
+set(KEEL_CLOSING_COUNT "(^|\n)[1-9][0-9]* passed, 0 failed, [0-9]+ skipped\n$")
 
 # Makes the Criterion program `name` from the .c files of the calling folder, links it with the
 # libraries that follow, and registers it with CTest.
 function(keel_test name)
   file(GLOB sources CONFIGURE_DEPENDS *.c)
   add_executable(${name} ${sources})
-  target_link_libraries(${name} PRIVATE ${ARGN} PkgConfig::CRITERION)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${name} PRIVATE ${ARGN} keel_criterion)
   add_test(NAME ${name} COMMAND ${name})
-  # Some tests expect to die of a signal, or to be refused memory, and ASan would report either.
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT
-    "ASAN_OPTIONS=handle_segv=0:handle_sigbus=0:handle_sigfpe=0:allocator_may_return_null=1")
+  if(CMAKE_CROSSCOMPILING)
+    set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "${KEEL_CLOSING_COUNT}"
+                         ENVIRONMENT KEEL_EMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR})
+  else()
+    # Some tests expect to die of a signal, or to be refused memory, and ASan would report either.
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT
+      "ASAN_OPTIONS=handle_segv=0:handle_sigbus=0:handle_sigfpe=0:allocator_may_return_null=1")
+  endif()
 endfunction()
 
 keel_add_folders(${CMAKE_CURRENT_SOURCE_DIR} EXCEPT bench)

@@ -6,14 +6,17 @@ find_program(KEEL_WASM_CC clang REQUIRED)
 # The build machine's own compiler, so that the reference stays the same in a cross build.
 find_program(KEEL_NATIVE_CC gcc REQUIRED)
 
+# They are slow to compile and the same for every target.
+set(KEEL_PROGRAMS_FROM "" CACHE PATH "Another build's programs/ folder, to use and not compile")
+
 set(out ${PROJECT_BINARY_DIR}/programs)
 file(MAKE_DIRECTORY ${out})
 add_custom_target(programs)
 
-# Makes a program from the driver NAME.c. WORK is the size for its tests, INPUT its standard input,
-# and LIBRARY a source file of someone else's to compile with it, whose header is beside it.
-function(keel_program name)
-  cmake_parse_arguments(arg "" "WORK;INPUT;LIBRARY" "" ${ARGN})
+# Makes a program from the driver NAME.c. INPUT is its standard input, and LIBRARY a source file of
+# someone else's to compile with it, whose header is beside it.
+function(compile_program name)
+  cmake_parse_arguments(arg "" "INPUT;LIBRARY" "" ${ARGN})
   set(stem ${out}/${name})
   set(sources ${CMAKE_CURRENT_SOURCE_DIR}/${name}.c ${arg_LIBRARY})
   # Debian's headers, searched after the compiler's own C library.
@@ -45,7 +48,17 @@ function(keel_program name)
     target_include_directories(driver-${name} SYSTEM PRIVATE ${folder})
   endif()
   add_dependencies(programs program-${name})
+endfunction()
 
+# Tests a program. WORK is the size of its job, and the other options are compile_program's.
+function(keel_program name)
+  cmake_parse_arguments(arg "" WORK "" ${ARGN})
+  if(KEEL_PROGRAMS_FROM)
+    set(stem ${KEEL_PROGRAMS_FROM}/${name})
+  else()
+    set(stem ${out}/${name})
+    compile_program(${name} ${arg_UNPARSED_ARGUMENTS})
+  endif()
   foreach(way run snapshot)
     foreach(tier interp fast)
       add_test(NAME program-${name}-${way}-${tier}

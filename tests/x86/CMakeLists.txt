@@ -1,4 +1,8 @@
-# The encoder runs on any host, so these tests need only an objdump that knows x86-64.
+# These tests start objdump, a program of the build machine, so a cross build leaves them out.
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
 find_program(KEEL_X86_OBJDUMP NAMES x86_64-linux-gnu-objdump objdump REQUIRED)
 
 keel_test(test-x86 keel_targets)

@@ -1,0 +1,36 @@
+# What every file in toolchains/ shares. Such a file sets these, and then includes this one:
+#
+#   CMAKE_SYSTEM_PROCESSOR         what the port's target.cmake recognises its host by
+#   KEEL_TRIPLET                   the prefix of the compiler
+#   KEEL_DEBIAN_ARCH               Debian's name for the architecture
+#   CMAKE_CROSSCOMPILING_EMULATOR  the qemu-user program
+#
+# and, if Debian has a kernel that QEMU can boot:
+#
+#   KEEL_KERNEL_PACKAGE            the package that depends on the current kernel
+#   KEEL_BOARD_PACKAGE             the package of the qemu-system program
+#   KEEL_BOARD                     that program, with the options that describe the machine
+#   KEEL_CONSOLE                   the kernel's name for the machine's serial port
+
+set(CMAKE_SYSTEM_NAME Linux)
+set(CMAKE_C_COMPILER ${KEEL_TRIPLET}-gcc)
+# A static program needs no loader or libraries, under qemu-user or in an initramfs.
+set(CMAKE_EXE_LINKER_FLAGS_INIT -static)
+
+# Sysroot.cmake fills this folder. It is outside the build's own, so that several builds share it.
+cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH keel_root)
+set(KEEL_SYSROOT ${keel_root}/build/sysroot/${KEEL_DEBIAN_ARCH})
+
+file(GLOB keel_pc_folders ${KEEL_SYSROOT}/usr/lib/*/pkgconfig)
+set(ENV{PKG_CONFIG_LIBDIR} "${keel_pc_folders}:${KEEL_SYSROOT}/usr/share/pkgconfig")
+set(ENV{PKG_CONFIG_SYSROOT_DIR} ${KEEL_SYSROOT})
+set(ENV{PKG_CONFIG_PATH} "")
+
+# Debian keeps ffi.h in the architecture's own folder, which its .pc file does not name.
+file(GLOB keel_ffi_header ${KEEL_SYSROOT}/usr/include/*/ffi.h)
+cmake_path(GET keel_ffi_header PARENT_PATH CMAKE_C_STANDARD_INCLUDE_DIRECTORIES)
+
+set(CMAKE_FIND_ROOT_PATH ${KEEL_SYSROOT})
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)

@@ -1,0 +1,78 @@
+# Unpacks a target's libraries and kernel from Debian's packages, unless they are there already.
+# apt works on private state, so the system gains no architecture and nothing needs root.
+# Usage: cmake -D TARGET=aarch64 -P cmake/Sysroot.cmake
+cmake_minimum_required(VERSION 3.25)
+include(${CMAKE_CURRENT_LIST_DIR}/toolchains/${TARGET}.cmake)
+
+# BusyBox is the shell of the tests that run on the kernel.
+set(contents libffi-dev libxxhash-dev libjansson-dev busybox-static)
+set(stamp ${KEEL_SYSROOT}/packages)
+set(wanted "${contents};${KEEL_KERNEL_PACKAGE}")
+if(EXISTS ${stamp})
+  file(READ ${stamp} present)
+  if(present STREQUAL wanted)
+    return()
+  endif()
+endif()
+
+set(apt ${KEEL_SYSROOT}/apt)
+
+# Runs a command in apt's folder, and leaves what it prints in `output`.
+function(run)
+  execute_process(COMMAND ${ARGN} WORKING_DIRECTORY ${apt} OUTPUT_VARIABLE output
+                  COMMAND_ERROR_IS_FATAL ANY)
+  return(PROPAGATE output)
+endfunction()
+
+# Lists the system's Debian sources in one-line form. apt itself reads them, whatever their format,
+# and knows from their Release files which are Debian's.
+function(write_sources file)
+  run(apt-get indextargets --format "deb $(REPO_URI) $(RELEASE) main"
+      "Origin: Debian" "Identifier: Packages" "Component: main")
+  if(NOT output)
+    message(FATAL_ERROR "apt knows no Debian source; run apt-get update")
+  endif()
+  string(REGEX MATCHALL "[^\n]+\n" lines "${output}")
+  list(REMOVE_DUPLICATES lines)
+  file(WRITE ${file} ${lines})
+endfunction()
+
+message(NOTICE "fetching ${KEEL_DEBIAN_ARCH} packages into ${KEEL_SYSROOT}")
+file(REMOVE_RECURSE ${KEEL_SYSROOT})
+file(MAKE_DIRECTORY ${apt}/lists/partial ${apt}/cache/archives/partial ${apt}/parts)
+file(TOUCH ${apt}/status)
+write_sources(${apt}/sources.list)
+file(WRITE ${apt}/conf "
+Dir::State::Lists \"${apt}/lists\";
+Dir::State::status \"${apt}/status\";
+Dir::Cache \"${apt}/cache\";
+Dir::Etc::SourceList \"${apt}/sources.list\";
+Dir::Etc::SourceParts \"${apt}/parts\";
+#clear APT::Architectures;
+#clear APT::Update::Post-Invoke;
+#clear APT::Update::Post-Invoke-Success;
+APT::Architecture \"${KEEL_DEBIAN_ARCH}\";
+APT::Architectures { \"${KEEL_DEBIAN_ARCH}\"; };
+Acquire::Languages \"none\";
+")
+run(apt-get -c conf -qq update)
+
+run(apt-get -c conf -qq download ${contents})
+file(GLOB packages ${apt}/*.deb)
+foreach(package IN LISTS packages)
+  run(dpkg-deb --extract ${package} ${KEEL_SYSROOT})
+endforeach()
+
+if(KEEL_KERNEL_PACKAGE)
+  # The real package's name holds a version, which changes.
+  run(apt-cache -c conf depends ${KEEL_KERNEL_PACKAGE})
+  string(REGEX MATCH "linux-image-[0-9][^ \n]*" kernel "${output}")
+  run(apt-get -c conf -qq download ${kernel})
+  file(GLOB package ${apt}/${kernel}_*.deb)
+  run(dpkg-deb --fsys-tarfile ${package} COMMAND tar -x ./boot)
+  file(GLOB image ${apt}/boot/vmlinu[xz]-*)
+  file(RENAME ${image} ${KEEL_SYSROOT}/kernel)
+endif()
+
+file(REMOVE_RECURSE ${apt})
+file(WRITE ${stamp} "${wanted}")

@@ -1,0 +1,10 @@
+# Criterion on the host. It cannot start its workers under qemu-user, and Debian builds it for few
+# architectures, so a cross build has a stand-in.
+if(CMAKE_CROSSCOMPILING)
+  add_library(keel_criterion STATIC runner.c)
+  target_include_directories(keel_criterion PRIVATE include)
+  target_include_directories(keel_criterion SYSTEM INTERFACE include)
+else()
+  pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET GLOBAL criterion)
+  add_library(keel_criterion ALIAS PkgConfig::CRITERION)
+endif()
