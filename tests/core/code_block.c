@@ -7,6 +7,7 @@
 #include <criterion/criterion.h>
 
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -75,6 +76,19 @@ static void check_that_a_child_has_its_own_code(void)
     cr_assert_eq(status_of(child), 0);
     cr_assert_eq(run(&block, far), 1);
     free_block(&block);
+}
+
+/* The way to a second view that needs no file. Linux has it, and qemu-user does not. */
+static void require_views_by_mremap(void)
+{
+    const size_t size = keel_host_space()->page_size;
+    void *first = mmap(NULL, size, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    cr_assert_neq(first, MAP_FAILED);
+    void *second = mremap(first, 0, size, MREMAP_MAYMOVE);
+    munmap(first, size);
+    if (second == MAP_FAILED)
+        cr_skip_test("this system's mremap cannot map memory a second time");
+    munmap(second, size);
 }
 
 Test(code_block, rewritten_code_runs)
@@ -181,6 +195,7 @@ Test(code_block, child_without_a_copy_cannot_reach_the_parents_code)
 
 Test(code_block, works_where_memfd_is_refused)
 {
+    require_views_by_mremap();
     policy.refuses_memfd = true;
     check_that_rewrites_run();
     check_that_a_child_has_its_own_code();
@@ -188,6 +203,7 @@ Test(code_block, works_where_memfd_is_refused)
 
 Test(code_block, works_where_executable_mmap_is_refused)
 {
+    require_views_by_mremap();
     policy.refuses_executable_mmap = true;
     check_that_rewrites_run();
 }
@@ -200,6 +216,7 @@ Test(code_block, works_where_executable_mprotect_is_refused)
 
 Test(code_block, works_under_a_file_size_limit)
 {
+    require_views_by_mremap();
     struct rlimit limit;
     cr_assert_eq(getrlimit(RLIMIT_FSIZE, &limit), 0);
     limit.rlim_cur = 1024;
@@ -209,6 +226,7 @@ Test(code_block, works_under_a_file_size_limit)
 
 Test(code_block, refusal_of_every_way_is_unsupported_and_is_not_remembered)
 {
+    require_views_by_mremap();
     keel_space *space = keel_host_space();
     keel_code_block block;
     keel_error error;

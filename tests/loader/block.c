@@ -33,7 +33,8 @@ static void save_block(const uint8_t *block, size_t size)
 
 static uint8_t *map_block(const keel_image *image, size_t size)
 {
-    uint8_t *memory = pointer(keel_align_up((uintptr_t)zeros(size + 64 * KIB), 64 * KIB));
+    /* Whole pages of the largest size, which may leave a part of one at each end. */
+    uint8_t *memory = pointer(keel_align_up((uintptr_t)zeros(size + 2 * (64 * KIB)), 64 * KIB));
     keel_error error;
     cr_assert_eq(
         keel_image_map_block(image, "memory", (keel_range){(uintptr_t)memory, size}, &error),

@@ -1,9 +1,11 @@
 /* Good images come back as they were saved, wherever they land. */
+#include "emulator.h"
 #include "support.h"
 
 #include <keel/vm.h>
 
 #include <spawn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -28,10 +30,12 @@ Test(load, big_endian_32_bit_image_works_with_absolute_relocations)
 Test(load, another_program_under_aslr_runs_the_image_and_saves_the_same_bytes)
 {
     save_sample(keel_host_machine());
-    char *arguments[] = {(char[]){CHILD_PROGRAM}, (char[]){IMAGE}, (char[]){"child.img"}, NULL};
+    char *emulated[] = {user_emulator(), (char[]){CHILD_PROGRAM}, (char[]){IMAGE},
+                        (char[]){"child.img"}, NULL};
+    char **command = emulated[0] ? emulated : emulated + 1;
     pid_t child;
     int status;
-    cr_assert_eq(posix_spawn(&child, CHILD_PROGRAM, NULL, NULL, arguments, environ), 0);
+    cr_assert_eq(posix_spawnp(&child, command[0], NULL, NULL, command, environ), 0);
     cr_assert(waitpid(child, &status, 0) == child && status == 0);
     assert_same_files(IMAGE, "child.img");
 }
@@ -40,9 +44,11 @@ Test(load, version_1_files_still_open)
 {
     assert_sample_loads(FIXTURES "/v1-mock32.img", mock_space(), KEEL_IMAGE_ANYWHERE);
     assert_sample_loads(FIXTURES "/v1-mock32.img", mock_space(), KEEL_IMAGE_RELOCATED);
-    if (strcmp(keel_host_machine()->name, "x86_64") == 0) {
-        assert_sample_loads(FIXTURES "/v1-x86_64.img", keel_host_space(), KEEL_IMAGE_ANYWHERE);
-        assert_sample_loads(FIXTURES "/v1-x86_64.img", keel_host_space(), KEEL_IMAGE_RELOCATED);
+    if (sample_has_code(keel_host_machine())) {
+        char path[sizeof FIXTURES + 32];
+        snprintf(path, sizeof path, FIXTURES "/v1-%s.img", keel_host_machine()->name);
+        assert_sample_loads(path, keel_host_space(), KEEL_IMAGE_ANYWHERE);
+        assert_sample_loads(path, keel_host_space(), KEEL_IMAGE_RELOCATED);
     }
 }
 

@@ -54,36 +54,75 @@ static int64_t twice(int64_t x)
     return 2 * x;
 }
 
-static bool is_x86_64(const keel_machine *machine)
+/* On a real machine, the code is `twice(x + 1)`, by a jump through the import's cell. */
+typedef struct sample_code {
+    const char *machine;
+    keel_features features;
+    uint8_t bytes[24];
+    uint32_t size;
+    keel_reloc relocs[3];
+    uint32_t reloc_count;
+} sample_code;
+
+static const sample_code sample_codes[] = {
+    {
+        .machine = "mock32",
+        .features = MOCK_SIMD,
+        .size = 12,
+        .relocs = {{0, MOCK_ABS32, 1, 0},
+                   {4, MOCK_REL32, 1, -4},
+                   {8, MOCK_ABS32, KEEL_RELOC_SELF, 6}},
+        .reloc_count = 3,
+    },
+    {
+        .machine = "x86_64",
+        .bytes = "\x48\xff\xc7"      /* inc %rdi */
+                 "\xff\x25\0\0\0\0", /* jmp *twice(%rip) */
+        .size = 9,
+        .relocs = {{.offset = 5, .kind = 0 /* rel32 */, .target = 1}},
+        .reloc_count = 1,
+    },
+    {
+        .machine = "aarch64",
+        .bytes = "\x00\x04\x00\x91"  /* add  x0, x0, #1 */
+                 "\x10\x00\x00\x10"  /* adr  x16, the low half of the distance */
+                 "\x11\x00\xa0\x52"  /* movz w17, the high half, lsl #16 */
+                 "\x10\xca\x71\xf8"  /* ldr  x16, [x16, w17, sxtw] */
+                 "\x00\x02\x1f\xd6", /* br   x16 */
+        .size = 20,
+        .relocs = {{.offset = 4, .kind = 1 /* far32 */, .target = 1}},
+        .reloc_count = 1,
+    },
+};
+
+static const sample_code *code_for(const keel_machine *machine)
 {
-    return strcmp(machine->name, "x86_64") == 0;
+    for (size_t i = 0; i < KEEL_COUNT(sample_codes); i++) {
+        if (strcmp(sample_codes[i].machine, machine->name) == 0)
+            return &sample_codes[i];
+    }
+    return NULL;
 }
 
-static bool has_code(const keel_machine *machine)
+bool sample_has_code(const keel_machine *machine)
 {
-    return machine == &mock_machine || is_x86_64(machine);
+    return code_for(machine) != NULL;
 }
 
 static void add_code(keel_image_writer *writer, const keel_machine *machine, keel_addr address)
 {
-    /* inc %rdi; jmp *twice(%rip) */
-    static const uint8_t x86_bytes[] = {0x48, 0xff, 0xc7, 0xff, 0x25, 0, 0, 0, 0};
-    static const keel_reloc x86_relocs[] = {{.offset = 5, .target = 1}};
-    static const uint8_t mock_bytes[12];
-    static const keel_reloc mock_relocs[] = {
-        {0, MOCK_ABS32, 1, 0}, {4, MOCK_REL32, 1, -4}, {8, MOCK_ABS32, KEEL_RELOC_SELF, 6}};
     static const keel_import imports[] = {{"datum", ""}, {"twice", "(i64) -> i64"}};
     static const keel_section sections[] = {{SIDE_TAG, 3, (const uint8_t *)"abc"},
                                             {SIDE_TAG + 1, 2, (const uint8_t *)"de"}};
-    bool x86 = is_x86_64(machine);
+    const sample_code *sample = code_for(machine);
     keel_object code = {
         .machine = machine,
-        .features = x86 ? 0 : MOCK_SIMD,
+        .features = sample->features,
         .alignment = 64,
-        .bytes = x86 ? x86_bytes : mock_bytes,
-        .size = x86 ? sizeof x86_bytes : sizeof mock_bytes,
-        .relocs = x86 ? x86_relocs : mock_relocs,
-        .reloc_count = x86 ? KEEL_COUNT(x86_relocs) : KEEL_COUNT(mock_relocs),
+        .bytes = sample->bytes,
+        .size = sample->size,
+        .relocs = sample->relocs,
+        .reloc_count = sample->reloc_count,
         .imports = imports,
         .import_count = KEEL_COUNT(imports),
         .sections = sections,
@@ -113,7 +152,7 @@ static void add_regions(keel_image_writer *writer, const keel_machine *machine, 
         [STATE_SELF] = base,
         [STATE_TEXT_INTERIOR] = base + TEXT_AT + 7,
         [STATE_TEXT_END] = base + TEXT_AT + sizeof SAMPLE_TEXT,
-        [STATE_CODE] = has_code(machine) ? base + CODE_AT : 0,
+        [STATE_CODE] = sample_has_code(machine) ? base + CODE_AT : 0,
         [STATE_IR] = base + IR_AT,
         [STATE_FUNCTION] = (uintptr_t)twice,
         [STATE_NUMBER] = SAMPLE_NUMBER,
@@ -158,7 +197,7 @@ void sample_add(keel_image_writer *writer, const keel_machine *machine, keel_add
     memcpy(block + SAMPLE_BLOCK_TEXT, SAMPLE_TEXT, sizeof SAMPLE_TEXT);
     add_regions(writer, machine, base);
     add_ir(writer, machine, base + IR_AT);
-    if (has_code(machine))
+    if (sample_has_code(machine))
         add_code(writer, machine, base + CODE_AT);
     keel_image_add_block(writer, "memory", block, sizeof block);
     keel_image_add_root(writer, "text", base + TEXT_AT);
@@ -260,7 +299,7 @@ const char *sample_fault(const keel_image *image, keel_space *space)
     REQUIRE(ir->section_count == 1 && ir->sections[0].bytes[0] == 'f');
 
     const keel_placement *code = keel_image_object(image, 1);
-    REQUIRE(keel_image_object_count(image) == (has_code(space->machine) ? 2 : 1));
+    REQUIRE(keel_image_object_count(image) == (sample_has_code(space->machine) ? 2 : 1));
     REQUIRE((code ? code->address : 0) == word(space, state, STATE_CODE));
     const char *fault = code ? code_fault(code, space, function) : NULL;
     return fault ? fault : block_fault(image, space);

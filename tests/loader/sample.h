@@ -40,6 +40,9 @@ enum {
     MOCK_SIMD = 1 << 1,
 };
 
+/* Whether the heap has machine code for `machine`. Each such machine has a fixture. */
+bool sample_has_code(const keel_machine *machine);
+
 /* Adds the heap as if it were at `base`. */
 void sample_add(keel_image_writer *writer, const keel_machine *machine, keel_addr base);
 
