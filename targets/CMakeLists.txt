@@ -7,7 +7,10 @@ endforeach()
 list(REMOVE_ITEM sources ${KEEL_HOST_SOURCES})
 configure_file(ports.h.in ports.h)
 
-add_library(keel_targets STATIC host_target.c registry.c ${sources})
+# The immediate helpers need no back end, so every ISA's are in every build.
+file(GLOB immediates CONFIGURE_DEPENDS */imm.c)
+
+add_library(keel_targets STATIC host_target.c registry.c ${sources} ${immediates})
 target_include_directories(keel_targets PUBLIC include PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(keel_targets PUBLIC keel_codegen)
 target_compile_options(keel_targets PRIVATE $<TARGET_PROPERTY:keel_codegen,COMPILE_OPTIONS>)

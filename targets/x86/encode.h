@@ -7,6 +7,7 @@
 
 #include "machine.h"
 
+#include <keel/imm_x86.h>
 #include <keel/port.h>
 
 /* clang-format off */
@@ -291,14 +292,25 @@ KEEL_INLINE uint8_t *alu_imm(uint8_t *p, x86_code width, uint32_t alu, keel_reg 
     return put_imm(p, imm, 4 - 3 * is_small);
 }
 
+KEEL_INLINE uint8_t *shortest_load(uint8_t *p, x86_code width, keel_reg rd, int64_t value,
+                                   bool keep_flags)
+{
+    switch (keel_x86_choose_load((uint64_t)value, width & REX_W ? 64 : 32, keep_flags)) {
+    case KEEL_X86_XOR:
+        return reg_reg(p, alu_code(0, ALU_XOR), rd, rd);
+    case KEEL_X86_MOV_32:
+        return put_imm(with_reg(p, OP_MOV_IMM, rd), value, 4);
+    case KEEL_X86_MOV_SIGNED:
+        return put_imm(reg_reg(p, REX_W | OP_STORE_IMM, 0, rd), value, 4);
+    default:
+        return put_imm(with_reg(p, REX_W | OP_MOV_IMM, rd), value, 8);
+    }
+}
+
 /* The shortest mov that loads `value`. It leaves the flags alone. */
 KEEL_INLINE uint8_t *load_imm(uint8_t *p, x86_code width, keel_reg rd, int64_t value)
 {
-    if (!(width & REX_W) || value == (uint32_t)value)
-        return put_imm(with_reg(p, OP_MOV_IMM, rd), value, 4);
-    if (value == (int32_t)value)
-        return put_imm(reg_reg(p, REX_W | OP_STORE_IMM, 0, rd), value, 4);
-    return put_imm(with_reg(p, REX_W | OP_MOV_IMM, rd), value, 8);
+    return shortest_load(p, width, rd, value, true);
 }
 
 /* The next instruction is the access that `encoding` may ask to have noted. */

@@ -32,10 +32,8 @@ void keel_x86_constant(keel_buffer *b, keel_type type, keel_reg rd, int64_t bits
 {
     if (keel_type_is_float(type))
         keel_x86_float_constant(b, type, rd, bits);
-    else if (bits == 0)
-        keel_buffer_advance(b, reg_reg(b->cursor, alu_code(0, ALU_XOR), rd, rd));
     else
-        keel_buffer_advance(b, load_imm(b->cursor, width_of(type), rd, bits));
+        keel_buffer_advance(b, shortest_load(b->cursor, width_of(type), rd, bits, false));
 }
 
 void keel_x86_address(keel_buffer *b, keel_type type, keel_reg rd, keel_address at)

@@ -13,6 +13,8 @@ static const command commands[] = {
      COMPILES, KEEL_TIER_FAST},
     {"print", "FILE.kir", "show the IR as the builder hands it to a tier", print_command, 1, 1,
      COMPILES, KEEL_TIER_INTERP},
+    {"imm", "VALUE...", "show the shortest instructions that load each value", imm_command, 1,
+     SIZE_MAX, NAMES_ISA, KEEL_TIER_FAST},
     {"targets", "", "list the ports, what each can do, and how each is tested", targets_command, 0,
      0, 0, KEEL_TIER_FAST},
 };

@@ -4,13 +4,6 @@
 #include <keel/inspect.h>
 #include <keel/targets.h>
 
-/* As they were typed; NULL for the default. */
-typedef struct choices {
-    const char *tier;
-    const char *target;
-    const char *features;
-} choices;
-
 void print_options_help(const command *c)
 {
     if (c->flags & COMPILES)
@@ -20,6 +13,8 @@ void print_options_help(const command *c)
                "                    popcnt,avx, or all but some, such as no-avx; by default this\n"
                "                    machine's\n",
                c->tier == KEEL_TIER_INTERP ? "interp" : "fast");
+    if (c->flags & NAMES_ISA)
+        print_imm_options();
     if (c->flags & TAKES_VERBOSE)
         puts("  --verbose         name each case before it runs");
 }
@@ -54,9 +49,8 @@ static keel_features feature_named(const keel_machine *machine, const char *name
     return 0;
 }
 
-/* `features` comes in as the default, which a list that starts with "no-" subtracts from. */
-static outcome choose_features(const keel_machine *machine, const char *list,
-                               keel_features *features)
+outcome choose_features(const keel_machine *machine, const char *list, const char *lister,
+                        keel_features *features)
 {
     static const char no[] = "no-";
     if (strncmp(list, no, strlen(no)) != 0)
@@ -70,8 +64,8 @@ static outcome choose_features(const keel_machine *machine, const char *list,
         else if (spells(list, length, "all"))
             *features = all_features(machine);
         else if (!spells(list, length, "none"))
-            return complain(WRONG_USAGE, "%s has no feature '%.*s': 'keel targets' lists them",
-                            machine->name, (int)(length - skipped), list + skipped);
+            return complain(WRONG_USAGE, "%s has no feature '%.*s': '%s' lists them", machine->name,
+                            (int)(length - skipped), list + skipped, lister);
         list += length;
     } while (*list++);
     return SUCCESS;
@@ -104,7 +98,8 @@ static outcome choose_target(const command *c, const choices *chosen, keel_compi
     const keel_machine *machine = keel_target_describe(o->target).machine;
     bool is_host = o->target == keel_target_host();
     o->features = is_host ? keel_host_features() : all_features(machine);
-    if (chosen->features && choose_features(machine, chosen->features, &o->features) != SUCCESS)
+    if (chosen->features &&
+        choose_features(machine, chosen->features, "keel targets", &o->features) != SUCCESS)
         return WRONG_USAGE;
     if (!(c->flags & RUNS_CODE))
         return SUCCESS;
@@ -118,9 +113,11 @@ static outcome choose_target(const command *c, const choices *chosen, keel_compi
 }
 
 /* Where the value of the option with this name goes; NULL if there is no such option. */
-static const char **choice_named(choices *chosen, const char *name, size_t length)
+static const char **choice_named(const command *c, choices *chosen, const char *name, size_t length)
 {
-    if (spells(name, length, "--tier"))
+    if (!(c->flags & (COMPILES | NAMES_ISA)))
+        return NULL;
+    if (c->flags & COMPILES && spells(name, length, "--tier"))
         return &chosen->tier;
     if (spells(name, length, "--target"))
         return &chosen->target;
@@ -131,12 +128,11 @@ static const char **choice_named(choices *chosen, const char *name, size_t lengt
 outcome read_options(const command *c, char **args, size_t count, options *o)
 {
     *o = (options){.compiler.tier = c->tier, .operands = args};
-    choices chosen = {0};
     bool more_options = true;
     for (size_t i = 0; i < count; i++) {
         char *arg = args[i];
         size_t length = strcspn(arg, "=");
-        const char **choice = c->flags & COMPILES ? choice_named(&chosen, arg, length) : NULL;
+        const char **choice = choice_named(c, &o->typed, arg, length);
         if (!more_options || strncmp(arg, "--", 2) != 0)
             o->operands[o->operand_count++] = arg;
         else if (strcmp(arg, "--") == 0)
@@ -157,6 +153,6 @@ outcome read_options(const command *c, char **args, size_t count, options *o)
                         o->operands[c->most_operands]);
     if (!(c->flags & COMPILES))
         return SUCCESS;
-    outcome result = chosen.tier ? choose_tier(chosen.tier, &o->compiler.tier) : SUCCESS;
-    return result == SUCCESS ? choose_target(c, &chosen, &o->compiler) : result;
+    outcome result = o->typed.tier ? choose_tier(o->typed.tier, &o->compiler.tier) : SUCCESS;
+    return result == SUCCESS ? choose_target(c, &o->typed, &o->compiler) : result;
 }

@@ -12,7 +12,15 @@ typedef enum outcome {
     WRONG_USAGE = 2,
 } outcome;
 
+/* As they were typed; NULL for the default. */
+typedef struct choices {
+    const char *tier;
+    const char *target;
+    const char *features;
+} choices;
+
 typedef struct options {
+    choices typed;
     keel_compiler_options compiler;
     bool verbose;
     char **operands; /* what is left of the arguments */
@@ -23,6 +31,7 @@ typedef enum option_flags {
     COMPILES = 1 << 0,  /* takes --tier, --target and --features */
     RUNS_CODE = 1 << 1, /* so the target and the features must be this machine's */
     TAKES_VERBOSE = 1 << 2,
+    NAMES_ISA = 1 << 3, /* takes --target and --features, and reads them itself */
 } option_flags;
 
 typedef struct command {
@@ -40,6 +49,7 @@ outcome run_command(const options *o);
 outcome test_command(const options *o);
 outcome asm_command(const options *o);
 outcome print_command(const options *o);
+outcome imm_command(const options *o);
 outcome targets_command(const options *o);
 
 /* Writes "keel: message" to the standard error, and returns `result`. */
@@ -48,6 +58,12 @@ outcome complain(outcome result, const char *format, ...) KEEL_PRINTF(2, 3);
 /* Reads the arguments after the command's name, moving the operands to the front. */
 outcome read_options(const command *c, char **args, size_t count, options *o);
 void print_options_help(const command *c);
+void print_imm_options(void);
+
+/* `features` comes in as the default, which a list that starts with "no-" subtracts from. An error
+ * refers to `lister`, the command that lists the names. */
+outcome choose_features(const keel_machine *machine, const char *list, const char *lister,
+                        keel_features *features);
 
 /* A list with commas, or "none". */
 void print_features(const keel_machine *machine, keel_features features);
