@@ -6,15 +6,7 @@ enum {
     FLOATS,
 };
 
-#define REG_LIST(...)                                  \
-    {                                                  \
-        KEEL_COUNT(((const keel_reg[]){__VA_ARGS__})), \
-        {                                              \
-            __VA_ARGS__                                \
-        }                                              \
-    }
-
-#define FLOAT_ARGS REG_LIST(XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7)
+#define FLOAT_ARGS KEEL_REG_LIST(XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7)
 
 static keel_rule rule(keel_op op, keel_type type, keel_features features)
 {
@@ -38,13 +30,13 @@ const keel_target keel_target_x86_64 = {
     .class_of = {[KEEL_F32] = FLOATS, [KEEL_F64] = FLOATS},
     .sp = RSP,
     .call_target = RAX,
-    .pins = REG_LIST(R15, R14, R13, R12),
+    .pins = KEEL_REG_LIST(R15, R14, R13, R12),
     .conventions =
         {
             [KEEL_CONV_C] =
                 {
-                    .args = {REG_LIST(RDI, RSI, RDX, RCX, R8, R9), FLOAT_ARGS},
-                    .results = {REG_LIST(RAX), REG_LIST(XMM0)},
+                    .args = {KEEL_REG_LIST(RDI, RSI, RDX, RCX, R8, R9), FLOAT_ARGS},
+                    .results = {KEEL_REG_LIST(RAX), KEEL_REG_LIST(XMM0)},
                     .preserved = KEEL_BIT(RBX) | KEEL_BIT(RBP) | KEEL_BIT(R12) | KEEL_BIT(R13) |
                                  KEEL_BIT(R14) | KEEL_BIT(R15),
                     .has_loose_i32s = true,
@@ -52,14 +44,16 @@ const keel_target keel_target_x86_64 = {
             /* It keeps no register, so a call on a cold path costs the hot ones nothing. */
             [KEEL_CONV_KEEL] =
                 {
-                    .args = {REG_LIST(RDI, RSI, RDX, RCX, R8, R9, R10, RBX), FLOAT_ARGS},
-                    .results = {REG_LIST(RAX, RDX, RCX, RSI), REG_LIST(XMM0, XMM1, XMM2, XMM3)},
+                    .args = {KEEL_REG_LIST(RDI, RSI, RDX, RCX, R8, R9, R10, RBX), FLOAT_ARGS},
+                    .results = {KEEL_REG_LIST(RAX, RDX, RCX, RSI),
+                                KEEL_REG_LIST(XMM0, XMM1, XMM2, XMM3)},
                     .callee_pops = true,
                 },
         },
 
     .function_alignment = 16,
     .loop_alignment = 16,
+    .max_code_bytes = KEEL_MAX_CODE_BYTES,
     .fixup_kinds = keel_x86_fixup_kinds,
 
     .rule = rule,

@@ -18,6 +18,7 @@ typedef struct keel_fault {
     keel_addr address; /* of the access, for a memory fault */
     keel_addr pc;      /* a listener that takes the fault sets where the thread resumes */
     keel_addr sp;
+    keel_addr link; /* the link register, or 0 on a machine with none */
 } keel_fault;
 
 /* Runs in a signal handler, and must return. True takes the fault. A signal that was sent, as by

@@ -1,0 +1,186 @@
+/* Tests, branches and jump tables, and the completion of their distances. */
+#include "emit.h"
+
+enum {
+    OP_CBZ = 0x34000000, /* sf 011010 op imm19 Rt */
+    OP_TBZ = 0x36000000, /* b5 011011 op b40 imm14 Rt */
+    IF_NOT_ZERO = 1 << 24,
+
+    /* Each ends in Rm cond xx Rn Rd. */
+    OP_CSEL = 0x1a800000,
+    OP_CSINC = 0x1a800400,
+    OP_FCSEL = 0x1e200c00,
+
+    OP_FCMP = 0x1e202000,
+    OP_NOP = 0x5503201f, /* with SF */
+    OP_UDF = 0,
+
+    IMM19_REACH = 1 << 20,
+    IMM14_REACH = 1 << 15,
+};
+
+const keel_fixup_kind keel_aarch64_fixup_kinds[] = {
+    [FIXUP_B_COND] = {8, 4, -IMM19_REACH, IMM19_REACH - 4},
+    [FIXUP_CBZ] = {8, 4, -IMM19_REACH, IMM19_REACH - 4},
+    [FIXUP_TBZ] = {8, 4, -IMM14_REACH, IMM14_REACH - 4},
+    [FIXUP_JUMP] = {4, 4, 0, 0},
+    [FIXUP_ADDRESS] = {12, 4, -IMM19_REACH, IMM19_REACH - 4},
+    [FIXUP_ENTRY] = {4, 4, 0, 0},
+};
+
+static void resolve_branch(uint8_t *at, const keel_fixup *fixup, int32_t distance, bool is_short)
+{
+    a64_word branch = fixup->detail;
+    if (KEEL_UNLIKELY(!is_short)) {
+        put(at + 4, OP_B);
+        set_branch_distance(at + 4, distance - 4);
+        branch ^= fixup->kind == FIXUP_B_COND ? 1 : IF_NOT_ZERO;
+        distance = 8;
+    }
+    put(at, branch | field((uint32_t)distance >> 2, 5, fixup->kind == FIXUP_TBZ ? 14 : 19));
+}
+
+void keel_aarch64_resolve(uint8_t *at, const keel_fixup *fixup, int32_t distance, bool is_short)
+{
+    if (fixup->kind < FIXUP_JUMP)
+        resolve_branch(at, fixup, distance, is_short);
+    else if (fixup->kind == FIXUP_JUMP)
+        set_branch_distance(at, distance);
+    else if (fixup->kind == FIXUP_ENTRY)
+        put(at, (uint32_t)distance + 4 * fixup->detail);
+    else if (is_short)
+        put(at, keel_read_le32(at) | adr_distance((uint32_t)distance));
+    else
+        set_far_distance(at, distance);
+}
+
+void keel_aarch64_fill_with_nops(uint8_t *at, uint32_t size)
+{
+    for (const uint8_t *end = at + size; at < end;)
+        at = put(at, SF | OP_NOP);
+}
+
+/* ---- Tests ---- */
+
+/* cmn of the negated value sets the same flags as cmp, for any value but zero. */
+static uint8_t *compare_with_imm(uint8_t *p, a64_word sf, keel_reg ra, int64_t imm)
+{
+    const uint64_t size = imm < 0 ? 0 - (uint64_t)imm : (uint64_t)imm;
+    uint32_t sh_imm12 = 0;
+    if (keel_aarch64_add_imm(size, &sh_imm12))
+        return two_regs(p, sf | OP_ADD_IMM | SETS_FLAGS | (imm < 0 ? 0 : IS_SUB) | sh_imm12 << 10,
+                        ZR, ra);
+    return three_regs(load_imm(p, sf, OWN_SCRATCH, imm), sf | OP_SUB | SETS_FLAGS, ZR, ra,
+                      OWN_SCRATCH);
+}
+
+KEEL_INLINE uint8_t *set_flags(uint8_t *p, keel_test test)
+{
+    const a64_word sf = sf_of(test.type);
+    const bool masks = test.cond >= KEEL_NO_BITS;
+    if (keel_type_is_float(test.type))
+        return three_regs(p, ftype_of(test.type) | OP_FCMP, 0, test.ra, test.rb);
+    if (test.rb != KEEL_NO_REG)
+        return three_regs(p, sf | (masks ? OP_ANDS : OP_SUB | SETS_FLAGS), ZR, test.ra, test.rb);
+    return masks ? keel_aarch64_logic(p, sf | OP_ANDS, ZR, test.ra, test.imm)
+                 : compare_with_imm(p, sf, test.ra, test.imm);
+}
+
+/* What holds after set_flags when the test does. A NaN sets C and V. */
+KEEL_INLINE a64_cond cond_of(keel_test test)
+{
+    /* clang-format off */
+    static const uint8_t conds[KEEL_COND_COUNT][2] = {
+        /*                 integers floats */
+        [KEEL_EQ] =       {COND_EQ, COND_EQ}, [KEEL_NE] =       {COND_NE, COND_NE},
+        [KEEL_LT] =       {COND_LT, COND_MI}, [KEEL_GE] =       {COND_GE, COND_GE},
+        [KEEL_GT] =       {COND_GT, COND_GT}, [KEEL_LE] =       {COND_LE, COND_LS},
+        [KEEL_ULT] =      {COND_LO, COND_LT}, [KEEL_UGE] =      {COND_HS, COND_PL},
+        [KEEL_UGT] =      {COND_HI, COND_HI}, [KEEL_ULE] =      {COND_LS, COND_LE},
+        [KEEL_NO_BITS] =  {COND_EQ},          [KEEL_ANY_BITS] = {COND_NE},
+    };
+    /* clang-format on */
+    return conds[test.cond][keel_type_is_float(test.type)];
+}
+
+void keel_aarch64_compare(keel_buffer *b, keel_test test, keel_reg rd)
+{
+    const a64_word cset = OP_CSINC | (cond_of(test) ^ 1U) << 12;
+    keel_buffer_advance(b, three_regs(set_flags(b->cursor, test), cset, rd, ZR, ZR));
+}
+
+void keel_aarch64_select(keel_buffer *b, keel_test test, keel_type type, const keel_reg regs[3])
+{
+    const a64_word opcode =
+        keel_type_is_float(type) ? ftype_of(type) | OP_FCSEL : sf_of(type) | OP_CSEL;
+    uint8_t *p = set_flags(b->cursor, test);
+    keel_buffer_advance(b, three_regs(p, opcode | cond_of(test) << 12, regs[0], regs[1], regs[2]));
+}
+
+/* ---- Branches ---- */
+
+/* The one bit that decides a test against an immediate, as a mask. 0 if there is none. */
+KEEL_INLINE uint64_t deciding_bit(keel_test test)
+{
+    const uint64_t sign = KEEL_BIT(width_of(sf_of(test.type)) - 1);
+    if (test.cond == KEEL_LT || test.cond == KEEL_GE)
+        return test.imm == 0 ? sign : 0;
+    const uint64_t mask = test.cond >= KEEL_NO_BITS ? (uint64_t)test.imm & (2 * sign - 1) : 0;
+    return mask & (mask - 1) ? 0 : mask;
+}
+
+void keel_aarch64_branch(keel_buffer *b, keel_test test, keel_label target)
+{
+    const bool has_imm = test.rb == KEEL_NO_REG;
+    const uint64_t mask = has_imm ? deciding_bit(test) : 0;
+    uint8_t *p = b->cursor;
+    if (has_imm && test.imm == 0 && (test.cond == KEEL_EQ || test.cond == KEEL_NE)) {
+        const a64_word opcode = OP_CBZ | (test.cond == KEEL_NE ? IF_NOT_ZERO : 0);
+        p = branch_to(b, p, FIXUP_CBZ, sf_of(test.type) | opcode | test.ra, target);
+    } else if (mask) {
+        const uint32_t bit = keel_lowest_bit(mask);
+        const bool is_set = test.cond == KEEL_LT || test.cond == KEEL_ANY_BITS;
+        const a64_word opcode = OP_TBZ | (is_set ? IF_NOT_ZERO : 0);
+        p = branch_to(b, p, FIXUP_TBZ, bit >> 5 << 31 | opcode | field(bit, 19, 5) | test.ra,
+                      target);
+    } else {
+        p = branch_to(b, set_flags(p, test), FIXUP_B_COND, OP_B_COND | cond_of(test), target);
+    }
+    keel_buffer_advance(b, p);
+}
+
+void keel_aarch64_jump(keel_buffer *b, keel_label target)
+{
+    keel_buffer_fixup(b, b->cursor, FIXUP_JUMP, 0, target);
+    keel_buffer_advance(b, put(b->cursor, OP_B));
+}
+
+void keel_aarch64_label_address(keel_buffer *b, keel_reg rd, keel_label label)
+{
+    keel_buffer_fixup(b, b->cursor, FIXUP_ADDRESS, 0, label);
+    keel_buffer_advance(b, far_address(b->cursor, rd));
+}
+
+void keel_aarch64_jump_table(keel_buffer *b, keel_reg index, const keel_label *targets,
+                             uint32_t count)
+{
+    const keel_label table = keel_buffer_label(b);
+    keel_aarch64_label_address(b, SCRATCH, table);
+    uint8_t *p = access_indexed(b->cursor, LOG_SIZE(2) | OP_LOAD_SIGNED_64, index, SCRATCH, index,
+                                EXTEND_UXTW, true);
+    p = three_regs(p, SF | OP_ADD, SCRATCH, SCRATCH, index);
+    keel_buffer_advance(b, two_regs(p, SF | OP_BR, 0, SCRATCH));
+
+    keel_buffer_bind(b, table);
+    keel_buffer_note(b, KEEL_NOTE_DATA, b->cursor, 4 * count);
+    for (uint32_t i = 0; i < count; i++) {
+        keel_buffer_fixup(b, b->cursor, FIXUP_ENTRY, i, targets[i]);
+        keel_buffer_advance(b, b->cursor + 4);
+    }
+}
+
+void keel_aarch64_trap(keel_buffer *b, keel_cause cause)
+{
+    keel_buffer_note(b, KEEL_NOTE_TRAP, b->cursor, cause);
+    keel_buffer_advance(b, put(b->cursor, OP_UDF));
+}
