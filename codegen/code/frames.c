@@ -15,16 +15,17 @@ static bool open_frame(const keel_heap *heap, keel_addr within, keel_addr pc, ke
     return true;
 }
 
-bool keel_frame_at_trap(const keel_heap *heap, keel_addr pc, keel_addr sp,
-                        keel_machine_frame *frame)
+bool keel_frame_at_trap(const keel_heap *heap, const keel_fault *fault, keel_machine_frame *frame)
 {
-    return open_frame(heap, pc, pc, sp, frame);
+    frame->link = fault->link;
+    return open_frame(heap, fault->pc, fault->pc, fault->sp, frame);
 }
 
 /* A return address may be just past its function's end. */
 bool keel_frame_at_return(const keel_heap *heap, keel_addr pc, keel_addr sp,
                           keel_machine_frame *frame)
 {
+    frame->link = 0;
     return open_frame(heap, pc - 1, pc, sp, frame);
 }
 
@@ -41,9 +42,10 @@ bool keel_frame_word(const keel_machine_frame *frame, keel_function_column colum
 
 bool keel_frame_step(keel_machine_frame *frame)
 {
-    keel_addr pc = 0;
-    keel_addr sp = frame->top + keel_column(frame->function.row, KEEL_FUNCTION_POPS);
-    /* A frame with no depth on record, such as the assembler's, would lead to itself. */
-    return sp > frame->sp && keel_frame_word(frame, KEEL_FUNCTION_RETURN, &pc) &&
+    const uint32_t return_depth = keel_column(frame->function.row, KEEL_FUNCTION_RETURN);
+    const bool is_saved = return_depth > 0 && return_depth <= frame->top - frame->sp;
+    const keel_addr sp = frame->top + keel_column(frame->function.row, KEEL_FUNCTION_POPS);
+    keel_addr pc = frame->link;
+    return (is_saved ? keel_frame_word(frame, KEEL_FUNCTION_RETURN, &pc) : pc != 0) &&
            keel_frame_at_return(frame->function.code->heap, pc, sp, frame);
 }

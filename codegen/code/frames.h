@@ -5,17 +5,19 @@
 
 #include "code/heap.h"
 
+#include <keel/fault.h>
+
 typedef struct keel_machine_frame {
     keel_function function;
     keel_addr pc;
     keel_addr sp;
-    keel_addr top; /* the caller's sp at the call */
+    keel_addr top;  /* the caller's sp at the call */
+    keel_addr link; /* the link register, which is known only at a trap; else 0 */
 } keel_machine_frame;
 
 /* The frame that stands at a trap, or at a return address with the sp that the return gives. False
  * if `pc` is not in machine code of this heap. */
-bool keel_frame_at_trap(const keel_heap *heap, keel_addr pc, keel_addr sp,
-                        keel_machine_frame *frame);
+bool keel_frame_at_trap(const keel_heap *heap, const keel_fault *fault, keel_machine_frame *frame);
 bool keel_frame_at_return(const keel_heap *heap, keel_addr pc, keel_addr sp,
                           keel_machine_frame *frame);
 

@@ -31,9 +31,11 @@ typedef enum keel_function_column {
      * every return address, save those in DEPTHS: a stack check comes before the frame is made, and
      * a callee pops its arguments before it returns. */
     KEEL_FUNCTION_DEPTH,
-    KEEL_FUNCTION_RETURN, /* how far below the frame's top the return address is */
-    KEEL_FUNCTION_POPS,   /* the caller's sp on return is the frame's top plus this */
-    KEEL_FUNCTION_ENTRY,  /* the offset of the stub that enters it from C, or KEEL_ABSENT */
+    /* How far below the frame's top the return address is. If this is 0, or more than the depth, it
+     * is in the link register. */
+    KEEL_FUNCTION_RETURN,
+    KEEL_FUNCTION_POPS,  /* the caller's sp on return is the frame's top plus this */
+    KEEL_FUNCTION_ENTRY, /* the offset of the stub that enters it from C, or KEEL_ABSENT */
     KEEL_FUNCTION_COLUMNS
 } keel_function_column;
 

@@ -21,7 +21,7 @@ static bool report_to_stub(const keel_machine_frame *stub, keel_cause cause, kee
 static bool unwind_to_stub(const keel_heap *heap, keel_fault *fault)
 {
     keel_machine_frame frame;
-    if (!keel_frame_at_trap(heap, fault->pc, fault->sp, &frame))
+    if (!keel_frame_at_trap(heap, fault, &frame))
         return false;
     keel_cause cause = keel_code_trap_at(frame.function.code, fault->pc);
     if (cause == KEEL_TRAP_NONE)

@@ -5,8 +5,7 @@
 #include <keel/port.h>
 
 enum {
-    KEEL_MAX_CODE_BYTES = 1 << 30, /* of a function, and of an object */
-    KEEL_LAYOUT_SLACK = 64,        /* keel_buffer_write may scribble on this much past the end */
+    KEEL_LAYOUT_SLACK = 64 /* keel_buffer_write may scribble on this much past the end */
 };
 
 /* False when memory runs out. `error` holds the first error of the buffer's owner. */

@@ -1,10 +1,10 @@
 /* Asks a port for its rules, putting ptr and ref in terms of the machine's own integers. */
 #include "emit/rules.h"
 
-static bool has_edges(keel_op op)
+static bool may_trap(keel_op op)
 {
     return (op >= KEEL_OP_SDIV && op <= KEEL_OP_UREM) ||
-           (op >= KEEL_OP_TO_S32 && op <= KEEL_OP_TO_U64_SAT);
+           (op >= KEEL_OP_TO_S32 && op <= KEEL_OP_TO_U64);
 }
 
 static keel_op machine_op(keel_op op, keel_type type, keel_type word)
@@ -33,7 +33,7 @@ void keel_rules_init(keel_rules *rules, const keel_target *target, keel_features
     for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++) {
         rules->machine_types[type] = type >= KEEL_PTR ? word : type;
         for (keel_op op = 0; op < KEEL_OP_COUNT; op++)
-            if ((keel_ops[op].types & KEEL_BIT(type)) && !has_edges(op))
+            if ((keel_ops[op].types & KEEL_BIT(type)) && !may_trap(op))
                 rules->of[op][type] =
                     target->rule(machine_op(op, type, word), rules->machine_types[type], features);
     }

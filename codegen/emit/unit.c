@@ -144,6 +144,14 @@ void keel_unit_refuse_body(keel_unit *unit, keel_symbol symbol)
                   known->row == KEEL_ABSENT ? "an import has no body" : "defined twice");
 }
 
+KEEL_INLINE bool can_hold(keel_unit *unit, uint64_t size, uint32_t most)
+{
+    if (KEEL_UNLIKELY(size > most))
+        keel_fail_first(&unit->error, KEEL_LIMIT, "the object has more than %u bytes of code",
+                        most);
+    return size <= most;
+}
+
 inline void keel_unit_define(keel_unit *unit, keel_symbol symbol, uint32_t offset,
                              const keel_frame *frame, uint32_t flags)
 {
@@ -168,9 +176,7 @@ inline void keel_unit_define(keel_unit *unit, keel_symbol symbol, uint32_t offse
         keel_write_le32(row + 4 * i, columns[i]);
     defined->row = index;
     unit->undefined--;
-    if (unit->bytes.count > KEEL_MAX_CODE_BYTES)
-        keel_fail_first(&unit->error, KEEL_LIMIT, "the object has more than %d bytes of code",
-                        KEEL_MAX_CODE_BYTES);
+    can_hold(unit, unit->bytes.count, KEEL_MAX_CODE_BYTES);
 }
 
 KEEL_INLINE void add_rows(keel_unit *unit, keel_table table, const keel_buffer *b,
@@ -223,6 +229,8 @@ static void add_code(keel_unit *unit, keel_symbol symbol, keel_buffer *b, const 
         refuse_symbol(unit, symbol.index, "a label is used but never bound");
         return;
     }
+    if (!can_hold(unit, (uint64_t)origin + layout.size, b->target->max_code_bytes))
+        return;
     if (!KEEL_RESERVE(unit->allocator, unit->bytes,
                       origin - end + layout.size + 2 * KEEL_LAYOUT_SLACK)) {
         keel_unit_out_of_memory(unit);

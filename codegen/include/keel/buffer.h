@@ -11,6 +11,10 @@
 
 KEEL_BEGIN_DECLS
 
+enum {
+    KEEL_MAX_CODE_BYTES = 1 << 30 /* of a function, and of an object, on any target */
+};
+
 /* What one operation may add. An emitter may scribble on all of the bytes. */
 enum {
     KEEL_OP_BYTES = 128,

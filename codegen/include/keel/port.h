@@ -35,6 +35,14 @@ typedef struct keel_reg_list {
     keel_reg regs[KEEL_MAX_CONV_REGS];
 } keel_reg_list;
 
+#define KEEL_REG_LIST(...)                             \
+    {                                                  \
+        KEEL_COUNT(((const keel_reg[]){__VA_ARGS__})), \
+        {                                              \
+            __VA_ARGS__                                \
+        }                                              \
+    }
+
 /* Each value takes the next register of its class, or else the next words of the stack, upwards
  * from the caller's sp. Results that go on the stack lie above the arguments. */
 typedef struct keel_convention {
@@ -118,7 +126,9 @@ typedef struct keel_frame {
     int32_t locals;          /* their offset from sp */
     uint32_t depth;          /* from sp to the top, where the incoming stack arguments start */
     uint32_t overflow_depth; /* the same at `overflow` */
-    uint32_t return_depth;   /* how far below the top the return address is */
+    /* How far below the top the return address is. It is in the link register if this is 0, and
+     * wherever the frame is not yet as deep as this. */
+    uint32_t return_depth;
 } keel_frame;
 
 /* A register, or else a symbol. */
@@ -155,6 +165,7 @@ struct keel_target {
 
     uint32_t function_alignment;
     uint32_t loop_alignment;
+    uint32_t max_code_bytes; /* of an object, all of which a direct jump or call reaches */
     const keel_fixup_kind *fixup_kinds;
 
     /* `type` is i32, i64, f32 or f64, and suits the operation. KEEL_OP_COPY is the move; the
