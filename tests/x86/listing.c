@@ -1,15 +1,14 @@
 /* Runs objdump, and turns what it prints into a listing. */
 #include "listing.h"
 
+#include "tool.h"
+
 #include <keel/inspect.h>
 
 #include <criterion/criterion.h>
 #include <inttypes.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 /* Data could run into the next instruction, so each of its bytes becomes an instruction of one byte
  * that the port never emits. */
@@ -31,7 +30,6 @@ static FILE *file_of_code(const keel_object *object)
     memcpy(bytes, object->bytes, object->size);
     keel_object_walk(object, cover_data, bytes);
     cr_assert_eq(fwrite(bytes, 1, object->size, file), object->size);
-    rewind(file);
     free(bytes);
     return file;
 }
@@ -44,22 +42,7 @@ static FILE *run_objdump(const keel_object *object)
     char *argv[KEEL_COUNT(words) + 1] = {0};
     for (size_t i = 0; i < KEEL_COUNT(words); i++)
         argv[i] = words[i];
-
-    FILE *input = file_of_code(object);
-    FILE *output = tmpfile();
-    cr_assert_not_null(output);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, fileno(input), STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, fileno(output), STDOUT_FILENO);
-    pid_t child = 0;
-    int status = 0;
-    cr_assert_eq(posix_spawn(&child, OBJDUMP, &actions, NULL, argv, environ), 0, "no " OBJDUMP);
-    cr_assert(waitpid(child, &status, 0) == child && status == 0, OBJDUMP " failed");
-    posix_spawn_file_actions_destroy(&actions);
-    fclose(input);
-    rewind(output);
-    return output;
+    return run_tool(argv, file_of_code(object));
 }
 
 /* An instruction is printed as "  1f:\tmov    eax,ecx". */

@@ -1,0 +1,197 @@
+/* Collects the expected assembly, and compares what GNU as makes of it with the port's code. */
+#include "expect.h"
+
+#include "fuzz/random.h"
+#include "tool.h"
+
+#include <keel/alloc.h>
+#include <keel/inspect.h>
+#include <keel/targets.h>
+
+#include <elf.h>
+#include <stdlib.h>
+
+typedef struct statement {
+    uint32_t offset;
+    bool traps;
+    char text[64];
+} statement;
+
+keel_asm *as;
+keel_buffer *buffer;
+const keel_target *port;
+operands o;
+
+static KEEL_ARRAY(statement) expected;
+static uint32_t expected_size;
+static rng seed;
+
+void start(void)
+{
+    port = keel_target_named("aarch64");
+    as = keel_asm_new(port, 0, NULL, NULL);
+    cr_assert_not_null(as);
+    buffer = &keel_asm_head_of(as)->buffer;
+    keel_asm_begin(as, keel_asm_declare(as, "f"));
+}
+
+/* ---- Operands ---- */
+
+static keel_reg draw_reg(keel_type type, keel_reg other)
+{
+    const keel_regs regs = port->classes[port->class_of[type]].allocatable;
+    keel_reg reg = one_in(&seed, 3) ? other : KEEL_NO_REG;
+    while (!(regs & KEEL_BIT(reg)))
+        reg = (keel_reg)below(&seed, 64);
+    return reg;
+}
+
+void draw(keel_type type, keel_type result)
+{
+    o = (operands){.type = type, .result = result, .a = draw_reg(type, KEEL_NO_REG)};
+    o.b = draw_reg(type, o.a);
+    o.c = draw_reg(result, o.a);
+    o.e = draw_reg(result, o.b);
+    const keel_reg sources[] = {o.a, o.b, o.c, o.e};
+    o.d = draw_reg(result, ONE_OF(&seed, sources));
+}
+
+/* `field` is the text after a brace. */
+static int name_reg(char *to, size_t size, const char *field)
+{
+    static const char letters[KEEL_TYPE_COUNT] = {
+        [KEEL_I32] = 'w', [KEEL_I64] = 'x', [KEEL_F32] = 's',
+        [KEEL_F64] = 'd', [KEEL_PTR] = 'x', [KEEL_REF] = 'x',
+    };
+    const keel_reg regs[] = {o.a, o.b, o.c, o.d, o.e};
+    const keel_reg reg = field[0] == 't' ? 17 : regs[field[0] - 'a'];
+    const keel_type type = strchr("cde", field[0]) ? o.result : o.type;
+    if (reg == SP)
+        return snprintf(to, size, "sp");
+    return snprintf(to, size, "%c%d", field[1] == ':' ? field[2] : letters[type], reg % V0);
+}
+
+/* ---- The expected text ---- */
+
+static void add_statement(const char *text, uint32_t size)
+{
+    if (*text == '?' && o.d == o.a)
+        return;
+    statement next = {.offset = expected_size, .traps = *text == '!'};
+    size_t length = 0;
+    for (text += strspn(text, "?!"); *text && *text != ';'; text++) {
+        if (length + sizeof "x30" >= sizeof next.text)
+            cr_assert_fail("too long: %s", next.text);
+        if (*text == '{') {
+            length += (size_t)name_reg(next.text + length, sizeof next.text - length, text + 1);
+            text += strcspn(text, "}");
+        } else {
+            next.text[length++] = *text;
+        }
+    }
+    if (!KEEL_PUSH(NULL, expected, next))
+        cr_assert_fail("out of memory");
+    expected_size += size;
+}
+
+void expect(const char *format, ...)
+{
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    for (const char *rest = text; *(rest += strspn(rest, "; ")); rest += strcspn(rest, ";"))
+        add_statement(rest, 4);
+}
+
+void pad(uint32_t bytes)
+{
+    for (uint32_t i = 0; i < bytes; i++) {
+        *buffer->cursor = 0;
+        keel_buffer_advance(buffer, buffer->cursor + 1);
+    }
+    char text[32];
+    snprintf(text, sizeof text, ".skip %u", bytes);
+    add_statement(text, bytes);
+}
+
+int32_t here(void)
+{
+    return (int32_t)expected_size;
+}
+
+/* ---- The comparison ---- */
+
+/* Returns the assembler's object file, positioned at its code. */
+static FILE *assemble(void)
+{
+    FILE *source = tmpfile();
+    cr_assert_not_null(source);
+    for (uint32_t i = 0; i < expected.count; i++)
+        fprintf(source, "%s\n", expected.items[i].text);
+
+    char program[] = ASSEMBLER, architecture[] = "-march=armv8-a", to[] = "-o";
+    char path[] = P_tmpdir "/keel-aarch64-XXXXXX";
+    cr_assert_eq(close(mkstemp(path)), 0);
+    fclose(run_tool((char *[]){program, architecture, to, path, NULL}, source));
+    FILE *file = fopen(path, "rb");
+    unlink(path);
+    /* GNU as puts .text straight after the header. */
+    cr_assert(file && fseek(file, sizeof(Elf64_Ehdr), SEEK_SET) == 0);
+    return file;
+}
+
+static void compare_code(const uint8_t *code, uint32_t size)
+{
+    FILE *file = assemble();
+    const statement *s = expected.items;
+    for (uint32_t at = 0; at < size && at < expected_size; at += 4) {
+        while (s + 1 < expected.items + expected.count && s[1].offset <= at)
+            s++;
+        uint8_t word[4] = {0};
+        if (fread(word, sizeof word, 1, file) != 1 || memcmp(word, code + at, sizeof word) != 0)
+            cr_assert_fail("at %#x: \"%s\" is %08x, but the port has %08x", at, s->text,
+                           keel_read_le32(word), keel_read_le32(code + at));
+    }
+    fclose(file);
+    cr_assert_eq(size, expected_size, "%u bytes, and %u were expected", size, expected_size);
+}
+
+/* Moves `*next` to the next statement that traps, if there is one. */
+static bool find_trap(uint32_t *next)
+{
+    while (*next < expected.count && !expected.items[*next].traps)
+        ++*next;
+    return *next < expected.count;
+}
+
+static void compare_trap(const keel_item *item, void *user)
+{
+    uint32_t *next = user;
+    if (item->kind != KEEL_ITEM_TRAP)
+        return;
+    if (!find_trap(next))
+        cr_assert_fail("an extra trap at %#x", item->offset);
+    const statement *s = &expected.items[(*next)++];
+    const keel_cause cause = strncmp(s->text, "udf", 3) == 0 ? KEEL_TRAP_USER : KEEL_TRAP_MEMORY;
+    if (item->offset != s->offset || item->value != cause)
+        cr_assert_fail("\"%s\" at %#x has cause %u at %#x", s->text, s->offset, item->value,
+                       item->offset);
+}
+
+void verify(void)
+{
+    const keel_object *object = keel_asm_finish(as);
+    cr_assert_not_null(object, "%s", keel_asm_error(as)->message);
+    cr_assert_gt(expected.count, 0);
+    uint8_t *code = malloc(object->size);
+    cr_assert(code && keel_object_place(object, code, 0, CELLS, NULL) == KEEL_OK);
+    compare_code(code, object->size);
+    uint32_t next = 0;
+    keel_object_walk(object, compare_trap, &next);
+    cr_assert_not(find_trap(&next), "the trap table ends early");
+    free(code);
+    keel_release(NULL, expected.items);
+    keel_asm_free(as);
+}
