@@ -27,10 +27,16 @@ endfunction()
 # Lists the system's Debian sources in one-line form. apt itself reads them, whatever their format,
 # and knows from their Release files which are Debian's.
 function(write_sources file)
-  run(apt-get indextargets --format "deb $(REPO_URI) $(RELEASE) main"
-      "Origin: Debian" "Identifier: Packages" "Component: main")
+  set(query indextargets --format "deb $(REPO_URI) $(RELEASE) main"
+            "Origin: Debian" "Identifier: Packages" "Component: main")
+  run(apt-get ${query})
   if(NOT output)
-    message(FATAL_ERROR "apt knows no Debian source; run apt-get update")
+    # Containers often have no lists. Another's repository may fail here, which does not matter.
+    execute_process(COMMAND apt-get -c ${apt}/state.conf -qq update)
+    run(apt-get -c state.conf ${query})
+  endif()
+  if(NOT output)
+    message(FATAL_ERROR "none of apt's sources is Debian's")
   endif()
   string(REGEX MATCHALL "[^\n]+\n" lines "${output}")
   list(REMOVE_DUPLICATES lines)
@@ -41,19 +47,22 @@ message(NOTICE "fetching ${KEEL_DEBIAN_ARCH} packages into ${KEEL_SYSROOT}")
 file(REMOVE_RECURSE ${KEEL_SYSROOT})
 file(MAKE_DIRECTORY ${apt}/lists/partial ${apt}/cache/archives/partial ${apt}/parts)
 file(TOUCH ${apt}/status)
-write_sources(${apt}/sources.list)
-file(WRITE ${apt}/conf "
+file(WRITE ${apt}/state.conf "
 Dir::State::Lists \"${apt}/lists\";
 Dir::State::status \"${apt}/status\";
 Dir::Cache \"${apt}/cache\";
+#clear APT::Update::Post-Invoke;
+#clear APT::Update::Post-Invoke-Success;
+Acquire::Languages \"none\";
+")
+write_sources(${apt}/sources.list)
+file(WRITE ${apt}/conf "
+#include \"${apt}/state.conf\";
 Dir::Etc::SourceList \"${apt}/sources.list\";
 Dir::Etc::SourceParts \"${apt}/parts\";
 #clear APT::Architectures;
-#clear APT::Update::Post-Invoke;
-#clear APT::Update::Post-Invoke-Success;
 APT::Architecture \"${KEEL_DEBIAN_ARCH}\";
 APT::Architectures { \"${KEEL_DEBIAN_ARCH}\"; };
-Acquire::Languages \"none\";
 ")
 run(apt-get -c conf -qq update)
 

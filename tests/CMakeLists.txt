@@ -1,6 +1,13 @@
 # How a run that is whole and sound ends. An emulator may exit with 0 having run nothing.
 set(KEEL_CLOSING_COUNT "(^|\n)[1-9][0-9]* passed, 0 failed, [0-9]+ skipped\n$")
 
+# Has the real kernel of a cross target run a program too. The arguments go through a shell.
+function(keel_on_kernel program)
+  list(JOIN ARGN " " arguments)
+  set_property(GLOBAL APPEND_STRING PROPERTY KEEL_KERNEL_JOBS
+               "'$<TARGET_FILE:${program}>' ${arguments}\n")
+endfunction()
+
 # Makes the Criterion program `name` from the .c files of the calling folder, links it with the
 # libraries that follow, and registers it with CTest.
 function(keel_test name)
@@ -12,6 +19,7 @@ function(keel_test name)
   if(CMAKE_CROSSCOMPILING)
     set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "${KEEL_CLOSING_COUNT}"
                          ENVIRONMENT KEEL_EMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR})
+    keel_on_kernel(${name})
   else()
     # Some tests expect to die of a signal, or to be refused memory, and ASan would report either.
     set_tests_properties(${name} PROPERTIES ENVIRONMENT
@@ -19,7 +27,10 @@ function(keel_test name)
   endif()
 endfunction()
 
-keel_add_folders(${CMAKE_CURRENT_SOURCE_DIR} EXCEPT bench)
+keel_add_folders(${CMAKE_CURRENT_SOURCE_DIR} EXCEPT bench kernel)
+if(KEEL_BOARD)
+  add_subdirectory(kernel)
+endif()
 if(KEEL_BENCH)
   add_subdirectory(bench)
 endif()

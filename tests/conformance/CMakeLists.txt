@@ -13,3 +13,7 @@ foreach(stage IN LISTS stages)
       PASS_REGULAR_EXPRESSION "^[1-9][0-9]* passed, 0 failed, 0 skipped\n$")
   endforeach()
 endforeach()
+
+foreach(way IN LISTS ways)
+  keel_on_kernel(keel test ${options_${way}} "'${CMAKE_CURRENT_SOURCE_DIR}'/[0-9][0-9]-*/*.kir")
+endforeach()

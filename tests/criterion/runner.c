@@ -185,10 +185,17 @@ static bool is_selected(const cr_entry *entry, const char *pattern)
 
 int main(int argc, char **argv)
 {
-    bool filtered = argc == 3 && strcmp(argv[1], "--filter") == 0;
-    if (argc != 1 && !filtered) {
-        fprintf(stderr, "usage: %s [--filter 'SUITE/TEST']; wildcards are the shell's\n", argv[0]);
-        return 2;
+    const char *pattern = "*";
+    bool verbose = false;
+    for (int i = 1; i < argc; i++) {
+        if (strcmp(argv[i], "--verbose") == 0) {
+            verbose = true;
+        } else if (strcmp(argv[i], "--filter") == 0 && i + 1 < argc) {
+            pattern = argv[++i];
+        } else {
+            fprintf(stderr, "usage: %s [--verbose] [--filter 'SUITE/TEST']\n", argv[0]);
+            return 2;
+        }
     }
     /* Many tests die on purpose. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
@@ -196,9 +203,13 @@ int main(int argc, char **argv)
               NULL);
 
     unsigned counts[OUTCOME_COUNT] = {0};
-    for (const cr_entry *entry = entries; entry; entry = entry->next)
-        if (is_selected(entry, filtered ? argv[2] : "*"))
-            counts[run(entry)]++;
+    for (const cr_entry *entry = entries; entry; entry = entry->next) {
+        if (!is_selected(entry, pattern))
+            continue;
+        if (verbose)
+            fprintf(stderr, "RUN %s/%s\n", entry->suite, entry->name);
+        counts[run(entry)]++;
+    }
     printf("%u passed, %u failed, %u skipped\n", counts[PASSED], counts[FAILED], counts[SKIPPED]);
     return counts[FAILED] == 0 && counts[PASSED] + counts[SKIPPED] > 0 ? EXIT_SUCCESS
                                                                        : EXIT_FAILURE;

@@ -1,4 +1,6 @@
 /* The program `keel`, as a user at a shell meets it. */
+#include "emulator.h"
+
 #include <criterion/criterion.h>
 #include <keel/base.h>
 #include <stdio.h>
@@ -48,7 +50,8 @@ TestSuite(program, .init = write_files, .fini = remove_files);
 static void check(const char *args, const char *redirect, int code, const char *part)
 {
     char command[1024];
-    snprintf(command, sizeof command, "'%s' %s %s", KEEL_PROGRAM, args, redirect);
+    const char *emulator = user_emulator() ? user_emulator() : "";
+    snprintf(command, sizeof command, "%s '%s' %s %s", emulator, KEEL_PROGRAM, args, redirect);
     FILE *pipe = popen(command, "r"); // NOLINT(cert-env33-c): a shell is what is being imitated
     cr_assert_not_null(pipe);
     static char output[1 << 16];
