@@ -4,7 +4,10 @@
 #include "system_error.h"
 
 #include <errno.h>
+#include <linux/membarrier.h>
 #include <sys/mman.h>
+#include <sys/single_threaded.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static int protection(keel_access access)
@@ -65,4 +68,17 @@ void *keel_vm_map_stack(size_t guard, size_t size, keel_error *error)
         return NULL;
     }
     return start;
+}
+
+static bool membarrier(int command)
+{
+    return syscall(SYS_membarrier, command, 0, 0) == 0;
+}
+
+/* The barrier fails until the process has registered for it. */
+void keel_vm_restart_fetches(void)
+{
+    if (!__libc_single_threaded && !membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE) &&
+        membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE))
+        membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE);
 }

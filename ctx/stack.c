@@ -6,6 +6,11 @@
 
 #include <keel/vm.h>
 
+enum {
+    HIGHEST_PROBE =
+        1024 /* a C compiler may probe this far above sp, which is then past the guard */
+};
+
 struct keel_stack {
     const keel_allocator *allocator;
     uint8_t *base; /* the guard ends here */
@@ -76,7 +81,8 @@ static bool take_overflow(keel_fault *fault, void *user)
         return false;
     for (const keel_stack *stack = in_use; stack; stack = stack->next_in_use) {
         /* From any other stack, touching the guard is a stray pointer and not an overflow. */
-        bool running = fault->sp - guard_start(stack) < stack->guard_size + stack->size;
+        bool running = fault->sp - guard_start(stack) < stack->guard_size + stack->size ||
+                       fault->address - fault->sp <= HIGHEST_PROBE;
         if (stack->catches_overflow && running && keel_stack_guards(stack, fault->address)) {
             keel_host_resume_after_fault(fault, stack->caller);
             return true;

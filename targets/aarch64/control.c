@@ -25,6 +25,7 @@ const keel_fixup_kind keel_aarch64_fixup_kinds[] = {
     [FIXUP_TBZ] = {8, 4, -IMM14_REACH, IMM14_REACH - 4},
     [FIXUP_JUMP] = {4, 4, 0, 0},
     [FIXUP_ADDRESS] = {12, 4, -IMM19_REACH, IMM19_REACH - 4},
+    [FIXUP_LITERAL] = {LONG_LITERAL_BYTES, 4, -IMM19_REACH, IMM19_REACH - 4},
     [FIXUP_ENTRY] = {4, 4, 0, 0},
 };
 
@@ -48,10 +49,12 @@ void keel_aarch64_resolve(uint8_t *at, const keel_fixup *fixup, int32_t distance
         set_branch_distance(at, distance);
     else if (fixup->kind == FIXUP_ENTRY)
         put(at, (uint32_t)distance + 4 * fixup->detail);
-    else if (is_short)
+    else if (fixup->kind == FIXUP_ADDRESS && is_short)
         put(at, keel_read_le32(at) | adr_distance((uint32_t)distance));
-    else
+    else if (fixup->kind == FIXUP_ADDRESS)
         set_far_distance(at, distance);
+    else if (is_short)
+        put(at, fixup->detail | field((uint32_t)distance >> 2, 5, 19));
 }
 
 void keel_aarch64_fill_with_nops(uint8_t *at, uint32_t size)

@@ -30,7 +30,22 @@ enum {
 
     OP_FMOV_IMM = 0x1e201000, /* 000 11110 ftype 1 imm8 100 00000 Rd */
     OP_MOVI_ZERO = 0x2f00e400,
+    OP_LDR_LITERAL_DOUBLE = 0x5c000000, /* 01 011 1 00 imm19 Rt */
 };
+
+/* Bits that take more than two instructions to build are loaded, wherever the pool is in reach. */
+static uint8_t *through_integer(keel_buffer *b, a64_word sf, keel_reg rd, int64_t bits)
+{
+    uint8_t *start = b->cursor;
+    uint8_t *built = load_imm(start, sf, OWN_SCRATCH, bits);
+    uint8_t *p = two_regs(built, sf_twice(sf) | OP_FMOV_FROM_GENERAL, rd, OWN_SCRATCH);
+    if (built - start <= 8)
+        return p;
+    keel_aarch64_fill_with_nops(p, (uint32_t)(start + LONG_LITERAL_BYTES - p));
+    keel_buffer_fixup(b, start, FIXUP_LITERAL, OP_LDR_LITERAL_DOUBLE | field(rd, 0, 5),
+                      keel_buffer_constant(b, (uint64_t)bits));
+    return start + LONG_LITERAL_BYTES;
+}
 
 void keel_aarch64_float_constant(keel_buffer *b, keel_type type, keel_reg rd, int64_t bits)
 {
@@ -42,8 +57,7 @@ void keel_aarch64_float_constant(keel_buffer *b, keel_type type, keel_reg rd, in
     else if (keel_aarch64_float_imm((uint64_t)bits, width_of(sf), &imm8))
         p = put(p, OP_FMOV_IMM | ftype_of(type) | imm8 << 13 | field(rd, 0, 5));
     else
-        p = two_regs(load_imm(p, sf, OWN_SCRATCH, bits), sf_twice(sf) | OP_FMOV_FROM_GENERAL, rd,
-                     OWN_SCRATCH);
+        p = through_integer(b, sf, rd, bits);
     keel_buffer_advance(b, p);
 }
 

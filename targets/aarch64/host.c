@@ -2,6 +2,8 @@
 #include "host.h"
 #include "machine.h"
 
+#include <keel/vm.h>
+
 #include <ucontext.h>
 
 enum {
@@ -46,6 +48,7 @@ void keel_host_flush_code(const void *code, const void *written, size_t size)
     (void)written;
     char *start = (char *)(uintptr_t)code;
     __builtin___clear_cache(start, start + size);
+    keel_vm_restart_fetches(); /* since the ISB is this core's alone */
 }
 
 size_t keel_host_write_constant_function(uint8_t *to, uint8_t value)

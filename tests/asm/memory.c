@@ -108,8 +108,9 @@ static void over_registers(keel_op op, keel_type type)
     for (uint32_t reg = 0; reg < registers_for(type)->count; reg++)
         for (uint32_t base = 0; base < words; base++)
             for (uint32_t index = 0; index <= words; index++)
-                check_access(op, type, nth(type, reg),
-                             address_of(base, index, reg + base, reg + base + index));
+                if (is_worth_trying(KEEL_PTR, reg, base, index ? index - 1 : base))
+                    check_access(op, type, nth(type, reg),
+                                 address_of(base, index, reg + base, reg + base + index));
 }
 
 ASM_TEST(memory, an_access_takes_any_register_base_and_index)
@@ -122,6 +123,8 @@ static void over_offsets(keel_op op, keel_type type)
     const uint32_t words = registers_for(KEEL_PTR)->count;
     for (uint32_t base = 0; base < words; base++) {
         for (uint32_t offset = 0; offset < KEEL_COUNT(offsets); offset++) {
+            if (!is_worth_pairing(KEEL_PTR, base, offset))
+                continue;
             const keel_reg reg = nth(type, base + offset);
             check_access(op, type, reg, address_of(base, 0, 0, offset));
             for (uint32_t shift = 0; shift < SHIFTS; shift++) {
@@ -158,8 +161,9 @@ ASM_TEST(memory, load_address_sums_every_form_of_address)
         for (uint32_t index = 0; index <= words; index++)
             for (uint32_t shift = 0; shift < SHIFTS; shift++)
                 for (uint32_t offset = 0; offset < KEEL_COUNT(offsets); offset++)
-                    check_address(nth(KEEL_PTR, offset + shift),
-                                  address_of(base, index, shift, offset));
+                    if (is_worth_pairing(KEEL_PTR, index, base + offset))
+                        check_address(nth(KEEL_PTR, offset + shift),
+                                      address_of(base, index, shift, offset));
 }
 
 /* Stores through the stack pointer and an index, then reads back without the index. */

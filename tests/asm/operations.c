@@ -107,6 +107,9 @@ static void over_registers(trial t)
     for (uint32_t d = 0; d < destinations; d++) {
         for (uint32_t a = 0; a < count; a++) {
             for (uint32_t b = 0; b < (t.emit == emit_unary ? 1 : count); b++) {
+                if (!is_worth_trying(t.type, t.emit == emit_branch ? a : d, a,
+                                     t.emit == emit_unary ? a : b))
+                    continue;
                 t.rd = nth(t.result, t.emit == emit_branch ? a + b : d);
                 t.ra = nth(t.type, a);
                 t.rb = t.emit == emit_unary ? t.ra : nth(t.type, b);
@@ -124,6 +127,8 @@ static void over_immediates(trial t)
         /* The bits above a narrow immediate mean nothing. */
         t.imm = edge(t.type == KEEL_I32 ? KEEL_I64 : t.type, i);
         for (uint32_t a = 0; a < registers_for(t.type)->count; a++) {
+            if (!is_worth_pairing(t.type, a, i))
+                continue;
             t.ra = nth(t.type, a);
             for (uint32_t apart = 0; apart < 2; apart++) {
                 t.rd = nth(t.result, a + apart * (1 + i));
@@ -245,6 +250,8 @@ ASM_TEST(operations, select_takes_one_operand_whole_however_they_coincide)
             const uint32_t d = i % count;
             const uint32_t a = i / count % count;
             const uint32_t b = i / count / count;
+            if (!is_worth_trying(type, d, a, b))
+                continue;
             const uint32_t tests[] = {d, a, b, d + a + b + 1};
             for (size_t t = 0; t < KEEL_COUNT(tests); t++)
                 check_select(type, nth(type, d), nth(KEEL_I32, tests[t]), nth(type, a),

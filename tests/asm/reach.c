@@ -11,9 +11,18 @@ typedef enum clutter {
     CLUTTER_COUNT
 } clutter;
 
+/* Machines have a branch of its own, with its own reach, for some of these. */
+typedef enum condition {
+    ALWAYS,
+    IF_NOT_ZERO,
+    IF_BIT_SET,
+    IF_EQUAL_TO_ONE,
+    CONDITION_COUNT
+} condition;
+
 typedef struct shape {
     bool backwards;
-    bool conditional;
+    condition taken;
     clutter between;
     uint32_t padding;
 } shape;
@@ -35,6 +44,10 @@ enum {
     FROM_LABEL = 10,
     PAST_BRANCH = 100,
     BETWEEN = 1000,
+};
+
+enum {
+    LONGEST_RUN = 1024
 };
 
 static keel_buffer *buffer(void)
@@ -87,14 +100,18 @@ static void emit_label(subject *s)
     count(FROM_LABEL);
 }
 
-/* A conditional branch is taken if the first argument is not zero. */
+/* A conditional branch is taken if the first argument is 1, and not if it is 0. */
 static void emit_branch(subject *s)
 {
     s->raw.before = follow(BEFORE_BRANCH);
-    if (s->shape.conditional)
-        keel_asm_branch_imm(as, KEEL_NE, KEEL_PTR, argument(0), 0, s->target);
-    else
+    static const keel_cond conds[CONDITION_COUNT] = {
+        [IF_NOT_ZERO] = KEEL_NE, [IF_BIT_SET] = KEEL_ANY_BITS, [IF_EQUAL_TO_ONE] = KEEL_EQ};
+    const condition taken = s->shape.taken;
+    if (taken == ALWAYS)
         keel_asm_jump(as, s->target);
+    else
+        keel_asm_branch_imm(as, conds[taken], KEEL_PTR, argument(0), taken != IF_NOT_ZERO,
+                            s->target);
     s->fixup = buffer()->fixups.items[buffer()->fixups.count - 1];
     s->raw.after = follow(AFTER_BRANCH);
     count(PAST_BRANCH);
@@ -113,7 +130,12 @@ static void emit_between(const subject *s)
     }
     if (s->shape.between == ALIGNMENT)
         keel_buffer_align(buffer(), 16);
+    /* An emulator takes long over a long run of no-ops. */
+    const keel_label padded = keel_asm_label(as);
+    if (s->shape.padding > LONGEST_RUN)
+        keel_asm_jump(as, padded);
     pad(s->shape.padding);
+    keel_asm_bind(as, padded);
     count(BETWEEN);
 }
 
@@ -173,8 +195,8 @@ static bool should_be_short(const subject *s, places laid_out)
            kind->short_forward;
 }
 
-#define SHAPE "backwards %d, conditional %d, clutter %d, padding %u"
-#define OF(how) (how).backwards, (how).conditional, (how).between, (how).padding
+#define SHAPE "backwards %d, condition %d, clutter %d, padding %u"
+#define OF(how) (how).backwards, (how).taken, (how).between, (how).padding
 
 /* Returns whether the branch had to be short. */
 static bool check_shape(shape how, uint32_t reach)
@@ -192,7 +214,8 @@ static bool check_shape(shape how, uint32_t reach)
     const uintptr_t passed =
         BETWEEN + PAST_BRANCH + (how.backwards ? 0 : BEFORE_LABEL + FROM_LABEL);
     cr_assert_eq(call(code, s.function, 1, 0), taken, SHAPE, OF(how));
-    cr_assert_eq(call(code, s.function, 0, 0), how.conditional ? passed : taken, SHAPE, OF(how));
+    cr_assert_eq(call(code, s.function, 0, 0), how.taken == ALWAYS ? taken : passed, SHAPE,
+                 OF(how));
     keel_code_free(code);
     return is_near;
 }
@@ -209,12 +232,12 @@ static uint32_t instruction_unit(void)
     return 1U << keel_lowest_bit((uint32_t)ends);
 }
 
-static void sweep(bool backwards, bool conditional)
+static void sweep(bool backwards, condition taken)
 {
     enum {
         MARGIN = 128 /* more than the instructions that a subject has besides its padding */
     };
-    shape how = {backwards, conditional, NOTHING, 0};
+    shape how = {backwards, taken, NOTHING, 0};
     const subject sample = emit_subject(how, 0);
     const keel_fixup_kind *kind = kind_of(&sample);
     const uint32_t reach = (uint32_t)(backwards ? -kind->short_back : kind->short_forward);
@@ -234,20 +257,22 @@ static void sweep(bool backwards, bool conditional)
 
 ASM_TEST(reach, a_forward_branch_is_short_as_far_as_it_is_sure_to_reach)
 {
-    sweep(false, true);
+    for (condition taken = IF_NOT_ZERO; taken < CONDITION_COUNT; taken++)
+        sweep(false, taken);
 }
 
 ASM_TEST(reach, a_forward_jump_is_short_as_far_as_it_is_sure_to_reach)
 {
-    sweep(false, false);
+    sweep(false, ALWAYS);
 }
 
 ASM_TEST(reach, a_backward_branch_is_short_as_far_as_it_reaches)
 {
-    sweep(true, true);
+    for (condition taken = IF_NOT_ZERO; taken < CONDITION_COUNT; taken++)
+        sweep(true, taken);
 }
 
 ASM_TEST(reach, a_backward_jump_is_short_as_far_as_it_reaches)
 {
-    sweep(true, false);
+    sweep(true, ALWAYS);
 }

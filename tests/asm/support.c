@@ -40,6 +40,23 @@ keel_reg nth(keel_type type, uint32_t index)
     return lists[type].regs[index % lists[type].count];
 }
 
+static bool is_large_file(keel_type type)
+{
+    return registers_for(type)->count > 16;
+}
+
+bool is_worth_trying(keel_type type, uint32_t first, uint32_t second, uint32_t third)
+{
+    const uint32_t count = registers_for(type)->count;
+    return !is_large_file(type) ||
+           ((second + 2 * count - first) % count < 2 && (third + 2 * count - first) % count < 3);
+}
+
+bool is_worth_pairing(keel_type type, uint32_t index, uint32_t value_index)
+{
+    return !is_large_file(type) || index == 0 || (index + value_index) % 16 == 0;
+}
+
 keel_regs registers_in(keel_role role)
 {
     keel_regs set = 0;

@@ -10,16 +10,18 @@
 #include <criterion/criterion.h>
 
 /* A test with all of the host's features, and one with none. Its body sees `as` and `heap`. */
-#define ASM_TEST(suite, name)                      \
-    static void name(void);                        \
-    Test(suite, name##_with_all_features)          \
-    {                                              \
-        with_features(keel_host_features(), name); \
-    }                                              \
-    Test(suite, name##_with_no_features)           \
-    {                                              \
-        with_features(0, name);                    \
-    }                                              \
+#define ASM_TEST(suite, name)                                              \
+    static void name(void);                                                \
+    Test(suite, name##_with_all_features)                                  \
+    {                                                                      \
+        with_features(keel_host_features(), name);                         \
+    }                                                                      \
+    Test(suite, name##_with_no_features)                                   \
+    {                                                                      \
+        if (!keel_host_features())                                         \
+            cr_skip_test("the host has no optional feature to leave out"); \
+        with_features(0, name);                                            \
+    }                                                                      \
     static void name(void)
 
 extern keel_asm *as;
@@ -38,6 +40,14 @@ const reg_list *registers_for(keel_type type);
 
 /* One of those. `index` wraps around. */
 keel_reg nth(keel_type type, uint32_t index);
+
+/* Whether a sweep tries this choice of three registers, by their indices. A large file of registers
+ * is a regular one, so there it is enough that each is in each place, in every way of coinciding.
+ */
+bool is_worth_trying(keel_type type, uint32_t first, uint32_t second, uint32_t third);
+
+/* The same for a register and one of a list of values, which in a large file meets only some. */
+bool is_worth_pairing(keel_type type, uint32_t index, uint32_t value_index);
 
 /* Every register in that role, of every class. */
 keel_regs registers_in(keel_role role);

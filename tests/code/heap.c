@@ -305,9 +305,11 @@ Test(heap, code_for_another_machine_or_a_missing_feature_is_refused)
     cr_assert_null(keel_heap_place(heap, &b.object, NULL, 0, &error));
     cr_assert(error.status == KEEL_UNSUPPORTED && strstr(error.message, "other"));
 
-    b.object.machine = keel_host_machine();
+    other.feature_names = (const char *const[]){"levitation"};
+    other.feature_count = 1;
     b.object.features = 1;
+    watch.space.machine = &other;
     watch.space.features = 0;
     cr_assert_null(keel_heap_place(heap, &b.object, NULL, 0, &error));
-    cr_assert(strstr(error.message, keel_host_machine()->feature_names[0]), "%s", error.message);
+    cr_assert(strstr(error.message, "levitation"), "%s", error.message);
 }

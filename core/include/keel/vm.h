@@ -21,6 +21,10 @@ KEEL_API void keel_vm_unmap(void *start, size_t size);
  * of the page size. Returns the start of the guard, or NULL: never memory without its guard. */
 KEEL_API void *keel_vm_map_stack(size_t guard, size_t size, keel_error *error);
 
+/* Makes the cores that run the process's other threads drop the instructions that they have fetched
+ * ahead. */
+KEEL_API void keel_vm_restart_fetches(void);
+
 KEEL_END_DECLS
 
 #endif
