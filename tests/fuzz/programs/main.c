@@ -1,6 +1,7 @@
 /* keel-fuzz: checks the random programs of a range of seeds. They run in a child process, so that
  * one that crashes or hangs is reported like any other failure. */
 #include "check.h"
+#include "digest.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -13,7 +14,8 @@
 
 static const char usage[] =
     "usage: keel-fuzz [FIRST [COUNT]]   check COUNT seeds from FIRST (1 and 1000 by default)\n"
-    "       keel-fuzz --print SEED      write that seed's program as a .kir file for 'keel test'\n";
+    "       keel-fuzz --print SEED      write that seed's program as a .kir file for 'keel test'\n"
+    "       keel-fuzz --digest COUNT    hash every port's code for the first COUNT seeds\n";
 
 enum {
     SECONDS_PER_SEED = 20,
@@ -119,6 +121,8 @@ int main(int argc, char **argv)
     }
     if (argc == 3 && strcmp(argv[1], "--print") == 0 && read_number(argv[2], &first))
         return print(first);
+    if (argc == 3 && strcmp(argv[1], "--digest") == 0 && read_number(argv[2], &count))
+        return print_digests(count) ? EXIT_SUCCESS : EXIT_FAILURE;
     if (argc <= 3 && (argc < 2 || read_number(argv[1], &first)) &&
         (argc < 3 || read_number(argv[2], &count)))
         return check_range(first, count);
