@@ -7,7 +7,8 @@
 enum {
     WORD = 8,
     PAIR = 16, /* which is also sp's alignment */
-    PAGE = 4096,
+    /* Half a page, since a call touches nothing: what a caller leaves unprobed adds to this. */
+    PROBE_STEP = 2048,
     MAX_PAIRS = 32,
 
     OP_BL = OP_B, /* these three with SF */
@@ -89,12 +90,12 @@ static uint8_t *check_stack(keel_buffer *b, uint8_t *p, const keel_frame *frame)
     return branch_to(b, p, FIXUP_B_COND, OP_B_COND | COND_LO, frame->overflow);
 }
 
-/* Reads each page from the top down, so that a guard page cannot be stepped over. */
+/* Reads the frame from the top down, so that a guard page cannot be stepped over. */
 static uint8_t *probe_pages(uint8_t *p, uint32_t bytes)
 {
-    p = keel_aarch64_add(p, SF, OWN_SCRATCH, SP, -(int64_t)(bytes - bytes % PAGE));
+    p = keel_aarch64_add(p, SF, OWN_SCRATCH, SP, -(int64_t)(bytes - bytes % PROBE_STEP));
     uint8_t *loop = keel_aarch64_add(p, SF, SCRATCH, SP, 0);
-    p = keel_aarch64_add(loop, SF, SCRATCH, SCRATCH, -PAGE);
+    p = keel_aarch64_add(loop, SF, SCRATCH, SCRATCH, -PROBE_STEP);
     p = keel_aarch64_access(p, OP_LOAD, ZR, keel_at(SCRATCH, 0));
     p = three_regs(p, SF | OP_SUB | SETS_FLAGS, ZR, SCRATCH, OWN_SCRATCH);
     return put(p, OP_B_COND | COND_NE | field((uint32_t)(loop - p) >> 2, 5, 19));
@@ -108,7 +109,7 @@ void keel_aarch64_enter(keel_buffer *b, const keel_frame *frame)
     list_pairs(frame, &saved);
     for (uint32_t i = 0; i < saved.count; i++)
         p = two_regs(p, OP_STP_PUSH | saved.items[i], 0, SP);
-    if (locals >= PAGE && !frame->checks_stack)
+    if (locals >= PROBE_STEP && !frame->checks_stack)
         p = probe_pages(p, locals);
     keel_buffer_advance(b, keel_aarch64_add(p, SF, SP, SP, -(int64_t)locals));
 }

@@ -73,8 +73,7 @@ static uint8_t *compare_with_imm(uint8_t *p, a64_word sf, keel_reg ra, int64_t i
     if (keel_aarch64_add_imm(size, &sh_imm12))
         return two_regs(p, sf | OP_ADD_IMM | SETS_FLAGS | (imm < 0 ? 0 : IS_SUB) | sh_imm12 << 10,
                         ZR, ra);
-    return three_regs(load_imm(p, sf, OWN_SCRATCH, imm), sf | OP_SUB | SETS_FLAGS, ZR, ra,
-                      OWN_SCRATCH);
+    return with_loaded(p, sf | OP_SUB | SETS_FLAGS, ZR, ra, imm);
 }
 
 KEEL_INLINE uint8_t *set_flags(uint8_t *p, keel_test test)

@@ -144,6 +144,13 @@ KEEL_INLINE uint8_t *load_imm(uint8_t *p, a64_word sf, keel_reg rd, int64_t valu
     return p;
 }
 
+/* An operation on registers, for a value that has no immediate form. */
+KEEL_INLINE uint8_t *with_loaded(uint8_t *p, a64_word opcode, keel_reg rd, keel_reg rn,
+                                 int64_t value)
+{
+    return three_regs(load_imm(p, opcode, OWN_SCRATCH, value), opcode, rd, rn, OWN_SCRATCH);
+}
+
 /* `flags` may have SF, IS_SUB and SETS_FLAGS. In this form rn may be sp, and so may rd. */
 KEEL_INLINE uint8_t *add_extended(uint8_t *p, a64_word flags, keel_reg rd, keel_reg rn, keel_reg rm,
                                   a64_extend extend, uint32_t shift)

@@ -141,10 +141,16 @@ uint32_t keel_aarch64_load_imm(uint64_t value, uint32_t width, uint32_t rd,
         return 1;
     }
 
+    if (narrowest(value) == 32) {
+        words[0] = move_wide(MOVZ, 32, value, 0) | rd;
+        words[1] = move_wide(MOVK, 32, value, 16) | rd;
+        return 2;
+    }
+
     uint64_t base = best_base(value);
     uint32_t count = 0;
     words[count++] = single(base) | rd;
     KEEL_EACH_BIT(bit, used_halves(value ^ base))
-        words[count++] = move_wide(MOVK, narrowest(value), value, (uint32_t)bit) | rd;
+        words[count++] = move_wide(MOVK, 64, value, (uint32_t)bit) | rd;
     return count;
 }

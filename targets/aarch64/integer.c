@@ -96,12 +96,17 @@ uint8_t *keel_aarch64_logic(uint8_t *p, a64_word opcode, keel_reg rd, keel_reg r
     uint32_t n_immr_imms = 0;
     if (keel_aarch64_bitmask((uint64_t)value, width_of(opcode), &n_immr_imms))
         return two_regs(p, sf_opc | OP_LOGIC_IMM | n_immr_imms << 10, rd, rn);
-    return three_regs(load_imm(p, opcode, OWN_SCRATCH, value), opcode, rd, rn, OWN_SCRATCH);
+    return with_loaded(p, opcode, rd, rn, value);
 }
 
 static void logic_imm(keel_buffer *b, uint32_t encoding, keel_reg rd, keel_reg ra, int64_t imm)
 {
     keel_buffer_advance(b, keel_aarch64_logic(b->cursor, opcode_of(encoding), rd, ra, imm));
+}
+
+static void multiply_imm(keel_buffer *b, uint32_t encoding, keel_reg rd, keel_reg ra, int64_t imm)
+{
+    keel_buffer_advance(b, with_loaded(b->cursor, opcode_of(encoding), rd, ra, imm));
 }
 
 /* ---- Shifts ---- */
@@ -204,7 +209,7 @@ keel_rule keel_aarch64_integer_rule(keel_op op, keel_type type)
     case KEEL_OP_ROTR:     return with_imm(rotate_right_imm, sf | OP_RORV);
     case KEEL_OP_ROTL:     return (keel_rule){.regs = rotate_left, .imm = rotate_left_imm,
                                               .encoding = encoding_of(sf | OP_RORV)};
-    case KEEL_OP_MUL:      return plain(keel_aarch64_binary, sf | OP_MUL);
+    case KEEL_OP_MUL:      return with_imm(multiply_imm, sf | OP_MUL);
     case KEEL_OP_RAW_SDIV: return plain(keel_aarch64_binary, sf | OP_SDIV);
     case KEEL_OP_RAW_UDIV: return plain(keel_aarch64_binary, sf | OP_UDIV);
     case KEEL_OP_RAW_SREM: return plain(take_remainder, sf | OP_SDIV);

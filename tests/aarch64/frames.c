@@ -5,7 +5,7 @@ TestSuite(frames, .init = start);
 
 #define X(n) KEEL_BIT(n)
 #define D(n) KEEL_BIT(V0 + (n))
-#define PROBES "mov x16,sp; sub x16,x16,4096; ldrb wzr,[x16]; cmp x16,x17; b.ne .-12; "
+#define PROBES "mov x16,sp; sub x16,x16,2048; ldrb wzr,[x16]; cmp x16,x17; b.ne .-12; "
 
 /* clang-format off */
 /* The overflow label is the frame's first instruction. */
@@ -21,9 +21,9 @@ static const struct {
     {{.saved = X(19) | X(24) | X(29) | D(8) | D(9) | D(15)}, 64,
      "stp x24,x29,[sp,-16]!; stp xzr,x19,[sp,-16]!; stp d9,d15,[sp,-16]!; stp d31,d8,[sp,-16]!",
      "ldp d31,d8,[sp],16; ldp d9,d15,[sp],16; ldp xzr,x19,[sp],16; ldp x24,x29,[sp],16"},
-    {{.calls = true, .local_bytes = 4080}, 4096,
-     "stp xzr,x30,[sp,-16]!; sub sp,sp,4080", "add sp,sp,4080; ldp xzr,x30,[sp],16"},
-    {{.local_bytes = 4081}, 4096, "sub x17,sp,4096; " PROBES "sub sp,sp,4096", "add sp,sp,4096"},
+    {{.calls = true, .local_bytes = 2032}, 2048,
+     "stp xzr,x30,[sp,-16]!; sub sp,sp,2032", "add sp,sp,2032; ldp xzr,x30,[sp],16"},
+    {{.local_bytes = 2033}, 2048, "sub x17,sp,2048; " PROBES "sub sp,sp,2048", "add sp,sp,2048"},
     {{.local_bytes = 8208}, 8208, "sub x17,sp,8192; " PROBES "sub sp,sp,8192; sub sp,sp,16",
      "add sp,sp,8192; add sp,sp,16"},
     {{.local_bytes = 1 << 28}, 1 << 28,

@@ -80,6 +80,7 @@ static const struct {
     {KEEL_OP_SUB,  KEEL_I32,  INT32_MIN,  "mov w17,1<<31; add {d},{a},w17,uxtw"},
     {KEEL_OP_SUB,  KEEL_I64,  0x1000000,  "mov x17,-0x1000000; add {d},{a},x17,uxtx"},
     {KEEL_OP_SUB,  KEEL_I64,  INT64_MIN,  "mov x17,1<<63; add {d},{a},x17,uxtx"},
+    {KEEL_OP_MUL,  KEEL_VOID, 10,         "mov w17,10; mul {d},{a},{t}"},
     {KEEL_OP_AND,  KEEL_VOID, 0xff,       "and {d},{a},0xff"},
     {KEEL_OP_AND,  KEEL_VOID, -16,        "and {d},{a},-16"},
     {KEEL_OP_AND,  KEEL_VOID, 0,          "mov w17,0; and {d},{a},{t}"},
@@ -209,5 +210,19 @@ Test(operations, a_constant_takes_the_fewest_instructions)
             expect("%s", constants[row].text);
         }
     }
+    verify();
+}
+
+Test(operations, an_awkward_double_is_loaded_from_a_pool_in_reach_and_else_built)
+{
+    enum {
+        LITERAL_REACH = 1 << 20
+    };
+    const int64_t bits = 0x4009000054442d18;
+    port->constant(buffer, KEEL_F64, V0 + 5, bits);
+    expect("mov w17,0x2d18; movk x17,0x5444,lsl 16; movk x17,0x4009,lsl 48; fmov d5,x17; nop");
+    pad(LITERAL_REACH);
+    port->constant(buffer, KEEL_F64, V0 + 29, bits);
+    expect("ldr d29,.+4; .word 0x54442d18; .word 0x40090000");
     verify();
 }

@@ -8,8 +8,9 @@
  *   - On a 64-bit machine it leaves an i32 in the one form that the port chooses, and may rely on
  *     that form in its operands. KEEL_OP_WRAP makes that form of any bits.
  *
- * Shared code keeps a value in a class's `scratch` only across moves, loads, stores, constants and
- * addresses, and may pass it as `rb` to a rule with no `imm` form, or to a test of floats. */
+ * Shared code keeps a value in a class's `scratch` only across moves, loads, stores of a register,
+ * constants and addresses. It may pass it as `rb` to a rule with no `imm` form, or to a test of
+ * floats. */
 #ifndef KEEL_PORT_H
 #define KEEL_PORT_H
 
