@@ -3,6 +3,7 @@
 #define WASM_TEST_ENGINE_H
 
 #include "compile.h"
+#include "emulator.h"
 
 #include <keel/targets.h>
 
@@ -11,10 +12,13 @@
 static inline wasm_store *new_store(keel_tier tier, const wasm_host *host)
 {
     keel_space *space = keel_host_space();
+    /* qemu-user keeps 48 MB for every memory that ever had guards, and these tests make thousands.
+     * The real kernel runs them with guards. */
     const wasm_options options = {.target = keel_target_host(),
                                   .space = space,
                                   .tier = tier,
                                   .features = space->features,
+                                  .explicit_checks = user_emulator() != NULL,
                                   .host = host};
     keel_error error;
     wasm_store *store = wasm_store_new(&options, &error);
