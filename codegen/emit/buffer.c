@@ -86,6 +86,16 @@ void keel_buffer_align(keel_buffer *b, uint32_t alignment)
     keel_buffer_advance(b, b->cursor + alignment - 1);
 }
 
+void keel_buffer_jump_table(keel_buffer *b, uint16_t kind, const keel_label *targets,
+                            uint32_t count)
+{
+    keel_buffer_note(b, KEEL_NOTE_DATA, b->cursor, 4 * count);
+    for (uint32_t i = 0; i < count; i++) {
+        keel_buffer_fixup(b, b->cursor, kind, i, targets[i]);
+        keel_buffer_advance(b, b->cursor + 4);
+    }
+}
+
 static uint32_t bucket_of(uint64_t bits)
 {
     return (uint32_t)((bits ^ bits >> 32) * UINT64_C(0x9e3779b97f4a7c15) >> 32) % KEEL_POOL_BUCKETS;

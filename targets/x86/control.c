@@ -155,11 +155,7 @@ void keel_x86_jump_table(keel_buffer *b, keel_reg index, const keel_label *targe
 
     keel_buffer_align(b, 4);
     keel_buffer_bind(b, table);
-    keel_buffer_note(b, KEEL_NOTE_DATA, b->cursor, 4 * count);
-    for (uint32_t i = 0; i < count; i++) {
-        keel_buffer_fixup(b, b->cursor, FIXUP_ENTRY, i, targets[i]);
-        keel_buffer_advance(b, b->cursor + 4);
-    }
+    keel_buffer_jump_table(b, FIXUP_ENTRY, targets, count);
 }
 
 void keel_x86_trap(keel_buffer *b, keel_cause cause)

@@ -156,6 +156,10 @@ KEEL_INLINE void keel_buffer_bind(keel_buffer *b, keel_label label)
 /* The label of a pool entry of 8 aligned bytes, in the target's order. Equal ones are merged. */
 KEEL_API keel_label keel_buffer_constant(keel_buffer *b, uint64_t bits);
 
+/* Four bytes of data for each target, with a fixup whose `detail` is the entry's index. */
+KEEL_API void keel_buffer_jump_table(keel_buffer *b, uint16_t kind, const keel_label *targets,
+                                     uint32_t count);
+
 /* Pads with no-ops to a multiple of `alignment`, a power of two up to 64. */
 KEEL_API void keel_buffer_align(keel_buffer *b, uint32_t alignment);
 
