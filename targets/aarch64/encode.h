@@ -67,7 +67,7 @@ typedef enum a64_extend {
 
 /* A conditional branch's `detail` is its instruction. Its long form is the opposite branch, over a
  * `b`. */
-typedef enum a64_fixup {
+typedef enum __attribute__((packed)) a64_fixup {
     FIXUP_B_COND,
     FIXUP_CBZ,
     FIXUP_TBZ,

@@ -1,7 +1,6 @@
 file(GLOB generator CONFIGURE_DEPENDS programs/*.c)
 add_executable(keel-fuzz ${generator})
 target_link_libraries(keel-fuzz PRIVATE keel_runner)
-target_include_directories(keel-fuzz SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
 add_test(NAME random_programs COMMAND keel-fuzz 1 1000)
 set_tests_properties(random_programs PROPERTIES PASS_REGULAR_EXPRESSION "${KEEL_CLOSING_COUNT}")
 keel_on_kernel(keel-fuzz 1001 50)

@@ -6,23 +6,32 @@
 #include <keel/port.h>
 #include <keel/targets.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <inttypes.h>
 #include <stdio.h>
 
+static uint64_t mix(uint64_t hash, uint64_t value)
+{
+    return (hash ^ value) * UINT64_C(0x100000001b3);
+}
+
+static uint64_t mix_bytes(uint64_t hash, const uint8_t *bytes, uint32_t size)
+{
+    for (uint32_t i = 0; i < size; i++)
+        hash = mix(hash, bytes[i]);
+    return mix(hash, size);
+}
+
 static uint64_t hash_of(const keel_object *object)
 {
-    uint64_t hash = XXH64(object->bytes, object->size, object->alignment);
+    uint64_t hash = mix_bytes(object->alignment, object->bytes, object->size);
     for (uint32_t i = 0; i < object->section_count; i++)
-        hash = XXH64(object->sections[i].bytes, object->sections[i].size, hash);
+        hash = mix_bytes(hash, object->sections[i].bytes, object->sections[i].size);
     for (uint32_t i = 0; i < object->reloc_count; i++) {
         const keel_reloc *reloc = &object->relocs[i];
         const uint32_t fields[] = {reloc->offset, reloc->kind, reloc->target,
                                    (uint32_t)reloc->addend};
         for (size_t n = 0; n < KEEL_COUNT(fields); n++)
-            hash = hash * 1000003 + fields[n];
+            hash = mix(hash, fields[n]);
     }
     return hash;
 }
