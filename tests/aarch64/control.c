@@ -198,6 +198,17 @@ Test(control, a_direct_call_reaches_across_the_largest_object_and_no_further)
     verify();
 }
 
+Test(control, an_object_that_a_jump_could_not_cross_is_refused)
+{
+    for (uint32_t size = 0; size <= port->max_code_bytes; size += 4)
+        keel_asm_ret(as);
+    cr_assert_null(keel_asm_finish(as));
+    cr_assert_eq(keel_asm_error(as)->status, KEEL_LIMIT);
+    cr_assert_str_eq(keel_asm_error(as)->message,
+                     "the object has more than 134217728 bytes of code");
+    keel_asm_free(as);
+}
+
 /* ---- Jumps and calls ---- */
 
 Test(control, jumps_and_traps_follow_the_code_that_shrinks_before_them)
