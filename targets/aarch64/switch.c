@@ -13,20 +13,11 @@ typedef struct first_frame {
     void *arg;
 } first_frame;
 
-enum {
-    ALIGNMENT = 16,
-    /* The frame at its worst alignment, and room to call a small function. */
-    SMALLEST_STACK = 256,
-};
+_Static_assert(sizeof(first_frame) % KEEL_TOP_ALIGNMENT == 0, "the frame's address becomes sp");
 
-_Static_assert(sizeof(first_frame) % ALIGNMENT == 0, "the frame's address becomes sp");
-
-keel_ctx *keel_ctx_make(void *stack, size_t size, keel_ctx_entry *entry, void *arg)
+keel_ctx *keel_host_first_frame(void *top, keel_ctx_entry *entry, void *arg)
 {
-    if (!stack || size < SMALLEST_STACK)
-        return NULL;
-    uint8_t *top = (uint8_t *)stack + size;
-    first_frame *frame = (first_frame *)(top - (uintptr_t)top % ALIGNMENT) - 1;
+    first_frame *frame = (first_frame *)top - 1;
     /* An x29 of NULL ends the chain of frame records. */
     *frame = (first_frame){.resume = keel_aarch64_start_thread, .entry = entry, .arg = arg};
     return (keel_ctx *)frame;

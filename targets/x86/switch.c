@@ -13,18 +13,9 @@ typedef struct first_frame {
     void *arg;
 } first_frame;
 
-enum {
-    ALIGNMENT = 16,
-    /* The frame at its worst alignment, and a call of a leaf function with its red zone. */
-    SMALLEST_STACK = 256,
-};
-
-keel_ctx *keel_ctx_make(void *stack, size_t size, keel_ctx_entry *entry, void *arg)
+keel_ctx *keel_host_first_frame(void *top, keel_ctx_entry *entry, void *arg)
 {
-    if (!stack || size < SMALLEST_STACK)
-        return NULL;
-    uint8_t *top = (uint8_t *)stack + size;
-    first_frame *frame = (first_frame *)(top - (uintptr_t)top % ALIGNMENT) - 1;
+    first_frame *frame = (first_frame *)top - 1;
     /* An rbp of NULL ends the chain of frame pointers. */
     *frame = (first_frame){.resume = keel_x86_start_thread, .entry = entry, .arg = arg};
     return (keel_ctx *)frame;
