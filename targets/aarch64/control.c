@@ -68,10 +68,10 @@ void keel_aarch64_fill_with_nops(uint8_t *at, uint32_t size)
 /* cmn of the negated value sets the same flags as cmp, for any value but zero. */
 static uint8_t *compare_with_imm(uint8_t *p, a64_word sf, keel_reg ra, int64_t imm)
 {
-    const uint64_t size = imm < 0 ? 0 - (uint64_t)imm : (uint64_t)imm;
     uint32_t sh_imm12 = 0;
-    if (keel_aarch64_add_imm(size, &sh_imm12))
-        return two_regs(p, sf | OP_ADD_IMM | SETS_FLAGS | (imm < 0 ? 0 : IS_SUB) | sh_imm12 << 10,
+    bool is_cmn = false;
+    if (keel_aarch64_add_or_sub_imm((uint64_t)imm, width_of(sf), &sh_imm12, &is_cmn))
+        return two_regs(p, sf | OP_ADD_IMM | SETS_FLAGS | (is_cmn ? 0 : IS_SUB) | sh_imm12 << 10,
                         ZR, ra);
     return with_loaded(p, sf | OP_SUB | SETS_FLAGS, ZR, ra, imm);
 }
