@@ -27,7 +27,7 @@ static keel_regs regs_for(const keel_asm *a, keel_type type)
 
 static void fill_checks(keel_asm *a)
 {
-    for (keel_op op = 0; op < KEEL_OP_COUNT; op++)
+    for (keel_op op = 0; op < KEEL_OP_FIRST_HALF; op++)
         a->head.op_types[keel_family_of(op)][op] = keel_rules_types(&a->head.rules, op);
     for (keel_cond cond = 0; cond < KEEL_COND_COUNT; cond++)
         a->head.cond_types[cond] = keel_conds[cond].types;

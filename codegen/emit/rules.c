@@ -20,6 +20,13 @@ static keel_op machine_op(keel_op op, keel_type type, keel_type word)
     return (op == KEEL_OP_S_TO_I64 || op == KEEL_OP_U_TO_I64) && is_wide ? KEEL_OP_COPY : op;
 }
 
+/* Whether the machine could have `op` on `type`, both in its own terms. */
+static bool suits_word(keel_op op, keel_type type, keel_type word)
+{
+    return word == KEEL_I64 ? op < KEEL_OP_FIRST_HALF
+                            : type != KEEL_I64 && keel_ops[op].results[type] != KEEL_I64;
+}
+
 void keel_rules_init(keel_rules *rules, const keel_target *target, keel_features features)
 {
     const keel_type word = target->machine->word_size == 8 ? KEEL_I64 : KEEL_I32;
@@ -32,10 +39,12 @@ void keel_rules_init(keel_rules *rules, const keel_target *target, keel_features
     }
     for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++) {
         rules->machine_types[type] = type >= KEEL_PTR ? word : type;
-        for (keel_op op = 0; op < KEEL_OP_COUNT; op++)
-            if ((keel_ops[op].types & KEEL_BIT(type)) && !may_trap(op))
-                rules->of[op][type] =
-                    target->rule(machine_op(op, type, word), rules->machine_types[type], features);
+        for (keel_op op = 0; op < KEEL_OP_COUNT; op++) {
+            const keel_op asked = machine_op(op, type, word);
+            if (keel_has_bit(keel_ops[op].types, type) && !may_trap(op) &&
+                suits_word(asked, rules->machine_types[type], word))
+                rules->of[op][type] = target->rule(asked, rules->machine_types[type], features);
+        }
     }
 }
 

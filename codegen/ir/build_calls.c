@@ -97,8 +97,8 @@ static void build_call(keel_fn *fn, keel_opcode op, keel_sig sig, uint32_t symbo
     list[KEEL_CALL_SIG] = sig.index;
     list[KEEL_CALL_SYMBOL] = symbol;
     fn->callee_convs |= (uint8_t)(1U << callee->conv);
-    if (KEEL_UNLIKELY(callee->stack_bytes > fn->outgoing_bytes))
-        fn->outgoing_bytes = callee->stack_bytes;
+    if (KEEL_UNLIKELY(callee->passing.stack_bytes > fn->outgoing_bytes))
+        fn->outgoing_bytes = callee->passing.stack_bytes;
 
     if (op == KEEL_INSN_CALL)
         keel_record_call(fn);

@@ -44,36 +44,6 @@ static bool is_valid(const keel_signature *signature, keel_error *error)
     return error->status == KEEL_OK;
 }
 
-/* Returns the end of the values' part of the stack, which starts at `offset`. */
-static uint32_t place(const keel_target *target, const keel_reg_list *lists, const keel_type *types,
-                      uint32_t count, uint32_t offset, keel_location *locations)
-{
-    const uint32_t word = target->machine->word_size;
-    uint8_t taken[KEEL_MAX_CLASSES] = {0};
-    for (uint32_t i = 0; i < count; i++) {
-        const uint8_t group = target->class_of[types[i]];
-        if (taken[group] < lists[group].count) {
-            locations[i] = (keel_location){.reg = lists[group].regs[taken[group]++]};
-        } else {
-            locations[i] = (keel_location){.offset = offset, .reg = KEEL_NO_REG};
-            offset += (uint32_t)keel_align_up(keel_type_size(types[i], word), word);
-        }
-    }
-    return (uint32_t)keel_align_up(offset, target->machine->stack_alignment);
-}
-
-static void place_values(keel_signatures *table, keel_sig_record *record, const keel_target *target)
-{
-    const keel_convention *convention = &target->conventions[record->conv];
-    const keel_type *types = table->types.items + record->first;
-    keel_location *locations = table->locations.items + record->first;
-    const uint32_t params = record->param_count;
-    record->arg_bytes = place(target, convention->args, types, params, 0, locations);
-    record->stack_bytes = place(target, convention->results, types + params, record->result_count,
-                                record->arg_bytes, locations + params);
-    record->pops = convention->callee_pops ? record->arg_bytes : 0;
-}
-
 static void link(keel_signatures *table, uint32_t index)
 {
     keel_sig_record *record = &table->records.items[index];
@@ -96,7 +66,7 @@ static bool reserve(keel_signatures *table, uint32_t count, const keel_allocator
     }
     return KEEL_RESERVE(allocator, table->records, 1) &&
            KEEL_RESERVE(allocator, table->types, count + 1) &&
-           KEEL_RESERVE(allocator, table->locations, count + 1);
+           KEEL_RESERVE(allocator, table->locations, 2 * count + 1);
 }
 
 static bool is_same(const keel_signatures *table, const keel_sig_record *a,
@@ -139,7 +109,8 @@ keel_sig keel_signatures_add(keel_signatures *table, const keel_signature *signa
 
     record->text = keel_unit_write_signature(unit, signature);
     if (target)
-        place_values(table, record, target);
+        record->passing =
+            keel_place_signature(target, signature, table->locations.items + record->first);
     else
         memset(table->locations.items + record->first, 0, count * sizeof(keel_location));
     table->types.count += count;

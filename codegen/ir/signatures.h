@@ -2,25 +2,18 @@
 #ifndef KEEL_IR_SIGNATURES_H
 #define KEEL_IR_SIGNATURES_H
 
+#include "emit/convention.h"
 #include "emit/unit.h"
 
 #include <keel/compiler.h>
-
-/* A register, or else an offset from the caller's sp. */
-typedef struct keel_location {
-    uint32_t offset;
-    keel_reg reg;
-} keel_location;
 
 typedef struct keel_sig_record {
     uint32_t first; /* of its parameters, then its results, in `types` and `locations` */
     uint32_t param_count;
     uint32_t result_count;
     keel_conv conv;
-    uint32_t text;      /* in the unit's strings */
-    uint32_t arg_bytes; /* on the stack, and then with the results that follow them */
-    uint32_t stack_bytes;
-    uint32_t pops;
+    uint32_t text; /* in the unit's strings */
+    keel_passing passing;
     uint32_t stub; /* the offset of its entry stub, or KEEL_ABSENT */
     uint32_t hash;
     uint32_t older; /* the next in its bucket, or KEEL_ABSENT */

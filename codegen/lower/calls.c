@@ -126,7 +126,8 @@ static void receive_results(keel_fast *f, const keel_insn *insn, keel_operand_li
     for (uint32_t i = 0; i < count; i++)
         if (locations[i].reg != KEEL_NO_REG)
             keel_receive(f, insn->out + i, uses[i], locations[i].reg, list.sig->conv);
-    for (uint32_t i = 0; list.sig->stack_bytes != list.sig->arg_bytes && i < count; i++) {
+    for (uint32_t i = 0; list.sig->passing.stack_bytes != list.sig->passing.arg_bytes && i < count;
+         i++) {
         if (locations[i].reg != KEEL_NO_REG || keel_dies(f, uses[i]))
             continue;
         const keel_place *place = keel_place_of(f, insn->out + i);
@@ -156,11 +157,11 @@ void keel_lower_call(keel_fast *f, const keel_insn *insn)
         keel_buffer_bind(b, f->exit_label);
         f->exit_label.index = 0;
     }
-    if (KEEL_UNLIKELY(list.sig->pops)) {
+    if (KEEL_UNLIKELY(list.sig->passing.pops)) {
         const keel_reg sp = f->target->sp;
-        keel_buffer_note(b, KEEL_NOTE_DEPTH, b->cursor, f->frame.depth - list.sig->pops);
+        keel_buffer_note(b, KEEL_NOTE_DEPTH, b->cursor, f->frame.depth - list.sig->passing.pops);
         f->target->address(b, f->rules.machine_types[KEEL_PTR], sp,
-                           keel_at(sp, -(int32_t)list.sig->pops));
+                           keel_at(sp, -(int32_t)list.sig->passing.pops));
     }
     receive_results(f, insn, list);
 }
@@ -170,7 +171,7 @@ void keel_lower_link_exit(keel_fast *f, const keel_insn *insn)
     const keel_insn *call = insn + 1;
     while (call->op != KEEL_INSN_CALL)
         call++;
-    const int32_t pops = (int32_t)keel_list_of(f->fn, call).sig->pops;
+    const int32_t pops = (int32_t)keel_list_of(f->fn, call).sig->passing.pops;
     const keel_rule *store = &f->rules.of[KEEL_OP_STORE][KEEL_PTR];
     const keel_reg scratch = keel_scratch_for(f, KEEL_PTR);
     const keel_reg anchor = keel_operand(f, insn->in[0], 0);
@@ -194,7 +195,7 @@ void keel_lower_tail_call(keel_fast *f, const keel_insn *insn)
     note_use(f, &m, insn->in[0], uses[-1]);
     const keel_callee callee = send_callee(f, &m, insn);
     deliver(f, &m, insn, list, uses);
-    f->target->tail_call(&f->buffer, &f->frame, list.sig->arg_bytes, callee);
+    f->target->tail_call(&f->buffer, &f->frame, list.sig->passing.arg_bytes, callee);
 }
 
 void keel_lower_return(keel_fast *f, const keel_insn *insn)

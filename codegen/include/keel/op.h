@@ -12,7 +12,7 @@ KEEL_BEGIN_DECLS
  * and copysign touch only the sign bit.
  *
  * X(NAME, text, shape, operand types, result type). SAME is the operands' type. */
-#define KEEL_OPS(X) KEEL_IR_OPS(X) KEEL_RAW_OPS(X)
+#define KEEL_OPS(X) KEEL_IR_OPS(X) KEEL_RAW_OPS(X) KEEL_HALF_OPS(X)
 #define KEEL_IR_OPS(X)                                                                       \
     X(ADD, "add", COMMUTATIVE, NUMBER, SAME)                                                 \
     X(SUB, "sub", BINARY, NUMBER, SAME)                                                      \
@@ -99,10 +99,23 @@ KEEL_BEGIN_DECLS
     X(RAW_TO_S32, "raw_to_s32", UNARY, FLOAT, I32) \
     X(RAW_TO_S64, "raw_to_s64", UNARY, FLOAT, I64)
 
+/* What a 32-bit machine does to the halves of 64-bit values, for the shared expansions alone. A
+ * high add or subtract takes in the carry of the low one just before it: see keel/port.h. */
+#define KEEL_HALF_OPS(X)                                                 \
+    X(ADD_LOW, "add_low", COMMUTATIVE, I32, SAME)                        \
+    X(SUB_LOW, "sub_low", BINARY, I32, SAME)                             \
+    X(ADD_HIGH, "add_high", COMMUTATIVE, I32, SAME)                      \
+    X(SUB_HIGH, "sub_high", BINARY, I32, SAME)                           \
+    X(MUL_HIGH, "mul_high", COMMUTATIVE, I32, SAME) /* unsigned */       \
+    X(JOIN_F64, "join_f64", BINARY, I32, F64)       /* low, then high */ \
+    X(LOW_OF_F64, "low_of_f64", UNARY, F64, I32)                         \
+    X(HIGH_OF_F64, "high_of_f64", UNARY, F64, I32)
+
 #define KEEL_OP_NAME(name, text, shape, operands, result) KEEL_OP_##name,
 typedef enum __attribute__((packed)) keel_op {
     KEEL_OPS(KEEL_OP_NAME) KEEL_OP_COUNT,
     KEEL_OP_FIRST_RAW = KEEL_OP_RAW_SDIV,
+    KEEL_OP_FIRST_HALF = KEEL_OP_ADD_LOW,
 } keel_op;
 #undef KEEL_OP_NAME
 

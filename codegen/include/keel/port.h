@@ -9,8 +9,12 @@
  *     that form in its operands. KEEL_OP_WRAP makes that form of any bits.
  *
  * Shared code keeps a value in a class's `scratch` only across moves, loads, stores of a register,
- * constants and addresses. It may pass it as `rb` to a rule with no `imm` form, or to a test of
- * floats. */
+ * constants and addresses, and in one class's at a time. It may pass it as `rb` to a rule with no
+ * `imm` form, or to a test of floats.
+ *
+ * A 32-bit port never sees an i64. It has the rules of KEEL_HALF_OPS, where those for adding and
+ * subtracting are optional. They are the one exception about flags: moves, loads, stores and
+ * constants of i32 may come between the low one and the high one, and must keep the carry. */
 #ifndef KEEL_PORT_H
 #define KEEL_PORT_H
 
@@ -45,13 +49,23 @@ typedef struct keel_reg_list {
     }
 
 /* Each value takes the next register of its class, or else the next words of the stack, upwards
- * from the caller's sp. Results that go on the stack lie above the arguments. */
+ * from the caller's sp. Results that go on the stack lie above the arguments. On a 32-bit machine
+ * an i64 is two i32s, in the order that they have in memory.
+ *
+ * C's convention may name a foreign register: one that is not allocatable, such as a scratch
+ * register or a part of another. Shared code uses nothing on it but the rules that load and store
+ * the value's type. It loads one last before a call or `leave`, and stores one exactly once, first
+ * after a call or `enter`. */
 typedef struct keel_convention {
     keel_reg_list args[KEEL_MAX_CLASSES];
     keel_reg_list results[KEEL_MAX_CLASSES];
+    /* Where an f32 fills half of a register: the other halves of the floats in `args`. The next f32
+     * takes one that is left over, unless a float has gone to the stack since. */
+    keel_reg_list upper_halves;
     keel_regs preserved;
-    bool callee_pops;    /* the arguments, so that a tail call may have more than its caller */
-    bool has_loose_i32s; /* an i32 may arrive with anything in the rest of its register */
+    bool aligns_doublewords; /* to 8 bytes of the stack, and an i64 to an even place in its list */
+    bool callee_pops;        /* the arguments, so that a tail call may have more than its caller */
+    bool has_loose_i32s;     /* an i32 may arrive with anything in the rest of its register */
 } keel_convention;
 
 /* ---- Operations ---- */
@@ -161,9 +175,12 @@ struct keel_target {
     uint8_t class_of[KEEL_TYPE_COUNT];
     keel_reg sp;
     keel_reg call_target; /* allocatable, and no convention's argument */
-    keel_reg_list pins;   /* each preserved by C, and no convention's argument or result */
+    /* Each preserved by C, and no convention's argument or result. Four allocatable registers of
+     * their class must remain. */
+    keel_reg_list pins;
     keel_convention conventions[KEEL_CONV_COUNT];
 
+    bool has_aligned_floats; /* loading or storing one needs an aligned address */
     uint32_t function_alignment;
     uint32_t loop_alignment;
     uint32_t max_code_bytes; /* of an object, all of which a direct jump or call reaches */
