@@ -1,23 +1,11 @@
 /* The portable assembler: checks each operation, and hands it to the port's emitter. */
-#include <keel/asm.h>
+#include "emit/asm.h"
 
 #include "emit/rules.h"
-#include "emit/unit.h"
 
 enum {
     MAX_LOCAL_BYTES = 1 << 28,
     MAX_TABLE_SIZE = 1 << 24,
-};
-
-struct keel_asm {
-    keel_asm_head head;
-    const keel_target *target;
-    bool is_open;
-    keel_symbol function;
-    const keel_frame *frame; /* one of the next two */
-    keel_frame no_frame;
-    keel_frame own_frame;
-    keel_unit unit;
 };
 
 static keel_regs regs_for(const keel_asm *a, keel_type type)
@@ -97,7 +85,7 @@ const keel_error *keel_asm_error(const keel_asm *a)
 
 /* ---- Checks ---- */
 
-static KEEL_COLD void refuse(keel_asm *a, const char *what, const char *why)
+void keel_asm_refuse(keel_asm *a, const char *what, const char *why)
 {
     if (!a->is_open)
         keel_fail_first(&a->unit.error, KEEL_INVALID, "%s: no function is open", what);
@@ -107,9 +95,6 @@ static KEEL_COLD void refuse(keel_asm *a, const char *what, const char *why)
                         what, why);
 }
 
-static const char bad_register[] = "a register does not exist, is reserved or has the wrong class";
-static const char bad_label[] = "the label is not one of this function's";
-
 KEEL_INLINE bool has_rule(const keel_asm *a, keel_family wanted, keel_op op, keel_type type)
 {
     return type < KEEL_TYPE_COUNT && keel_has_bit(a->head.op_types[wanted][op], type);
@@ -118,23 +103,21 @@ KEEL_INLINE bool has_rule(const keel_asm *a, keel_family wanted, keel_op op, kee
 void keel_asm_refuse_op(keel_asm *a, keel_family wanted, keel_op op, keel_type type)
 {
     if (op >= KEEL_OP_COUNT || keel_family_of(op) != wanted)
-        refuse(a, op < KEEL_OP_COUNT ? keel_ops[op].name : "operation", "not one for this call");
+        keel_asm_refuse(a, op < KEEL_OP_COUNT ? keel_ops[op].name : "operation",
+                        "not one for this call");
     else if (!has_rule(a, wanted, op, type))
-        refuse(a, keel_ops[op].name, "the target does not have it for this type");
+        keel_asm_refuse(a, keel_ops[op].name, "the target does not have it for this type");
     else
-        refuse(a, keel_ops[op].name,
-               wanted < KEEL_FAMILY_LOAD ? bad_register : "a bad register or address");
-}
-
-KEEL_INLINE bool suits(const keel_asm *a, keel_type type, keel_reg r0, keel_reg r1, keel_reg r2)
-{
-    return keel_asm_suits(&a->head, UINT8_MAX, type, r0, r1, r2);
+        keel_asm_refuse(a, keel_ops[op].name,
+                        wanted < KEEL_FAMILY_LOAD ? KEEL_BAD_REGISTER
+                                                  : "a bad register or address");
 }
 
 static KEEL_COLD void refuse_test(keel_asm *a, const char *what, keel_cond cond, keel_type type)
 {
     const bool applies = type < KEEL_TYPE_COUNT && keel_has_bit(a->head.cond_types[cond], type);
-    refuse(a, what, applies ? bad_register : "the condition does not apply to this type");
+    keel_asm_refuse(a, what,
+                    applies ? KEEL_BAD_REGISTER : "the condition does not apply to this type");
 }
 
 void keel_asm_refuse_branch(keel_asm *a, keel_cond cond, keel_type type, keel_label target)
@@ -142,27 +125,14 @@ void keel_asm_refuse_branch(keel_asm *a, keel_cond cond, keel_type type, keel_la
     if (keel_asm_has_label(&a->head, target))
         refuse_test(a, "branch", cond, type);
     else
-        refuse(a, "branch", bad_label);
+        keel_asm_refuse(a, "branch", KEEL_BAD_LABEL);
 }
 
 void keel_asm_refuse_bind(keel_asm *a, keel_label label)
 {
-    refuse(a, "bind",
-           keel_asm_has_label(&a->head, label) ? "the label is bound already" : bad_label);
-}
-
-/* Passes on `fine`, and refuses the operation if it is false. */
-KEEL_INLINE bool require(keel_asm *a, bool fine, const char *what, const char *why)
-{
-    if (KEEL_UNLIKELY(!fine))
-        refuse(a, what, why);
-    return fine;
-}
-
-/* Why registers do not suit `type`. */
-KEEL_INLINE const char *misfit(keel_type type)
-{
-    return type == KEEL_VOID || type >= KEEL_TYPE_COUNT ? "no value has this type" : bad_register;
+    keel_asm_refuse(a, "bind",
+                    keel_asm_has_label(&a->head, label) ? "the label is bound already"
+                                                        : KEEL_BAD_LABEL);
 }
 
 /* ---- What the target has ---- */
@@ -232,7 +202,7 @@ static void end_function(keel_asm *a)
     if (a->is_open)
         keel_unit_add_code(&a->unit, a->function, &a->head.buffer, a->frame, KEEL_FUNCTION_C_ABI);
     else if (!is_unused(a))
-        refuse(a, "an operation", "");
+        keel_asm_refuse(a, "an operation", "");
     a->is_open = false;
 }
 
@@ -249,9 +219,11 @@ void keel_asm_begin(keel_asm *a, keel_symbol function)
 keel_address keel_asm_enter(keel_asm *a, keel_regs saved, uint32_t local_bytes)
 {
     const keel_regs savable = a->target->conventions[KEEL_CONV_C].preserved;
-    if (require(a, a->is_open && is_empty(a), "enter", "it must come first") &&
-        require(a, !(saved & ~savable), "enter", "a register is not one that C calls keep") &&
-        require(a, local_bytes <= MAX_LOCAL_BYTES, "enter", "the frame is above 256 MiB")) {
+    if (keel_asm_require(a, a->is_open && is_empty(a), "enter", "it must come first") &&
+        keel_asm_require(a, !(saved & ~savable), "enter",
+                         "a register is not one that C calls keep") &&
+        keel_asm_require(a, local_bytes <= MAX_LOCAL_BYTES, "enter",
+                         "the frame is above 256 MiB")) {
         a->own_frame = (keel_frame){.saved = saved, .local_bytes = local_bytes, .calls = true};
         a->target->lay_out_frame(&a->own_frame);
         a->frame = &a->own_frame;
@@ -262,7 +234,7 @@ keel_address keel_asm_enter(keel_asm *a, keel_regs saved, uint32_t local_bytes)
 
 void keel_asm_ret(keel_asm *a)
 {
-    if (require(a, a->is_open, "ret", ""))
+    if (keel_asm_require(a, a->is_open, "ret", ""))
         a->target->leave(&a->head.buffer, a->frame);
 }
 
@@ -282,7 +254,7 @@ KEEL_INLINE void load_constant(keel_asm *a, keel_type type, keel_reg rd, int64_t
 
 void keel_asm_const(keel_asm *a, keel_type type, keel_reg rd, int64_t bits)
 {
-    if (require(a, suits(a, type, rd, rd, rd), "const", misfit(type)))
+    if (keel_asm_require(a, keel_asm_can_hold(a, type, rd, rd, rd), "const", keel_asm_misfit(type)))
         load_constant(a, type, rd, bits);
 }
 
@@ -295,8 +267,9 @@ keel_reg keel_asm_scratch_const(keel_asm *a, keel_type type, int64_t bits)
 
 void keel_asm_unary(keel_asm *a, keel_op op, keel_type type, keel_reg rd, keel_reg ra)
 {
-    if (KEEL_LIKELY(has_rule(a, KEEL_FAMILY_UNARY, op, type) && suits(a, type, ra, ra, ra) &&
-                    suits(a, keel_ops[op].results[type], rd, rd, rd)))
+    if (KEEL_LIKELY(has_rule(a, KEEL_FAMILY_UNARY, op, type) &&
+                    keel_asm_can_hold(a, type, ra, ra, ra) &&
+                    keel_asm_can_hold(a, keel_ops[op].results[type], rd, rd, rd)))
         keel_emit_unary(&a->head.buffer, &a->head.rules.of[op][type], rd, ra);
     else
         keel_asm_refuse_op(a, KEEL_FAMILY_UNARY, op, type);
@@ -304,20 +277,18 @@ void keel_asm_unary(keel_asm *a, keel_op op, keel_type type, keel_reg rd, keel_r
 
 void keel_asm_load_address(keel_asm *a, keel_reg rd, keel_address address)
 {
-    if (require(a, suits(a, KEEL_PTR, rd, rd, rd) && keel_asm_address_types(&a->head, address),
-                "load_address", "a bad register or address"))
+    if (keel_asm_require(a,
+                         keel_asm_can_hold(a, KEEL_PTR, rd, rd, rd) &&
+                             keel_asm_address_types(&a->head, address),
+                         "load_address", "a bad register or address"))
         a->target->address(&a->head.buffer, a->head.rules.machine_types[KEEL_PTR], rd, address);
-}
-
-static bool require_symbol(keel_asm *a, keel_symbol symbol, const char *what)
-{
-    return require(a, symbol.index < a->unit.symbols.count, what, "the symbol is not declared");
 }
 
 void keel_asm_symbol_address(keel_asm *a, keel_reg rd, keel_symbol symbol)
 {
-    if (require(a, suits(a, KEEL_PTR, rd, rd, rd), "symbol_address", bad_register) &&
-        require_symbol(a, symbol, "symbol_address"))
+    if (keel_asm_require(a, keel_asm_can_hold(a, KEEL_PTR, rd, rd, rd), "symbol_address",
+                         KEEL_BAD_REGISTER) &&
+        keel_asm_require_symbol(a, symbol, "symbol_address"))
         a->target->symbol_address(&a->head.buffer, rd, keel_unit_callee(&a->unit, symbol));
 }
 
@@ -325,7 +296,7 @@ void keel_asm_compare(keel_asm *a, keel_cond cond, keel_type type, keel_reg rd, 
                       keel_reg rb)
 {
     if (keel_asm_suits(&a->head, a->head.cond_types[cond], type, ra, rb, rb) &&
-        suits(a, KEEL_I32, rd, rd, rd))
+        keel_asm_can_hold(a, KEEL_I32, rd, rd, rd))
         a->target->compare(&a->head.buffer,
                            (keel_test){cond, a->head.rules.machine_types[type], ra, rb, 0}, rd);
     else
@@ -335,8 +306,10 @@ void keel_asm_compare(keel_asm *a, keel_cond cond, keel_type type, keel_reg rd, 
 void keel_asm_select(keel_asm *a, keel_type type, keel_reg rd, keel_reg test, keel_reg then,
                      keel_reg otherwise)
 {
-    if (require(a, suits(a, type, rd, then, otherwise) && suits(a, KEEL_I32, test, test, test),
-                "select", misfit(type)))
+    if (keel_asm_require(a,
+                         keel_asm_can_hold(a, type, rd, then, otherwise) &&
+                             keel_asm_can_hold(a, KEEL_I32, test, test, test),
+                         "select", keel_asm_misfit(type)))
         a->target->select(&a->head.buffer, (keel_test){KEEL_NE, KEEL_I32, test, KEEL_NO_REG, 0},
                           a->head.rules.machine_types[type],
                           (const keel_reg[]){rd, then, otherwise});
@@ -346,30 +319,35 @@ void keel_asm_select(keel_asm *a, keel_type type, keel_reg rd, keel_reg test, ke
 
 void keel_asm_label_address(keel_asm *a, keel_reg rd, keel_label label)
 {
-    if (require(a, suits(a, KEEL_PTR, rd, rd, rd), "label_address", bad_register) &&
-        require(a, keel_asm_has_label(&a->head, label), "label_address", bad_label))
+    if (keel_asm_require(a, keel_asm_can_hold(a, KEEL_PTR, rd, rd, rd), "label_address",
+                         KEEL_BAD_REGISTER) &&
+        keel_asm_require(a, keel_asm_has_label(&a->head, label), "label_address", KEEL_BAD_LABEL))
         a->target->label_address(&a->head.buffer, rd, label);
 }
 
 void keel_asm_jump(keel_asm *a, keel_label target)
 {
-    if (require(a, keel_asm_has_label(&a->head, target), "jump", bad_label))
+    if (keel_asm_require(a, keel_asm_has_label(&a->head, target), "jump", KEEL_BAD_LABEL))
         a->target->jump(&a->head.buffer, target);
 }
 
 void keel_asm_jump_reg(keel_asm *a, keel_reg target)
 {
-    if (require(a, suits(a, KEEL_PTR, target, target, target), "jump_reg", bad_register))
+    if (keel_asm_require(a, keel_asm_can_hold(a, KEEL_PTR, target, target, target), "jump_reg",
+                         KEEL_BAD_REGISTER))
         a->target->tail_call(&a->head.buffer, NULL, 0, (keel_callee){.reg = target});
 }
 
 void keel_asm_jump_table(keel_asm *a, keel_reg index, const keel_label *targets, uint32_t count)
 {
-    if (!require(a, suits(a, KEEL_I32, index, index, index), "jump_table", bad_register) ||
-        !require(a, count - 1 < MAX_TABLE_SIZE, "jump_table", "it needs 1 to 2^24 targets"))
+    if (!keel_asm_require(a, keel_asm_can_hold(a, KEEL_I32, index, index, index), "jump_table",
+                          KEEL_BAD_REGISTER) ||
+        !keel_asm_require(a, count - 1 < MAX_TABLE_SIZE, "jump_table",
+                          "it needs 1 to 2^24 targets"))
         return;
     for (uint32_t i = 0; i < count; i++)
-        if (!require(a, keel_asm_has_label(&a->head, targets[i]), "jump_table", bad_label))
+        if (!keel_asm_require(a, keel_asm_has_label(&a->head, targets[i]), "jump_table",
+                              KEEL_BAD_LABEL))
             return;
     keel_emit_unary(&a->head.buffer, &a->head.rules.of[KEEL_OP_WRAP][KEEL_I32], index, index);
     a->target->jump_table(&a->head.buffer, index, targets, count);
@@ -377,24 +355,26 @@ void keel_asm_jump_table(keel_asm *a, keel_reg index, const keel_label *targets,
 
 static bool require_frame(keel_asm *a)
 {
-    return require(a, a->is_open && a->frame->calls, "call", "keel_asm_enter must come first");
+    return keel_asm_require(a, a->is_open && a->frame->calls, "call",
+                            "keel_asm_enter must come first");
 }
 
 void keel_asm_call(keel_asm *a, keel_symbol callee)
 {
-    if (require_frame(a) && require_symbol(a, callee, "call"))
+    if (require_frame(a) && keel_asm_require_symbol(a, callee, "call"))
         a->target->call(&a->head.buffer, keel_unit_callee(&a->unit, callee));
 }
 
 void keel_asm_call_reg(keel_asm *a, keel_reg callee)
 {
     if (require_frame(a) &&
-        require(a, suits(a, KEEL_PTR, callee, callee, callee), "call", bad_register))
+        keel_asm_require(a, keel_asm_can_hold(a, KEEL_PTR, callee, callee, callee), "call",
+                         KEEL_BAD_REGISTER))
         a->target->call(&a->head.buffer, (keel_callee){.reg = callee});
 }
 
 void keel_asm_trap(keel_asm *a, keel_cause cause)
 {
-    if (require(a, a->is_open && cause != KEEL_TRAP_NONE, "trap", "the cause is 0"))
+    if (keel_asm_require(a, a->is_open && cause != KEEL_TRAP_NONE, "trap", "the cause is 0"))
         a->target->trap(&a->head.buffer, cause);
 }
