@@ -1,4 +1,4 @@
-/* What every module knows of x86-64. */
+/* What every module knows of x86-64 and of i386. */
 #include "machine.h"
 
 static bool apply_rel32(uint8_t *site, keel_addr address, keel_addr target)
@@ -10,8 +10,38 @@ static bool apply_rel32(uint8_t *site, keel_addr address, keel_addr target)
     return true;
 }
 
-static const keel_reloc_kind reloc_kinds[X86_RELOC_COUNT] = {
+static bool apply_abs32(uint8_t *site, keel_addr address, keel_addr target)
+{
+    (void)address;
+    keel_write_le32(site, (uint32_t)target);
+    return target <= UINT32_MAX;
+}
+
+/* A 32-bit address space wraps round, so every distance in it fits. */
+static bool apply_wrapping_rel32(uint8_t *site, keel_addr address, keel_addr target)
+{
+    return apply_abs32(site, address, (uint32_t)(target - (address + 4)));
+}
+
+static bool apply_popped32(uint8_t *site, keel_addr address, keel_addr target)
+{
+    return apply_abs32(site, address, (uint32_t)(target - (address - X86_POP_TO_OFFSET)));
+}
+
+static const keel_reloc_kind x86_64_relocs[] = {
     [X86_RELOC_REL32] = {.name = "rel32", .size = 4, .pc_relative = true, .apply = apply_rel32},
+};
+
+static const keel_reloc_kind i386_relocs[] = {
+    [X86_RELOC_REL32] = {.name = "rel32",
+                         .size = 4,
+                         .pc_relative = true,
+                         .apply = apply_wrapping_rel32},
+    [X86_RELOC_ABS32] = {.name = "abs32", .size = 4, .apply = apply_abs32},
+    [X86_RELOC_POPPED32] = {.name = "popped32",
+                            .size = 4,
+                            .pc_relative = true,
+                            .apply = apply_popped32},
 };
 
 /* In the order of x86_feature's bits. */
@@ -28,6 +58,20 @@ const keel_machine keel_machine_x86_64 = {
     /* Above AddressSanitizer's shadow, and far below where the kernel puts programs and libraries.
      */
     .image_area = {.start = UINT64_C(0x200000000000), .size = UINT64_C(1) << 40},
-    .reloc_kinds = reloc_kinds,
-    .reloc_kind_count = X86_RELOC_COUNT,
+    .reloc_kinds = x86_64_relocs,
+    .reloc_kind_count = KEEL_COUNT(x86_64_relocs),
+};
+
+const keel_machine keel_machine_i386 = {
+    .name = "i386",
+    .word_size = 4,
+    .byte_order = KEEL_LITTLE_ENDIAN,
+    .largest_page = 4096,
+    .stack_alignment = 16,
+    .feature_names = feature_names,
+    .feature_count = KEEL_COUNT(feature_names),
+    /* Above programs and their heaps, and below the libraries even where the kernel keeps 1 GiB. */
+    .image_area = {.start = 0x60000000, .size = UINT64_C(1) << 30},
+    .reloc_kinds = i386_relocs,
+    .reloc_kind_count = KEEL_COUNT(i386_relocs),
 };

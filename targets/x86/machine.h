@@ -1,4 +1,4 @@
-/* The x86-64 machine: its optional features and its relocations. */
+/* The machines x86-64 and i386: their optional features and their relocations. */
 #ifndef KEEL_X86_MACHINE_H
 #define KEEL_X86_MACHINE_H
 
@@ -15,9 +15,16 @@ typedef enum x86_feature {
 
 typedef enum x86_reloc {
     X86_RELOC_REL32, /* four bytes that end an instruction, and count from its end */
-    X86_RELOC_COUNT
+    /* The rest are i386's, which has no address that counts from the pc. */
+    X86_RELOC_ABS32,
+    X86_RELOC_POPPED32, /* the offset in `pop reg; lea reg, [reg + offset]`, from the pop */
 } x86_reloc;
 
+enum {
+    X86_POP_TO_OFFSET = 3 /* the bytes of that sequence before its offset */
+};
+
 extern const keel_machine keel_machine_x86_64;
+extern const keel_machine keel_machine_i386;
 
 #endif
