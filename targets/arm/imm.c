@@ -2,8 +2,7 @@
 #include <keel/imm_arm.h>
 
 #include "float_imm.h"
-
-#include <keel/bits.h>
+#include "rotated_imm.h"
 
 enum {
     ALWAYS = 14,
@@ -11,35 +10,9 @@ enum {
     MOVT = 0x34
 };
 
-static uint32_t rotate_right(uint32_t value, uint32_t count)
-{
-    return value >> (count & 31) | value << ((0 - count) & 31);
-}
-
-/* The highest even position from which a byte holds the lowest bit of `value`, which is not 0. */
-static uint32_t lowest_pair(uint32_t value)
-{
-    return keel_lowest_bit(value) & ~1U;
-}
-
 bool keel_arm_rotated_imm(uint32_t value, uint32_t *rot_imm8)
 {
-    if (value <= 0xff) {
-        *rot_imm8 = value;
-        return true;
-    }
-    /* The higher the byte starts, the smaller the rotation. One that wraps around, as in
-     * 0xf000000f, leaves at most six bits at the bottom. */
-    uint32_t start = lowest_pair(value & ~0x3fU);
-    uint32_t imm8 = rotate_right(value, start);
-    if (imm8 > 0xff) {
-        start = lowest_pair(value);
-        imm8 = value >> start;
-    }
-    if (imm8 > 0xff)
-        return false;
-    *rot_imm8 = (32 - start) / 2 << 8 | imm8;
-    return true;
+    return rotated_imm(value, rot_imm8);
 }
 
 bool keel_arm_alu_imm(uint32_t value, keel_arm_op *op, uint32_t *rot_imm8)
@@ -122,8 +95,7 @@ static uint32_t load_in_pieces(uint32_t value, uint32_t rd, uint32_t *words)
     bool inverted = zeros.count < ones.count;
     const pieces *p = inverted ? &zeros : &ones;
     for (uint32_t i = 0; i < p->count; i++) {
-        uint32_t rot_imm8 = 0;
-        keel_arm_rotated_imm(p->bits[i], &rot_imm8);
+        const uint32_t rot_imm8 = rotated(p->bits[i]);
         words[i] = i == 0 ? alu(inverted ? KEEL_ARM_MVN : KEEL_ARM_MOV, rd, 0, rot_imm8)
                           : alu(inverted ? KEEL_ARM_BIC : KEEL_ARM_ORR, rd, rd, rot_imm8);
     }

@@ -1,0 +1,63 @@
+/* What every module knows of 32-bit ARM. */
+#include "machine.h"
+
+/* b and bl stay in ARM state, so they cannot go to a Thumb address. */
+static bool apply_branch(uint8_t *site, keel_addr address, keel_addr target)
+{
+    const keel_addr distance = target - address;
+    if (!keel_fits_signed((int64_t)(distance - PC_AHEAD), 26) || distance % 4 != 0)
+        return false;
+    set_imm24_distance(site, (uint32_t)distance);
+    return true;
+}
+
+/* Sums wrap, so a 32-bit distance leads from any address of the machine to any other. */
+static bool apply_far(void (*set)(uint8_t *, uint32_t), uint8_t *site, keel_addr distance)
+{
+    if (!keel_fits_signed((int64_t)distance, 33))
+        return false;
+    set(site, (uint32_t)distance);
+    return true;
+}
+
+static bool apply_far_bytes(uint8_t *site, keel_addr address, keel_addr target)
+{
+    return apply_far(set_far_bytes, site, target - address);
+}
+
+static bool apply_far_halves(uint8_t *site, keel_addr address, keel_addr target)
+{
+    return apply_far(set_far_halves, site, target - address);
+}
+
+static const keel_reloc_kind reloc_kinds[ARM_RELOC_COUNT] = {
+    [ARM_RELOC_BRANCH] = {.name = "branch24",
+                          .size = 4,
+                          .pc_relative = true,
+                          .apply = apply_branch},
+    [ARM_RELOC_FAR_BYTES] = {.name = "far_bytes",
+                             .size = 16,
+                             .pc_relative = true,
+                             .apply = apply_far_bytes},
+    [ARM_RELOC_FAR_HALVES] = {.name = "far_halves",
+                              .size = 8,
+                              .pc_relative = true,
+                              .apply = apply_far_halves},
+};
+
+/* In the order of arm_feature's bits. */
+static const char *const feature_names[] = {"movw", "idiv", "vfpv3"};
+
+const keel_machine keel_machine_arm = {
+    .name = "arm",
+    .word_size = 4,
+    .byte_order = KEEL_LITTLE_ENDIAN,
+    .largest_page = 65536, /* under a 64-bit kernel */
+    .stack_alignment = 8,
+    .feature_names = feature_names,
+    .feature_count = KEEL_COUNT(feature_names),
+    /* Above a program and its heap, and below the libraries even where the kernel takes 3 GiB. */
+    .image_area = {.start = 0x20000000, .size = 0x10000000},
+    .reloc_kinds = reloc_kinds,
+    .reloc_kind_count = ARM_RELOC_COUNT,
+};

@@ -1,0 +1,9 @@
+set(here ${CMAKE_CURRENT_LIST_DIR})
+
+set(KEEL_MACHINE_arm ${here}/machine.c)
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "arm")
+  set(KEEL_HOST_TARGET arm)
+  set(KEEL_HOST_DIR ${here})
+  set(KEEL_HOST_SOURCES ${here}/host.c ${here}/machine.c)
+endif()
