@@ -5,25 +5,25 @@
 #include <keel/ir.h>
 
 enum {
-    WORD = 8,
     STACK_ALIGNMENT = 16,
     PAGE = 4096,
     OP_RET = 0xc3,
     OP_RET_POPPING = 0xc2,
-    OP_CALL = 0xe8,
 
     INDIRECT_CALL = 2,
     INDIRECT_JMP = 4,
-    OP_MOVSD_LOAD = PREFIX_F2 | MAP_0F | 0x10,
-    OP_MOVSD_STORE = PREFIX_F2 | MAP_0F | 0x11,
 };
+
+/* How an instruction names an import's cell, and how a lea names a function. */
+static const x86_reloc cell_reloc = IS_I386 ? X86_RELOC_ABS32 : X86_RELOC_REL32;
+static const x86_reloc code_reloc = IS_I386 ? X86_RELOC_POPPED32 : X86_RELOC_REL32;
 
 static uint32_t pushed_bytes(const keel_frame *frame)
 {
     return WORD * (1 + (frame->saved ? keel_count_bits(frame->saved) : 0));
 }
 
-void keel_x86_lay_out_frame(keel_frame *frame)
+void X86(lay_out_frame)(keel_frame *frame)
 {
     frame->locals = 0;
     frame->depth = pushed_bytes(frame) + frame->local_bytes;
@@ -35,19 +35,22 @@ void keel_x86_lay_out_frame(keel_frame *frame)
 
 static uint8_t *move_sp(uint8_t *p, int64_t bytes)
 {
-    return bytes ? alu_imm(p, REX_W, bytes < 0 ? ALU_SUB : ALU_ADD, RSP,
+    return bytes ? alu_imm(p, WORD_WIDE, bytes < 0 ? ALU_SUB : ALU_ADD, RSP,
                            (int32_t)(bytes < 0 ? -bytes : bytes))
                  : p;
 }
 
 static uint8_t *check_stack(keel_buffer *b, uint8_t *p, const keel_frame *frame)
 {
-    keel_reg lowest = RSP;
-    if (frame->depth > KEEL_STACK_MARGIN / 4) {
-        lowest = SCRATCH;
+    const keel_reg lowest = frame->depth > KEEL_STACK_MARGIN / 4 ? SCRATCH : RSP;
+    if (lowest == SCRATCH && IS_I386) {
+        /* A stack may lie so low that the frame would wrap round below address 0. */
+        p = alu_imm(copy(p, 0, lowest, RSP), 0, ALU_SUB, lowest, (int32_t)frame->depth);
+        p = jump_on(b, p, CC_B, frame->overflow);
+    } else if (lowest == SCRATCH) {
         p = reg_mem(p, REX_W | OP_LEA, lowest, keel_at(RSP, -(int32_t)frame->depth));
     }
-    p = reg_mem(p, alu_code(REX_W, ALU_CMP), lowest, frame->limit);
+    p = reg_mem(p, alu_code(WORD_WIDE, ALU_CMP), lowest, frame->limit);
     return jump_on(b, p, CC_B, frame->overflow);
 }
 
@@ -55,14 +58,14 @@ static uint8_t *check_stack(keel_buffer *b, uint8_t *p, const keel_frame *frame)
 static uint8_t *probe_pages(uint8_t *p, uint32_t bytes)
 {
     uint8_t *loop = reg_reg(p, alu_code(0, ALU_XOR), SCRATCH, SCRATCH);
-    p = alu_imm(loop, REX_W, ALU_SUB, SCRATCH, PAGE);
+    p = alu_imm(loop, WORD_WIDE, ALU_SUB, SCRATCH, PAGE);
     p = reg_mem(p, OP_TEST, RAX, (keel_address){.base = RSP, .index = SCRATCH});
-    p = alu_imm(p, REX_W, ALU_CMP, SCRATCH, PAGE - (int32_t)bytes);
+    p = alu_imm(p, WORD_WIDE, ALU_CMP, SCRATCH, PAGE - (int32_t)bytes);
     p = put8(p, OP_JCC_SHORT | CC_GE);
     return put8(p, (uint8_t)(loop - (p + 1)));
 }
 
-void keel_x86_enter(keel_buffer *b, const keel_frame *frame)
+void X86(enter)(keel_buffer *b, const keel_frame *frame)
 {
     const uint32_t locals = frame->depth - pushed_bytes(frame);
     uint8_t *p = frame->checks_stack ? check_stack(b, b->cursor, frame) : b->cursor;
@@ -85,7 +88,7 @@ static uint8_t *undo_frame(uint8_t *p, const keel_frame *frame)
     return p;
 }
 
-void keel_x86_leave(keel_buffer *b, const keel_frame *frame)
+void X86(leave)(keel_buffer *b, const keel_frame *frame)
 {
     uint8_t *p = frame->depth > WORD ? undo_frame(b->cursor, frame) : b->cursor;
     if (frame->pops > UINT16_MAX)
@@ -97,9 +100,9 @@ void keel_x86_leave(keel_buffer *b, const keel_frame *frame)
     keel_buffer_advance(b, p);
 }
 
-static void end_with_symbol(keel_buffer *b, uint8_t *p, keel_symbol symbol)
+static void end_with_symbol(keel_buffer *b, uint8_t *p, x86_reloc kind, keel_symbol symbol)
 {
-    keel_buffer_reloc(b, p, X86_RELOC_REL32, symbol);
+    keel_buffer_reloc(b, p, kind, symbol);
     keel_buffer_advance(b, put_imm(p, 0, 4));
 }
 
@@ -108,12 +111,13 @@ static void transfer(keel_buffer *b, keel_callee callee, uint8_t direct, keel_re
     uint8_t *p = b->cursor;
     if (callee.reg != KEEL_NO_REG)
         keel_buffer_advance(b, reg_reg(p, OP_INDIRECT, indirect, callee.reg));
+    else if (callee.imported)
+        end_with_symbol(b, reg_rip(p, OP_INDIRECT, indirect), cell_reloc, callee.symbol);
     else
-        end_with_symbol(b, callee.imported ? reg_rip(p, OP_INDIRECT, indirect) : put8(p, direct),
-                        callee.symbol);
+        end_with_symbol(b, put8(p, direct), X86_RELOC_REL32, callee.symbol);
 }
 
-void keel_x86_call(keel_buffer *b, keel_callee callee)
+void X86(call)(keel_buffer *b, keel_callee callee)
 {
     transfer(b, callee, OP_CALL, INDIRECT_CALL);
 }
@@ -123,23 +127,23 @@ void keel_x86_call(keel_buffer *b, keel_callee callee)
 static void replace_arguments(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes)
 {
     const int32_t start = (int32_t)(frame->depth + frame->pops - arg_bytes);
+    const x86_code word = scalar(IS_I386 ? KEEL_F32 : KEEL_F64);
     int32_t at = (int32_t)frame->depth - WORD;
-    uint8_t *p = reg_mem(b->cursor, REX_W | OP_MOV, SCRATCH, keel_at(RSP, at));
+    uint8_t *p = reg_mem(b->cursor, WORD_WIDE | OP_MOV, SCRATCH, keel_at(RSP, at));
     KEEL_EACH_BIT(reg, frame->saved) {
         at -= WORD;
-        p = reg_mem(p, REX_W | OP_MOV, (keel_reg)reg, keel_at(RSP, at));
+        p = reg_mem(p, WORD_WIDE | OP_MOV, (keel_reg)reg, keel_at(RSP, at));
     }
     keel_buffer_advance(b, p);
     for (at = (int32_t)arg_bytes - WORD; at >= 0; at -= WORD) {
-        p = reg_mem(b->cursor, OP_MOVSD_LOAD, OWN_FLOAT_SCRATCH, keel_at(RSP, at));
-        p = reg_mem(p, OP_MOVSD_STORE, OWN_FLOAT_SCRATCH, keel_at(RSP, start + at));
+        p = reg_mem(b->cursor, word | OP_MOVS, OWN_FLOAT_SCRATCH, keel_at(RSP, at));
+        p = reg_mem(p, word | OP_MOVS_STORE, OWN_FLOAT_SCRATCH, keel_at(RSP, start + at));
         keel_buffer_advance(b, p);
     }
     keel_buffer_advance(b, push(move_sp(b->cursor, start), SCRATCH));
 }
 
-void keel_x86_tail_call(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes,
-                        keel_callee callee)
+void X86(tail_call)(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes, keel_callee callee)
 {
     if (frame && (arg_bytes || frame->pops))
         replace_arguments(b, frame, arg_bytes);
@@ -148,8 +152,32 @@ void keel_x86_tail_call(keel_buffer *b, const keel_frame *frame, uint32_t arg_by
     transfer(b, callee, OP_JMP, INDIRECT_JMP);
 }
 
-void keel_x86_symbol_address(keel_buffer *b, keel_reg rd, keel_callee symbol)
+/* ---- Addresses of code ---- */
+
+/* All but the offset of a lea that counts from the pc. i386 gets its pc by calling the next
+ * instruction, which processors know not to take for a call that will return. */
+KEEL_INLINE uint8_t *lea_from_pc(uint8_t *p, keel_reg rd)
 {
-    const x86_code code = REX_W | (symbol.imported ? OP_MOV : OP_LEA);
-    end_with_symbol(b, reg_rip(b->cursor, code, rd), symbol.symbol);
+    if (!IS_I386)
+        return reg_rip(p, REX_W | OP_LEA, rd);
+    p = pop(put_imm(p, OP_CALL, 5), rd);
+    return reg_mem(p, OP_LEA, rd, keel_at(rd, INT32_MAX)) - 4;
+}
+
+void X86(symbol_address)(keel_buffer *b, keel_reg rd, keel_callee symbol)
+{
+    if (symbol.imported)
+        end_with_symbol(b, reg_rip(b->cursor, WORD_WIDE | OP_MOV, rd), cell_reloc, symbol.symbol);
+    else
+        end_with_symbol(b, lea_from_pc(b->cursor, rd), code_reloc, symbol.symbol);
+}
+
+void X86(label_address)(keel_buffer *b, keel_reg rd, keel_label label)
+{
+    uint8_t *p = lea_from_pc(b->cursor, rd);
+    if (IS_I386)
+        keel_buffer_fixup(b, p - X86_POP_TO_OFFSET, FIXUP_POPPED, 0, label);
+    else
+        keel_buffer_fixup(b, p, FIXUP_REL32, 0, label);
+    keel_buffer_advance(b, p + 4);
 }

@@ -1,4 +1,4 @@
-/* The emitters that target.c gathers into the port. keel/port.h has their contracts. */
+/* The emitters that make up each of the two ports. keel/port.h has their contracts. */
 #ifndef KEEL_X86_EMIT_H
 #define KEEL_X86_EMIT_H
 
@@ -10,33 +10,29 @@ KEEL_INLINE keel_rule plain(keel_emit_regs *emit, x86_code code)
 }
 
 /* integer.c */
-keel_rule keel_x86_integer_rule(keel_op op, keel_type type, keel_features features);
-keel_emit_regs keel_x86_move;
-keel_emit_regs keel_x86_unary;
-keel_emit_access keel_x86_access;
-keel_emit_store_imm keel_x86_store_imm;
-void keel_x86_constant(keel_buffer *b, keel_type type, keel_reg rd, int64_t bits);
-void keel_x86_address(keel_buffer *b, keel_type type, keel_reg rd, keel_address at);
+keel_rule X86(rule)(keel_op op, keel_type type, keel_features features);
+keel_emit_regs X86(move);
+keel_emit_regs X86(unary);
+keel_emit_access X86(access);
+keel_emit_store_imm X86(store_imm);
+void X86(constant)(keel_buffer *b, keel_type type, keel_reg rd, int64_t bits);
+void X86(address)(keel_buffer *b, keel_type type, keel_reg rd, keel_address at);
 
 /* float.c */
-keel_rule keel_x86_float_rule(keel_op op, keel_type type, keel_features features);
-keel_rule keel_x86_to_float_rule(keel_op op, keel_type type);
-void keel_x86_float_constant(keel_buffer *b, keel_type type, keel_reg rd, int64_t bits);
+keel_rule X86(float_rule)(keel_op op, keel_type type, keel_features features);
+keel_rule X86(to_float_rule)(keel_op op, keel_type type);
+void X86(float_constant)(keel_buffer *b, keel_type type, keel_reg rd, int64_t bits);
 /* Sets the flags, and `cc` to the code that holds when the test does. */
-uint8_t *keel_x86_test_floats(uint8_t *p, keel_test test, x86_cc *cc);
-void keel_x86_branch_on_floats(keel_buffer *b, keel_test test, keel_label target);
+uint8_t *X86(test_floats)(uint8_t *p, keel_test test, x86_cc *cc);
+void X86(branch_on_floats)(keel_buffer *b, keel_test test, keel_label target);
 
 /* control.c */
-extern const keel_fixup_kind keel_x86_fixup_kinds[];
-void keel_x86_compare(keel_buffer *b, keel_test test, keel_reg rd);
-void keel_x86_select(keel_buffer *b, keel_test test, keel_type type, const keel_reg regs[3]);
-void keel_x86_branch(keel_buffer *b, keel_test test, keel_label target);
-void keel_x86_jump(keel_buffer *b, keel_label target);
-void keel_x86_jump_table(keel_buffer *b, keel_reg index, const keel_label *targets, uint32_t count);
-void keel_x86_label_address(keel_buffer *b, keel_reg rd, keel_label label);
-void keel_x86_trap(keel_buffer *b, keel_cause cause);
-void keel_x86_resolve(uint8_t *at, const keel_fixup *fixup, int32_t distance, bool is_short);
-void keel_x86_fill_with_nops(uint8_t *at, uint32_t size);
+void X86(compare)(keel_buffer *b, keel_test test, keel_reg rd);
+void X86(select)(keel_buffer *b, keel_test test, keel_type type, const keel_reg regs[3]);
+void X86(branch)(keel_buffer *b, keel_test test, keel_label target);
+void X86(jump)(keel_buffer *b, keel_label target);
+void X86(jump_table)(keel_buffer *b, keel_reg index, const keel_label *targets, uint32_t count);
+void X86(trap)(keel_buffer *b, keel_cause cause);
 
 KEEL_INLINE uint8_t *jump_on(keel_buffer *b, uint8_t *p, x86_cc cc, keel_label target)
 {
@@ -45,12 +41,52 @@ KEEL_INLINE uint8_t *jump_on(keel_buffer *b, uint8_t *p, x86_cc cc, keel_label t
 }
 
 /* abi.c */
-void keel_x86_lay_out_frame(keel_frame *frame);
-void keel_x86_enter(keel_buffer *b, const keel_frame *frame);
-void keel_x86_leave(keel_buffer *b, const keel_frame *frame);
-void keel_x86_call(keel_buffer *b, keel_callee callee);
-void keel_x86_tail_call(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes,
-                        keel_callee callee);
-void keel_x86_symbol_address(keel_buffer *b, keel_reg rd, keel_callee symbol);
+void X86(lay_out_frame)(keel_frame *frame);
+void X86(enter)(keel_buffer *b, const keel_frame *frame);
+void X86(leave)(keel_buffer *b, const keel_frame *frame);
+void X86(call)(keel_buffer *b, keel_callee callee);
+void X86(tail_call)(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes,
+                    keel_callee callee);
+void X86(symbol_address)(keel_buffer *b, keel_reg rd, keel_callee symbol);
+void X86(label_address)(keel_buffer *b, keel_reg rd, keel_label label);
+
+/* The register classes. */
+enum {
+    INTEGERS,
+    FLOATS,
+};
+
+/* The part of a keel_target that reads the same at both widths. */
+/* clang-format off */
+#define X86_COMMON_FIELDS                                                                   \
+    .capstone_arch = "x86",                                                                 \
+    .classes[FLOATS] = {KEEL_BIT(FLOAT_SCRATCH) - KEEL_BIT(XMM0), FLOAT_SCRATCH, KEEL_F64}, \
+    .class_count = 2,                                                                       \
+    .class_of = {[KEEL_F32] = FLOATS, [KEEL_F64] = FLOATS},                                 \
+    .sp = RSP,                                                                              \
+    .call_target = RAX,                                                                     \
+    .function_alignment = 16,                                                               \
+    .loop_alignment = 16,                                                                   \
+    .max_code_bytes = KEEL_MAX_CODE_BYTES,                                                  \
+    .fixup_kinds = keel_x86_fixup_kinds,                                                    \
+    .rule = X86(rule),                                                                      \
+    .constant = X86(constant),                                                              \
+    .address = X86(address),                                                                \
+    .symbol_address = X86(symbol_address),                                                  \
+    .label_address = X86(label_address),                                                    \
+    .compare = X86(compare),                                                                \
+    .select = X86(select),                                                                  \
+    .branch = X86(branch),                                                                  \
+    .jump = X86(jump),                                                                      \
+    .jump_table = X86(jump_table),                                                          \
+    .trap = X86(trap),                                                                      \
+    .lay_out_frame = X86(lay_out_frame),                                                    \
+    .enter = X86(enter),                                                                    \
+    .leave = X86(leave),                                                                    \
+    .call = X86(call),                                                                      \
+    .tail_call = X86(tail_call),                                                            \
+    .resolve = keel_x86_resolve,                                                            \
+    .fill_with_nops = keel_x86_fill_with_nops
+/* clang-format on */
 
 #endif

@@ -1,83 +1,13 @@
-/* The x86-64 instruction format: prefix, REX or VEX, opcode, ModRM, SIB, displacement, immediate.
+/* Writes instructions: prefix, REX or VEX, opcode, ModRM, SIB, displacement, immediate.
  *
  * Each function writes at `p` and returns the byte after. An optional byte is always written and
  * then kept or not, because a branch on it would often be mispredicted. */
 #ifndef KEEL_X86_ENCODE_H
 #define KEEL_X86_ENCODE_H
 
-#include "machine.h"
+#include "width.h"
 
 #include <keel/imm_x86.h>
-#include <keel/port.h>
-
-/* clang-format off */
-enum {
-    RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15,
-    XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7, XMM14 = XMM0 + 14, XMM15,
-
-    SCRATCH = R11,
-    FLOAT_SCRATCH = XMM14,     /* shared code's */
-    OWN_FLOAT_SCRATCH = XMM15, /* the emitters' */
-};
-
-/* Flipping the low bit negates a condition code. */
-typedef enum x86_cc {
-    CC_B = 2, CC_AE, CC_E, CC_NE, CC_BE, CC_A, CC_P = 10, CC_NP, CC_L, CC_GE, CC_LE, CC_G,
-} x86_cc;
-/* clang-format on */
-
-/* All of an instruction that comes before ModRM: an opcode byte, and these. */
-typedef uint32_t x86_code;
-enum {
-    MAP_0F = 1 << 8,
-    MAP_0F38 = 2 << 8,
-    MAP_0F3A = 3 << 8,
-    REX_W = 1 << 10, /* where it is in an index of keel_x86_pairs */
-    PREFIX_66 = 1 << 11,
-    PREFIX_F3 = 2 << 11,
-    PREFIX_F2 = 3 << 11,
-    BYTE_REG = 1 << 13, /* ModRM's reg is a byte, and spl, bpl, sil and dil need a REX */
-    BYTE_RM = 1 << 14,
-    DIGIT_SHIFT = 16, /* the manual's /digit, or an immediate: three bits that a rule carries */
-};
-
-#define DIGIT(digit) ((x86_code)(digit) << DIGIT_SHIFT)
-
-enum {
-    OP_MOVSXD = 0x63,
-    OP_JCC_SHORT = 0x70,
-    OP_ALU_IMM = 0x81,
-    OP_ALU_IMM8 = 0x83,
-    OP_TEST = 0x85,
-    OP_STORE = 0x89,
-    OP_MOV = 0x8b,
-    OP_LEA = 0x8d,
-    OP_MOV_IMM = 0xb8,
-    OP_STORE_IMM = 0xc7,
-    OP_JMP = 0xe9,
-    OP_UNARY = 0xf7,
-    OP_INDIRECT = 0xff,
-    OP_MOVZX8 = MAP_0F | 0xb6,
-    OP_MOVAPS = MAP_0F | 0x28,
-    OP_MOVD_FROM_XMM = PREFIX_66 | MAP_0F | 0x7e,
-};
-
-/* The /digit of an ALU operation with an immediate, and bits 3 to 5 of its other opcodes. */
-typedef enum x86_alu {
-    ALU_ADD = 0,
-    ALU_OR = 1,
-    ALU_AND = 4,
-    ALU_SUB = 5,
-    ALU_XOR = 6,
-    ALU_CMP = 7,
-} x86_alu;
-
-typedef enum x86_fixup {
-    FIXUP_BRANCH, /* `detail` is the short form's opcode, here and for a jump */
-    FIXUP_JUMP,
-    FIXUP_REL32, /* four bytes that end an instruction */
-    FIXUP_ENTRY, /* entry `detail` of a jump table: the distance from the table's start */
-} x86_fixup;
 
 KEEL_INLINE keel_reg digit_of(x86_code code)
 {
@@ -90,10 +20,22 @@ KEEL_INLINE x86_code simple(x86_code code)
     return code & (REX_W | 0xff);
 }
 
+/* Too wide to be an instruction's immediate. */
+KEEL_INLINE bool is_wide(int64_t imm)
+{
+    return !IS_I386 && imm != (int32_t)imm;
+}
+
+/* The prefix that makes an SSE instruction work on one float. */
+KEEL_INLINE x86_code scalar(keel_type type)
+{
+    return type == KEEL_F64 ? PREFIX_F2 : PREFIX_F3;
+}
+
 /* `type` is i32 or i64. */
 KEEL_INLINE x86_code width_of(keel_type type)
 {
-    return (type & KEEL_I64) * (REX_W / KEEL_I64);
+    return (type & KEEL_I64) * (WORD_WIDE / KEEL_I64);
 }
 
 KEEL_INLINE uint8_t *put8(uint8_t *p, uint64_t value)
@@ -114,31 +56,6 @@ KEEL_INLINE uint8_t *put_imm(uint8_t *p, int64_t value, uint32_t size)
     keel_write(p, 8, KEEL_LITTLE_ENDIAN, (uint64_t)value);
     return p + size;
 }
-
-/* The bytes that depend on the registers are looked up, at a third of the cost of working them out.
- * encode.c makes the tables. */
-
-/* For an instruction on two registers. REX is 0100 W R X B, and ModRM is mod reg rm. */
-typedef struct x86_pair {
-    uint8_t rex;
-    uint8_t rex_size; /* 0 if it says nothing */
-    uint8_t modrm;
-    uint8_t size;   /* of `whole` */
-    uint32_t whole; /* all of an instruction with a one-byte opcode, which is left 0 */
-} x86_pair;
-
-/* For a memory operand, by its index and its base. SIB is scale index base. */
-typedef struct x86_operand {
-    uint16_t modrm_sib; /* with mod, reg and scale 0 */
-    uint8_t size;       /* of those: 1 if there is no SIB */
-    uint8_t rex_xb;
-    int32_t needs_offset; /* 1 if even 0 must be written out */
-} x86_operand;
-
-extern const x86_pair keel_x86_pairs[2 * 32 * 32] __attribute__((visibility("hidden")));
-/* A whole mov or movaps, with its size in the top byte: 0 if the registers are the same. */
-extern const uint64_t keel_x86_moves[2 * 32 * 32] __attribute__((visibility("hidden")));
-extern const x86_operand keel_x86_operands[32 * 16] __attribute__((visibility("hidden")));
 
 KEEL_INLINE size_t index_of_pair(x86_code code, size_t reg, size_t rm)
 {
@@ -212,18 +129,11 @@ KEEL_INLINE uint8_t *reg_mem(uint8_t *p, x86_code code, keel_reg reg, keel_addre
     return memory_operand(p, reg, at);
 }
 
-/* The four bytes that follow are the distance from the end of the instruction. */
+/* The four bytes that follow are the distance from the end of the instruction. On i386 they are
+ * the address itself. */
 KEEL_INLINE uint8_t *reg_rip(uint8_t *p, x86_code code, keel_reg reg)
 {
     return put8(opcode(p, code, reg, 0), (reg & 7U) << 3 | RBP);
-}
-
-KEEL_INLINE uint8_t *reg_label(keel_buffer *b, uint8_t *p, x86_code code, keel_reg reg,
-                               keel_label label)
-{
-    p = reg_rip(p, code, reg);
-    keel_buffer_fixup(b, p, FIXUP_REL32, 0, label);
-    return p + 4;
 }
 
 /* VEX is C5, R vvvv L pp; or C4, R X B mmmmm, W vvvv L pp. R, X, B and vvvv are inverted. */
@@ -278,6 +188,23 @@ KEEL_INLINE uint8_t *copy(uint8_t *p, x86_code width, keel_reg rd, keel_reg ra)
 KEEL_INLINE uint8_t *copy_float(uint8_t *p, keel_reg rd, keel_reg ra)
 {
     return copy(p, 0, rd, ra);
+}
+
+/* i386 cannot name the low byte of esp, ebp, esi or edi. */
+KEEL_INLINE bool has_low_byte(keel_reg reg)
+{
+    return !IS_I386 || reg < RSP;
+}
+
+/* The register through which the low byte of `reg` is read or written. */
+KEEL_INLINE keel_reg byte_of(keel_reg reg)
+{
+    return has_low_byte(reg) ? reg : SCRATCH;
+}
+
+KEEL_INLINE uint8_t *copy_to_byte(uint8_t *p, keel_reg reg)
+{
+    return has_low_byte(reg) ? p : copy(p, 0, SCRATCH, reg);
 }
 
 KEEL_INLINE x86_code alu_code(x86_code width, uint32_t alu)

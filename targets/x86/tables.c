@@ -1,5 +1,5 @@
 /* The encoder's tables, which the C compiler fills in from the rules here. */
-#include "encode.h"
+#include "format.h"
 
 #define TIMES_4(row, n) row(n), row((n) + 1), row((n) + 2), row((n) + 3)
 #define TIMES_32(row, n)                                                                   \
