@@ -19,7 +19,8 @@ if(KEEL_SANITIZE)
   add_link_options(-fsanitize=${KEEL_SANITIZE})
 endif()
 
-add_compile_definitions(_GNU_SOURCE)
+# On a 32-bit host, stat would otherwise fail on a large inode number or a late date.
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 _TIME_BITS=64)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wsign-conversion -Wundef -Wcast-qual
                     -Wformat=2 -Wwrite-strings -Wdouble-promotion
                     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
@@ -34,6 +35,11 @@ file(GLOB ports CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/targets/*/target.cmake)
 foreach(port IN LISTS ports)
   include(${port})
 endforeach()
+if(NOT KEEL_HOST_DIR)
+  message(FATAL_ERROR "no port under targets/ has host routines for ${CMAKE_SYSTEM_PROCESSOR}")
+endif()
+# What the C compiler must be told on this host.
+include(${KEEL_HOST_DIR}/host.cmake OPTIONAL)
 
 # A library of every .c file in and below this folder, with include/ as its public face.
 function(keel_module name)

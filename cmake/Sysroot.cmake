@@ -75,7 +75,7 @@ endforeach()
 if(KEEL_KERNEL_PACKAGE)
   # The real package's name holds a version, which changes.
   run(apt-cache -c conf depends ${KEEL_KERNEL_PACKAGE})
-  string(REGEX MATCH "linux-image-[0-9][^ \n]*" kernel "${output}")
+  string(REGEX MATCH "linux-image-[0-9]+[.][^ \n]*" kernel "${output}")
   run(apt-get -c conf -qq download ${kernel})
   file(GLOB package ${apt}/${kernel}_*.deb)
   run(dpkg-deb --fsys-tarfile ${package} COMMAND tar -x ./boot)

@@ -1,5 +1,4 @@
 /* Files, on the POSIX calls. */
-#define _FILE_OFFSET_BITS 64
 
 #include <keel/file.h>
 

@@ -1,24 +1,8 @@
 /* The two ways into a thread that are not a switch. switch.h gives the layout of a keel_ctx. */
-
-    .macro  function name
-    .globl  \name
-    .hidden \name
-    .type   \name, %function
-    .p2align 4
-\name:
-    .cfi_startproc
-    .cfi_undefined x30              /* a backtrace ends here */
-    .endm
-
-    .macro  end name
-    .cfi_endproc
-    .size   \name, . - \name
-    .endm
-
-    .text
+#include "host_stubs.inc"
 
 /* Where a new thread resumes. sp is its first_frame (switch.c). */
-function keel_aarch64_start_thread
+function keel_aarch64_start_thread, x30
     hint    #36                     /* bti j */
     mov     x1, x0
     ldp     x2, x0, [sp, #16]
@@ -27,7 +11,7 @@ function keel_aarch64_start_thread
 end keel_aarch64_start_thread
 
 /* Resumes the keel_ctx at sp with a result of NULL. */
-function keel_aarch64_resume_after_fault
+function keel_aarch64_resume_after_fault, x30
     ldp     x29, x19, [sp]
     mov     x0, #0
     br      x19
@@ -41,5 +25,3 @@ end keel_aarch64_resume_after_fault
     .asciz  "GNU"
     .word   0xc0000000, 4           /* GNU_PROPERTY_AARCH64_FEATURE_1_AND, and its size */
     .word   1 << 0 | 1 << 1, 0      /* BTI and PAC; padding */
-
-    .section .note.GNU-stack, "", %progbits

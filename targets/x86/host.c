@@ -1,9 +1,21 @@
-/* The routines that core needs when x86-64 is the host. */
+/* The routines that core needs when x86-64 or i386 is the host. */
 #include "host.h"
 #include "machine.h"
 
 #include <cpuid.h>
 #include <ucontext.h>
+
+#ifdef __x86_64__
+#define HOST_MACHINE keel_machine_x86_64
+#define REG_PC REG_RIP
+#define REG_SP REG_RSP
+#define ENDBR 0xf3, 0x0f, 0x1e, 0xfa
+#else
+#define HOST_MACHINE keel_machine_i386
+#define REG_PC REG_EIP
+#define REG_SP REG_ESP
+#define ENDBR 0xf3, 0x0f, 0x1e, 0xfb
+#endif
 
 typedef struct cpuid_leaf {
     uint32_t eax, ebx, ecx, edx;
@@ -30,7 +42,7 @@ static bool system_saves_ymm(const cpuid_leaf *basic)
 
 const keel_machine *keel_host_machine(void)
 {
-    return &keel_machine_x86_64;
+    return &HOST_MACHINE;
 }
 
 static keel_features detect_features(void)
@@ -66,15 +78,15 @@ keel_features keel_host_features(void)
 void keel_host_read_context(const void *context, keel_fault *fault)
 {
     const greg_t *registers = ((const ucontext_t *)context)->uc_mcontext.gregs;
-    fault->pc = (keel_addr)registers[REG_RIP];
-    fault->sp = (keel_addr)registers[REG_RSP];
+    fault->pc = (uintptr_t)registers[REG_PC];
+    fault->sp = (uintptr_t)registers[REG_SP];
 }
 
 void keel_host_write_context(void *context, const keel_fault *fault)
 {
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
-    registers[REG_RIP] = (greg_t)fault->pc;
-    registers[REG_RSP] = (greg_t)fault->sp;
+    registers[REG_PC] = (greg_t)fault->pc;
+    registers[REG_SP] = (greg_t)fault->sp;
 }
 
 /* The processor watches stores by physical address, so it notices those through any view. */
@@ -89,9 +101,9 @@ void keel_host_flush_code(const void *code, const void *written, size_t size)
 size_t keel_host_write_constant_function(uint8_t *to, uint8_t value)
 {
     const uint8_t code[] = {
-        0xf3, 0x0f,  0x1e, 0xfa,    /* endbr64 */
-        0xb8, value, 0,    0,    0, /* mov eax, value */
-        0xc3,                       /* ret */
+        ENDBR,                 /* a landing pad */
+        0xb8,  value, 0, 0, 0, /* mov eax, value */
+        0xc3,                  /* ret */
     };
     memcpy(to, code, sizeof code);
     return sizeof code;

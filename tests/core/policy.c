@@ -9,7 +9,7 @@ test_policy policy;
 
 typedef size_t function_writer(uint8_t *to, uint8_t value);
 
-__typeof__(mmap) __real_mmap, __wrap_mmap;
+__typeof__(mmap64) __real_mmap64, __wrap_mmap64;
 __typeof__(mprotect) __real_mprotect, __wrap_mprotect;
 __typeof__(memfd_create) __real_memfd_create, __wrap_memfd_create;
 function_writer __real_keel_host_write_constant_function, __wrap_keel_host_write_constant_function;
@@ -28,14 +28,14 @@ static bool asks_to_execute(int protection)
     return protection & PROT_EXEC;
 }
 
-void *__wrap_mmap(void *start, size_t size, int protection, int flags, int file, off_t offset)
+void *__wrap_mmap64(void *start, size_t size, int protection, int flags, int file, off_t offset)
 {
     if (refuses(asks_to_execute(protection) && policy.refuses_executable_mmap, EACCES) ||
         refuses((flags & MAP_SHARED) && policy.has_no_shared_memory, ENOMEM))
         return MAP_FAILED;
     if ((protection & PROT_EXEC) && (flags & MAP_FIXED))
         policy.executable_remaps++;
-    return __real_mmap(start, size, protection, flags, file, offset);
+    return __real_mmap64(start, size, protection, flags, file, offset);
 }
 
 int __wrap_mprotect(void *start, size_t size, int protection)

@@ -13,6 +13,7 @@ typedef enum keel_fault_kind {
     KEEL_FAULT_ARITHMETIC,  /* SIGFPE */
 } keel_fault_kind;
 
+/* Where a function pointer's lowest bit chooses the instruction set, so does that of `pc`. */
 typedef struct keel_fault {
     keel_fault_kind kind;
     keel_addr address; /* of the access, for a memory fault */
