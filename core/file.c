@@ -1,5 +1,4 @@
 /* Files, on the POSIX calls. */
-
 #include <keel/file.h>
 
 #include "host.h"

@@ -7,6 +7,21 @@
 
 TestSuite(backtrace, .timeout = 60);
 
+#ifdef __ARM_EABI_UNWINDER__
+/* ARM's unwinder does not show the frame that has no caller, and reports reaching it as a failure. */
+#define END_OF_STACK _URC_FAILURE
+#define LAST_FRAMES 0
+#define THUMB_BIT 1
+#else
+#define END_OF_STACK _URC_END_OF_STACK
+#define LAST_FRAMES 1
+#define THUMB_BIT 0
+#endif
+
+enum {
+    TOO_MANY_FRAMES = 100
+};
+
 typedef struct walk {
     int frames;
     uintptr_t function; /* to look for */
@@ -20,14 +35,14 @@ static _Unwind_Reason_Code visit(struct _Unwind_Context *frame, void *user)
     if (_Unwind_GetIP(frame) == 0)
         return _URC_NO_REASON;
     w->frames++;
-    if (_Unwind_GetRegionStart(frame) == w->function)
+    if (_Unwind_GetRegionStart(frame) == (w->function & ~(uintptr_t)THUMB_BIT))
         w->frames_to_function = w->frames;
-    return w->frames < 100 ? _URC_NO_REASON : _URC_NORMAL_STOP;
+    return w->frames < TOO_MANY_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
 static NOINLINE void unwind(walk *w)
 {
-    w->ended = _Unwind_Backtrace(visit, w) == _URC_END_OF_STACK;
+    w->ended = _Unwind_Backtrace(visit, w) == END_OF_STACK;
 }
 
 static void unwind_on_request(void *p, void *w)
@@ -46,7 +61,7 @@ Test(backtrace, unwinding_stops_just_above_the_entry)
         walk w = {.function = (uintptr_t)unwind_on_request};
         resume(&p, &w);
         cr_assert(w.ended && w.frames_to_function > 0);
-        cr_assert_eq(w.frames, w.frames_to_function + 1);
+        cr_assert_eq(w.frames, w.frames_to_function + LAST_FRAMES);
     }
 }
 
@@ -74,14 +89,23 @@ Test(backtrace, unwinding_from_a_helper_stops_at_the_switch)
     resume(&p, &walks[1]);
     for (size_t i = 0; i < KEEL_COUNT(walks); i++) {
         cr_assert(walks[i].ended && walks[i].frames_to_function > 0);
-        cr_assert_eq(walks[i].frames, walks[i].frames_to_function + 1);
+        cr_assert_eq(walks[i].frames, walks[i].frames_to_function + LAST_FRAMES);
     }
+}
+
+static NOINLINE void *const *callers_frame(void *const *frame)
+{
+#if defined(__arm__) && !defined(__clang__)
+    /* In a function that calls another, GCC points at the return address, a word above the link. */
+    frame--;
+#endif
+    return *frame;
 }
 
 static NOINLINE void follow_frame_pointers(const pair *p, walk *w)
 {
     void *const *frame = __builtin_frame_address(0);
-    for (; (uintptr_t)frame - (uintptr_t)p->stack < PARTNER_STACK_SIZE; frame = *frame)
+    for (; (uintptr_t)frame - (uintptr_t)p->stack < PARTNER_STACK_SIZE; frame = callers_frame(frame))
         w->frames++;
     w->ended = frame == NULL;
 }
@@ -96,6 +120,9 @@ static void follow_on_request(void *p, void *w)
 
 Test(backtrace, chain_of_frame_pointers_ends_with_the_entry)
 {
+#if defined(__thumb__) && !defined(__clang__)
+    cr_skip_test("GCC's Thumb frames form no chain");
+#endif
     pair p;
     pair_start(&p, follow_on_request);
     for (int round = 0; round < 2; round++) {
