@@ -21,18 +21,15 @@ static keel_symbol assemble(keel_asm *a, const char *keys)
 {
     /* The value lives in a register that calls keep, so the frame saves that for our caller. */
     keel_reg value = keel_asm_reg(a, KEEL_ROLE_SAVED, KEEL_PTR, 0);
-    keel_reg argument = keel_asm_reg(a, KEEL_ROLE_ARGUMENT, KEEL_PTR, 0);
-    keel_reg result = keel_asm_reg(a, KEEL_ROLE_RESULT, KEEL_PTR, 0);
     keel_symbol printer = keel_asm_import(a, print_binding.name, print_binding.signature);
-    keel_symbol function = keel_asm_declare(a, "calculate");
+    keel_symbol function = keel_asm_declare_as(a, "calculate", "(ptr) -> ptr");
 
     keel_asm_begin(a, function);
     keel_asm_enter(a, KEEL_BIT(value), 0);
-    keel_asm_move(a, KEEL_PTR, value, argument);
+    keel_asm_receive(a, KEEL_REGS(value));
     for (const char *key = keys; *key; key++) {
         if (*key == 'p') {
-            keel_asm_move(a, KEEL_PTR, argument, value);
-            keel_asm_call(a, printer);
+            keel_asm_call_with(a, printer, KEEL_REGS(value));
         } else if (*key == '|') { /* the absolute value */
             keel_label positive = keel_asm_label(a);
             keel_asm_branch_imm(a, KEEL_GE, KEEL_PTR, value, 0, positive);
@@ -43,8 +40,7 @@ static keel_symbol assemble(keel_asm *a, const char *keys)
             keel_asm_binary_imm(a, op, KEEL_PTR, value, value, *++key - '0');
         }
     }
-    keel_asm_move(a, KEEL_PTR, result, value);
-    keel_asm_ret(a);
+    keel_asm_return(a, KEEL_REGS(value));
     return function;
 }
 

@@ -8,9 +8,12 @@ enum {
     MAX_TABLE_SIZE = 1 << 24,
 };
 
+/* None, if the target lacks the type. */
 static keel_regs regs_for(const keel_asm *a, keel_type type)
 {
-    return a->target->classes[a->target->class_of[type]].allocatable;
+    return keel_asm_supports(a, KEEL_OP_COPY, type)
+               ? a->target->classes[a->target->class_of[type]].allocatable
+               : 0;
 }
 
 static void fill_checks(keel_asm *a)
@@ -57,6 +60,8 @@ void keel_asm_free(keel_asm *a)
         return;
     keel_buffer_release(&a->head.buffer);
     keel_unit_release(&a->unit);
+    keel_release(a->unit.allocator, a->types.items);
+    keel_release(a->unit.allocator, a->locations.items);
     keel_release(a->unit.allocator, a);
 }
 
@@ -113,11 +118,18 @@ void keel_asm_refuse_op(keel_asm *a, keel_family wanted, keel_op op, keel_type t
                                                   : "a bad register or address");
 }
 
+const char *keel_asm_misfit(const keel_asm *a, keel_type type)
+{
+    if (type == KEEL_VOID || type >= KEEL_TYPE_COUNT)
+        return "no value has this type";
+    return regs_for(a, type) ? KEEL_BAD_REGISTER : "the target has no registers for this type";
+}
+
 static KEEL_COLD void refuse_test(keel_asm *a, const char *what, keel_cond cond, keel_type type)
 {
     const bool applies = type < KEEL_TYPE_COUNT && keel_has_bit(a->head.cond_types[cond], type);
-    keel_asm_refuse(a, what,
-                    applies ? KEEL_BAD_REGISTER : "the condition does not apply to this type");
+    keel_asm_refuse(
+        a, what, applies ? keel_asm_misfit(a, type) : "the condition does not apply to this type");
 }
 
 void keel_asm_refuse_branch(keel_asm *a, keel_cond cond, keel_type type, keel_label target)
@@ -150,14 +162,19 @@ static keel_reg nth_of_set(keel_regs set, uint32_t index)
     return KEEL_NO_REG;
 }
 
-static keel_reg nth_of_list(const keel_reg_list *list, uint32_t index)
+/* A foreign register is not the program's to use. */
+static keel_reg nth_of_list(const keel_asm *a, const keel_reg_list *lists, keel_type type,
+                            uint32_t index)
 {
-    return index < list->count ? list->regs[index] : KEEL_NO_REG;
+    const keel_reg_list *list = &lists[a->target->class_of[type]];
+    return index < list->count && keel_has_bit(regs_for(a, type), list->regs[index])
+               ? list->regs[index]
+               : KEEL_NO_REG;
 }
 
 keel_reg keel_asm_reg(const keel_asm *a, keel_role role, keel_type type, uint32_t index)
 {
-    if (type == KEEL_VOID || type >= KEEL_TYPE_COUNT)
+    if (!regs_for(a, type))
         return KEEL_NO_REG;
     const keel_convention *c = &a->target->conventions[KEEL_CONV_C];
     switch (role) {
@@ -166,9 +183,12 @@ keel_reg keel_asm_reg(const keel_asm *a, keel_role role, keel_type type, uint32_
     case KEEL_ROLE_SAVED:
         return nth_of_set(regs_for(a, type) & c->preserved, index);
     case KEEL_ROLE_ARGUMENT:
-        return nth_of_list(&c->args[a->target->class_of[type]], index);
+        /* Where two f32s share a register, the place of any but the first depends on the rest. */
+        if (type == KEEL_F32 && index > 0 && c->upper_halves.count)
+            return KEEL_NO_REG;
+        return nth_of_list(a, c->args, type, index);
     case KEEL_ROLE_RESULT:
-        return nth_of_list(&c->results[a->target->class_of[type]], index);
+        return nth_of_list(a, c->results, type, index);
     case KEEL_ROLE_STACK:
         return nth_of_set(KEEL_BIT(a->target->sp), index);
     }
@@ -182,17 +202,29 @@ keel_symbol keel_asm_declare(keel_asm *a, const char *name)
     return keel_unit_declare(&a->unit, name, 0, false);
 }
 
-keel_symbol keel_asm_import(keel_asm *a, const char *name, const char *signature)
+static keel_symbol declare_as(keel_asm *a, const char *name, const char *signature, bool imported)
 {
     uint32_t text = 0;
     if (signature && keel_unit_is_open(&a->unit)) {
         keel_signature parsed;
         keel_type *types = keel_unit_read_signature(&a->unit, signature, &parsed);
-        if (types)
+        if (types && !imported && parsed.conv != KEEL_CONV_C)
+            keel_fail_first(&a->unit.error, KEEL_INVALID, "%s: %s", name ? name : "", KEEL_NOT_C);
+        else if (types)
             text = keel_unit_write_signature(&a->unit, &parsed);
         keel_release(a->unit.allocator, types);
     }
-    return keel_unit_declare(&a->unit, name, text, true);
+    return keel_unit_declare(&a->unit, name, text, imported);
+}
+
+keel_symbol keel_asm_declare_as(keel_asm *a, const char *name, const char *signature)
+{
+    return declare_as(a, name, signature, false);
+}
+
+keel_symbol keel_asm_import(keel_asm *a, const char *name, const char *signature)
+{
+    return declare_as(a, name, signature, true);
 }
 
 static void end_function(keel_asm *a)
@@ -228,6 +260,7 @@ keel_address keel_asm_enter(keel_asm *a, keel_regs saved, uint32_t local_bytes)
         a->target->lay_out_frame(&a->own_frame);
         a->frame = &a->own_frame;
         a->target->enter(&a->head.buffer, a->frame);
+        a->prologue_bytes = keel_asm_bytes_so_far(a);
     }
     return keel_at(a->target->sp, a->frame->locals);
 }
@@ -254,8 +287,10 @@ KEEL_INLINE void load_constant(keel_asm *a, keel_type type, keel_reg rd, int64_t
 
 void keel_asm_const(keel_asm *a, keel_type type, keel_reg rd, int64_t bits)
 {
-    if (keel_asm_require(a, keel_asm_can_hold(a, type, rd, rd, rd), "const", keel_asm_misfit(type)))
+    if (KEEL_LIKELY(keel_asm_can_hold(a, type, rd, rd, rd)))
         load_constant(a, type, rd, bits);
+    else
+        keel_asm_refuse(a, "const", keel_asm_misfit(a, type));
 }
 
 keel_reg keel_asm_scratch_const(keel_asm *a, keel_type type, int64_t bits)
@@ -306,13 +341,13 @@ void keel_asm_compare(keel_asm *a, keel_cond cond, keel_type type, keel_reg rd, 
 void keel_asm_select(keel_asm *a, keel_type type, keel_reg rd, keel_reg test, keel_reg then,
                      keel_reg otherwise)
 {
-    if (keel_asm_require(a,
-                         keel_asm_can_hold(a, type, rd, then, otherwise) &&
-                             keel_asm_can_hold(a, KEEL_I32, test, test, test),
-                         "select", keel_asm_misfit(type)))
+    if (keel_asm_can_hold(a, type, rd, then, otherwise) &&
+        keel_asm_can_hold(a, KEEL_I32, test, test, test))
         a->target->select(&a->head.buffer, (keel_test){KEEL_NE, KEEL_I32, test, KEEL_NO_REG, 0},
                           a->head.rules.machine_types[type],
                           (const keel_reg[]){rd, then, otherwise});
+    else
+        keel_asm_refuse(a, "select", keel_asm_misfit(a, type));
 }
 
 /* ---- Control ---- */
@@ -351,26 +386,6 @@ void keel_asm_jump_table(keel_asm *a, keel_reg index, const keel_label *targets,
             return;
     keel_emit_unary(&a->head.buffer, &a->head.rules.of[KEEL_OP_WRAP][KEEL_I32], index, index);
     a->target->jump_table(&a->head.buffer, index, targets, count);
-}
-
-static bool require_frame(keel_asm *a)
-{
-    return keel_asm_require(a, a->is_open && a->frame->calls, "call",
-                            "keel_asm_enter must come first");
-}
-
-void keel_asm_call(keel_asm *a, keel_symbol callee)
-{
-    if (require_frame(a) && keel_asm_require_symbol(a, callee, "call"))
-        a->target->call(&a->head.buffer, keel_unit_callee(&a->unit, callee));
-}
-
-void keel_asm_call_reg(keel_asm *a, keel_reg callee)
-{
-    if (require_frame(a) &&
-        keel_asm_require(a, keel_asm_can_hold(a, KEEL_PTR, callee, callee, callee), "call",
-                         KEEL_BAD_REGISTER))
-        a->target->call(&a->head.buffer, (keel_callee){.reg = callee});
 }
 
 void keel_asm_trap(keel_asm *a, keel_cause cause)

@@ -4,6 +4,7 @@
 
 #include <keel/asm.h>
 
+#include "emit/convention.h"
 #include "emit/unit.h"
 
 struct keel_asm {
@@ -14,10 +15,14 @@ struct keel_asm {
     const keel_frame *frame; /* one of the next two */
     keel_frame no_frame;
     keel_frame own_frame;
+    uint32_t prologue_bytes; /* of own_frame */
     keel_unit unit;
+    KEEL_ARRAY(keel_type) types; /* these two are of the signature that was read last */
+    KEEL_ARRAY(keel_location) locations;
 };
 
 #define KEEL_BAD_REGISTER "a register does not exist, is reserved or has the wrong class"
+#define KEEL_NOT_C "the assembler has only the C convention"
 #define KEEL_BAD_LABEL "the label is not one of this function's"
 
 /* Records "function: what: why", or that no function is open. */
@@ -37,6 +42,11 @@ KEEL_INLINE bool keel_asm_require_symbol(keel_asm *a, keel_symbol symbol, const 
                             "the symbol is not declared");
 }
 
+KEEL_INLINE uint32_t keel_asm_bytes_so_far(const keel_asm *a)
+{
+    return keel_buffer_mark(&a->head.buffer, a->head.buffer.cursor).offset;
+}
+
 KEEL_INLINE bool keel_asm_can_hold(const keel_asm *a, keel_type type, keel_reg r0, keel_reg r1,
                                    keel_reg r2)
 {
@@ -44,10 +54,6 @@ KEEL_INLINE bool keel_asm_can_hold(const keel_asm *a, keel_type type, keel_reg r
 }
 
 /* Why registers cannot hold `type`. */
-KEEL_INLINE const char *keel_asm_misfit(keel_type type)
-{
-    return type == KEEL_VOID || type >= KEEL_TYPE_COUNT ? "no value has this type"
-                                                        : KEEL_BAD_REGISTER;
-}
+KEEL_COLD const char *keel_asm_misfit(const keel_asm *a, keel_type type);
 
 #endif

@@ -25,13 +25,16 @@ KEEL_API const keel_error *keel_asm_error(const keel_asm *a);
 
 /* ---- What the target has ---- */
 
-/* Whether the port has this operation. Those that trap in the IR are here in their raw forms. */
+/* Whether the port has this operation. Those that trap in the IR are here in their raw forms.
+ * A target has a type if it has KEEL_OP_COPY for it, and no 32-bit one has i64. */
 KEEL_API bool keel_asm_supports(const keel_asm *a, keel_op op, keel_type type);
 
 typedef enum keel_role {
     KEEL_ROLE_TEMPORARY, /* a C call may change it; the argument registers are among these */
     KEEL_ROLE_SAVED,     /* a C call keeps it, so name it to keel_asm_enter before using it */
-    KEEL_ROLE_ARGUMENT,  /* the C ABI's, counting only the arguments of the same class */
+    /* The C ABI's, counting only the values of the same class. Some targets have none, so a
+     * portable program goes by signatures. */
+    KEEL_ROLE_ARGUMENT,
     KEEL_ROLE_RESULT,
     KEEL_ROLE_STACK,
 } keel_role;
@@ -43,6 +46,9 @@ KEEL_API keel_reg keel_asm_reg(const keel_asm *a, keel_role role, keel_type type
 
 KEEL_API keel_symbol keel_asm_declare(keel_asm *a, const char *name);
 
+/* The same with a signature of the C convention, such as "(ptr, f64) -> i32". */
+KEEL_API keel_symbol keel_asm_declare_as(keel_asm *a, const char *name, const char *signature);
+
 /* `signature` is NULL for data. */
 KEEL_API keel_symbol keel_asm_import(keel_asm *a, const char *name, const char *signature);
 
@@ -50,7 +56,8 @@ KEEL_API keel_symbol keel_asm_import(keel_asm *a, const char *name, const char *
 KEEL_API void keel_asm_begin(keel_asm *a, keel_symbol function);
 
 /* First in a function: makes a frame that keeps the `saved` registers, has `local_bytes` of
- * memory, and is fit to call from. Returns the address of that memory. */
+ * memory, and is fit to call from. Returns the address of that memory, which is aligned as the
+ * stack is. */
 KEEL_API keel_address keel_asm_enter(keel_asm *a, keel_regs saved, uint32_t local_bytes);
 
 /* Undoes the frame, if there is one, and returns. */
@@ -59,6 +66,33 @@ KEEL_API void keel_asm_ret(keel_asm *a);
 /* Ends the open function and completes the object, which lasts until the assembler is reset or
  * freed. NULL after any error. */
 KEEL_API const keel_object *keel_asm_finish(keel_asm *a);
+
+/* ---- Passing values by signature, which is the same on every target ----
+ *
+ * `regs` names a register for each value, in the signature's order. On a 32-bit target an i64 takes
+ * two i32 registers, the low half first. The values all move at once, so the registers may be any,
+ * in any order. KEEL_NO_REG declines a value that arrives, and an i32 arrives tidy. */
+
+/* The two arguments `regs, count`, in C. */
+#define KEEL_REGS(...) \
+    (const keel_reg[]){__VA_ARGS__}, KEEL_COUNT(((const keel_reg[]){__VA_ARGS__}))
+
+/* Puts the open function's parameters in `regs`. Only keel_asm_enter may come before it. */
+KEEL_API void keel_asm_receive(keel_asm *a, const keel_reg *regs, uint32_t count);
+
+/* Where a parameter on the stack stays throughout the function. Its base is KEEL_NO_REG if it comes
+ * in a register. `index` counts as `regs` does. Ask after keel_asm_enter, if there is one. */
+KEEL_API keel_address keel_asm_param_address(keel_asm *a, uint32_t index);
+
+/* As keel_asm_ret, with the open function's result in `regs`. */
+KEEL_API void keel_asm_return(keel_asm *a, const keel_reg *regs, uint32_t count);
+
+/* `regs` has the arguments, and then the register for the result. These need a frame, and may
+ * change every temporary. The callee is not variadic. */
+KEEL_API void keel_asm_call_with(keel_asm *a, keel_symbol callee, const keel_reg *regs,
+                                 uint32_t count);
+KEEL_API void keel_asm_call_reg_with(keel_asm *a, keel_reg callee, const char *signature,
+                                     const keel_reg *regs, uint32_t count);
 
 /* ---- Operations: `type` is that of the operands, and an immediate is its bits. An i32 that came
  * from C may have anything in the rest of its register, until KEEL_OP_WRAP tidies it. ---- */
@@ -71,6 +105,7 @@ KEEL_INLINE void keel_asm_binary(keel_asm *a, keel_op op, keel_type type, keel_r
 KEEL_INLINE void keel_asm_binary_imm(keel_asm *a, keel_op op, keel_type type, keel_reg rd,
                                      keel_reg ra, int64_t imm);
 
+/* On some targets a float needs an address that is aligned to its size. */
 KEEL_INLINE void keel_asm_load(keel_asm *a, keel_op op, keel_type type, keel_reg rd,
                                keel_address from);
 KEEL_INLINE void keel_asm_store(keel_asm *a, keel_op op, keel_type type, keel_reg rs,
@@ -105,7 +140,7 @@ KEEL_INLINE void keel_asm_branch_imm(keel_asm *a, keel_cond cond, keel_type type
 KEEL_API void keel_asm_jump_table(keel_asm *a, keel_reg index, const keel_label *targets,
                                   uint32_t count);
 
-/* These need a frame. The arguments are already in their registers. */
+/* These need a frame, and pass nothing themselves: the arguments are already where they belong. */
 KEEL_API void keel_asm_call(keel_asm *a, keel_symbol callee);
 KEEL_API void keel_asm_call_reg(keel_asm *a, keel_reg callee);
 

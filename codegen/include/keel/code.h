@@ -51,7 +51,7 @@ KEEL_API keel_c_function *keel_code_pointer(const keel_code *code, keel_symbol f
 typedef struct keel_function_info {
     const keel_code *code;
     const char *name;
-    const char *signature; /* "" for a function from the assembler */
+    const char *signature; /* "" for an assembled function that was given none */
     keel_addr address;
     uint32_t size;
 } keel_function_info;
