@@ -5,6 +5,10 @@ foreach(target IN LISTS KEEL_TARGETS)
 endforeach()
 # The host's machine is already in core.
 list(REMOVE_ITEM sources ${KEEL_HOST_SOURCES})
+# Contexts, images and the interpreter work on a host before its back end does.
+if(NOT KEEL_HOST_TARGET IN_LIST KEEL_TARGETS)
+  unset(KEEL_HOST_TARGET)
+endif()
 configure_file(ports.h.in ports.h)
 
 # The immediate helpers need no back end, so every ISA's are in every build.

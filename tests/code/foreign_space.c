@@ -27,7 +27,7 @@ static keel_status map(keel_space *space, uint64_t size, keel_access access, kee
 {
     (void)space, (void)access, (void)error;
     *address = BASE + used;
-    used += size;
+    used += (size_t)size;
     mappings++;
     return KEEL_OK;
 }

@@ -74,7 +74,7 @@ Test(block, long_runs_are_mapped_and_all_bytes_are_right_with_any_page_size)
         keel_image *image = load(&(keel_image_options){.space = &space});
         cr_assert_eq(keel_image_block_size(image, "memory"), size);
         uint8_t *memory = map_block(image, size);
-        cr_assert_eq(memcmp(memory, block, keel_align_up(size, space.page_size)), 0);
+        cr_assert_eq(memcmp(memory, block, (size_t)keel_align_up(size, space.page_size)), 0);
         cr_assert(!is_private_page((uintptr_t)memory + 400 * KIB));
         keel_image_unload(image);
     }
