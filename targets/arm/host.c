@@ -48,6 +48,7 @@ void keel_host_read_context(const void *context, keel_fault *fault)
 {
     const mcontext_t *state = &((const ucontext_t *)context)->uc_mcontext;
     fault->pc = interworking_pc(state);
+    fault->pc_mode = fault->pc & 1;
     fault->sp = state->arm_sp;
     fault->link = state->arm_lr;
 }

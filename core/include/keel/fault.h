@@ -13,13 +13,15 @@ typedef enum keel_fault_kind {
     KEEL_FAULT_ARITHMETIC,  /* SIGFPE */
 } keel_fault_kind;
 
-/* Where a function pointer's lowest bit chooses the instruction set, so does that of `pc`. */
 typedef struct keel_fault {
     keel_fault_kind kind;
     keel_addr address; /* of the access, for a memory fault */
     keel_addr pc;      /* a listener that takes the fault sets where the thread resumes */
     keel_addr sp;
     keel_addr link; /* the link register, or 0 on a machine with none */
+    /* Where bits of a function pointer choose the instruction set, they do so in `pc` too. These are
+     * the ones that were set at the fault: a plain address needs them to resume in the same set. */
+    keel_addr pc_mode;
 } keel_fault;
 
 /* Runs in a signal handler, and must return. True takes the fault. A signal that was sent, as by
