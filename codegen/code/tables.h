@@ -13,7 +13,7 @@ typedef enum keel_table {
     KEEL_TABLE_STRINGS,   /* not rows: texts that end in a zero byte, the first of them empty */
     KEEL_TABLE_TRAPS,     /* offset of the instruction, cause; by offset */
     KEEL_TABLE_DEPTHS,    /* offset, depth; by offset: see KEEL_FUNCTION_DEPTH */
-    KEEL_TABLE_DATA,      /* offset, size; by offset: pools and jump tables */
+    KEEL_TABLE_DATA,      /* offset, size plus a keel_data_kind; by offset */
     KEEL_TABLE_COUNT
 } keel_table;
 

@@ -13,20 +13,17 @@ bool keel_buffer_init(keel_buffer *b, const keel_target *target, keel_features f
                       const keel_allocator *allocator, keel_error *error);
 void keel_buffer_release(keel_buffer *b);
 
-/* Puts the cursor after the bytes that the buffer counts. */
-KEEL_INLINE void keel_buffer_aim(keel_buffer *b)
-{
-    b->cursor = b->bytes.items + b->bytes.count;
-    b->limit = b->bytes.items + b->bytes.capacity - KEEL_OP_BYTES;
-}
+KEEL_COLD void keel_buffer_forget_deadlines(keel_buffer *b);
 
 KEEL_INLINE void keel_buffer_forget_code(keel_buffer *b)
 {
-    b->bytes.count = 0;
+    if (KEEL_UNLIKELY(b->has_deadlines))
+        keel_buffer_forget_deadlines(b);
     b->fixups.count = 0;
     for (keel_note_kind kind = 0; kind < KEEL_NOTE_KINDS; kind++)
         b->notes[kind].count = 0;
-    keel_buffer_aim(b);
+    b->cursor = b->bytes.items;
+    b->limit = b->bytes.items + b->first_limit;
 }
 
 /* Empties the buffer for the next function. */
@@ -34,14 +31,25 @@ KEEL_INLINE void keel_buffer_clear(keel_buffer *b)
 {
     keel_buffer_forget_code(b);
     b->labels.count = 1;
-    b->pool.count = 0;
+}
+
+/* The two parts of a KEEL_NOTE_RELOC. */
+KEEL_INLINE uint32_t keel_noted_kind(const keel_note *note)
+{
+    return note->value & 0xffU;
+}
+
+KEEL_INLINE keel_symbol keel_noted_symbol(const keel_note *note)
+{
+    return (keel_symbol){note->value >> 8};
 }
 
 /* Sets the error, unless there is one. */
 KEEL_COLD void keel_fail_first(keel_error *error, keel_status status, const char *format, ...)
     KEEL_PRINTF(3, 4);
 
-void keel_buffer_flush_pool(keel_buffer *b);
+/* Ends a function that has deadlines with what is still queued. */
+void keel_buffer_last_island(keel_buffer *b);
 
 typedef struct keel_layout {
     uint32_t size;

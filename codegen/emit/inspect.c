@@ -57,7 +57,11 @@ void keel_object_walk(const keel_object *object, keel_item_visitor *visit, void 
         const keel_section pairs = table_of(object, tables[kind]);
         for (uint32_t at = 0; at < pairs.size; at += 8) {
             keel_item item = {.kind = kind, .offset = column(pairs.bytes + at, 0)};
-            *(kind == KEEL_ITEM_DATA ? &item.size : &item.value) = column(pairs.bytes + at, 1);
+            item.value = column(pairs.bytes + at, 1);
+            if (kind == KEEL_ITEM_DATA) {
+                item.size = item.value & ~(uint32_t)KEEL_DATA_KIND_MASK;
+                item.value &= KEEL_DATA_KIND_MASK;
+            }
             visit(&item, user);
         }
     }

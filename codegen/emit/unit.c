@@ -204,8 +204,8 @@ static void add_relocs(keel_unit *unit, const keel_buffer *b, uint32_t origin)
         const keel_note *note = &b->notes[KEEL_NOTE_RELOC].items[i];
         unit->relocs.items[unit->relocs.count++] = (keel_reloc){
             .offset = origin + keel_buffer_offset(b, note->mark),
-            .kind = note->value & 0xffU,
-            .target = note->value >> 8,
+            .kind = keel_noted_kind(note),
+            .target = keel_noted_symbol(note).index,
         };
     }
 }
@@ -229,7 +229,7 @@ static void add_code(keel_unit *unit, keel_symbol symbol, keel_buffer *b, const 
         refuse_symbol(unit, symbol.index, "a label is used but never bound");
         return;
     }
-    if (!can_hold(unit, (uint64_t)origin + layout.size, b->target->max_code_bytes))
+    if (!can_hold(unit, (uint64_t)origin + layout.size, KEEL_MAX_CODE_BYTES))
         return;
     if (!KEEL_RESERVE(unit->allocator, unit->bytes,
                       origin - end + layout.size + 2 * KEEL_LAYOUT_SLACK)) {
@@ -252,8 +252,8 @@ static void add_code(keel_unit *unit, keel_symbol symbol, keel_buffer *b, const 
 void keel_unit_add_code(keel_unit *unit, keel_symbol symbol, keel_buffer *b,
                         const keel_frame *frame, uint32_t flags)
 {
-    if (b->pool.count)
-        keel_buffer_flush_pool(b);
+    if (b->has_deadlines)
+        keel_buffer_last_island(b);
     if (!keel_unit_failed(unit))
         add_code(unit, symbol, b, frame, flags);
     keel_buffer_clear(b);

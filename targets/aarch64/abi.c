@@ -10,6 +10,7 @@ enum {
     /* Half a page, since a call touches nothing: what a caller leaves unprobed adds to this. */
     PROBE_STEP = 2048,
     MAX_PAIRS = 32,
+    CALL_BYTES = 16, /* at most */
 
     OP_BL = OP_B, /* these three with SF */
     OP_BLR = OP_BR | 1 << 21,
@@ -117,7 +118,7 @@ void keel_aarch64_enter(keel_buffer *b, const keel_frame *frame)
 void keel_aarch64_leave(keel_buffer *b, const keel_frame *frame)
 {
     uint8_t *p = keel_aarch64_add(restore(b->cursor, frame, SP), SF, SP, SP, frame->pops);
-    keel_buffer_advance(b, two_regs(p, SF | OP_RET, 0, LR));
+    keel_buffer_dead_end(b, two_regs(p, SF | OP_RET, 0, LR));
 }
 
 /* ---- Calls ---- */
@@ -134,23 +135,24 @@ void keel_aarch64_symbol_address(keel_buffer *b, keel_reg rd, keel_callee symbol
     keel_buffer_advance(b, p);
 }
 
-static void transfer(keel_buffer *b, keel_callee callee, a64_word direct, a64_word indirect)
+/* Writes the last instruction, and returns its end for the caller to advance to. */
+static uint8_t *transfer(keel_buffer *b, keel_callee callee, a64_word direct, a64_word indirect)
 {
     if (callee.reg == KEEL_NO_REG && !callee.imported) {
         keel_buffer_reloc(b, b->cursor, AARCH64_RELOC_BRANCH, callee.symbol);
-        keel_buffer_advance(b, put(b->cursor, direct));
-        return;
+        return put(b->cursor, direct);
     }
     if (callee.reg == KEEL_NO_REG) {
         keel_aarch64_symbol_address(b, SCRATCH, callee);
         callee.reg = SCRATCH;
     }
-    keel_buffer_advance(b, two_regs(b->cursor, indirect, 0, callee.reg));
+    return two_regs(b->cursor, indirect, 0, callee.reg);
 }
 
 void keel_aarch64_call(keel_buffer *b, keel_callee callee)
 {
-    transfer(b, callee, SF | OP_BL, SF | OP_BLR);
+    keel_buffer_keep_together(b, CALL_BYTES);
+    keel_buffer_advance(b, transfer(b, callee, SF | OP_BL, SF | OP_BLR));
 }
 
 /* The arguments may come to cover the saved registers, so those are read first. They move up, so
@@ -175,5 +177,5 @@ void keel_aarch64_tail_call(keel_buffer *b, const keel_frame *frame, uint32_t ar
         replace_arguments(b, frame, arg_bytes);
     else if (frame)
         keel_buffer_advance(b, restore(b->cursor, frame, SP));
-    transfer(b, callee, OP_B, SF | OP_BR);
+    keel_buffer_dead_end(b, transfer(b, callee, OP_B, SF | OP_BR));
 }

@@ -17,16 +17,17 @@ enum {
 
     IMM19_REACH = 1 << 20,
     IMM14_REACH = 1 << 15,
+    DISPATCH_BYTES = 24, /* before a jump table */
 };
 
 const keel_fixup_kind keel_aarch64_fixup_kinds[] = {
-    [FIXUP_B_COND] = {8, 4, -IMM19_REACH, IMM19_REACH - 4},
-    [FIXUP_CBZ] = {8, 4, -IMM19_REACH, IMM19_REACH - 4},
-    [FIXUP_TBZ] = {8, 4, -IMM14_REACH, IMM14_REACH - 4},
-    [FIXUP_JUMP] = {4, 4, 0, 0},
-    [FIXUP_ADDRESS] = {12, 4, -IMM19_REACH, IMM19_REACH - 4},
-    [FIXUP_LITERAL] = {LONG_LITERAL_BYTES, 4, -IMM19_REACH, IMM19_REACH - 4},
-    [FIXUP_ENTRY] = {4, 4, 0, 0},
+    [FIXUP_B_COND] = {8, 4, -IMM19_REACH, IMM19_REACH - 4, AARCH64_BRANCH_REACH},
+    [FIXUP_CBZ] = {8, 4, -IMM19_REACH, IMM19_REACH - 4, AARCH64_BRANCH_REACH},
+    [FIXUP_TBZ] = {8, 4, -IMM14_REACH, IMM14_REACH - 4, AARCH64_BRANCH_REACH},
+    [FIXUP_JUMP] = {4, 4, 0, 0, AARCH64_BRANCH_REACH},
+    [FIXUP_ADDRESS] = {12, 4, -IMM19_REACH, IMM19_REACH - 4, 0},
+    [FIXUP_LITERAL] = {4, 4, 0, 0, IMM19_REACH - 4},
+    [FIXUP_ENTRY] = {4, 4, 0, 0, 0},
 };
 
 static void resolve_branch(uint8_t *at, const keel_fixup *fixup, int32_t distance, bool is_short)
@@ -53,7 +54,7 @@ void keel_aarch64_resolve(uint8_t *at, const keel_fixup *fixup, int32_t distance
         put(at, keel_read_le32(at) | adr_distance((uint32_t)distance));
     else if (fixup->kind == FIXUP_ADDRESS)
         set_far_distance(at, distance);
-    else if (is_short)
+    else
         put(at, fixup->detail | field((uint32_t)distance >> 2, 5, 19));
 }
 
@@ -154,7 +155,7 @@ void keel_aarch64_branch(keel_buffer *b, keel_test test, keel_label target)
 void keel_aarch64_jump(keel_buffer *b, keel_label target)
 {
     keel_buffer_fixup(b, b->cursor, FIXUP_JUMP, 0, target);
-    keel_buffer_advance(b, put(b->cursor, OP_B));
+    keel_buffer_dead_end(b, put(b->cursor, OP_B));
 }
 
 void keel_aarch64_label_address(keel_buffer *b, keel_reg rd, keel_label label)
@@ -167,6 +168,7 @@ void keel_aarch64_jump_table(keel_buffer *b, keel_reg index, const keel_label *t
                              uint32_t count)
 {
     const keel_label table = keel_buffer_label(b);
+    keel_buffer_keep_together(b, DISPATCH_BYTES + 4 * count);
     keel_aarch64_label_address(b, SCRATCH, table);
     uint8_t *p = access_indexed(b->cursor, LOG_SIZE(2) | OP_LOAD_SIGNED_64, index, SCRATCH, index,
                                 EXTEND_UXTW, true);
@@ -180,5 +182,5 @@ void keel_aarch64_jump_table(keel_buffer *b, keel_reg index, const keel_label *t
 void keel_aarch64_trap(keel_buffer *b, keel_cause cause)
 {
     keel_buffer_note(b, KEEL_NOTE_TRAP, b->cursor, cause);
-    keel_buffer_advance(b, put(b->cursor, OP_UDF));
+    keel_buffer_dead_end(b, put(b->cursor, OP_UDF));
 }

@@ -73,13 +73,9 @@ typedef enum __attribute__((packed)) a64_fixup {
     FIXUP_TBZ,
     FIXUP_JUMP,
     FIXUP_ADDRESS, /* an adr, or the three instructions of a far address */
-    FIXUP_LITERAL, /* `detail` loads from the pool; out of its reach, the bits are built instead */
+    FIXUP_LITERAL, /* `detail` loads from the pool */
     FIXUP_ENTRY,   /* entry `detail` of a jump table: the distance from the table's start */
 } a64_fixup;
-
-enum {
-    LONG_LITERAL_BYTES = 20
-};
 
 /* A rule's encoding leaves its top bit to KEEL_MAY_TRAP, and no opcode has its lowest set. */
 KEEL_INLINE uint32_t encoding_of(a64_word opcode)

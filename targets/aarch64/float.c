@@ -33,7 +33,7 @@ enum {
     OP_LDR_LITERAL_DOUBLE = 0x5c000000, /* 01 011 1 00 imm19 Rt */
 };
 
-/* Bits that take more than two instructions to build are loaded, wherever the pool is in reach. */
+/* Bits that take more than two instructions to build are loaded from the pool. */
 static uint8_t *through_integer(keel_buffer *b, a64_word sf, keel_reg rd, int64_t bits)
 {
     uint8_t *start = b->cursor;
@@ -41,10 +41,9 @@ static uint8_t *through_integer(keel_buffer *b, a64_word sf, keel_reg rd, int64_
     uint8_t *p = two_regs(built, sf_twice(sf) | OP_FMOV_FROM_GENERAL, rd, OWN_SCRATCH);
     if (built - start <= 8)
         return p;
-    keel_aarch64_fill_with_nops(p, (uint32_t)(start + LONG_LITERAL_BYTES - p));
-    keel_buffer_fixup(b, start, FIXUP_LITERAL, OP_LDR_LITERAL_DOUBLE | field(rd, 0, 5),
-                      keel_buffer_constant(b, (uint64_t)bits));
-    return start + LONG_LITERAL_BYTES;
+    keel_buffer_pooled(b, start, FIXUP_LITERAL, OP_LDR_LITERAL_DOUBLE | field(rd, 0, 5),
+                       (uint64_t)bits, sizeof bits);
+    return start + 4;
 }
 
 void keel_aarch64_float_constant(keel_buffer *b, keel_type type, keel_reg rd, int64_t bits)

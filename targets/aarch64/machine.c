@@ -23,7 +23,8 @@ static const keel_reloc_kind reloc_kinds[AARCH64_RELOC_COUNT] = {
     [AARCH64_RELOC_BRANCH] = {.name = "branch26",
                               .size = 4,
                               .pc_relative = true,
-                              .apply = apply_branch},
+                              .apply = apply_branch,
+                              .reach = AARCH64_BRANCH_REACH},
     [AARCH64_RELOC_FAR] = {.name = "far32", .size = 8, .pc_relative = true, .apply = apply_far},
 };
 

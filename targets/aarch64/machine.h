@@ -12,6 +12,10 @@ typedef enum aarch64_reloc {
     AARCH64_RELOC_COUNT
 } aarch64_reloc;
 
+enum {
+    AARCH64_BRANCH_REACH = (1 << 27) - 4 /* of b and bl, and of a b after another instruction */
+};
+
 extern const keel_machine keel_machine_aarch64;
 
 /* The distance of an adr, which is 0 immlo 10000 immhi Rd. */

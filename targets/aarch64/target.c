@@ -60,7 +60,7 @@ const keel_target keel_target_aarch64 = {
 
     .function_alignment = 16,
     .loop_alignment = 16,
-    .max_code_bytes = 1 << 27, /* the reach of b and bl */
+    .branch_reach = AARCH64_BRANCH_REACH,
     .fixup_kinds = keel_aarch64_fixup_kinds,
 
     .rule = rule,

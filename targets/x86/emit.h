@@ -67,7 +67,6 @@ enum {
     .call_target = RAX,                                                                     \
     .function_alignment = 16,                                                               \
     .loop_alignment = 16,                                                                   \
-    .max_code_bytes = KEEL_MAX_CODE_BYTES,                                                  \
     .fixup_kinds = keel_x86_fixup_kinds,                                                    \
     .rule = X86(rule),                                                                      \
     .constant = X86(constant),                                                              \

@@ -7,11 +7,11 @@ enum {
 };
 
 const keel_fixup_kind keel_x86_fixup_kinds[] = {
-    [FIXUP_BRANCH] = {6, SHORT_SIZE, INT8_MIN + SHORT_SIZE, INT8_MAX + SHORT_SIZE},
-    [FIXUP_JUMP] = {5, SHORT_SIZE, INT8_MIN + SHORT_SIZE, INT8_MAX + SHORT_SIZE},
-    [FIXUP_REL32] = {4, 4, 0, 0},
-    [FIXUP_ENTRY] = {4, 4, 0, 0},
-    [FIXUP_POPPED] = {X86_POP_TO_OFFSET + 4, X86_POP_TO_OFFSET + 4, 0, 0},
+    [FIXUP_BRANCH] = {6, SHORT_SIZE, INT8_MIN + SHORT_SIZE, INT8_MAX + SHORT_SIZE, 0},
+    [FIXUP_JUMP] = {5, SHORT_SIZE, INT8_MIN + SHORT_SIZE, INT8_MAX + SHORT_SIZE, 0},
+    [FIXUP_REL32] = {4, 4, 0, 0, 0},
+    [FIXUP_ENTRY] = {4, 4, 0, 0, 0},
+    [FIXUP_POPPED] = {X86_POP_TO_OFFSET + 4, X86_POP_TO_OFFSET + 4, 0, 0, 0},
 };
 
 void keel_x86_resolve(uint8_t *at, const keel_fixup *fixup, int32_t distance, bool is_short)

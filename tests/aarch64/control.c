@@ -182,10 +182,10 @@ Test(control, a_reference_to_a_label_is_short_exactly_when_that_reaches)
     verify();
 }
 
-Test(control, a_direct_call_reaches_across_the_largest_object_and_no_further)
+Test(control, a_direct_call_reaches_128_mib_and_no_further)
 {
     const keel_reloc_kind *kind = &port->machine->reloc_kinds[0];
-    const int32_t reach = (int32_t)port->max_code_bytes;
+    const int32_t reach = 1 << 27;
     const int32_t distances[] = {-reach - 4, -reach, 4 - reach, reach - 8, reach - 4, reach};
     cr_assert_str_eq(kind->name, "branch26");
     for (size_t i = 0; i < KEEL_COUNT(distances); i++) {
@@ -196,17 +196,6 @@ Test(control, a_direct_call_reaches_across_the_largest_object_and_no_further)
         expect("bl .%+d", reaches ? distances[i] : 0);
     }
     verify();
-}
-
-Test(control, an_object_that_a_jump_could_not_cross_is_refused)
-{
-    for (uint32_t size = 0; size <= port->max_code_bytes; size += 4)
-        keel_asm_ret(as);
-    cr_assert_null(keel_asm_finish(as));
-    cr_assert_eq(keel_asm_error(as)->status, KEEL_LIMIT);
-    cr_assert_str_eq(keel_asm_error(as)->message,
-                     "the object has more than 134217728 bytes of code");
-    keel_asm_free(as);
 }
 
 /* ---- Jumps and calls ---- */

@@ -213,16 +213,11 @@ Test(operations, a_constant_takes_the_fewest_instructions)
     verify();
 }
 
-Test(operations, an_awkward_double_is_loaded_from_a_pool_in_reach_and_else_built)
+Test(operations, an_awkward_double_is_loaded_from_a_pool)
 {
-    enum {
-        LITERAL_REACH = 1 << 20
-    };
     const int64_t bits = 0x4009000054442d18;
     port->constant(buffer, KEEL_F64, V0 + 5, bits);
-    expect("mov w17,0x2d18; movk x17,0x5444,lsl 16; movk x17,0x4009,lsl 48; fmov d5,x17; nop");
-    pad(LITERAL_REACH);
     port->constant(buffer, KEEL_F64, V0 + 29, bits);
-    expect("ldr d29,.+4; .word 0x54442d18; .word 0x40090000");
+    expect("ldr d5,.+8; ldr d29,.+4; .word 0x54442d18; .word 0x40090000");
     verify();
 }

@@ -14,7 +14,7 @@ static const keel_machine toy = {
     .name = "toy",
     .word_size = 4,
     .byte_order = KEEL_BIG_ENDIAN,
-    .reloc_kinds = &(const keel_reloc_kind){"abs16", 2, false, apply_absolute16},
+    .reloc_kinds = &(const keel_reloc_kind){.name = "abs16", .size = 2, .apply = apply_absolute16},
     .reloc_kind_count = 1,
 };
 

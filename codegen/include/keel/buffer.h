@@ -2,7 +2,10 @@
  *
  * An emitter takes the cursor, writes its bytes, records its fixups and notes, and ends with
  * keel_buffer_advance. There is always room for one operation, so that is its only check. Whatever
- * refers to a label is written in its longest form, and shrunk when the function is complete. */
+ * refers to a label is written in its longest form, and shrunk when the function is complete.
+ *
+ * That check also keeps the deadlines of constants and of branches that reach only so far. When one
+ * is due, keel_buffer_advance adds an island: a jump, and behind it a pool and any veneers. */
 #ifndef KEEL_BUFFER_H
 #define KEEL_BUFFER_H
 
@@ -19,6 +22,12 @@ enum {
 enum {
     KEEL_OP_BYTES = 128,
     KEEL_OP_RECORDS = 4,
+};
+
+enum {
+    KEEL_VENEER_BYTES = 28,   /* the most that a port's veneer takes: see keel_target */
+    KEEL_EARLY_ISLAND = 512,  /* an island that is due within this many bytes takes a dead end */
+    KEEL_GROWTH_BY_POOLS = 3, /* four bytes of code can queue eight of constants */
 };
 
 /* A position that stays true when the branches before it shrink. */
@@ -45,9 +54,16 @@ typedef enum keel_note_kind {
     KEEL_NOTE_TRAP,  /* the value is the cause */
     KEEL_NOTE_DEPTH, /* the frame's depth, where it is not the usual one */
     KEEL_NOTE_RELOC, /* the symbol << 8 | the machine's relocation kind */
-    KEEL_NOTE_DATA,  /* this many bytes are not instructions */
+    KEEL_NOTE_DATA,  /* a count of bytes, which is a multiple of 4, plus a keel_data_kind */
     KEEL_NOTE_KINDS
 } keel_note_kind;
+
+typedef enum keel_data_kind {
+    KEEL_DATA_JUMP_TABLE,
+    KEEL_DATA_POOL,
+    KEEL_DATA_VENEER, /* of no bytes: it marks the veneer's first instruction */
+    KEEL_DATA_KIND_MASK
+} keel_data_kind;
 
 /* A side table's row, before it has its final offset. */
 typedef struct keel_note {
@@ -58,8 +74,34 @@ typedef struct keel_note {
 typedef struct keel_constant {
     uint64_t bits;
     uint32_t label;
-    uint32_t older; /* the previous constant with the same hash, plus 1 */
+    uint32_t older;  /* the previous constant with the same hash, plus 1 */
+    uint32_t latest; /* the last offset that all of its loads reach */
+    uint8_t size;
+    bool is_patchable; /* and so never merged */
 } keel_constant;
+
+/* A call whose callee may turn out to be too far, and the veneer that it then takes. */
+typedef struct keel_detour {
+    uint32_t reloc;
+    keel_label veneer;
+} keel_detour;
+
+/* A patch site, before it has its final offsets. */
+typedef struct keel_noted_site {
+    keel_mark start;
+    keel_label word; /* its pool entry, or 0 */
+    uint32_t kind;   /* else the relocation kind of the bytes at `start` */
+} keel_noted_site;
+
+/* When the next island is due. Offsets are those before shrinking, which bound every distance. */
+typedef struct keel_deadlines {
+    uint32_t pool_latest; /* the least `latest` of the queued constants */
+    uint32_t pool_bytes;
+    uint32_t next_look;   /* no branch needs a veneer before this offset */
+    uint32_t held_below;  /* no island starts below this offset */
+    uint32_t first_fixup; /* the fixups and relocations before these two are sure to reach */
+    uint32_t first_reloc;
+} keel_deadlines;
 
 enum {
     KEEL_POOL_BUCKETS = 256
@@ -71,12 +113,18 @@ typedef struct keel_buffer {
     keel_features features;
     /* No register in a rule's `clobbers` holds a value, so an emitter need not keep it. */
     bool clobbers_are_free;
+    keel_word_form word_form;
 
     KEEL_ARRAY(uint8_t) bytes;
     KEEL_ARRAY(keel_fixup) fixups;
     KEEL_ARRAY(keel_mark) labels;
     KEEL_ARRAY(keel_note) notes[KEEL_NOTE_KINDS];
     KEEL_ARRAY(keel_constant) pool;
+    KEEL_ARRAY(keel_detour) detours;
+    KEEL_ARRAY(keel_noted_site) sites;
+    keel_deadlines deadlines;
+    uint32_t first_limit; /* the offset of `limit` in an empty buffer */
+    bool has_deadlines;   /* those from `pool` on may differ from an empty buffer's */
     uint32_t pool_buckets[KEEL_POOL_BUCKETS];
 
     const keel_target *target;
@@ -92,6 +140,21 @@ KEEL_INLINE void keel_buffer_advance(keel_buffer *b, uint8_t *cursor)
     if (KEEL_UNLIKELY(cursor >= b->limit))
         keel_buffer_make_room(b);
 }
+
+KEEL_API KEEL_COLD void keel_buffer_use_dead_end(keel_buffer *b);
+
+/* Ends an operation that control never falls out of, after which an island needs no jump. */
+KEEL_INLINE void keel_buffer_dead_end(keel_buffer *b, uint8_t *cursor)
+{
+    b->cursor = cursor;
+    if (KEEL_UNLIKELY(b->limit - cursor <= KEEL_EARLY_ISLAND))
+        keel_buffer_use_dead_end(b);
+}
+
+/* No island falls within the next `bytes`, or at their end; one may come first, so call this before
+ * taking the cursor. A load or a branch among them must reach well past that end. A later call that
+ * asks for bytes beyond it starts afresh. */
+KEEL_API void keel_buffer_keep_together(keel_buffer *b, uint32_t bytes);
 
 KEEL_INLINE keel_mark keel_buffer_mark(const keel_buffer *b, const uint8_t *at)
 {
@@ -153,10 +216,24 @@ KEEL_INLINE void keel_buffer_bind(keel_buffer *b, keel_label label)
     b->labels.items[label.index] = keel_buffer_mark(b, b->cursor);
 }
 
-/* The label of a pool entry of 8 aligned bytes, in the target's order. Equal ones are merged. */
+/* The label of a pool entry of 8 aligned bytes, in the target's order, for a fixup that reaches any
+ * distance. Equal ones are merged. */
 KEEL_API keel_label keel_buffer_constant(keel_buffer *b, uint64_t bits);
 
-/* Four bytes of data for each target, with a fixup whose `detail` is the entry's index. */
+/* Records a fixup whose label is a pool entry of `size` aligned bytes, 4 or 8. The entry lies ahead
+ * of `at`, within the reach of `kind`, which is at least 256. Equal ones are merged. */
+KEEL_API void keel_buffer_pooled(keel_buffer *b, const uint8_t *at, uint16_t kind, uint32_t detail,
+                                 uint64_t bits, uint32_t size);
+
+/* The bytes at `at` hold a patchable word, which the relocation `kind` applies and reads. */
+KEEL_API void keel_buffer_site(keel_buffer *b, const uint8_t *at, uint32_t kind);
+
+/* As keel_buffer_pooled, for a patchable word: its entry has the word's size and is its own. */
+KEEL_API void keel_buffer_pooled_site(keel_buffer *b, const uint8_t *at, uint16_t kind,
+                                      uint32_t detail, uint64_t bits);
+
+/* Four bytes of data for each target, with a fixup whose `detail` is the entry's index and whose
+ * kind reaches any distance. A port that has islands keeps the table together with its jump. */
 KEEL_API void keel_buffer_jump_table(keel_buffer *b, uint16_t kind, const keel_label *targets,
                                      uint32_t count);
 

@@ -6,7 +6,7 @@
 #define KEEL_COMPILER_H
 
 #include <keel/object.h>
-#include <keel/op.h>
+#include <keel/operand.h>
 
 KEEL_BEGIN_DECLS
 
@@ -30,6 +30,7 @@ typedef struct keel_compiler_options {
     /* If set, it is shown each function when that is complete and verified. */
     void (*inspect)(const keel_fn *fn, void *user);
     void *user;
+    keel_word_form word_form; /* how constants are loaded, where the target has a choice */
 } keel_compiler_options;
 
 typedef struct keel_compiler keel_compiler;

@@ -16,6 +16,15 @@ typedef struct keel_label {
     uint32_t index;
 } keel_label;
 
+/* How a word that fits no immediate gets into a register, on a target that has a choice. */
+typedef enum keel_word_form {
+    KEEL_WORD_DEFAULT,
+    KEEL_WORD_POOL,   /* a load from a constant pool */
+    KEEL_WORD_HALVES, /* 16 bits in each instruction, as ARM's movw and movt */
+    KEEL_WORD_BYTES,  /* 8 bits in each instruction */
+    KEEL_WORD_FORMS
+} keel_word_form;
+
 /* base + (index << shift) + offset. The index is a ptr register or KEEL_NO_REG; shift is 0 to 3. */
 typedef union keel_address {
     __extension__ struct {

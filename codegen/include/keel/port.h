@@ -161,6 +161,9 @@ typedef struct keel_fixup_kind {
     uint8_t short_size; /* the same as `size` if there is no shorter form */
     int32_t short_back; /* the distances that the short form reaches */
     int32_t short_forward;
+    /* How far the long form is sure to reach, either way; 0 for any distance. Only a branch or a
+     * load from the pool may have a limit. */
+    uint32_t reach;
 } keel_fixup_kind;
 
 struct keel_target {
@@ -183,7 +186,11 @@ struct keel_target {
     bool has_aligned_floats; /* loading or storing one needs an aligned address */
     uint32_t function_alignment;
     uint32_t loop_alignment;
-    uint32_t max_code_bytes; /* of an object, all of which a direct jump or call reaches */
+    /* The least `reach` of a branch or a call, among the fixups and the relocations: 2 KiB or more,
+     * or 0 if they all reach any distance. What is farther goes through a veneer: `label_address`
+     * or `symbol_address` into the integer scratch, and a `tail_call` to that with no frame. So
+     * those reach any distance, and do not use the pool. */
+    uint32_t branch_reach;
     const keel_fixup_kind *fixup_kinds;
 
     /* `type` is i32, i64, f32 or f64, and suits the operation. KEEL_OP_COPY is the move; the
@@ -195,6 +202,10 @@ struct keel_target {
     void (*address)(keel_buffer *b, keel_type type, keel_reg rd, keel_address at);
     void (*symbol_address)(keel_buffer *b, keel_reg rd, keel_callee symbol);
     void (*label_address)(keel_buffer *b, keel_reg rd, keel_label label);
+    /* rd = a word that can be changed later, so its instructions are the same for every value. It
+     * records one site: with keel_buffer_pooled_site, as it must for KEEL_WORD_POOL, or with
+     * keel_buffer_site. For a form that the port does not have, it chooses another. */
+    void (*patchable_word)(keel_buffer *b, keel_reg rd, keel_word_form form, uint64_t bits);
 
     void (*compare)(keel_buffer *b, keel_test test, keel_reg rd);
     /* regs[0] = test ? regs[1] : regs[2]. */
@@ -209,7 +220,7 @@ struct keel_target {
     void (*lay_out_frame)(keel_frame *frame);
     void (*enter)(keel_buffer *b, const keel_frame *frame);
     void (*leave)(keel_buffer *b, const keel_frame *frame);
-    /* Leaves the cursor at the return address. */
+    /* Leaves the cursor at the return address, so a port with islands keeps the call together. */
     void (*call)(keel_buffer *b, keel_callee callee);
     /* Undoes the frame and jumps, with the first `arg_bytes` of the locals moved to end where the
      * function's own stack arguments did. With no frame, it is a plain jump. */
