@@ -104,8 +104,8 @@ uint32_t keel_unit_write_signature(keel_unit *unit, const keel_signature *signat
 
 keel_symbol keel_unit_declare(keel_unit *unit, const char *name, uint32_t signature, bool imported)
 {
-    if (unit->symbols.count == KEEL_MAX_SYMBOLS)
-        keel_fail_first(&unit->error, KEEL_LIMIT, "more than %d symbols", KEEL_MAX_SYMBOLS);
+    if (unit->symbols.count == KEEL_FIRST_PLACEHOLDER)
+        keel_fail_first(&unit->error, KEEL_LIMIT, "more than %d symbols", KEEL_FIRST_PLACEHOLDER);
     if (!keel_unit_is_open(unit))
         return (keel_symbol){KEEL_ABSENT};
 
@@ -122,6 +122,13 @@ keel_symbol keel_unit_declare(keel_unit *unit, const char *name, uint32_t signat
     }
     unit->undefined += !imported;
     return (keel_symbol){unit->symbols.count - 1};
+}
+
+void keel_unit_replace_placeholder(keel_unit *unit, keel_symbol placeholder, keel_symbol declared)
+{
+    for (uint32_t i = 0; i < unit->relocs.count; i++)
+        if (unit->relocs.items[i].target == placeholder.index)
+            unit->relocs.items[i].target = declared.index;
 }
 
 static void refuse_symbol(keel_unit *unit, uint32_t index, const char *why)

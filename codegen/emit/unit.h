@@ -6,7 +6,9 @@
 #include "emit/buffer.h"
 
 enum {
-    KEEL_MAX_SYMBOLS = 1 << 24
+    KEEL_MAX_SYMBOLS = 1 << 24,
+    /* From here on, symbols stand for functions of the object that are yet to be declared. */
+    KEEL_FIRST_PLACEHOLDER = KEEL_MAX_SYMBOLS - 16,
 };
 
 typedef struct keel_unit_symbol {
@@ -81,9 +83,13 @@ KEEL_INLINE bool keel_unit_can_define(keel_unit *unit, keel_symbol symbol)
 
 KEEL_INLINE keel_callee keel_unit_callee(const keel_unit *unit, keel_symbol symbol)
 {
-    return (keel_callee){symbol, KEEL_NO_REG,
-                         unit->symbols.items[symbol.index].import != KEEL_ABSENT};
+    const bool imported = symbol.index < KEEL_FIRST_PLACEHOLDER &&
+                          unit->symbols.items[symbol.index].import != KEEL_ABSENT;
+    return (keel_callee){symbol, KEEL_NO_REG, imported};
 }
+
+/* Makes the references so far to `placeholder` refer to `declared`. */
+void keel_unit_replace_placeholder(keel_unit *unit, keel_symbol placeholder, keel_symbol declared);
 
 /* Defines a function as the unit's bytes from `offset` on. `frame` is NULL if it is interpreted. */
 void keel_unit_define(keel_unit *unit, keel_symbol symbol, uint32_t offset, const keel_frame *frame,

@@ -8,13 +8,9 @@
  *   - On a 64-bit machine it leaves an i32 in the one form that the port chooses, and may rely on
  *     that form in its operands. KEEL_OP_WRAP makes that form of any bits.
  *
- * Shared code keeps a value in a class's `scratch` only across moves, loads, stores of a register,
- * constants and addresses, and in one class's at a time. It may pass it as `rb` to a rule with no
- * `imm` form, or to a test of floats.
- *
- * A 32-bit port never sees an i64. It has the rules of KEEL_HALF_OPS, where those for adding and
- * subtracting are optional. They are the one exception about flags: moves, loads, stores and
- * constants of i32 may come between the low one and the high one, and must keep the carry. */
+ * Shared code keeps a value in a class's `scratch` only across moves, loads, stores of a whole
+ * register, constants of that class and addresses. It may pass it as `rb` to a rule with no `imm`
+ * form, or to a test of floats. */
 #ifndef KEEL_PORT_H
 #define KEEL_PORT_H
 
