@@ -17,7 +17,8 @@ const keel_fixup_kind keel_x86_fixup_kinds[] = {
 void keel_x86_resolve(uint8_t *at, const keel_fixup *fixup, int32_t distance, bool is_short)
 {
     const int32_t size = fixup->size;
-    const int32_t bias = fixup->kind >= FIXUP_ENTRY ? 4 * (int32_t)fixup->detail : -size;
+    const bool counts_from_start = fixup->kind >= FIXUP_ENTRY;
+    const int32_t bias = KEEL_UNLIKELY(counts_from_start) ? 4 * (int32_t)fixup->detail : -size;
     keel_write_le32(at + size - 4, (uint32_t)(distance + bias));
     /* The long form's short twin goes where the next bytes will cover it, which saves a branch. */
     keel_write(at + KEEL_CHOOSE(is_short, 0, size), SHORT_SIZE, KEEL_LITTLE_ENDIAN,

@@ -5,6 +5,12 @@ endif()
 
 find_program(KEEL_X86_OBJDUMP NAMES x86_64-linux-gnu-objdump objdump REQUIRED)
 
-keel_test(test-x86 keel_targets)
-target_compile_definitions(test-x86 PRIVATE OBJDUMP="${KEEL_X86_OBJDUMP}" X86_BITS=64)
-target_include_directories(test-x86 PRIVATE ${PROJECT_SOURCE_DIR}/targets)
+# Like the port, the tests are compiled once for each width.
+function(test_width name bits)
+  keel_test(test-${name} keel_targets)
+  target_compile_definitions(test-${name} PRIVATE OBJDUMP="${KEEL_X86_OBJDUMP}" X86_BITS=${bits})
+  target_include_directories(test-${name} PRIVATE ${PROJECT_SOURCE_DIR}/targets)
+endfunction()
+
+test_width(x86_64 64)
+test_width(i386 32)

@@ -8,10 +8,12 @@
 #include <stdio.h>
 
 /* Each function's code holds these patterns in this order. They leave the registers open. */
-static const struct {
+typedef struct sample {
     const char *source;
     const char *patterns[5];
-} samples[] = {
+} sample;
+
+static const sample x86_64_samples[] = {
     {"func @g keel () -> i64 {\n ret 1\n}\n"
      "func @f keel (%a: i64) -> i64 {\n %x = call @g()\n %r = sub %x, %a\n ret %r\n}",
      {"call @-*", "sub r*,QWORD PTR ?rsp*", "ret"}},
@@ -39,10 +41,21 @@ static const struct {
      {"lea r11,?@+4?", "movsxd r*,DWORD PTR ?r11+r*4?", "jmp r*", "(data)"}},
 };
 
+static const sample i386_samples[] = {
+    {"func @f keel (%a: i64, %p: ptr) -> i64 {\n %b: i64 = load [%p]\n %c = add %a, %b\n"
+     " %r = sub %c, 0x100000002\n ret %r\n}",
+     {"add e*", "adc e*", "sub e*,0x2", "sbb e*,0x1"}},
+    {"func @f keel (%a: i64, %b: i64) -> i64 {\n %r = mul %a, %b\n ret %r\n}", {"mul e*"}},
+    {"import @g() -> f64\nfunc @f() -> f32 {\n %x = call @g()\n %r = demote %x\n ret %r\n}",
+     {"call DWORD PTR ?g?", "fstp QWORD PTR ?esp*", "vcvtsd2ss *", "fld DWORD PTR ?esp*", "ret"}},
+    {"pins 1\nfunc @f keel () {\n check_stack [$pin0 + 8]\n call @f()\n ret\n}",
+     {"cmp esp,DWORD PTR ?ebp+0x8?", "jb @+*", "ud2"}},
+};
+
 static void check_sample(const char *source, const char *const *patterns, size_t count)
 {
     const keel_text_options options = {
-        .compiler = {.target = keel_target_named("x86_64"), .features = ALL_FEATURES}};
+        .compiler = {.target = keel_target_named(PORT_NAME), .features = ALL_FEATURES}};
     keel_error error = {0};
     keel_text *text = keel_text_read(source, strlen(source), &options, &error);
     cr_assert_not_null(text, "%s", error.message);
@@ -62,7 +75,9 @@ static void check_sample(const char *source, const char *const *patterns, size_t
 
 Test(compiler, memory_operands_stored_immediates_frames_and_tail_calls_take_their_forms)
 {
-    for (size_t i = 0; i < KEEL_COUNT(samples); i++)
+    const sample *samples = IS_I386 ? i386_samples : x86_64_samples;
+    const size_t count = IS_I386 ? KEEL_COUNT(i386_samples) : KEEL_COUNT(x86_64_samples);
+    for (size_t i = 0; i < count; i++)
         check_sample(samples[i].source, samples[i].patterns, KEEL_COUNT(samples[i].patterns));
 }
 
@@ -79,6 +94,7 @@ static const struct {
     {"@(j|set|cmov)@(mp|?(n)@(e|p|s|o)|@(a|b|g|l)?(e))", 0},
     {"@(add|sub|mul|div|sqrt|min|max|mov|cmpeq|ucomi)s[sd]", 0},
     {"@(@(and|andn|or|xor|mova)p[sd]|mov[dq]|cvts[sdi]2s[sd]|cvtts[sd]2si)", 0},
+    {"@(adc|sbb|fld|fstp|pcmpeqd|ps[lr]l[dq]|pshufd|unpcklps)", 0},
     {"rounds[sd]", X86_SSE41},
     {"popcnt", X86_POPCNT},
     {"lzcnt", X86_LZCNT},
@@ -121,7 +137,7 @@ static void build_operation(keel_compiler *c, keel_op op, keel_type type)
 /* The features that the code of all the IR's operations, expansions included, turns out to need. */
 static keel_features features_used(keel_features allowed)
 {
-    const keel_compiler_options options = {.target = keel_target_named("x86_64"),
+    const keel_compiler_options options = {.target = keel_target_named(PORT_NAME),
                                            .features = allowed};
     keel_compiler *c = keel_compiler_new(&options, NULL);
     for (keel_op op = 0; op < KEEL_OP_FIRST_RAW; op++)
@@ -146,7 +162,7 @@ static keel_features features_used(keel_features allowed)
 
 Test(compiler, code_uses_each_feature_that_it_is_given_and_no_other)
 {
-    cr_assert_eq(ALL_FEATURES, KEEL_BIT(keel_machine_x86_64.feature_count) - 1);
+    cr_assert_eq(ALL_FEATURES, KEEL_BIT(keel_target_named(PORT_NAME)->machine->feature_count) - 1);
     for (keel_features allowed = 0; allowed <= ALL_FEATURES; allowed++) {
         /* With AVX, rounding takes its VEX form. */
         const keel_features hidden = allowed & X86_AVX ? X86_SSE41 : 0;

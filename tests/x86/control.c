@@ -8,6 +8,20 @@ static keel_regs program_regs(void)
     return port->classes[port->class_of[KEEL_PTR]].allocatable;
 }
 
+/* The lines that put an address of code in a register. */
+enum {
+    LEA_LINES = IS_I386 ? 3 : 1
+};
+
+/* `lines` counts from the last of them. */
+static void expect_code_address(keel_reg reg, int lines)
+{
+    const char *name = reg_name(reg, X86_BITS);
+    if (IS_I386)
+        expect("call @+1; pop %s", name);
+    expect("lea %s,[@%+d]", name, lines);
+}
+
 Test(control, jumps_calls_and_addresses_encode_every_register)
 {
     start(0);
@@ -17,11 +31,11 @@ Test(control, jumps_calls_and_addresses_encode_every_register)
     keel_asm_call(as, self);
     keel_asm_call(as, import);
     keel_asm_trap(as, KEEL_TRAP_USER);
-    expect("sub rsp,0x8; call @-1; call QWORD PTR [puts]; ud2");
+    expect_words("sub {rsp},%#x; call @-1; call {word} PTR [puts]; ud2", 16 - WORD);
     int lines = 4;
     KEEL_EACH_BIT(bit, program_regs()) {
         const keel_reg reg = (keel_reg)bit;
-        const char *name = reg_name(reg, 64);
+        const char *name = reg_name(reg, X86_BITS);
         const keel_label label = keel_asm_label(as);
         keel_asm_symbol_address(as, reg, self);
         keel_asm_symbol_address(as, reg, import);
@@ -29,9 +43,11 @@ Test(control, jumps_calls_and_addresses_encode_every_register)
         keel_asm_call_reg(as, reg);
         keel_asm_bind(as, label);
         keel_asm_jump_reg(as, reg);
-        expect("lea %s,[@-%d]; mov %s,QWORD PTR [puts]; lea %s,[@+2]; call %s; jmp %s", name, lines,
-               name, name, name, name);
-        lines += 5;
+        expect_code_address(reg, -(lines + LEA_LINES - 1));
+        expect_words("mov %s,{word} PTR [puts]", name);
+        expect_code_address(reg, 2);
+        expect("call %s; jmp %s", name, name);
+        lines += 2 * LEA_LINES + 3;
     }
     verify();
 }
@@ -40,19 +56,21 @@ Test(control, a_jump_table_is_of_offsets_from_its_own_start)
 {
     start(0);
     KEEL_EACH_BIT(bit, program_regs()) {
-        const char *index = reg_name((keel_reg)bit, 64);
+        const char *index = reg_name((keel_reg)bit, X86_BITS);
         const char *low = reg_name((keel_reg)bit, 32);
         const keel_label label = keel_asm_label(as);
         keel_asm_bind(as, label);
         keel_asm_jump_table(as, (keel_reg)bit, (const keel_label[]){label, label, label}, 3);
-        expect("mov %s,%s; lea r11,[@+4]; movsxd %s,DWORD PTR [r11+%s*4]", low, low, index, index);
-        expect("add %s,r11; jmp %s; (data)", index, index);
+        expect("mov %s,%s", low, low);
+        expect_code_address(SCRATCH, 4);
+        expect_words("%s %s,DWORD PTR [{scratch}+%s*4]", IS_I386 ? "mov" : "movsxd", index, index);
+        expect_words("add %s,{scratch}; jmp %s; (data)", index, index);
     }
     verify();
 }
 
-static const char probes[] =
-    "xor r11d,r11d; sub r11,0x1000; test DWORD PTR [rsp+r11*1],eax; cmp r11,";
+static const char probes[] = "xor {scratch:32},{scratch:32}; sub {scratch},0x1000; "
+                             "test DWORD PTR [{rsp}+{scratch}*1],eax; cmp {scratch},";
 
 static void check_frame(keel_regs saved, uint32_t local_bytes)
 {
@@ -61,17 +79,17 @@ static void check_frame(keel_regs saved, uint32_t local_bytes)
     keel_asm_ret(as);
 
     /* The call pushed a word, and the frame must bring sp back to a multiple of 16. */
-    const uint32_t pushed = 8 + 8 * keel_count_bits(saved);
+    const uint32_t pushed = WORD + WORD * keel_count_bits(saved);
     const uint32_t room = (pushed + local_bytes + 15) / 16 * 16 - pushed;
     KEEL_EACH_BIT(reg, saved)
-        expect("push %s", reg_name((keel_reg)reg, 64));
+        expect("push %s", reg_name((keel_reg)reg, X86_BITS));
     if (room >= 4096)
-        expect("%s0x%llx; jge @-3", probes, 4096ULL - room);
+        expect_words("%s0x%llx; jge @-3", probes, (4096ULL - room) & UINT64_MAX >> (64 - X86_BITS));
     if (room)
-        expect("sub rsp,%#x; add rsp,%#x", room, room);
+        expect_words("sub {rsp},%#x; add {rsp},%#x", room, room);
     for (keel_reg reg = 16; reg-- > 0;)
         if (saved & KEEL_BIT(reg))
-            expect("pop %s", reg_name(reg, 64));
+            expect("pop %s", reg_name(reg, X86_BITS));
     expect("ret");
 }
 
@@ -104,12 +122,17 @@ Test(control, a_stack_check_counts_the_frame_only_when_it_is_large)
     start(0);
     const keel_label overflow = keel_asm_label(as);
     keel_asm_bind(as, overflow);
-    port->enter(buffer, FRAME(.local_bytes = 1016, .checks_stack = true, .limit = keel_at(R13, 0),
+    port->enter(buffer, FRAME(.local_bytes = 1016, .checks_stack = true, .limit = keel_at(RBX, 0),
                               .overflow = overflow));
-    expect("cmp rsp,QWORD PTR [r13+0x0]; jb @-1; sub rsp,0x3f8");
-    port->enter(buffer, FRAME(.local_bytes = 8192, .checks_stack = true, .limit = keel_at(R12, 128),
+    expect_words("cmp {rsp},{word} PTR [{rbx}]; jb @-1; sub {rsp},%#x", 1024 - WORD);
+    const keel_reg pin = port->pins.regs[0];
+    port->enter(buffer, FRAME(.local_bytes = 8192, .checks_stack = true, .limit = keel_at(pin, 128),
                               .overflow = overflow));
-    expect("lea r11,[rsp-0x2010]; cmp r11,QWORD PTR [r12+0x80]; jb @-5; sub rsp,0x2008");
+    if (IS_I386)
+        expect("mov ecx,esp; sub ecx,0x2010; jb @-5; cmp ecx,DWORD PTR [ebp+0x80]; jb @-7");
+    else
+        expect("lea r11,[rsp-0x2010]; cmp r11,QWORD PTR [r15+0x80]; jb @-5");
+    expect_words("sub {rsp},%#x", 0x2010 - WORD);
     verify();
 }
 
@@ -120,7 +143,8 @@ Test(control, a_return_pops_any_number_of_arguments)
     port->leave(buffer, FRAME(.pops = 16, .calls = true));
     port->leave(buffer, FRAME(.pops = 0xfff0));
     port->leave(buffer, FRAME(.pops = 0x10000));
-    expect("ret; add rsp,0x8; ret 0x10; ret 0xfff0; pop r11; add rsp,0x10000; push r11; ret");
+    expect_words("ret; add {rsp},%#x; ret 0x10; ret 0xfff0", 16 - WORD);
+    expect_words("pop {scratch}; add {rsp},0x10000; push {scratch}; ret");
     verify();
 }
 
@@ -129,17 +153,26 @@ Test(control, a_tail_call_undoes_the_frame_and_moves_its_arguments_up)
     start(0);
     const keel_callee self = {.reg = KEEL_NO_REG};
     const keel_callee import = {keel_asm_import(as, "next", "()"), KEEL_NO_REG, true};
-    const keel_regs saved = KEEL_BIT(RBX) | KEEL_BIT(R12);
-    port->tail_call(buffer, FRAME(.saved = saved, .local_bytes = 8), 0, self);
-    expect("add rsp,0x8; pop r12; pop rbx; jmp @-3");
+    const keel_reg high = IS_I386 ? RDI : R12;
+    const keel_regs saved = KEEL_BIT(RBX) | KEEL_BIT(high);
+    port->tail_call(buffer, FRAME(.saved = saved, .local_bytes = WORD), 0, self);
+    expect_words("add {rsp},%#x; pop %s; pop {rbx}; jmp @-3", WORD, reg_name(high, X86_BITS));
     port->tail_call(buffer, FRAME(.pops = 16), 0, import);
-    expect("mov r11,QWORD PTR [rsp]; add rsp,0x18; push r11; jmp QWORD PTR [next]");
-    port->tail_call(buffer, FRAME(.saved = saved, .local_bytes = 16, .pops = 32), 16,
-                    (keel_callee){.reg = RAX});
-    expect("mov r11,QWORD PTR [rsp+0x28]; mov rbx,QWORD PTR [rsp+0x20]");
-    expect("mov r12,QWORD PTR [rsp+0x18]");
-    expect("movsd xmm15,QWORD PTR [rsp+0x8]; movsd QWORD PTR [rsp+0x48],xmm15");
-    expect("movsd xmm15,QWORD PTR [rsp]; movsd QWORD PTR [rsp+0x40],xmm15");
-    expect("add rsp,0x40; push r11; jmp rax");
+    expect_words("mov {scratch},{word} PTR [{rsp}]; add {rsp},%#x", 16 + WORD);
+    expect_words("push {scratch}; jmp {word} PTR [next]");
+
+    const keel_frame *frame = FRAME(.saved = saved, .local_bytes = 16, .pops = 32);
+    const uint32_t top = IS_I386 ? 32 : 48;
+    port->tail_call(buffer, frame, 16, (keel_callee){.reg = RAX});
+    expect_words("mov {scratch},{word} PTR [{rsp}+%#x]", top - WORD);
+    expect_words("mov {rbx},{word} PTR [{rsp}+%#x]", top - 2 * WORD);
+    expect_words("mov %s,{word} PTR [{rsp}+%#x]", reg_name(high, X86_BITS), top - 3 * WORD);
+    for (uint32_t at = 16; at > 0;) {
+        at -= WORD;
+        /* objdump leaves out an offset of 0, as %.0x does. */
+        expect_words("movs{s} {xmm},{word} PTR [{rsp}%s%.0x]", at ? "+0x" : "", at);
+        expect_words("movs{s} {word} PTR [{rsp}+%#x],{xmm}", top + 16 + at);
+    }
+    expect_words("add {rsp},%#x; push {scratch}; jmp {rax}", top + 16);
     verify();
 }

@@ -11,7 +11,7 @@ static listing expected;
 
 void start(keel_features features)
 {
-    port = keel_target_named("x86_64");
+    port = keel_target_named(PORT_NAME);
     as = keel_asm_new(port, features, NULL, NULL);
     cr_assert_not_null(as);
     buffer = &keel_asm_head_of(as)->buffer;

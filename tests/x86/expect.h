@@ -14,6 +14,9 @@ enum {
     ALL_FEATURES = X86_SSE41 | X86_POPCNT | X86_LZCNT | X86_BMI1 | X86_BMI2 | X86_AVX
 };
 
+#define PORT_NAME (IS_I386 ? "i386" : "x86_64")
+#define WORD_TYPE (IS_I386 ? KEEL_I32 : KEEL_I64)
+
 /* Between start and verify, `as` has an open function. What only the compiler emits goes straight
  * from the port into the assembler's buffer. */
 extern keel_asm *as;
@@ -44,6 +47,9 @@ operands no_operands(keel_type type);
 
 /* Adds the text of the rule for `name` in that form. */
 void expect_rule(form f, const char *name, const operands *o);
+
+/* Adds text that has blanks for fixed registers alone, such as {rsp} and {scratch}. */
+void expect_words(const char *format, ...) KEEL_PRINTF(1, 2);
 
 /* `bits` is 8, 16, 32 or 64, and means nothing for an xmm register. */
 const char *reg_name(keel_reg reg, uint32_t bits);

@@ -2,6 +2,7 @@
 #include "listing.h"
 
 #include "tool.h"
+#include "x86/width.h"
 
 #include <keel/inspect.h>
 
@@ -36,10 +37,11 @@ static FILE *file_of_code(const keel_object *object)
 
 static FILE *run_objdump(const keel_object *object)
 {
+    static char machines[][16] = {"-mi386:x86-64", "-mi386"};
     static char words[][sizeof OBJDUMP + 24] = {
-        OBJDUMP, "-Dz", "-bbinary", "-mi386:x86-64", "-Mintel", "--no-show-raw-insn", "/dev/stdin",
+        OBJDUMP, "-Dz", "-bbinary", "-Mintel", "--no-show-raw-insn", "/dev/stdin",
     };
-    char *argv[KEEL_COUNT(words) + 1] = {0};
+    char *argv[KEEL_COUNT(words) + 2] = {[KEEL_COUNT(words)] = machines[IS_I386]};
     for (size_t i = 0; i < KEEL_COUNT(words); i++)
         argv[i] = words[i];
     return run_tool(argv, file_of_code(object));
@@ -139,13 +141,32 @@ static void rewrite_address(const keel_object *object, const listing *lines, lin
              import ? import : name);
 }
 
+/* objdump prints "call DWORD PTR ds:0x0", and "pop eax" and then "lea eax,[eax+0x10]". */
+static void rewrite_i386_address(const keel_object *object, const listing *lines, line *l)
+{
+    char *absolute = strstr(l->text, "ds:0x");
+    char *based = strchr(l->text, '[');
+    const bool follows_pop = l - lines->items >= 2 && strcmp(l[-2].text, "call @+1") == 0 &&
+                             strncmp(l[-1].text, "pop ", 4) == 0;
+    if (absolute && import_of(object, l)) {
+        snprintf(absolute, (size_t)(l->text + LINE_SIZE - absolute), "[%s]", import_of(object, l));
+    } else if (based && follows_pop && strncmp(based + 1, l[-1].text + 4, 3) == 0) {
+        char name[LINE_SIZE];
+        name_line(lines, l, l[-1].offset + (uint32_t)strtol(based + 4, NULL, 16), name);
+        snprintf(based, (size_t)(l->text + LINE_SIZE - based), "[%s]", name);
+    }
+}
+
 listing disassemble(const keel_object *object)
 {
     FILE *output = run_objdump(object);
     const listing lines = read_listing(output, object->size);
     fclose(output);
-    for (uint32_t i = 0; i < lines.count; i++)
+    for (uint32_t i = 0; i < lines.count; i++) {
         rewrite_address(object, &lines, &lines.items[i]);
+        if (IS_I386)
+            rewrite_i386_address(object, &lines, &lines.items[i]);
+    }
     return lines;
 }
 

@@ -5,6 +5,7 @@
  *     call @-5, [@-5]               five lines back
  *     QWORD PTR [=0x7fffffff]       a pool entry with these bits
  *     QWORD PTR [puts]              an import's cell
+ * On i386, [@-5] is an offset from the register that a call and a pop have just filled.
  * A pool or a jump table is the one line "(data)". */
 #ifndef KEEL_TESTS_X86_LISTING_H
 #define KEEL_TESTS_X86_LISTING_H

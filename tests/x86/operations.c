@@ -12,16 +12,20 @@ static const int64_t immediates[] = {
 static const int32_t offsets[] = {0, 127, 128, -128, -129, INT32_MAX, INT32_MIN};
 
 enum {
-    PROGRAM_REGS = 14, /* of each class */
-    WITH_SCRATCH = 15,
+    ALL_REGS = IS_I386 ? 8 : 16, /* of each class */
+    PROGRAM_REGS = ALL_REGS - 2,
+    WITH_SCRATCH = ALL_REGS - 1,
 };
 
 /* `index` wraps at `count`: the registers that a program has, and then shared code's scratch. */
 static keel_reg nth(keel_type type, uint32_t index, uint32_t count)
 {
-    static const keel_reg integers[WITH_SCRATCH] = {RAX, RCX, RDX, RBX, RBP, RSI, RDI, R8,
-                                                    R9,  R10, R12, R13, R14, R15, R11};
-    return (keel_reg)(keel_type_is_float(type) ? XMM0 + index % count : integers[index % count]);
+    static const keel_reg integers[][15] = {
+        {RAX, RCX, RDX, RBX, RBP, RSI, RDI, R8, R9, R10, R12, R13, R14, R15, R11},
+        {RAX, RDX, RBX, RBP, RSI, RDI, RCX},
+    };
+    index %= count;
+    return (keel_reg)(keel_type_is_float(type) ? XMM0 + index : integers[IS_I386][index]);
 }
 
 static keel_reg usual(keel_type type, uint32_t index)
@@ -29,12 +33,13 @@ static keel_reg usual(keel_type type, uint32_t index)
     return nth(type, index, PROGRAM_REGS);
 }
 
-/* The assembler refuses a scratch register, so an operation on one goes straight to the port. */
+/* The assembler refuses a scratch register or st0, so an operation on one goes straight to the
+ * port. */
 static bool uses_scratch(const operands *o)
 {
     const keel_regs used = KEEL_BIT(o->d) | KEEL_BIT(o->a) | KEEL_BIT(o->b) | KEEL_BIT(o->at.base) |
                            KEEL_BIT(o->at.index);
-    return used & (KEEL_BIT(SCRATCH) | KEEL_BIT(FLOAT_SCRATCH));
+    return used & (KEEL_BIT(SCRATCH) | KEEL_BIT(FLOAT_SCRATCH) | KEEL_BIT(ST0));
 }
 
 static keel_rule rule_of(keel_op op, keel_type type)
@@ -50,9 +55,11 @@ static void emit_rule(form f, keel_op op, const operands *o)
         rule.mem(buffer, rule.encoding, o->d, o->a, o->at);
     else if (f == STORE_IMM)
         rule.store_imm(buffer, rule.encoding, o->imm, o->at);
+    else if (f == IMM && op >= KEEL_OP_FIRST_HALF)
+        rule.imm(buffer, rule.encoding, o->d, o->a, o->imm);
     else if (f == IMM)
         keel_asm_binary_imm(as, op, o->type, o->d, o->a, o->imm);
-    else if (f == REGS && uses_scratch(o))
+    else if (f == REGS && (uses_scratch(o) || op >= KEEL_OP_FIRST_HALF))
         rule.regs(buffer, rule.encoding, o->d, o->a, o->b);
     else if (uses_scratch(o))
         rule.access(buffer, rule.encoding, o->d, o->at);
@@ -80,7 +87,7 @@ static void each_rule(keel_features features, void (*sweep)(keel_op op, keel_typ
     start(features);
     for (keel_op op = 0; op < KEEL_OP_COUNT; op++)
         for (keel_type type = KEEL_I32; type <= KEEL_F64; type++)
-            if (keel_asm_supports(as, op, type))
+            if (rule_of(op, type).regs)
                 sweep(op, type);
     verify();
 }
@@ -112,7 +119,7 @@ static void sweep_binary(keel_op op, keel_type type)
         const uint32_t d = i / PROGRAM_REGS;
         const uint32_t a = i % PROGRAM_REGS;
         const uint32_t seconds[] = {d, a, d + a + 1, (d + a) % 3};
-        o.d = usual(type, d);
+        o.d = usual(keel_ops[op].results[type], d);
         o.a = usual(type, a);
         for (size_t b = 0; b < KEEL_COUNT(seconds); b++) {
             o.b = nth(type, seconds[b], count);
@@ -146,15 +153,16 @@ static void sweep_immediates(keel_op op, keel_type type)
 /* ---- Addresses: every base with every index and offset; the shift takes turns ---- */
 
 enum {
-    ADDRESS_COUNT = 16 * 16 * KEEL_COUNT(offsets)
+    PAIR_COUNT = ALL_REGS * ALL_REGS,
+    ADDRESS_COUNT = KEEL_COUNT(offsets) * PAIR_COUNT,
 };
 
 /* rsp cannot be an index, so it stands for none. */
 static keel_address nth_address(uint32_t n)
 {
-    const keel_reg base = n % 16;
-    const keel_reg index = n / 16 % 16;
-    const uint32_t offset = n / 256;
+    const keel_reg base = n % ALL_REGS;
+    const keel_reg index = n / ALL_REGS % ALL_REGS;
+    const uint32_t offset = n / PAIR_COUNT;
     keel_address at = keel_at(base, offsets[offset]);
     if (index != RSP) {
         at.index = index;
@@ -170,8 +178,13 @@ static void sweep_accesses(keel_op op, keel_type type)
     operands o = no_operands(type);
     for (uint32_t i = 0; i < ADDRESS_COUNT; i += stride) {
         o.at = nth_address(i);
-        o.d = nth(type, i + i / 256, WITH_SCRATCH);
-        check_rule(ACCESS, op, &o);
+        o.d = nth(type, i + i / PAIR_COUNT, WITH_SCRATCH);
+        /* A byte may go through the scratch register, which is then no part of the address. */
+        if (!IS_I386 || op != KEEL_OP_STORE8 || (o.at.base != SCRATCH && o.at.index != SCRATCH))
+            check_rule(ACCESS, op, &o);
+        o.d = ST0;
+        if (IS_I386 && keel_type_is_float(type))
+            check_rule(ACCESS, op, &o);
     }
 }
 
@@ -232,22 +245,27 @@ static void sweep_every_form(keel_op op, keel_type type)
 
 Test(rules, every_set_of_features_chooses_the_forms_of_the_table)
 {
-    stride = 193;
+    stride = IS_I386 ? 29 : 193;
     for (keel_features features = 0; features <= ALL_FEATURES; features++)
         each_rule(features, sweep_every_form);
 }
 
 /* ---- The hooks ---- */
 
+static bool has_registers_for(keel_type type)
+{
+    return !IS_I386 || type != KEEL_I64;
+}
+
 Test(hooks, an_address_is_one_lea_of_either_width)
 {
     start(0);
-    for (keel_type type = KEEL_I32; type <= KEEL_I64; type++) {
+    for (keel_type type = KEEL_I32; type <= WORD_TYPE; type++) {
         operands o = no_operands(type);
         for (uint32_t i = 0; i < ADDRESS_COUNT; i++) {
             o.at = nth_address(i);
             o.d = nth(type, i, WITH_SCRATCH);
-            if (type == KEEL_I32 || uses_scratch(&o))
+            if (type != WORD_TYPE || uses_scratch(&o))
                 port->address(buffer, type, o.d, o.at);
             else
                 keel_asm_load_address(as, o.d, o.at);
@@ -257,12 +275,13 @@ Test(hooks, an_address_is_one_lea_of_either_width)
     verify();
 }
 
-Test(hooks, a_constant_takes_the_shortest_mov_or_a_pool_entry)
+Test(hooks, a_constant_takes_its_shortest_form)
 {
     start(0);
     for (keel_type type = KEEL_I32; type <= KEEL_F64; type++) {
         operands o = no_operands(type);
-        for (uint32_t i = 0; i < KEEL_COUNT(immediates) * WITH_SCRATCH; i++) {
+        for (uint32_t i = 0; has_registers_for(type) && i < KEEL_COUNT(immediates) * WITH_SCRATCH;
+             i++) {
             o.d = nth(type, i, WITH_SCRATCH);
             o.imm = keel_immediate(type, immediates[i / WITH_SCRATCH]);
             if (uses_scratch(&o))
@@ -304,10 +323,10 @@ static void check_compare(operands o, uint32_t turn)
 
 static void check_select(operands o, uint32_t turn)
 {
-    const keel_type type = turn % 5 < 2 ? KEEL_F64 : KEEL_I64;
+    const keel_type type = turn % 5 < 2 ? KEEL_F64 : WORD_TYPE;
     o.d = usual(type, turn);
     o.then = usual(type, turn / 3);
-    o.otherwise = usual(type, turn / 3 + 1 + turn % 13);
+    o.otherwise = usual(type, turn / 3 + 1 + turn % (PROGRAM_REGS - 1));
     port->select(buffer, test_of(&o), type, (const keel_reg[]){o.d, o.then, o.otherwise});
     expect_rule(HOOK, "select", &o);
 }
@@ -319,7 +338,7 @@ static void each_test(void (*check)(operands o, uint32_t turn))
     start(0);
     for (keel_cond cond = 0; cond < KEEL_COND_COUNT; cond++) {
         for (keel_type type = KEEL_I32; type <= KEEL_F64; type++) {
-            if (!(keel_conds[cond].types & KEEL_BIT(type)))
+            if (!(keel_conds[cond].types & KEEL_BIT(type)) || !has_registers_for(type))
                 continue;
             operands o = no_operands(type);
             o.cond = cond;

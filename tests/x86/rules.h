@@ -2,7 +2,7 @@
 #ifndef KEEL_TESTS_X86_RULES_H
 #define KEEL_TESTS_X86_RULES_H
 
-#include "x86/encode.h"
+#include "x86/width.h"
 
 typedef enum form {
     REGS,      /* d = a op b, or d = op a */
@@ -16,6 +16,7 @@ typedef enum form {
 
 /* What is true of an operation and its operands. The lowest bits are the x86_features. */
 typedef enum fact {
+    I386 = 1 << 7,
     I32 = 1 << 8, /* the type */
     I64 = 1 << 9,
     FLOAT = 1 << 10,
@@ -38,13 +39,19 @@ typedef enum fact {
     NEGATED_IMM_WIDE = 1 << 27,
     IMM_3_5_OR_9 = 1 << 28,
     FLOAT_VALUE = 1 << 29, /* of a select */
+    B_IS_RAX = 1 << 30,
+    A_HAS_NO_BYTE = 1ULL << 31, /* i386's ebp, esi and edi */
+    D_HAS_NO_BYTE = 1ULL << 32,
+    D_IS_ST0 = 1ULL << 33,
+    IMM_LOW_ZERO = 1ULL << 34, /* the halves of a float's bits */
+    IMM_HIGH_ZERO = 1ULL << 35,
 } fact;
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the fields are in reading order. */
 typedef struct rule_text {
     form form;
     const char *names; /* "shl ushr=shr": operations or conditions, and their {op} if it differs */
-    uint32_t when;     /* facts that must all hold */
+    uint64_t when;     /* facts that must all hold */
     const char *text;
 } rule_text;
 

@@ -23,11 +23,11 @@ Test(sizes, an_offset_takes_no_byte_one_or_four)
         keel_reg base;
         uint32_t without_offset, with_byte;
     } bases[] = {{RAX, 2, 3}, {RSP, 3, 4}, {RBP, 3, 3}, {R8, 3, 4}, {R12, 4, 5}, {R13, 4, 4}};
-    for (size_t b = 0; b < KEEL_COUNT(bases); b++) {
+    for (size_t b = 0; b < KEEL_COUNT(bases) && (!IS_I386 || bases[b].base < R8); b++) {
         start(0);
-        keel_asm_load(as, KEEL_OP_LOAD, KEEL_I32, RCX, keel_at(bases[b].base, 0));
+        keel_asm_load(as, KEEL_OP_LOAD, KEEL_I32, RDX, keel_at(bases[b].base, 0));
         for (size_t i = 0; i < KEEL_COUNT(byte_edges); i++)
-            keel_asm_load(as, KEEL_OP_LOAD, KEEL_I32, RCX, keel_at(bases[b].base, byte_edges[i]));
+            keel_asm_load(as, KEEL_OP_LOAD, KEEL_I32, RDX, keel_at(bases[b].base, byte_edges[i]));
         const uint32_t size = bases[b].with_byte;
         SIZES_ARE(bases[b].without_offset, size, size + 3, size, size + 3);
     }
@@ -37,21 +37,24 @@ Test(sizes, an_immediate_takes_one_byte_when_it_fits)
 {
     static const keel_op ops[] = {KEEL_OP_ADD, KEEL_OP_AND, KEEL_OP_OR, KEEL_OP_XOR, KEEL_OP_MUL};
     for (size_t op = 0; op < KEEL_COUNT(ops); op++) {
-        start(0);
-        for (keel_type type = KEEL_I32; type <= KEEL_I64; type++)
+        for (keel_type type = KEEL_I32; type <= WORD_TYPE; type++) {
+            start(0);
             for (size_t i = 0; i < KEEL_COUNT(byte_edges); i++)
-                keel_asm_binary_imm(as, ops[op], type, RCX, RCX, byte_edges[i]);
-        SIZES_ARE(3, 6, 3, 6, 4, 7, 4, 7);
+                keel_asm_binary_imm(as, ops[op], type, RDX, RDX, byte_edges[i]);
+            const uint32_t rex = type == KEEL_I64;
+            SIZES_ARE(3 + rex, 6 + rex, 3 + rex, 6 + rex);
+        }
     }
 }
 
 Test(sizes, vex_takes_two_bytes_unless_it_needs_b_or_w_or_another_map)
 {
+    const keel_reg last = FLOAT_SCRATCH - 1;
     start(ALL_FEATURES);
-    keel_asm_binary(as, KEEL_OP_SUB, KEEL_F64, XMM0 + 13, XMM0 + 12, XMM7);
-    keel_asm_binary(as, KEEL_OP_SUB, KEEL_F64, XMM0, XMM1, XMM0 + 8);
-    keel_asm_binary(as, KEEL_OP_SHL, KEEL_I32, RAX, RCX, RDX);
-    SIZES_ARE(4, 5, 5);
+    keel_asm_binary(as, KEEL_OP_SUB, KEEL_F64, last, last - 1, XMM5);
+    keel_asm_binary(as, KEEL_OP_SUB, KEEL_F64, XMM0, XMM1, last);
+    keel_asm_binary(as, KEEL_OP_SHL, KEEL_I32, RAX, RBX, RDX);
+    SIZES_ARE(4, IS_I386 ? 4 : 5, 5);
 }
 
 static void pad(uint32_t bytes)
@@ -90,7 +93,7 @@ static uint32_t size_of_branch(bool conditional, int32_t displacement)
         pad((uint32_t)-displacement - 1 - comparison - 2);
     }
     if (conditional)
-        keel_asm_branch(as, KEEL_LT, KEEL_I32, RAX, RCX, label);
+        keel_asm_branch(as, KEEL_LT, KEEL_I32, RAX, RDX, label);
     else
         keel_asm_jump(as, label);
     if (displacement >= 0) {

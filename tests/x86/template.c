@@ -58,10 +58,10 @@ static word address(keel_reg base, keel_reg index, uint32_t shift, int64_t offse
     word scaled = {""};
     word displacement = {""};
     if (index != KEEL_NO_REG)
-        scaled = printed("+%s*%u", reg_name(index, 64), 1U << shift);
+        scaled = printed("+%s*%u", reg_name(index, X86_BITS), 1U << shift);
     if (offset || needs_offset(base))
         displacement = printed("%c0x%llx", offset < 0 ? '-' : '+', llabs(offset));
-    return printed("[%s%s%s]", reg_name(base, 64), scaled.text, displacement.text);
+    return printed("[%s%s%s]", reg_name(base, X86_BITS), scaled.text, displacement.text);
 }
 
 static word number(uint64_t value, uint32_t bits)
@@ -93,37 +93,42 @@ typedef struct filling {
 static word value_of(const filling *f, const char *name, uint32_t bits)
 {
     const operands *o = f->o;
-    const bool is_wide = keel_type_size(o->type, 8) == 8;
+    const bool is_wide = keel_type_size(o->type, WORD) == 8;
     const uint32_t width = is_wide ? 64 : 32;
     const uint64_t imm = (uint64_t)o->imm;
     bits = bits ? bits : width;
     /* clang-format off */
-    if (is(name, "d"))      return printed("%s", reg_name(o->d, bits));
-    if (is(name, "a"))      return printed("%s", reg_name(o->a, bits));
-    if (is(name, "b"))      return printed("%s", reg_name(o->b, bits));
-    if (is(name, "then"))   return printed("%s", reg_name(o->then, bits));
-    if (is(name, "else"))   return printed("%s", reg_name(o->otherwise, bits));
-    if (is(name, "rax"))    return printed("%s", reg_name(RAX, bits));
-    if (is(name, "rdx"))    return printed("%s", reg_name(RDX, bits));
-    if (is(name, "r11"))    return printed("%s", reg_name(R11, bits));
-    if (is(name, "i"))      return number(imm, bits);
-    if (is(name, "-i"))     return number(0 - imm, bits);
-    if (is(name, "count"))  return number(imm % width, 8);
-    if (is(name, "-count")) return number((0 - imm) % width, 8);
-    if (is(name, "sign"))   return number(KEEL_BIT(width - 1), width);
-    if (is(name, "~sign"))  return number(~KEEL_BIT(width - 1), width);
-    if (is(name, "m"))      return address(o->at.base, o->at.index, o->at.shift, o->at.offset);
-    if (is(name, "a+b"))    return address(o->a, o->b, 0, 0);
-    if (is(name, "b+a"))    return address(o->b, o->a, 0, 0);
-    if (is(name, "a+i"))    return address(o->a, KEEL_NO_REG, 0, o->imm);
-    if (is(name, "a-i"))    return address(o->a, KEEL_NO_REG, 0, negated(o));
-    if (is(name, "a*i"))    return address(o->a, o->a, keel_lowest_bit(imm - 1), 0);
-    if (is(name, "word"))   return printed(is_wide ? "QWORD" : "DWORD");
-    if (is(name, "s"))      return printed(is_wide ? "d" : "s");
-    if (is(name, "q"))      return printed(is_wide ? "q" : "d");
-    if (is(name, "op"))     return f->op;
-    if (is(name, "cc"))     return f->cc;
-    if (is(name, "!cc"))    return printed("%s", opposite(f->cc.text));
+    if (is(name, "d"))       return printed("%s", reg_name(o->d, bits));
+    if (is(name, "a"))       return printed("%s", reg_name(o->a, bits));
+    if (is(name, "b"))       return printed("%s", reg_name(o->b, bits));
+    if (is(name, "then"))    return printed("%s", reg_name(o->then, bits));
+    if (is(name, "else"))    return printed("%s", reg_name(o->otherwise, bits));
+    if (is(name, "rax"))     return printed("%s", reg_name(RAX, bits));
+    if (is(name, "rdx"))     return printed("%s", reg_name(RDX, bits));
+    if (is(name, "rbx"))     return printed("%s", reg_name(RBX, bits));
+    if (is(name, "rsp"))     return printed("%s", reg_name(RSP, bits));
+    if (is(name, "scratch")) return printed("%s", reg_name(IS_I386 ? RCX : R11, bits));
+    if (is(name, "xmm"))     return printed(IS_I386 ? "xmm7" : "xmm15");
+    if (is(name, "high"))    return number(imm >> 32, 32);
+    if (is(name, "top"))     return number(width - 1, 8);
+    if (is(name, "i"))       return number(imm, bits);
+    if (is(name, "-i"))      return number(0 - imm, bits);
+    if (is(name, "count"))   return number(imm % width, 8);
+    if (is(name, "-count"))  return number((0 - imm) % width, 8);
+    if (is(name, "sign"))    return number(KEEL_BIT(width - 1), width);
+    if (is(name, "~sign"))   return number(~KEEL_BIT(width - 1), width);
+    if (is(name, "m"))       return address(o->at.base, o->at.index, o->at.shift, o->at.offset);
+    if (is(name, "a+b"))     return address(o->a, o->b, 0, 0);
+    if (is(name, "b+a"))     return address(o->b, o->a, 0, 0);
+    if (is(name, "a+i"))     return address(o->a, KEEL_NO_REG, 0, o->imm);
+    if (is(name, "a-i"))     return address(o->a, KEEL_NO_REG, 0, negated(o));
+    if (is(name, "a*i"))     return address(o->a, o->a, keel_lowest_bit(imm - 1), 0);
+    if (is(name, "word"))    return printed(is_wide ? "QWORD" : "DWORD");
+    if (is(name, "s"))       return printed(is_wide ? "d" : "s");
+    if (is(name, "q"))       return printed(is_wide ? "q" : "d");
+    if (is(name, "op"))      return f->op;
+    if (is(name, "cc"))      return f->cc;
+    if (is(name, "!cc"))     return printed("%s", opposite(f->cc.text));
     /* clang-format on */
     return printed("{%s?}", name);
 }
@@ -143,7 +148,9 @@ static word filled_in(const filling *f, const char *text)
     word result = take(&text, "{");
     while (*text++) {
         const word name = take(&text, ":}");
-        const uint32_t bits = *text == ':' ? (uint32_t)strtoul(text + 1, NULL, 10) : 0;
+        uint32_t bits = 0;
+        if (*text == ':')
+            bits = text[1] == 'w' ? X86_BITS : (uint32_t)strtoul(text + 1, NULL, 10);
         text = strchr(text, '}') + 1;
         const word value = value_of(f, name.text, bits);
         result = printed("%s%s%s", result.text, value.text, take(&text, "{").text);
@@ -153,13 +160,19 @@ static word filled_in(const filling *f, const char *text)
 
 /* ---- Rows ---- */
 
-static uint32_t facts_of(const operands *o)
+static bool lacks_low_byte(keel_reg reg)
+{
+    return IS_I386 && (reg == RBP || reg == RSI || reg == RDI);
+}
+
+static uint64_t facts_of(const operands *o)
 {
     const int64_t imm = o->imm;
     const struct {
         fact fact;
         bool holds;
     } facts[] = {
+        {I386, IS_I386},
         {I32, o->type == KEEL_I32},
         {I64, o->type == KEEL_I64},
         {FLOAT, keel_type_is_float(o->type)},
@@ -182,8 +195,14 @@ static uint32_t facts_of(const operands *o)
         {NEGATED_IMM_WIDE, !keel_fits_signed(negated(o), 32)},
         {IMM_3_5_OR_9, imm == 3 || imm == 5 || imm == 9},
         {FLOAT_VALUE, o->d >= XMM0},
+        {B_IS_RAX, o->b == RAX},
+        {A_HAS_NO_BYTE, lacks_low_byte(o->a)},
+        {D_HAS_NO_BYTE, lacks_low_byte(o->d)},
+        {D_IS_ST0, o->d == ST0},
+        {IMM_LOW_ZERO, (uint32_t)imm == 0},
+        {IMM_HIGH_ZERO, o->type == KEEL_F32 || imm >> 32 == 0},
     };
-    uint32_t all = (uint32_t)buffer->features;
+    uint64_t all = buffer->features;
     for (size_t i = 0; i < KEEL_COUNT(facts); i++)
         all |= facts[i].holds ? facts[i].fact : 0;
     return all;
@@ -205,7 +224,7 @@ static bool lists(const char *names, const char *name, word *mnemonic)
 
 static const char *row_for(form f, const char *name, const operands *o, word *mnemonic)
 {
-    const uint32_t facts = facts_of(o);
+    const uint64_t facts = facts_of(o);
     for (const rule_text *row = rule_texts; row->names; row++)
         if (row->form == f && !(row->when & ~facts) && lists(row->names, name, mnemonic))
             return row->text;
@@ -243,7 +262,7 @@ static void expect_instruction(filling *f, const char *text)
         if (!is(first.text, second))
             expect("%s %s,%s", first.text[0] == 'x' ? "movaps" : "mov", first.text, second);
     } else if (is(verb.text, "SAVE") || is(verb.text, "RESTORE")) {
-        if (!buffer->clobbers_are_free && !is(first.text, reg_name(f->o->d, 64)))
+        if (!buffer->clobbers_are_free && !is(first.text, reg_name(f->o->d, X86_BITS)))
             expect("%s %s", is(verb.text, "SAVE") ? "push" : "pop", first.text);
     } else {
         expect("%s", text);
@@ -260,4 +279,15 @@ void expect_rule(form f, const char *name, const operands *o)
 {
     filling blanks = {.o = o};
     expect_text(&blanks, row_for(f, name, o, &blanks.op));
+}
+
+void expect_words(const char *format, ...)
+{
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    const operands none = no_operands(WORD_TYPE);
+    expect_text(&(filling){.o = &none}, text);
 }
