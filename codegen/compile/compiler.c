@@ -5,6 +5,7 @@
 #include "ir/signatures.h"
 #include "lower/fast.h"
 #include "lower/match.h"
+#include "lower/routines.h"
 
 enum {
     INTERPRETED_ALIGNMENT = 16
@@ -30,12 +31,33 @@ static keel_status check_options(const keel_compiler_options *options, keel_erro
         return keel_fail(error, KEEL_INVALID, "%u is not a tier", options->tier);
     if (options->tier != KEEL_TIER_INTERP && !options->target)
         return keel_fail(error, KEEL_UNSUPPORTED, "there is no target to compile for");
+    if (options->word_form >= KEEL_WORD_FORMS)
+        return keel_fail(error, KEEL_INVALID, "%u is not a way to load a word", options->word_form);
     const uint32_t pins =
         options->tier == KEEL_TIER_INTERP ? KEEL_MAX_PINS : options->target->pins.count;
     if (options->pin_count > pins)
         return keel_fail(error, KEEL_LIMIT, "%u pins, but there can be %u at most",
                          options->pin_count, pins);
     return KEEL_OK;
+}
+
+/* The interpreter does everything itself, so only a target needs any of this. */
+static void fit_builder_to_target(keel_compiler *compiler)
+{
+    keel_fn *fn = &compiler->fn;
+    const keel_target *target = compiler->options.target;
+    fn->stack_alignment = target->machine->stack_alignment;
+    if (keel_parts_of(KEEL_I64, fn->word_size) > 1) {
+        fn->split_type = KEEL_I64;
+        fn->spare_bits[KEEL_I64] = UINT8_MAX;
+    }
+    for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++) {
+        const bool must_align = target->has_aligned_floats && keel_type_is_float(type);
+        fn->odd_flags[type] = fn->foreign_order | (must_align ? KEEL_MEM_UNALIGNED : 0);
+    }
+    for (keel_op op = 0; op < KEEL_OP_COUNT; op++)
+        fn->native[op] = keel_fast_types(compiler->fast, op);
+    keel_enable_matching(fn);
 }
 
 static void configure_builder(keel_compiler *compiler)
@@ -48,12 +70,12 @@ static void configure_builder(keel_compiler *compiler)
     for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++)
         fn->spare_bits[type] = (uint8_t)(64 - 8 * keel_type_size(type, fn->word_size));
     fn->foreign_order = machine->byte_order == KEEL_BIG_ENDIAN ? KEEL_MEM_LITTLE : KEEL_MEM_BIG;
-    fn->swaps_bytes = compiler->fast != NULL;
+    fn->split_type = (keel_type)UINT8_MAX;
+    fn->stack_alignment = UINT32_MAX;
     if (compiler->fast)
-        keel_enable_matching(fn);
+        fit_builder_to_target(compiler);
     for (keel_op op = 0; op < KEEL_OP_FIRST_RAW; op++)
-        fn->direct[keel_family_of(op)][op] =
-            compiler->fast ? keel_fast_types(compiler->fast, op) : keel_ops[op].types;
+        fn->direct[keel_family_of(op)][op] = compiler->fast ? fn->native[op] : keel_ops[op].types;
 }
 
 static bool init(keel_compiler *compiler, const keel_compiler_options *options)
@@ -74,7 +96,7 @@ static bool init(keel_compiler *compiler, const keel_compiler_options *options)
         !keel_builder_init(&compiler->fn))
         return false;
     if (target)
-        compiler->fast = keel_fast_new(target, &compiler->unit);
+        compiler->fast = keel_fast_new(target, options->word_form, &compiler->unit);
     return !target || compiler->fast;
 }
 
@@ -111,6 +133,7 @@ void keel_compiler_reset(keel_compiler *compiler)
     keel_unit_reset(&compiler->unit);
     keel_signatures_clear(&compiler->signatures);
     compiler->declarations.count = 0;
+    compiler->fn.routines = 0;
 }
 
 const keel_error *keel_compiler_error(const keel_compiler *compiler)
@@ -321,11 +344,25 @@ static void add_entry(keel_compiler *compiler, keel_symbol function)
     keel_write_le32(flags, keel_read_le32(flags) | KEEL_FUNCTION_EXPORTED);
 }
 
+static void add_routine(keel_compiler *compiler, keel_routine routine)
+{
+    const keel_symbol symbol =
+        keel_declare(compiler, keel_routine_name(routine), keel_routine_sig(compiler));
+    keel_unit_replace_placeholder(&compiler->unit, keel_routine_placeholder(routine), symbol);
+    keel_fn *fn = keel_fn_begin(compiler, symbol);
+    keel_build_routine(fn, routine);
+    keel_fn_end(fn);
+}
+
 const keel_object *keel_compiler_finish(keel_compiler *compiler)
 {
-    if (is_between_functions(compiler) && keel_unit_is_whole(&compiler->unit))
-        for (uint32_t i = 0; i < keel_symbol_count(compiler); i++)
-            if (compiler->declarations.items[i].is_exported)
-                add_entry(compiler, (keel_symbol){i});
+    if (!is_between_functions(compiler) || !keel_unit_is_whole(&compiler->unit))
+        return NULL;
+    KEEL_EACH_BIT(routine, compiler->fn.routines)
+        add_routine(compiler, (keel_routine)routine);
+    compiler->fn.routines = 0;
+    for (uint32_t i = 0; i < keel_symbol_count(compiler); i++)
+        if (compiler->declarations.items[i].is_exported)
+            add_entry(compiler, (keel_symbol){i});
     return keel_unit_finish(&compiler->unit);
 }

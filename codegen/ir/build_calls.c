@@ -1,5 +1,5 @@
 /* Builds calls and returns. */
-#include "ir/builder.h"
+#include "ir/halves.h"
 
 KEEL_INLINE const keel_sig_record *record_of(const keel_fn *fn, keel_sig sig)
 {
@@ -11,13 +11,43 @@ KEEL_INLINE const keel_type *types_of(const keel_fn *fn, const keel_sig_record *
     return fn->signatures->types.items + sig->first;
 }
 
+KEEL_INLINE bool has_type(keel_fn *fn, uint8_t op, keel_value value, keel_type type, uint32_t index)
+{
+    if (KEEL_UNLIKELY(keel_type_of(value) != type))
+        keel_refuse_type(fn, keel_insn_name(op), op == KEEL_INSN_RET ? "result" : "argument",
+                         index + 1, value, KEEL_BIT(type));
+    return keel_type_of(value) == type;
+}
+
 static KEEL_SLOW keel_name use_slowly(keel_fn *fn, uint8_t op, keel_value value, keel_type type,
                                       uint32_t index)
 {
-    if (keel_type_of(value) != type)
-        keel_refuse_type(fn, keel_insn_name(op), op == KEEL_INSN_RET ? "result" : "argument",
-                         index + 1, value, KEEL_BIT(type));
-    return keel_use(fn, value, op);
+    return has_type(fn, op, value, type, index) ? keel_use(fn, value, op) : 0;
+}
+
+/* Puts the values in fn->parts with each i64 as its halves, and leaves room for `more`. NULL on
+ * failure. */
+static keel_value *split_all(keel_fn *fn, uint8_t op, const keel_value *values,
+                             const keel_type *types, uint32_t count, uint32_t more)
+{
+    if (!KEEL_RESERVE(fn->allocator, fn->parts, 2 * count + more + 1)) {
+        keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for a call");
+        return NULL;
+    }
+    keel_value *to = fn->parts.items;
+    for (uint32_t i = 0; i < count; i++) {
+        const keel_value value = values ? values[i] : KEEL_NO_VALUE;
+        if (!has_type(fn, op, value, types[i], i))
+            return NULL;
+        if (keel_is_split(fn, types[i])) {
+            const keel_halves halves = keel_split(fn, value, op);
+            *to++ = halves.low;
+            *to++ = halves.high;
+        } else {
+            *to++ = value;
+        }
+    }
+    return fn->parts.items;
 }
 
 /* Fills in and records the list of the next instruction. `first` is in the signatures' types. */
@@ -40,12 +70,18 @@ KEEL_INLINE void use_all(keel_fn *fn, uint8_t op, const keel_value *values, uint
 
 void keel_ret(keel_fn *fn, const keel_value *results, uint32_t count)
 {
-    if (!keel_make_room(fn, count))
+    if (!keel_make_room(fn, 2 * count))
         return;
-    const keel_sig_record *own = record_of(fn, fn->sig);
+    const keel_sig_record *own = record_of(fn, fn->declared_sig);
     if (KEEL_UNLIKELY(count != own->result_count)) {
         keel_fn_fail(fn, KEEL_INVALID, "ret: %u results, expected %u", count, own->result_count);
         return;
+    }
+    if (KEEL_UNLIKELY(own->split != fn->declared_sig.index)) {
+        results =
+            split_all(fn, KEEL_INSN_RET, results, types_of(fn, own) + own->param_count, count, 0);
+        own = record_of(fn, fn->sig);
+        count = own->result_count;
     }
     const keel_insn insn = {.op = KEEL_INSN_RET, .index = fn->lists.count};
     keel_name *list = keel_new_list(fn, count);
@@ -58,7 +94,7 @@ void keel_ret(keel_fn *fn, const keel_value *results, uint32_t count)
 
 static void check_tail_call(keel_fn *fn, const keel_sig_record *callee)
 {
-    const keel_sig_record *own = record_of(fn, fn->sig);
+    const keel_sig_record *own = record_of(fn, fn->declared_sig);
     if (own->conv != KEEL_CONV_KEEL || callee->conv != KEEL_CONV_KEEL)
         keel_fn_fail(fn, KEEL_INVALID, "tail_call: both functions need Keel's convention");
     else if (own->result_count != callee->result_count ||
@@ -82,9 +118,8 @@ KEEL_INLINE void make_results(keel_fn *fn, const keel_sig_record *callee, keel_v
             fn->names.items[KEEL_FIRST_PIN + pin].changed = fn->clock;
 }
 
-/* `pointer` is the callee if the call is indirect, and else 0. */
-static void build_call(keel_fn *fn, keel_opcode op, keel_sig sig, uint32_t symbol,
-                       keel_name pointer, const keel_value *args, keel_value *results)
+static void append_call(keel_fn *fn, keel_opcode op, keel_sig sig, uint32_t symbol,
+                        keel_name pointer, const keel_value *args, keel_value *results)
 {
     const keel_sig_record *callee = record_of(fn, sig);
     const uint32_t index = fn->lists.count;
@@ -112,12 +147,41 @@ static void build_call(keel_fn *fn, keel_opcode op, keel_sig sig, uint32_t symbo
                             .out = out,
                             .in = {pointer}},
                 0);
-    if (op == KEEL_INSN_CALL) {
+    if (op == KEEL_INSN_CALL)
         make_results(fn, callee, results);
-    } else {
-        check_tail_call(fn, callee);
+    else
         keel_terminate(fn);
+}
+
+static KEEL_SLOW void append_split_call(keel_fn *fn, keel_opcode op, const keel_sig_record *callee,
+                                        uint32_t symbol, keel_name pointer, const keel_value *args,
+                                        keel_value *results)
+{
+    const keel_sig twin = {callee->split};
+    const keel_type *types = types_of(fn, callee);
+    keel_value *parts =
+        split_all(fn, op, args, types, callee->param_count, 2 * callee->result_count);
+    if (!parts)
+        return;
+    keel_value *part = parts + record_of(fn, twin)->param_count;
+    append_call(fn, op, twin, symbol, pointer, parts, part);
+    for (uint32_t i = 0; results && i < callee->result_count && !keel_fn_failed(fn); i++) {
+        const bool is_split = keel_is_split(fn, types[callee->param_count + i]);
+        results[i] = is_split ? keel_join(fn, (keel_halves){part[0], part[1]}) : *part;
+        part += 1 + is_split;
     }
+}
+
+inline void keel_build_call(keel_fn *fn, keel_opcode op, keel_sig sig, uint32_t symbol,
+                            keel_name pointer, const keel_value *args, keel_value *results)
+{
+    const keel_sig_record *callee = record_of(fn, sig);
+    if (KEEL_LIKELY(callee->split == sig.index))
+        append_call(fn, op, sig, symbol, pointer, args, results);
+    else
+        append_split_call(fn, op, callee, symbol, pointer, args, results);
+    if (op == KEEL_INSN_TAIL_CALL && !keel_fn_failed(fn))
+        check_tail_call(fn, callee);
 }
 
 static void call_symbol(keel_fn *fn, keel_opcode op, keel_symbol callee, const keel_value *args,
@@ -125,7 +189,7 @@ static void call_symbol(keel_fn *fn, keel_opcode op, keel_symbol callee, const k
 {
     const keel_sig sig = keel_symbol_sig(fn->compiler, callee);
     if (KEEL_LIKELY(sig.index != KEEL_ABSENT))
-        build_call(fn, op, sig, callee.index, 0, args, results);
+        keel_build_call(fn, op, sig, callee.index, 0, args, results);
     else if (callee.index < keel_symbol_count(fn->compiler))
         keel_fn_fail(fn, KEEL_INVALID, "%s: %s is data", keel_insn_name(op),
                      keel_symbol_at(fn->compiler, callee).name);
@@ -144,8 +208,9 @@ static keel_name use_pointer(keel_fn *fn, keel_opcode op, keel_value pointer)
 static void call_pointer(keel_fn *fn, keel_opcode op, keel_sig sig, keel_value callee,
                          const keel_value *args, keel_value *results)
 {
+    fn->calls_pointers = true;
     if (KEEL_LIKELY(sig.index < keel_sig_count(fn->compiler)))
-        build_call(fn, op, sig, 0, use_pointer(fn, op, callee), args, results);
+        keel_build_call(fn, op, sig, 0, use_pointer(fn, op, callee), args, results);
     else
         keel_fn_fail(fn, KEEL_INVALID, "%s: not a signature of this compiler", keel_insn_name(op));
 }

@@ -134,7 +134,7 @@ static KEEL_SLOW void branch_slowly(keel_fn *fn, keel_cond cond, keel_value a, k
                                     keel_block target)
 {
     keel_value operands[] = {a, b};
-    if (keel_prepare_comparison(fn, KEEL_INSN_BRANCH, cond, operands))
+    if (keel_prepare_comparison(fn, KEEL_INSN_BRANCH, &cond, operands))
         keel_branch(fn, cond, operands[0], operands[1], target);
 }
 

@@ -22,7 +22,7 @@ KEEL_INLINE bool is_sound(const keel_mem *mem)
 KEEL_INLINE bool is_plain(const keel_fn *fn, keel_family family, keel_op op, keel_type type,
                           const keel_mem *mem)
 {
-    const uint64_t oddities = (mem->flags & (fn->foreign_order | ~(uint32_t)ALL_FLAGS)) |
+    const uint64_t oddities = (mem->flags & (fn->odd_flags[type & 7U] | ~(uint32_t)ALL_FLAGS)) |
                               mem->shift / (KEEL_MAX_INDEX_SHIFT + 1) |
                               ((uint64_t)mem->offset + KEEL_BIT(31)) >> 32;
     return type < KEEL_TYPE_COUNT && keel_has_bit(fn->direct[family][op], type) && !oddities &&
@@ -95,8 +95,7 @@ static KEEL_SLOW keel_value access_slowly(keel_fn *fn, keel_op op, keel_type typ
         mem.base = keel_add(fn, mem.base, keel_ptr(fn, (keel_addr)mem.offset));
         mem.offset = 0;
     }
-    const bool is_swapped = fn->swaps_bytes && (mem.flags & fn->foreign_order);
-    return keel_has_bit(fn->direct[family][op], type) && !is_swapped
+    return keel_has_bit(fn->direct[family][op], type) && !(mem.flags & fn->odd_flags[type])
                ? append_access(fn, op, type, mem, stored)
                : keel_expand_access(fn, op, type, mem, stored);
 }
@@ -127,6 +126,12 @@ void keel_store(keel_fn *fn, keel_value base, int64_t offset, keel_value value)
     keel_store_mem(fn, KEEL_OP_STORE, &(keel_mem){.base = base, .offset = offset}, value);
 }
 
+/* A slot that is more aligned than the stack is has room to be moved up. */
+static uint32_t slack_for(const keel_fn *fn, uint32_t alignment)
+{
+    return alignment > fn->stack_alignment ? alignment - fn->stack_alignment : 0;
+}
+
 keel_slot keel_slot_new(keel_fn *fn, uint32_t size, uint32_t alignment)
 {
     const keel_slot slot = {fn->slots.count ^ fn->serial};
@@ -144,7 +149,7 @@ keel_slot keel_slot_new(keel_fn *fn, uint32_t size, uint32_t alignment)
                         (keel_slot_info){(uint32_t)offset, size, alignment}))
         keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for slots");
     else
-        fn->slot_bytes = (uint32_t)offset + size;
+        fn->slot_bytes = (uint32_t)offset + size + slack_for(fn, alignment);
     return slot;
 }
 
@@ -157,9 +162,16 @@ static keel_value address_of(keel_fn *fn, keel_opcode op, uint32_t index)
 keel_value keel_slot_address(keel_fn *fn, keel_slot slot)
 {
     const uint32_t index = slot.handle ^ fn->serial;
-    if (index >= fn->slots.count)
+    if (index >= fn->slots.count) {
         keel_fn_fail(fn, KEEL_INVALID, "slot_address: not a slot of this function");
-    return address_of(fn, KEEL_INSN_SLOT_ADDRESS, index);
+        return KEEL_NO_VALUE;
+    }
+    const keel_value start = address_of(fn, KEEL_INSN_SLOT_ADDRESS, index);
+    const uint64_t alignment = fn->slots.items[index].alignment;
+    const uint32_t slack = slack_for(fn, (uint32_t)alignment);
+    return slack
+               ? keel_with(fn, KEEL_OP_AND, keel_with(fn, KEEL_OP_ADD, start, slack), 0 - alignment)
+               : start;
 }
 
 keel_value keel_symbol_address(keel_fn *fn, keel_symbol symbol)

@@ -21,8 +21,9 @@ KEEL_INLINE bool keel_can_test(const keel_fn *fn, keel_value test)
            keel_has_room(fn);
 }
 
-/* As keel_prepare, these make the two above true or else fail. */
-bool keel_prepare_comparison(keel_fn *fn, uint8_t op, keel_cond cond, keel_value operands[2]);
+/* As keel_prepare, these make the two above true or else fail. They may change the test to
+ * another that holds when it does. */
+bool keel_prepare_comparison(keel_fn *fn, uint8_t op, keel_cond *cond, keel_value operands[2]);
 bool keel_prepare_test(keel_fn *fn, uint8_t op, keel_value *test);
 
 KEEL_INLINE keel_insn keel_comparison(const keel_fn *fn, keel_opcode op, keel_cond cond,

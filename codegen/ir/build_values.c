@@ -4,7 +4,7 @@
 
 static KEEL_COLD bool prepare_name(keel_fn *fn, keel_type type, const char *what)
 {
-    if (fn->spare_bits[type] == UINT8_MAX)
+    if (type == KEEL_VOID || type >= KEEL_TYPE_COUNT)
         keel_fn_fail(fn, KEEL_INVALID, "%s: %u is not the type of a value", what, type);
     return keel_grow_fn(fn, 0);
 }
@@ -16,12 +16,14 @@ KEEL_INLINE bool can_name(const keel_fn *fn, keel_type type)
 
 keel_value keel_param(keel_fn *fn, uint32_t index)
 {
-    if (KEEL_UNLIKELY(index >= fn->param_count)) {
+    const uint32_t count = fn->whole_params + fn->split_params.count;
+    if (KEEL_UNLIKELY(index >= count)) {
         keel_fn_fail(fn, KEEL_INVALID, "param: index %u, but there are %u parameters", index,
-                     fn->param_count);
+                     count);
         return KEEL_NO_VALUE;
     }
-    const keel_name name = KEEL_FIRST_PARAM + index;
+    const keel_name name =
+        fn->whole_params ? KEEL_FIRST_PARAM + index : fn->split_params.items[index];
     return keel_handle(name, fn->names.items[name].type, fn->first_clock + 2);
 }
 
@@ -36,7 +38,13 @@ KEEL_INLINE keel_value new_constant(keel_fn *fn, keel_type type, uint64_t bits)
 
 static KEEL_SLOW keel_value const_slowly(keel_fn *fn, keel_type type, uint64_t bits)
 {
-    return prepare_name(fn, type, "const") ? new_constant(fn, type, bits) : KEEL_NO_VALUE;
+    if (!keel_is_split(fn, type))
+        return prepare_name(fn, type, "const") ? new_constant(fn, type, bits) : KEEL_NO_VALUE;
+    if (!keel_make_room(fn, 1))
+        return KEEL_NO_VALUE;
+    const keel_name low = keel_name_of(new_constant(fn, KEEL_I32, bits));
+    const keel_name high = keel_name_of(new_constant(fn, KEEL_I32, bits >> 32));
+    return keel_handle(keel_new_pair(fn, low, high), type, fn->clock);
 }
 
 keel_value keel_const(keel_fn *fn, keel_type type, uint64_t bits)
@@ -62,13 +70,27 @@ static keel_var variable_named(const keel_fn *fn, keel_name name, keel_type type
     return (keel_var){keel_handle(name, type, fn->first_clock).handle};
 }
 
-keel_var keel_var_new(keel_fn *fn, keel_type type)
+KEEL_INLINE keel_name new_variable(keel_fn *fn, keel_type type)
 {
-    if (!can_name(fn, type) && !prepare_name(fn, type, "var"))
-        return (keel_var){0};
     const keel_name name = keel_new_name(fn, KEEL_NAME_VARIABLE, type, 0);
     keel_track(fn, name);
-    return variable_named(fn, name, type);
+    return name;
+}
+
+static KEEL_SLOW keel_var variable_slowly(keel_fn *fn, keel_type type)
+{
+    if (!keel_is_split(fn, type))
+        return prepare_name(fn, type, "var") ? keel_var_new(fn, type) : (keel_var){0};
+    if (!keel_make_room(fn, 1))
+        return (keel_var){0};
+    const keel_name low = new_variable(fn, KEEL_I32);
+    return variable_named(fn, keel_new_pair(fn, low, new_variable(fn, KEEL_I32)), type);
+}
+
+keel_var keel_var_new(keel_fn *fn, keel_type type)
+{
+    return KEEL_LIKELY(can_name(fn, type)) ? variable_named(fn, new_variable(fn, type), type)
+                                           : variable_slowly(fn, type);
 }
 
 keel_var keel_pin(keel_fn *fn, uint32_t index)
@@ -82,10 +104,19 @@ keel_var keel_pin(keel_fn *fn, uint32_t index)
 
 KEEL_INLINE bool is_variable(const keel_fn *fn, keel_value var)
 {
+    const uint32_t kinds = 1 << KEEL_NAME_VARIABLE | 1 << KEEL_NAME_PIN | 1 << KEEL_NAME_PAIR;
     const keel_name name = keel_name_of(var);
     return keel_time_of(var) == fn->first_clock && name < fn->names.count &&
-           (fn->names.items[name].kind == KEEL_NAME_VARIABLE ||
-            fn->names.items[name].kind == KEEL_NAME_PIN);
+           keel_has_bit(kinds, fn->names.items[name].kind);
+}
+
+KEEL_INLINE void merge(keel_fn *fn, keel_insn *maker, keel_name variable)
+{
+    keel_name_info *source = &fn->names.items[maker->out];
+    maker->out = variable;
+    source->other = variable;
+    source->changed = UINT32_MAX;
+    source->kind = KEEL_NAME_MERGED;
 }
 
 /* A value that the last instruction made alone has no use yet, so it can go to the variable. */
@@ -98,10 +129,7 @@ KEEL_INLINE void assign(keel_fn *fn, keel_name variable, keel_value value)
     const bool is_pin = variable < KEEL_FIRST_PARAM;
     if ((last->out == source) & (names[source].last == at) &
         (names[source].kind == KEEL_NAME_LOCAL) & !is_pin) {
-        last->out = variable;
-        names[source].other = variable;
-        names[source].changed = UINT32_MAX;
-        names[source].kind = KEEL_NAME_MERGED;
+        merge(fn, last, variable);
     } else {
         at = keel_append(
             fn,
@@ -115,6 +143,47 @@ KEEL_INLINE void assign(keel_fn *fn, keel_name variable, keel_value value)
     names[variable].changed = fn->clock |= 1U;
 }
 
+/* The same for the instruction before the last, if that has two operands and neither is the value
+ * or the variable. False if not. */
+KEEL_INLINE bool assign_earlier(keel_fn *fn, keel_name variable, keel_name source)
+{
+    const keel_name_info *names = fn->names.items;
+    keel_insn *last = &fn->insns.items[fn->insns.count - 1];
+    const uint32_t at = fn->uses.count - 4;
+    if (names[source].kind != KEEL_NAME_LOCAL || names[source].last != at ||
+        last->op >= KEEL_OP_COUNT || last[-1].out != source || names[variable].last > at)
+        return false;
+    merge(fn, &last[-1], variable);
+    last[-1].flags |= KEEL_MERGED_LATE;
+    keel_record_write(fn, variable, at);
+    fn->names.items[variable].changed = fn->clock | 1U;
+    return true;
+}
+
+static void set_half(keel_fn *fn, keel_name variable, keel_value value)
+{
+    keel_set(fn, variable_named(fn, variable, KEEL_I32), value);
+}
+
+/* The half that was made last goes first, before a copy of the other comes between. */
+static void set_pair(keel_fn *fn, keel_name pair, keel_value value)
+{
+    const keel_halves halves = keel_split(fn, value, KEEL_SET);
+    const keel_value values[] = {halves.low, halves.high};
+    const keel_name variables[] = {fn->names.items[pair].low, fn->names.items[pair].high};
+    if (keel_fn_failed(fn))
+        return;
+    const bool later = fn->insns.items[fn->insns.count - 1].out == keel_name_of(halves.high);
+    const bool can_merge_both =
+        fn->insns.items[fn->insns.count - 1].out == keel_name_of(values[later]) &&
+        keel_is_current(fn, values[later]) && !(fn->clock & 1U);
+    const bool has_merged =
+        can_merge_both && assign_earlier(fn, variables[!later], keel_name_of(values[!later]));
+    set_half(fn, variables[later], values[later]);
+    if (!has_merged)
+        set_half(fn, variables[!later], values[!later]);
+}
+
 static KEEL_SLOW void set_slowly(keel_fn *fn, keel_value var, keel_value value)
 {
     if (!is_variable(fn, var)) {
@@ -124,7 +193,9 @@ static KEEL_SLOW void set_slowly(keel_fn *fn, keel_value var, keel_value value)
     const keel_type type = fn->names.items[keel_name_of(var)].type;
     if (keel_type_of(value) != type)
         keel_refuse_type(fn, "set", "operand", 1, value, KEEL_BIT(type));
-    if (keel_prepare(fn, KEEL_SET, &value, 1))
+    else if (keel_is_split(fn, type))
+        set_pair(fn, keel_name_of(var), value);
+    else if (keel_prepare(fn, KEEL_SET, &value, 1))
         assign(fn, keel_name_of(var), value);
 }
 
@@ -141,17 +212,12 @@ void keel_set(keel_fn *fn, keel_var var, keel_value value)
 
 /* ---- Arithmetic ---- */
 
-KEEL_INLINE keel_insn operation(keel_op op, keel_value a, keel_value b)
-{
-    return (keel_insn){.op = op, .type = keel_type_of(a), .in = {keel_name_of(a), keel_name_of(b)}};
-}
-
 keel_value keel_build_unchecked(keel_fn *fn, keel_op op, keel_value a, keel_value b)
 {
     keel_value operands[] = {a, b};
     if (!keel_prepare(fn, op, operands, b.handle ? 2 : 1))
         return KEEL_NO_VALUE;
-    keel_insn insn = operation(op, operands[0], operands[1]);
+    keel_insn insn = keel_operation(op, operands[0], operands[1]);
     if (op == KEEL_OP_ADD)
         keel_match_shifted_add(fn, &insn);
     return keel_append_value(fn, keel_ops[op].results[insn.type], insn, b.handle ? 2 : 1);
@@ -170,6 +236,8 @@ static KEEL_SLOW keel_value operate_slowly(keel_fn *fn, keel_op op, keel_value a
         return keel_refuse_type(fn, keel_ops[op].name, "operand", 2, b, KEEL_BIT(type));
     if (is_direct)
         return keel_build_unchecked(fn, op, a, b);
+    if (family == KEEL_FAMILY_BINARY && keel_is_split(fn, type))
+        return keel_expand_wide_binary(fn, op, a, b);
     /* A wrong operand is blamed on this operation, and not on a part of its expansion. */
     keel_value operands[] = {a, b};
     if (!keel_prepare(fn, op, operands, family == KEEL_FAMILY_BINARY ? 2 : 1))
@@ -182,8 +250,8 @@ keel_value keel_unary(keel_fn *fn, keel_op op, keel_value a)
     const keel_type type = keel_type_of(a);
     if (KEEL_LIKELY(keel_has_bit(fn->direct[KEEL_FAMILY_UNARY][op], type) &&
                     keel_is_current(fn, a) && keel_has_room(fn)))
-        return keel_append_value(fn, keel_ops[op].results[type], operation(op, a, KEEL_NO_VALUE),
-                                 1);
+        return keel_append_value(fn, keel_ops[op].results[type],
+                                 keel_operation(op, a, KEEL_NO_VALUE), 1);
     return operate_slowly(fn, op, a, KEEL_NO_VALUE, KEEL_FAMILY_UNARY);
 }
 
@@ -195,7 +263,7 @@ keel_value keel_binary(keel_fn *fn, keel_op op, keel_value a, keel_value b)
                     keel_has_room(fn) &&
                     !((keel_traits_of(fn, keel_name_of(a)) | keel_traits_of(fn, keel_name_of(b))) &
                       fn->folds[op])))
-        return keel_append_value(fn, type, operation(op, a, b), 2);
+        return keel_append_value(fn, type, keel_operation(op, a, b), 2);
     return operate_slowly(fn, op, a, b, KEEL_FAMILY_BINARY);
 }
 
@@ -204,7 +272,7 @@ keel_value keel_binary(keel_fn *fn, keel_op op, keel_value a, keel_value b)
 static KEEL_SLOW keel_value compare_slowly(keel_fn *fn, keel_cond cond, keel_value a, keel_value b)
 {
     keel_value operands[] = {a, b};
-    return keel_prepare_comparison(fn, KEEL_INSN_COMPARE, cond, operands)
+    return keel_prepare_comparison(fn, KEEL_INSN_COMPARE, &cond, operands)
                ? keel_compare(fn, cond, operands[0], operands[1])
                : KEEL_NO_VALUE;
 }
@@ -223,6 +291,8 @@ keel_value keel_select(keel_fn *fn, keel_value test, keel_value then, keel_value
         return keel_refuse_type(fn, "select", "operand", 2, then, keel_ops[KEEL_OP_COPY].types);
     if (KEEL_UNLIKELY(keel_type_of(otherwise) != type))
         return keel_refuse_type(fn, "select", "operand", 3, otherwise, KEEL_BIT(type));
+    if (KEEL_UNLIKELY(keel_is_split(fn, type)))
+        return keel_expand_wide_select(fn, test, then, otherwise);
     const keel_name first = keel_use(fn, then, KEEL_INSN_SELECT);
     const keel_name second = keel_use(fn, otherwise, KEEL_INSN_SELECT);
     if (!keel_can_test(fn, test) && !keel_prepare_test(fn, KEEL_INSN_SELECT, &test))

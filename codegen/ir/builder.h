@@ -50,6 +50,8 @@ const char *keel_insn_name(uint8_t op);
 KEEL_COLD keel_value keel_refuse_type(keel_fn *fn, const char *what, const char *role,
                                       uint32_t position, keel_value found, uint64_t expected);
 
+KEEL_COLD void keel_refuse_on_target(keel_fn *fn, keel_op op, keel_type type);
+
 /* Whether `op` is an operation of the IR, and of this family. If not, that is the error. */
 bool keel_check_op(keel_fn *fn, keel_family family, keel_op op);
 
@@ -79,11 +81,22 @@ KEEL_INLINE bool keel_is_current(const keel_fn *fn, keel_value value)
            fn->names.items[name].type == keel_type_of(value);
 }
 
+/* Whether it is a value of this function, however old. */
+KEEL_INLINE bool keel_is_genuine(const keel_fn *fn, keel_value value)
+{
+    const keel_name name = keel_name_of(value);
+    const uint32_t time = keel_time_of(value);
+    return name < fn->names.count && fn->names.items[name].kind != KEEL_NAME_NONE &&
+           fn->names.items[name].type == keel_type_of(value) && time >= fn->first_clock + 2 &&
+           time <= fn->clock;
+}
+
 /* Makes the values current, for an `op` that comes next, and makes room for it. False if the
  * function has failed. */
 bool keel_prepare(keel_fn *fn, uint8_t op, keel_value *values, uint32_t count);
 
-/* A current handle for the same value, or KEEL_NO_VALUE if the function has failed. */
+/* A current handle for the same value, or KEEL_NO_VALUE if the function has failed. A pair is
+ * only checked. */
 keel_value keel_refresh(keel_fn *fn, keel_value value, uint8_t op);
 
 KEEL_INLINE keel_name keel_use(keel_fn *fn, keel_value value, uint8_t op)
@@ -125,7 +138,7 @@ KEEL_INLINE keel_name keel_new_name(keel_fn *fn, keel_name_kind kind, keel_type 
     const keel_name name = fn->names.count++;
     keel_name_info *info = &fn->names.items[name];
     info->bits = 0;
-    info->changed = kind == KEEL_NAME_NONE ? UINT32_MAX : 0;
+    info->changed = kind == KEEL_NAME_NONE || kind == KEEL_NAME_PAIR ? UINT32_MAX : 0;
     info->last = 0;
     info->type = type;
     info->kind = kind;
@@ -175,6 +188,15 @@ KEEL_INLINE keel_value keel_append_value(keel_fn *fn, keel_type type, keel_insn 
     const uint32_t at = keel_append(fn, insn, operands);
     return keel_new_result(fn, type, fn->traits[insn.op], at);
 }
+
+KEEL_INLINE keel_insn keel_operation(keel_op op, keel_value a, keel_value b)
+{
+    return (keel_insn){.op = op, .type = keel_type_of(a), .in = {keel_name_of(a), keel_name_of(b)}};
+}
+
+/* A call or a tail call of `symbol`, or else of `pointer` if that is not 0. */
+void keel_build_call(keel_fn *fn, keel_opcode op, keel_sig sig, uint32_t symbol, keel_name pointer,
+                     const keel_value *args, keel_value *results);
 
 /* An operation with no check of its types, a raw one too. `b` is KEEL_NO_VALUE for a unary one. */
 keel_value keel_build_unchecked(keel_fn *fn, keel_op op, keel_value a, keel_value b);

@@ -1,6 +1,7 @@
 /* The life of a function under construction, its memory, and the builder's error messages. */
 #include "ir/build_test.h"
 #include "ir/verify.h"
+#include "lower/expand.h"
 
 #include <stdio.h>
 
@@ -34,6 +35,8 @@ void keel_builder_release(keel_fn *fn)
     keel_release(fn->allocator, fn->blocks.items);
     keel_release(fn->allocator, fn->slots.items);
     keel_release(fn->allocator, fn->captures.items);
+    keel_release(fn->allocator, fn->split_params.items);
+    keel_release(fn->allocator, fn->parts.items);
     keel_release(fn->allocator, fn->uses.items);
     keel_release(fn->allocator, fn->segments.items);
 }
@@ -56,6 +59,8 @@ void keel_builder_close(keel_fn *fn)
     fn->slots.count = 0;
     fn->captures.count = 0;
     fn->param_count = 0;
+    fn->whole_params = 0;
+    fn->split_params.count = 0;
     fn->spare_block = 0;
     fn->slot_bytes = 0;
     fn->outgoing_bytes = 0;
@@ -63,6 +68,7 @@ void keel_builder_close(keel_fn *fn)
     fn->tracked_count = 0;
     fn->untracked_count = 0;
     fn->makes_calls = false;
+    fn->calls_pointers = false;
     fn->sets_pins = false;
     fn->has_loops = false;
     fn->needs_verifying = false;
@@ -71,14 +77,31 @@ void keel_builder_close(keel_fn *fn)
     fn->is_stub = false;
 }
 
+static void pair_params(keel_fn *fn)
+{
+    const keel_signature declared = keel_signature_at(fn->compiler, fn->declared_sig);
+    if (!KEEL_RESERVE(fn->allocator, fn->split_params, declared.param_count))
+        keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for parameters");
+    if (!keel_grow_fn(fn, declared.param_count))
+        return;
+    keel_name part = KEEL_FIRST_PARAM;
+    for (uint32_t i = 0; i < declared.param_count; i++) {
+        const bool is_split = keel_is_split(fn, declared.params[i]);
+        fn->split_params.items[i] = is_split ? keel_new_pair(fn, part, part + 1) : part;
+        part += 1U + is_split;
+    }
+    fn->split_params.count = declared.param_count;
+}
+
 void keel_builder_open(keel_fn *fn, keel_symbol symbol, keel_sig sig)
 {
     keel_builder_close(fn);
     fn->is_open = true;
     fn->serial += KEEL_MAX_FN_SIZE;
     fn->symbol = symbol;
-    fn->sig = sig;
-    const keel_signature signature = keel_signature_at(fn->compiler, sig);
+    fn->declared_sig = sig;
+    fn->sig.index = fn->signatures->records.items[sig.index].split;
+    const keel_signature signature = keel_signature_at(fn->compiler, fn->sig);
     if (!KEEL_PUSH(fn->allocator, fn->blocks, (keel_block_info){.started = true}))
         keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for blocks");
     if (!keel_grow_fn(fn, KEEL_MAX_PINS + signature.param_count))
@@ -92,6 +115,10 @@ void keel_builder_open(keel_fn *fn, keel_symbol symbol, keel_sig sig)
     keel_record_entry(fn);
     keel_append(fn, (keel_insn){.op = KEEL_INSN_BLOCK}, 0);
     fn->block_clock = fn->clock;
+    if (fn->sig.index == sig.index)
+        fn->whole_params = fn->param_count;
+    else
+        pair_params(fn);
 }
 
 void keel_builder_complete(keel_fn *fn)
@@ -203,17 +230,25 @@ keel_value keel_refuse_type(keel_fn *fn, const char *what, const char *role, uin
     return KEEL_NO_VALUE;
 }
 
-bool keel_prepare_comparison(keel_fn *fn, uint8_t op, keel_cond cond, keel_value operands[2])
+void keel_refuse_on_target(keel_fn *fn, keel_op op, keel_type type)
+{
+    keel_fn_fail(fn, KEEL_UNSUPPORTED, "%s: the target cannot do it on %s", keel_ops[op].name,
+                 keel_type_name(type));
+}
+
+bool keel_prepare_comparison(keel_fn *fn, uint8_t op, keel_cond *cond, keel_value operands[2])
 {
     const char *what = keel_insn_name(op);
     const keel_value a = operands[0];
     const keel_value b = operands[1];
-    if (cond >= KEEL_COND_COUNT)
-        keel_fn_fail(fn, KEEL_INVALID, "%s: %u is not a condition", what, cond);
-    else if (!keel_has_bit(keel_conds[cond].types, keel_type_of(a)))
-        keel_refuse_type(fn, what, "operand", 1, a, keel_conds[cond].types);
+    if (*cond >= KEEL_COND_COUNT)
+        keel_fn_fail(fn, KEEL_INVALID, "%s: %u is not a condition", what, *cond);
+    else if (!keel_has_bit(keel_conds[*cond].types, keel_type_of(a)))
+        keel_refuse_type(fn, what, "operand", 1, a, keel_conds[*cond].types);
     else if (keel_type_of(b) != keel_type_of(a))
         keel_refuse_type(fn, what, "operand", 2, b, KEEL_BIT(keel_type_of(a)));
+    else if (keel_is_split(fn, keel_type_of(a)))
+        keel_narrow_comparison(fn, op, cond, operands);
     return keel_prepare(fn, op, operands, 2);
 }
 
@@ -221,13 +256,15 @@ bool keel_prepare_test(keel_fn *fn, uint8_t op, keel_value *test)
 {
     if (!keel_has_bit(KEEL_TEST_TYPES, keel_type_of(*test)))
         keel_refuse_type(fn, keel_insn_name(op), "operand", 1, *test, KEEL_TEST_TYPES);
+    else if (keel_is_split(fn, keel_type_of(*test)))
+        *test = keel_narrow_test(fn, op, *test);
     return keel_prepare(fn, op, test, 1);
 }
 
 bool keel_check_op(keel_fn *fn, keel_family family, keel_op op)
 {
     static const char *const kinds[] = {"unary operation", "binary operation", "load", "store"};
-    if (op >= KEEL_OP_COUNT)
+    if (op >= KEEL_OP_FIRST_HALF)
         keel_fn_fail(fn, KEEL_INVALID, "%u is not an operation", op);
     else if (op >= KEEL_OP_FIRST_RAW)
         keel_fn_fail(fn, KEEL_INVALID, "%s: only the assembler has it", keel_ops[op].name);

@@ -17,6 +17,7 @@ typedef enum __attribute__((packed)) keel_name_kind {
     KEEL_NAME_VARIABLE, /* as an operand, what it holds when the instruction runs */
     KEEL_NAME_PIN,      /* the same; pin n is the name KEEL_FIRST_PIN + n */
     KEEL_NAME_MERGED,   /* unused: its instruction writes straight to the variable it was set to */
+    KEEL_NAME_PAIR,     /* unused: two other names stand for it. See ir/halves.h */
 } keel_name_kind;
 
 /* The pins take the names after 0, and the parameters, which are values, the ones after those. */
@@ -38,6 +39,10 @@ typedef struct keel_name_info {
         struct {
             uint32_t insn;   /* while building: the instruction that makes a value */
             keel_name other; /* the builder's own */
+        };
+        struct {
+            keel_name low; /* a pair's */
+            keel_name high;
         };
     };
     uint32_t changed; /* the builder's own */
@@ -86,6 +91,11 @@ typedef enum __attribute__((packed)) keel_opcode {
     KEEL_INSN_COUNT,
     KEEL_INSN_FIRST_TERMINATOR = KEEL_INSN_JUMP,
 } keel_opcode;
+
+/* In `flags`: the instruction was made to write a variable only after the next was appended. */
+enum {
+    KEEL_MERGED_LATE = 1 << 7
+};
 
 /* A call's words in keel_fn.lists. Its results are `out` and the names that follow it. */
 typedef enum keel_call_list {
@@ -162,13 +172,14 @@ struct keel_fn {
     const keel_signatures *signatures;
     const keel_allocator *allocator;
     keel_symbol symbol;
-    keel_sig sig;
+    keel_sig sig; /* as instructions see it: see keel_sig_record.split */
     uint32_t word_size;
     uint32_t pin_count;
     uint32_t slot_bytes;
     uint32_t outgoing_bytes; /* the most stack that any call's arguments and results take */
     uint8_t callee_convs;    /* a bit for each convention that is called */
     bool makes_calls;        /* other than tail calls */
+    bool calls_pointers;
     bool sets_pins;
     bool has_loops;
     bool needs_verifying; /* some value may be used where it has not been made */
@@ -193,7 +204,11 @@ struct keel_fn {
 
     /* The rest is the builder's own: see ir/builder.h. */
     KEEL_ARRAY(keel_capture) captures;
+    KEEL_ARRAY(keel_name) split_params; /* by index, if the signature is split */
+    KEEL_ARRAY(keel_value) parts;       /* the halves of a call's values, on their way */
     const keel_error *error;
+    keel_sig declared_sig;
+    uint32_t whole_params; /* the count, unless the signature is split */
     uint32_t block_clock;
     uint32_t insn_limit; /* below these counts, there is room for any one operation */
     uint32_t name_limit;
@@ -202,13 +217,18 @@ struct keel_fn {
     uint32_t serial; /* in the high bits of the handles of its blocks and slots */
     bool is_open;
 
-    bool swaps_bytes;      /* the interpreter does that itself */
+    uint8_t routines; /* a bit for each that the object calls: see lower/routines.h */
+
+    keel_type split_type; /* i64 if the target takes it in halves, and else no type */
+    uint32_t stack_alignment;
+    uint8_t odd_flags[8];  /* by type, the keel_mem_flags that need an expansion */
     uint8_t foreign_order; /* the keel_mem_flags whose byte order is not the target's */
     /* For each family and operation, the types that are appended with no more ado. */
     uint8_t direct[KEEL_FAMILY_COUNT][256];
+    uint8_t native[KEEL_OP_COUNT]; /* the same for the expansions, which have raw operations too */
     uint8_t traits[KEEL_INSN_COUNT]; /* of the value that each instruction makes: lower/match.h */
     uint8_t folds[KEEL_OP_COUNT];    /* the traits of an operand that each operation takes in */
-    uint8_t spare_bits[256];         /* 64 less the width of each type; 0xff for what is none */
+    uint8_t spare_bits[256];         /* 64 less the width of each type; 0xff if none, or split */
 };
 
 /* The names that a call or a return takes, and where they go. */

@@ -11,7 +11,7 @@ bool keel_interp_take_fault(keel_fault *fault)
         return false;
     for (const keel_guard *guard = __start_keel_guards; guard != __stop_keel_guards; guard++) {
         if (fault->pc >= guard->start && fault->pc < guard->end) {
-            fault->pc = guard->landing;
+            fault->pc = guard->landing | fault->pc_mode;
             return true;
         }
     }

@@ -6,11 +6,17 @@ enum {
 };
 
 /* Where a variable still held what was read at `time`. The instruction just before may since have
- * been made to write it. */
+ * been made to write it, or for the half of a pair the one before that. */
 static uint32_t place_of_read(const keel_fn *fn, keel_name variable, uint32_t time)
 {
     const uint32_t count = (time - fn->first_clock) / 2;
-    return count - (!(time & 1U) && fn->insns.items[count - 1].out == variable);
+    const keel_insn *last = &fn->insns.items[count - 1];
+    if (time & 1U)
+        return count;
+    if (last->out == variable)
+        return count - 1;
+    return count > 1 && last[-1].out == variable && (last[-1].flags & KEEL_MERGED_LATE) ? count - 2
+                                                                                        : count;
 }
 
 /* Whether the variable is read soon after `index`, and before it is written. It is then known to be
@@ -43,18 +49,9 @@ static keel_name capture(keel_fn *fn, keel_name variable, uint32_t time)
     return copy;
 }
 
-static bool is_genuine(const keel_fn *fn, keel_value value)
-{
-    const keel_name name = keel_name_of(value);
-    const uint32_t time = keel_time_of(value);
-    return name < fn->names.count && fn->names.items[name].kind != KEEL_NAME_NONE &&
-           fn->names.items[name].type == keel_type_of(value) && time >= fn->first_clock + 2 &&
-           time <= fn->clock;
-}
-
 keel_value keel_refresh(keel_fn *fn, keel_value value, uint8_t op)
 {
-    if (!is_genuine(fn, value))
+    if (!keel_is_genuine(fn, value))
         keel_fn_fail(fn, KEEL_INVALID, "%s: an operand is not a value of this function",
                      keel_insn_name(op));
     if (keel_fn_failed(fn) || !keel_make_room(fn, 1))
@@ -62,6 +59,8 @@ keel_value keel_refresh(keel_fn *fn, keel_value value, uint8_t op)
 
     keel_name name = keel_name_of(value);
     uint32_t time = keel_time_of(value);
+    if (fn->names.items[name].kind == KEEL_NAME_PAIR)
+        return value;
     if (fn->names.items[name].kind == KEEL_NAME_MERGED) {
         name = fn->names.items[name].other;
         time |= 1U;

@@ -47,15 +47,17 @@ static bool is_valid(const keel_signature *signature, keel_error *error)
 static void link(keel_signatures *table, uint32_t index)
 {
     keel_sig_record *record = &table->records.items[index];
-    uint32_t *bucket = &table->buckets.items[record->hash & (table->buckets.count - 1)];
+    if (!record->hash)
+        return;
+    uint32_t *bucket = &table->buckets.items[record->hash / 2 & (table->buckets.count - 1)];
     record->older = *bucket;
     *bucket = index;
 }
 
-/* Makes room for one more signature with `count` types. */
+/* Makes room for one more signature with `count` types, and for its twin. */
 static bool reserve(keel_signatures *table, uint32_t count, const keel_allocator *allocator)
 {
-    if (table->records.count == table->buckets.count) {
+    if (table->records.count >= table->buckets.count) {
         const uint32_t more = table->buckets.count ? table->buckets.count : FIRST_BUCKETS;
         if (!KEEL_RESERVE(allocator, table->buckets, more))
             return false;
@@ -64,9 +66,9 @@ static bool reserve(keel_signatures *table, uint32_t count, const keel_allocator
         for (uint32_t i = 0; i < table->records.count; i++)
             link(table, i);
     }
-    return KEEL_RESERVE(allocator, table->records, 1) &&
-           KEEL_RESERVE(allocator, table->types, count + 1) &&
-           KEEL_RESERVE(allocator, table->locations, 2 * count + 1);
+    return KEEL_RESERVE(allocator, table->records, 2) &&
+           KEEL_RESERVE(allocator, table->types, 3 * count + 1) &&
+           KEEL_RESERVE(allocator, table->locations, 3 * count + 1);
 }
 
 static bool is_same(const keel_signatures *table, const keel_sig_record *a,
@@ -76,6 +78,51 @@ static bool is_same(const keel_signatures *table, const keel_sig_record *a,
            a->result_count == b->result_count &&
            memcmp(table->types.items + a->first, table->types.items + b->first,
                   (a->param_count + a->result_count) * sizeof(keel_type)) == 0;
+}
+
+/* Keeps the record that is past the end, whose types are there too. */
+static void keep(keel_signatures *table)
+{
+    keel_sig_record *record = &table->records.items[table->records.count];
+    record->split = table->records.count;
+    table->types.count += record->param_count + record->result_count;
+    table->locations.count = table->types.count;
+    link(table, table->records.count++);
+}
+
+/* Writes the parts of the types at `to`, and returns how many there are. */
+static uint32_t split_types(const keel_type *types, uint32_t count, uint32_t word_size,
+                            keel_type *to)
+{
+    uint32_t parts = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const bool is_split = keel_parts_of(types[i], word_size) > 1;
+        to[parts++] = is_split ? KEEL_I32 : types[i];
+        if (is_split)
+            to[parts++] = KEEL_I32;
+    }
+    return parts;
+}
+
+/* `record` is the last, and is that of `signature`. */
+static void place_values(keel_signatures *table, keel_sig_record *record,
+                         const keel_signature *signature, const keel_target *target)
+{
+    const uint32_t word = target->machine->word_size;
+    keel_type *to = table->types.items + table->types.count;
+    const uint32_t params = split_types(signature->params, signature->param_count, word, to);
+    const uint32_t results =
+        split_types(signature->results, signature->result_count, word, to + params);
+    if (params + results > record->param_count + record->result_count) {
+        record->split = table->records.count;
+        *++record = (keel_sig_record){.first = table->types.count,
+                                      .param_count = params,
+                                      .result_count = results,
+                                      .conv = signature->conv};
+        keep(table);
+    }
+    record->passing =
+        keel_place_signature(target, signature, table->locations.items + record->first);
 }
 
 keel_sig keel_signatures_add(keel_signatures *table, const keel_signature *signature,
@@ -101,20 +148,17 @@ keel_sig keel_signatures_add(keel_signatures *table, const keel_signature *signa
         table->types.items[record->first + i] = type_at(signature, i);
         hash = hash * KEEL_TYPE_COUNT + type_at(signature, i);
     }
-    record->hash = (uint32_t)(hash * UINT64_C(0x9e3779b97f4a7c15) >> 32);
-    for (uint32_t i = table->buckets.items[record->hash & (table->buckets.count - 1)];
+    record->hash = (uint32_t)(hash * UINT64_C(0x9e3779b97f4a7c15) >> 32) | 1U;
+    for (uint32_t i = table->buckets.items[record->hash / 2 & (table->buckets.count - 1)];
          i != KEEL_ABSENT; i = table->records.items[i].older)
         if (is_same(table, &table->records.items[i], record))
             return (keel_sig){i};
 
     record->text = keel_unit_write_signature(unit, signature);
+    const keel_sig sig = {table->records.count};
+    memset(table->locations.items + record->first, 0, count * sizeof(keel_location));
+    keep(table);
     if (target)
-        record->passing =
-            keel_place_signature(target, signature, table->locations.items + record->first);
-    else
-        memset(table->locations.items + record->first, 0, count * sizeof(keel_location));
-    table->types.count += count;
-    table->locations.count += count;
-    link(table, table->records.count);
-    return (keel_sig){table->records.count++};
+        place_values(table, record, signature, target);
+    return sig;
 }

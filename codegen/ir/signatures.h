@@ -13,9 +13,12 @@ typedef struct keel_sig_record {
     uint32_t result_count;
     keel_conv conv;
     uint32_t text; /* in the unit's strings */
+    /* What instructions use: this one, or a twin in which each i64 is two i32s. Only that has
+     * locations, and no program sees it. */
+    uint32_t split;
     keel_passing passing;
-    uint32_t stub; /* the offset of its entry stub, or KEEL_ABSENT */
-    uint32_t hash;
+    uint32_t stub;  /* the offset of its entry stub, or KEEL_ABSENT */
+    uint32_t hash;  /* 0 for a twin, and odd for any other */
     uint32_t older; /* the next in its bucket, or KEEL_ABSENT */
 } keel_sig_record;
 

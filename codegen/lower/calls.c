@@ -69,6 +69,19 @@ KEEL_INLINE keel_callee send_callee(const keel_fast *f, marshal *m, const keel_i
     return (keel_callee){.reg = f->target->call_target};
 }
 
+/* Loads or stores the foreign registers among `locations`, at their offsets in the locals. */
+static void transfer_foreign(keel_fast *f, keel_op op, const keel_location *locations,
+                             uint32_t count)
+{
+    const keel_signatures *table = f->fn->signatures;
+    const keel_type *types = table->types.items + (locations - table->locations.items);
+    for (uint32_t i = 0; i < count; i++)
+        if (locations[i].foreign != KEEL_NO_REG)
+            keel_emit_transfer(
+                &f->buffer, &f->rules.of[op][types[i]], locations[i].foreign,
+                keel_at(f->target->sp, f->frame.locals + (int32_t)locations[i].offset));
+}
+
 /* Emits the moves and the loads. Only then can the slots of the names that died be given back. */
 KEEL_INLINE void deliver(keel_fast *f, marshal *m, const keel_insn *insn, keel_operand_list list,
                          const uint32_t *uses)
@@ -77,6 +90,8 @@ KEEL_INLINE void deliver(keel_fast *f, marshal *m, const keel_insn *insn, keel_o
         keel_emit_moves(&f->buffer, &f->rules, &m->moves);
     KEEL_EACH_BIT(reg, m->loads)
         keel_load_name(f, m->names[reg], (keel_reg)reg);
+    if (KEEL_UNLIKELY(list.sig->passing.has_foreign))
+        transfer_foreign(f, KEEL_OP_LOAD, list.locations, list.count);
     if (KEEL_LIKELY(!m->borrowers))
         return;
     if (insn->in[0])
@@ -123,6 +138,8 @@ static void receive_results(keel_fast *f, const keel_insn *insn, keel_operand_li
     const keel_location *locations = list.locations + list.count;
     const uint32_t count = list.sig->result_count;
     const uint32_t *uses = keel_take_uses(f, count);
+    if (KEEL_UNLIKELY(list.sig->passing.has_foreign))
+        transfer_foreign(f, KEEL_OP_STORE, locations, count);
     for (uint32_t i = 0; i < count; i++)
         if (locations[i].reg != KEEL_NO_REG)
             keel_receive(f, insn->out + i, uses[i], locations[i].reg, list.sig->conv);
@@ -140,8 +157,9 @@ static void receive_results(keel_fast *f, const keel_insn *insn, keel_operand_li
 void keel_lower_call(keel_fast *f, const keel_insn *insn)
 {
     const keel_operand_list list = keel_list_of(f->fn, insn);
+    const keel_regs taken = (keel_regs)(insn->in[0] != 0) << f->target->call_target;
     const keel_regs preserved =
-        f->fn->is_stub ? 0 : f->target->conventions[list.sig->conv].preserved;
+        f->fn->is_stub ? 0 : f->target->conventions[list.sig->conv].preserved & ~taken;
     const uint32_t *uses = keel_take_uses(f, 1 + list.count) + 1;
     marshal m;
     keel_regs dying = send_all(f, &m, list, uses, f->frame.locals);
@@ -203,7 +221,9 @@ void keel_lower_return(keel_fast *f, const keel_insn *insn)
     const keel_operand_list list = keel_list_of(f->fn, insn);
     const uint32_t *uses = keel_take_uses(f, list.count);
     marshal m;
-    send_all(f, &m, list, uses, (int32_t)f->frame.depth);
+    /* C's one result is never on the stack, unless on its way to a foreign register. */
+    send_all(f, &m, list, uses,
+             list.sig->passing.has_foreign ? f->frame.locals : (int32_t)f->frame.depth);
     deliver(f, &m, insn, list, uses);
     f->target->leave(&f->buffer, &f->frame);
 }

@@ -1,47 +1,25 @@
-/* Chooses an expansion, and expands the loads and stores that swap bytes. */
+/* Chooses an expansion. */
 #include "lower/expand.h"
 
-static keel_value refuse(keel_fn *fn, keel_op op, keel_type type)
+static keel_value choose(keel_fn *fn, keel_op op, keel_value a, keel_value b)
 {
-    keel_fn_fail(fn, KEEL_UNSUPPORTED, "%s: the target cannot do it on %s", keel_ops[op].name,
-                 keel_type_name(type));
-    return KEEL_NO_VALUE;
+    const keel_type type = keel_type_of(a);
+    if (op >= KEEL_OP_SDIV && op <= KEEL_OP_UREM)
+        return keel_expand_division(fn, op, a, b);
+    if (op >= KEEL_OP_S_TO_F32 && op <= KEEL_OP_U_TO_F64)
+        return keel_expand_to_float(fn, op, a);
+    if (op >= KEEL_OP_TO_S32 && op <= KEEL_OP_TO_U64_SAT)
+        return keel_expand_to_integer(fn, op, a);
+    if (keel_is_split(fn, type) || keel_is_split(fn, keel_ops[op].results[type]))
+        return keel_expand_wide_unary(fn, op, a);
+    return keel_type_is_float(type) ? keel_expand_float(fn, op, a, b)
+                                    : keel_expand_bits(fn, op, a, b);
 }
 
 keel_value keel_expand(keel_fn *fn, keel_op op, keel_value a, keel_value b)
 {
-    const keel_type type = keel_type_of(a);
-    const keel_value result =
-        keel_type_is_float(type) || keel_type_is_float(keel_ops[op].results[type])
-            ? keel_expand_float(fn, op, a, b)
-            : keel_expand_integer(fn, op, a, b);
-    return result.handle ? result : refuse(fn, op, type);
-}
-
-keel_value keel_expand_access(keel_fn *fn, keel_op op, keel_type type, keel_mem mem,
-                              keel_value stored)
-{
-    if (!(mem.flags & fn->foreign_order))
-        return refuse(fn, op, type);
-    mem.flags &= ~(uint32_t)fn->foreign_order;
-
-    /* Bytes are swapped as an integer, and a narrow one is swapped at the top of its register. */
-    const bool is_cast = keel_type_is_float(type) || type == KEEL_REF;
-    const keel_type integer = is_cast ? keel_ops[KEEL_OP_BITCAST].results[type] : type;
-    const uint32_t spare_bytes =
-        keel_type_size(type, fn->word_size) - keel_access_size(op, type, fn->word_size);
-    const keel_value spare_bits = keel_const(fn, integer, (uint64_t)spare_bytes * 8);
-
-    if (stored.handle) {
-        keel_value value = is_cast ? keel_unary(fn, KEEL_OP_BITCAST, stored) : stored;
-        value = keel_unary(fn, KEEL_OP_BSWAP, value);
-        keel_store_mem(fn, op, &mem, spare_bytes ? keel_ushr(fn, value, spare_bits) : value);
-        return KEEL_NO_VALUE;
-    }
-    const bool is_signed =
-        op == KEEL_OP_LOAD_S8 || op == KEEL_OP_LOAD_S16 || op == KEEL_OP_LOAD_S32;
-    keel_value value = keel_unary(fn, KEEL_OP_BSWAP, keel_load_mem(fn, op, integer, &mem));
-    if (spare_bytes)
-        value = keel_binary(fn, is_signed ? KEEL_OP_SSHR : KEEL_OP_USHR, value, spare_bits);
-    return is_cast ? keel_unary(fn, KEEL_OP_BITCAST, value) : value;
+    const keel_value result = choose(fn, op, a, b);
+    if (!result.handle)
+        keel_refuse_on_target(fn, op, keel_type_of(a));
+    return result;
 }

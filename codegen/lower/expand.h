@@ -3,23 +3,89 @@
 #ifndef KEEL_LOWER_EXPAND_H
 #define KEEL_LOWER_EXPAND_H
 
-#include "ir/builder.h"
+#include "ir/halves.h"
 
 /* `b` is KEEL_NO_VALUE for a unary operation. */
 keel_value keel_expand(keel_fn *fn, keel_op op, keel_value a, keel_value b);
 
-/* A load, or a store of `stored`, in the byte order that is not the target's. */
+/* A load, or a store of `stored`, that the target cannot make in one access. */
 keel_value keel_expand_access(keel_fn *fn, keel_op op, keel_type type, keel_mem mem,
                               keel_value stored);
 
-/* For keel_expand. KEEL_NO_VALUE if they know of no way. */
-keel_value keel_expand_integer(keel_fn *fn, keel_op op, keel_value a, keel_value b);
+/* ---- For keel_expand. KEEL_NO_VALUE if they know of no way ---- */
+
+keel_value keel_expand_bits(keel_fn *fn, keel_op op, keel_value a, keel_value b);
+keel_value keel_expand_division(keel_fn *fn, keel_op op, keel_value a, keel_value b);
 keel_value keel_expand_float(keel_fn *fn, keel_op op, keel_value a, keel_value b);
+keel_value keel_expand_to_float(keel_fn *fn, keel_op op, keel_value a);
+keel_value keel_expand_to_integer(keel_fn *fn, keel_op op, keel_value a);
+
+/* ---- For operands that are known to be fit ---- */
+
+/* `raw` is one of the raw divisions. */
+keel_value keel_divide_unchecked(keel_fn *fn, keel_op raw, keel_value a, keel_value b);
+
+/* `a`, rounded towards zero, fits in the type. */
+keel_value keel_to_unsigned_unchecked(keel_fn *fn, keel_type type, keel_value a);
+
+/* ---- In lower/expand_wide.c, for a 32-bit machine ---- */
+
+keel_value keel_expand_wide_binary(keel_fn *fn, keel_op op, keel_value first, keel_value second);
+
+/* The operand or the result is an i64, and the operation does not convert a float's value. */
+keel_value keel_expand_wide_unary(keel_fn *fn, keel_op op, keel_value value);
+keel_value keel_expand_wide_select(keel_fn *fn, keel_value test, keel_value then,
+                                   keel_value otherwise);
+keel_halves keel_widen(keel_fn *fn, keel_value low, bool is_signed);
+
+/* These turn a comparison or a test of i64s, which `op` makes, into one of i32s. */
+void keel_narrow_comparison(keel_fn *fn, uint8_t op, keel_cond *cond, keel_value operands[2]);
+keel_value keel_narrow_test(keel_fn *fn, uint8_t op, keel_value test);
+
+/* ---- What the expansions share ---- */
+
+KEEL_INLINE bool keel_target_has(const keel_fn *fn, keel_op op, keel_type type)
+{
+    return keel_has_bit(fn->native[op], type);
+}
+
+/* As keel_build_unchecked, for a binary operation that is not worth matching. */
+KEEL_INLINE keel_value keel_append_binary(keel_fn *fn, keel_op op, keel_value a, keel_value b)
+{
+    if (KEEL_UNLIKELY(!(keel_is_current(fn, a) && keel_is_current(fn, b) && keel_has_room(fn))))
+        return keel_build_unchecked(fn, op, a, b);
+    return keel_append_value(fn, keel_type_of(a), keel_operation(op, a, b), 2);
+}
+
+/* Whether `value`, which is one of this function's, is a constant. */
+KEEL_INLINE bool keel_is_known(const keel_fn *fn, keel_value value, int64_t *bits)
+{
+    const keel_name_info *info = &fn->names.items[keel_name_of(value)];
+    if (info->kind != KEEL_NAME_PAIR) {
+        *bits = (int64_t)info->bits;
+        return info->kind == KEEL_NAME_CONSTANT;
+    }
+    const keel_name_info *low = &fn->names.items[info->low];
+    const keel_name_info *high = &fn->names.items[info->high];
+    *bits = (int64_t)(high->bits << 32 | (uint32_t)low->bits);
+    return low->kind == KEEL_NAME_CONSTANT && high->kind == KEEL_NAME_CONSTANT;
+}
 
 /* A constant of the same type as `like`. */
 KEEL_INLINE keel_value keel_like(keel_fn *fn, keel_value like, uint64_t bits)
 {
     return keel_const(fn, keel_type_of(like), bits);
+}
+
+/* A float of the same type as `like`, in which `value` is exact. */
+KEEL_INLINE keel_value keel_float_like(keel_fn *fn, keel_value like, double value)
+{
+    return keel_type_of(like) == KEEL_F32 ? keel_f32(fn, (float)value) : keel_f64(fn, value);
+}
+
+KEEL_INLINE keel_value keel_with(keel_fn *fn, keel_op op, keel_value a, uint64_t constant)
+{
+    return keel_binary(fn, op, a, keel_like(fn, a, constant));
 }
 
 KEEL_INLINE uint32_t keel_width_of(const keel_fn *fn, keel_value value)

@@ -6,7 +6,7 @@ enum {
     FIRST_STATES = 16
 };
 
-keel_fast *keel_fast_new(const keel_target *target, keel_unit *unit)
+keel_fast *keel_fast_new(const keel_target *target, keel_word_form word_form, keel_unit *unit)
 {
     keel_fast *f = keel_allocate(unit->allocator, sizeof *f);
     if (!f)
@@ -21,6 +21,7 @@ keel_fast *keel_fast_new(const keel_target *target, keel_unit *unit)
         return NULL;
     }
     f->buffer.clobbers_are_free = true;
+    f->buffer.word_form = word_form;
     f->bits[KEEL_NO_REG] = KEEL_BIT_CONSTANT;
     f->states.items[0] = (keel_state){.bits = {[KEEL_NO_REG] = KEEL_BIT_CONSTANT}};
     keel_rules_init(&f->rules, target, features);
@@ -167,7 +168,17 @@ static void lower_any_binary(keel_fast *f, const keel_insn *insn, const uint32_t
     rule->regs(&f->buffer, rule->encoding, rd, ra, rb);
 }
 
-static void lower_division(keel_fast *f, const keel_insn *insn)
+/* Its carry matters as long as the next instruction's result does, though its own may not. */
+static void lower_low_half(keel_fast *f, const keel_insn *insn)
+{
+    const uint32_t *uses = keel_take_uses(f, 3);
+    if (insn[1].op != KEEL_OP_COPY && keel_dies(f, uses[5]) && skips(f, insn, uses, 2))
+        return;
+    lower_any_binary(f, insn, uses);
+    keel_drop_if_dead(f, insn->out, uses[2]);
+}
+
+static void lower_rare_binary(keel_fast *f, const keel_insn *insn)
 {
     const uint32_t *uses = keel_take_uses(f, 3);
     if (!skips(f, insn, uses, 2))
@@ -372,7 +383,9 @@ static void lower_other(keel_fast *f, const keel_insn *insn)
 {
     /* clang-format off */
     switch (insn->op) {
-    case KEEL_OP_RAW_SDIV ... KEEL_OP_RAW_UREM: lower_division(f, insn); return;
+    case KEEL_OP_RAW_SDIV ... KEEL_OP_RAW_UREM:
+    case KEEL_OP_ADD_HIGH ... KEEL_OP_JOIN_F64: lower_rare_binary(f, insn); return;
+    case KEEL_OP_ADD_LOW ... KEEL_OP_SUB_LOW:   lower_low_half(f, insn); return;
     case KEEL_INSN_COMPARE:                     lower_compare(f, insn); return;
     case KEEL_INSN_SLOT_ADDRESS:
     case KEEL_INSN_SYMBOL_ADDRESS:              lower_address(f, insn); return;
@@ -387,7 +400,7 @@ static void lower_other(keel_fast *f, const keel_insn *insn)
     case KEEL_INSN_TRAP:                        f->target->trap(&f->buffer, insn->index); break;
     /* clang-format on */
     case KEEL_INSN_JUMP:
-        if (f->fn->blocks.items[insn->index].segment == f->segment + 1 - f->fn->segments.items)
+        if (f->fn->segments.items + f->fn->blocks.items[insn->index].segment == f->segment + 1)
             return;
         keel_lower_jump(f, insn->index);
         break;

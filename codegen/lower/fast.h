@@ -9,7 +9,7 @@
 typedef struct keel_fast keel_fast;
 
 /* It compiles into `unit`. NULL when memory runs out. */
-keel_fast *keel_fast_new(const keel_target *target, keel_unit *unit);
+keel_fast *keel_fast_new(const keel_target *target, keel_word_form word_form, keel_unit *unit);
 void keel_fast_free(keel_fast *f);
 
 /* The types on which the target does `op` itself, a bit for each. */

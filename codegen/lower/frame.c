@@ -38,6 +38,8 @@ static keel_regs exposed_regs(const keel_fast *f, keel_regs preserved, keel_regs
     keel_regs exposed = f->fn->is_stub ? preserved : 0;
     KEEL_EACH_BIT(conv, f->fn->callee_convs)
         exposed |= ~f->target->conventions[conv].preserved;
+    if (f->fn->calls_pointers)
+        exposed |= KEEL_BIT(f->target->call_target);
     if (f->fn->sets_pins)
         exposed |= pins;
     return exposed & preserved;
@@ -106,6 +108,8 @@ static void receive_params(keel_fast *f, const keel_sig_record *sig)
     for (uint32_t i = 0; i < sig->param_count; i++) {
         if (locations[i].reg != KEEL_NO_REG)
             keel_receive(f, KEEL_FIRST_PARAM + i, uses[i], locations[i].reg, sig->conv);
+        else if (locations[i].foreign != KEEL_NO_REG)
+            keel_store_name(f, KEEL_FIRST_PARAM + i, locations[i].foreign);
         else
             keel_place_of(f, KEEL_FIRST_PARAM + i)->slot = f->frame.depth + locations[i].offset + 1;
     }
@@ -135,8 +139,10 @@ static void zero_variables(keel_fast *f)
 void keel_open_frame(keel_fast *f, uint32_t spill_slots)
 {
     const keel_sig_record *sig = &f->fn->signatures->records.items[f->fn->sig.index];
-    f->is_roomy =
-        choose_registers(f, sig->conv) && !spill_slots && f->fn->insns.count <= LARGEST_ROOMY;
+    f->is_roomy = choose_registers(f, sig->conv) && !spill_slots &&
+                  f->fn->insns.count <= LARGEST_ROOMY && !sig->passing.has_foreign;
+    if (sig->passing.has_foreign && sig->passing.stack_bytes > f->fn->outgoing_bytes)
+        f->fn->outgoing_bytes = sig->passing.stack_bytes;
     if (!f->is_roomy && !spill_slots)
         spill_slots =
             f->fn->tracked_count + f->fn->untracked_count + guess_locals(f->fn, MOST_LOCAL_SLOTS);

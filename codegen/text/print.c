@@ -1,4 +1,5 @@
 /* Prints an object's symbols, and expectations of them, as a .kir file. */
+#include "lower/routines.h"
 #include "text/lexer.h"
 #include "text/printer.h"
 
@@ -73,7 +74,9 @@ static void print_quoted(keel_printer *p, const char *name)
 
 void keel_print_symbol(keel_printer *p, keel_symbol symbol)
 {
-    const char *name = keel_symbol_at(p->compiler, symbol).name;
+    const bool is_routine = symbol.index >= KEEL_FIRST_PLACEHOLDER;
+    const char *name = is_routine ? keel_routine_name(symbol.index - KEEL_FIRST_PLACEHOLDER)
+                                  : keel_symbol_at(p->compiler, symbol).name;
     size_t plain = 0;
     while (keel_is_name_char(name[plain]))
         plain++;
@@ -82,7 +85,7 @@ void keel_print_symbol(keel_printer *p, keel_symbol symbol)
         append(p, name, plain);
     else
         print_quoted(p, name);
-    if (p->symbols.items[symbol.index].ordinal > 1)
+    if (!is_routine && p->symbols.items[symbol.index].ordinal > 1)
         keel_print(p, "#%u", p->symbols.items[symbol.index].ordinal);
 }
 
@@ -129,7 +132,7 @@ static void print_declaration(keel_printer *p, keel_symbol symbol)
         keel_print(p, "%sfunc ", info.is_exported ? "export " : "");
     keel_print_symbol(p, symbol);
     if (info.is_function)
-        keel_print_signature(p, info.sig, !info.is_import);
+        keel_print_signature(p, info.is_import ? info.sig : printed.sig, !info.is_import);
     if (printed.body_length)
         append(p, p->bodies.items + printed.body_start, printed.body_length);
 
@@ -200,6 +203,7 @@ void keel_printer_inspect(const keel_fn *fn, void *printer)
     p->out = &p->bodies;
     keel_print_body(p, fn);
     keel_printed_symbol *printed = &p->symbols.items[fn->symbol.index];
+    printed->sig = fn->sig;
     printed->body_start = start;
     printed->body_length = p->bodies.count - start;
 }

@@ -9,6 +9,7 @@
 
 typedef struct keel_printed_symbol {
     uint32_t ordinal; /* among the symbols of its name, from 1 */
+    keel_sig sig;     /* as the body sees it */
     uint32_t body_start;
     uint32_t body_length; /* 0 if the printer has not seen it */
 } keel_printed_symbol;

@@ -361,7 +361,7 @@ static void read_ret(keel_reader *r)
             collect_term(r);
         while (keel_lex_accept(&r->lexer, ','));
     }
-    keel_signature own = keel_signature_at(r->compiler, r->scope.fn->sig);
+    keel_signature own = keel_signature_at(r->compiler, r->scope.fn->declared_sig);
     if (r->terms.count != own.result_count)
         KEEL_READ_FAIL(r, start, "the function has %u result%s, but this gives %u",
                        own.result_count, keel_plural(own.result_count), r->terms.count);
@@ -493,7 +493,7 @@ static const struct {
 /* What follows `word`, which has been taken. */
 static void read_instruction(keel_reader *r, keel_token word)
 {
-    for (size_t op = 0; op < KEEL_OP_COUNT; op++) {
+    for (size_t op = 0; op < KEEL_OP_FIRST_HALF; op++) {
         if (keel_token_is(word, keel_ops[op].name)) {
             read_operation(r, (keel_op)op, word);
             return;

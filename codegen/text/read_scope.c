@@ -1,5 +1,5 @@
 /* The names within one function, and where each value may be used. */
-#include "ir/builder.h"
+#include "lower/expand.h"
 #include "text/reader.h"
 #include "text/syntax.h"
 
@@ -69,7 +69,8 @@ void keel_scope_define_value(keel_reader *r, keel_token name, keel_value value)
     if (!local)
         return;
     local->value = value;
-    if (r->scope.fn->names.items[keel_name_of(value)].kind != KEEL_NAME_CONSTANT)
+    int64_t bits = 0;
+    if (!keel_is_known(r->scope.fn, value, &bits))
         local->node = r->scope.node;
 }
 

@@ -23,6 +23,11 @@ def literal(bits, t, word=64):
     return f"{sign}{digits.rstrip('0').rstrip('.')}p{int(exponent)}"
 
 
+def is_signalling(bits, t):
+    """Only Keel's convention is sure to return one: C's may use a register that makes it quiet."""
+    return t in FRACTION and not isinstance(bits, str) and is_nan(bits, t) and ~bits & default_nan(t) != 0
+
+
 def listed(items):
     return ", ".join(items)
 
@@ -67,6 +72,7 @@ class File:
         """`params` maps names to types. Several results need Keel's convention."""
         convention = " keel " if keel or len(results) > 1 else ""
         named = listed(f"%{param}: {t}" for param, t in params.items())
+        self.header = len(self.lines) + 1
         self.add("", f"func @{name}{convention}({named}){results_text(results)} {{")
         self.add(*(line if line.endswith(":") else "    " + line for line in body), "}")
         self.name, self.params, self.results = name, list(params.values()), results
@@ -77,6 +83,8 @@ class File:
         except Trap as trap:
             return f" traps {trap}"
         values = values if isinstance(values, list) else [values]
+        if any(map(is_signalling, values, self.results)):
+            self.lines[self.header] = self.lines[self.header].replace(f"@{self.name}(", f"@{self.name} keel (")
         return results_text([literal(value, t, word) for value, t in zip(values, self.results)])
 
     def expect(self, cases, compute, traps=False):

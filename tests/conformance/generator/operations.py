@@ -2,7 +2,7 @@
 import math
 from itertools import product
 
-from kir import File, listed, literal
+from kir import File, is_signalling, listed, literal
 from meaning import (FRACTION, INTEGER_BINARY, INTEGER_UNARY, WIDTH, Trap, conditions, default_nan,
                      evaluate, holds, infinity, result_type, rounded, sign_bit, wrap)
 
@@ -150,7 +150,8 @@ def constants():
             values += [infinity(t) | 0x12345] if t in FRACTION else many_integers(t)
             values = list(dict.fromkeys(fit(value, t, 64) for value in values))
             for i, value in enumerate(values):
-                f.add(f"func @constant{i}() -> {t} {{ ret {literal(value, t)} }}",
+                convention = " keel " if is_signalling(value, t) else ""
+                f.add(f"func @constant{i}{convention}() -> {t} {{ ret {literal(value, t)} }}",
                       f"expect @constant{i}() -> {literal(value, t)}")
             f.function("identity", {"a": t}, [t], ["ret %a"])
             f.expect([[value] for value in edges(t)], lambda word, a: a)

@@ -107,7 +107,10 @@ static keel_compiler_options printing_options(keel_printer *printer)
 /* Fills in the expectations and the text. Free the printer whatever this returns. */
 static keel_status start_trial(trial *t, runner *r, uint64_t seed, keel_error *error)
 {
-    *t = (trial){.runner = r, .error = error, .plan = plan_program(seed), .rng = {seed * 3}};
+    *t = (trial){.runner = r,
+                 .error = error,
+                 .plan = plan_program(seed, keel_target_host()),
+                 .rng = {seed * 3}};
     if (with_object(t, (keel_compiler_options){.tier = KEEL_TIER_INTERP}, true, record_calls))
         return keel_error_locate(error, "the opaque form");
     t->printer = keel_printer_new(NULL, error);

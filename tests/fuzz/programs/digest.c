@@ -38,7 +38,7 @@ static uint64_t hash_of(const keel_object *object)
 
 static bool print_digest(const keel_target *target, uint64_t seed)
 {
-    const program_plan plan = plan_program(seed);
+    const program_plan plan = plan_program(seed, target);
     rng features = {seed};
     const keel_compiler_options options = {
         .target = target, .features = random_bits(&features), .pin_count = plan.pin_count};

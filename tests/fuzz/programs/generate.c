@@ -3,6 +3,8 @@
 
 #include "host.h"
 
+#include <keel/port.h>
+
 #include <stdio.h>
 
 enum {
@@ -37,13 +39,13 @@ static void plan_signature_of(rng *r, function_plan *function, const function_pl
     }
 }
 
-program_plan plan_program(uint64_t seed)
+program_plan plan_program(uint64_t seed, const keel_target *target)
 {
     /* Many programs are small, so that a fault tends to show first in one that is easy to read. */
     static const uint32_t sizes[] = {4, 8, 16, 40, 80, 200};
     rng r = {seed};
     program_plan plan = {.seed = seed};
-    plan.pin_count = one_in(&r, 2) ? 0 : 1 + below(&r, KEEL_MAX_PINS);
+    plan.pin_count = one_in(&r, 2) ? 0 : 1 + below(&r, target ? target->pins.count : KEEL_MAX_PINS);
     plan.has_base_pin = plan.pin_count > 0 && one_in(&r, 2);
     plan.may_trap = one_in(&r, 6);
     plan.function_count = 1 + below(&r, MAX_FUNCTIONS);

@@ -35,7 +35,8 @@ typedef struct program_plan {
     function_plan functions[MAX_FUNCTIONS];
 } program_plan;
 
-program_plan plan_program(uint64_t seed);
+/* `target` limits the pins, unless it is NULL. */
+program_plan plan_program(uint64_t seed, const keel_target *target);
 keel_signature plan_signature(const function_plan *function);
 
 /* Builds the program in an empty compiler that has the plan's pins. With `opaque`, every value goes

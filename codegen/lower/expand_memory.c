@@ -1,0 +1,77 @@
+/* Expands the loads and stores that swap bytes, that are wider than the machine, or that move a
+ * float at an address where only an integer can be. */
+#include "lower/expand.h"
+
+static bool is_signed(keel_op op)
+{
+    return op == KEEL_OP_LOAD_S8 || op == KEEL_OP_LOAD_S16 || op == KEEL_OP_LOAD_S32;
+}
+
+static keel_value access(keel_fn *fn, keel_op op, keel_type type, const keel_mem *mem,
+                         keel_value stored)
+{
+    if (keel_family_of(op) == KEEL_FAMILY_LOAD)
+        return keel_load_mem(fn, op, type, mem);
+    keel_store_mem(fn, op, mem, stored);
+    return KEEL_NO_VALUE;
+}
+
+static keel_value as_integer(keel_fn *fn, keel_op op, keel_type type, const keel_mem *mem,
+                             keel_value stored)
+{
+    const keel_value bits = stored.handle ? keel_unary(fn, KEEL_OP_BITCAST, stored) : stored;
+    const keel_value loaded = access(fn, op, keel_ops[KEEL_OP_BITCAST].results[type], mem, bits);
+    return loaded.handle ? keel_unary(fn, KEEL_OP_BITCAST, loaded) : loaded;
+}
+
+/* A narrow value is swapped at the top of its register. */
+static keel_value swapped(keel_fn *fn, keel_op op, keel_type type, keel_mem mem, keel_value stored)
+{
+    const uint64_t spare_bytes =
+        keel_type_size(type, fn->word_size) - keel_access_size(op, type, fn->word_size);
+    mem.flags &= ~(uint32_t)fn->foreign_order;
+    keel_value value = stored.handle ? stored : keel_load_mem(fn, op, type, &mem);
+    value = keel_unary(fn, KEEL_OP_BSWAP, value);
+    if (spare_bytes)
+        value = keel_with(fn, is_signed(op) ? KEEL_OP_SSHR : KEEL_OP_USHR, value, 8 * spare_bytes);
+    return stored.handle ? access(fn, op, type, &mem, value) : value;
+}
+
+static keel_value low_half(keel_fn *fn, keel_op op, const keel_mem *mem, keel_value stored)
+{
+    const bool is_word = keel_access_size(op, KEEL_I64, fn->word_size) == fn->word_size;
+    if (stored.handle)
+        return access(fn, is_word ? KEEL_OP_STORE : op, KEEL_I32, mem,
+                      keel_split(fn, stored, op).low);
+    const keel_value low = keel_load_mem(fn, is_word ? KEEL_OP_LOAD : op, KEEL_I32, mem);
+    return keel_join(fn, keel_widen(fn, low, is_signed(op)));
+}
+
+/* The upper word goes first, so a store that runs off the end of its memory writes nothing. */
+static keel_value both_halves(keel_fn *fn, keel_op op, const keel_mem *mem, keel_value stored)
+{
+    const bool is_big = (mem->flags & KEEL_MEM_BIG) ||
+                        (fn->foreign_order == KEEL_MEM_LITTLE && !(mem->flags & KEEL_MEM_LITTLE));
+    const keel_halves parts = stored.handle ? keel_split(fn, stored, op) : (keel_halves){0};
+    keel_mem next = *mem;
+    next.offset += fn->word_size;
+    const keel_value upper = access(fn, op, KEEL_I32, &next, is_big ? parts.low : parts.high);
+    const keel_value lower = access(fn, op, KEEL_I32, mem, is_big ? parts.high : parts.low);
+    if (stored.handle)
+        return KEEL_NO_VALUE;
+    return keel_join(fn, is_big ? (keel_halves){upper, lower} : (keel_halves){lower, upper});
+}
+
+keel_value keel_expand_access(keel_fn *fn, keel_op op, keel_type type, keel_mem mem,
+                              keel_value stored)
+{
+    if (keel_is_split(fn, type))
+        return op == KEEL_OP_LOAD || op == KEEL_OP_STORE ? both_halves(fn, op, &mem, stored)
+                                                         : low_half(fn, op, &mem, stored);
+    if (!(mem.flags & fn->odd_flags[type])) {
+        keel_refuse_on_target(fn, op, type);
+        return KEEL_NO_VALUE;
+    }
+    return keel_type_is_float(type) || type == KEEL_REF ? as_integer(fn, op, type, &mem, stored)
+                                                        : swapped(fn, op, type, mem, stored);
+}

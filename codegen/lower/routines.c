@@ -1,0 +1,84 @@
+/* Divides 64-bit integers on a 32-bit machine, by way of its floats.
+ *
+ * No call here has two arguments that both append, as C leaves their order to the host. */
+#include "lower/routines.h"
+
+#include "lower/expand.h"
+
+const char *keel_routine_name(keel_routine routine)
+{
+    static const char *const names[] = {"(sdiv)", "(udiv)", "(srem)", "(urem)"};
+    return names[routine];
+}
+
+keel_sig keel_routine_sig(keel_compiler *compiler)
+{
+    static const keel_type types[] = {KEEL_I64, KEEL_I64};
+    return keel_sig_of(compiler, &(keel_signature){types, types, 2, 1, KEEL_CONV_C});
+}
+
+keel_value keel_call_routine(keel_fn *fn, keel_routine routine, keel_value a, keel_value b)
+{
+    keel_value result = KEEL_NO_VALUE;
+    const keel_sig sig = keel_routine_sig(fn->compiler);
+    if (!keel_fn_failed(fn))
+        keel_build_call(fn, KEEL_INSN_CALL, sig, keel_routine_placeholder(routine).index, 0,
+                        (const keel_value[]){a, b}, &result);
+    fn->routines |= (uint8_t)KEEL_BIT(routine);
+    return result;
+}
+
+/* -a if `sign` is all ones, and a if it is zero. */
+static keel_value with_sign(keel_fn *fn, keel_value a, keel_value sign)
+{
+    return keel_sub(fn, keel_xor(fn, a, sign), sign);
+}
+
+static void finish(keel_fn *fn, keel_value size, keel_value sign)
+{
+    const keel_value result = with_sign(fn, size, sign);
+    keel_ret(fn, &result, 1);
+}
+
+/* The reciprocal is made a little too small, by more than four roundings in any mode can make up.
+ * So the first estimate falls short by less than 2^17, and the second by 1 at most. */
+static keel_value divide_large(keel_fn *fn, keel_value rest, keel_value divisor, bool wants_rest)
+{
+    const keel_value size = keel_unary(fn, KEEL_OP_U_TO_F64, divisor);
+    const keel_value scale = keel_binary(fn, KEEL_OP_FDIV, keel_f64(fn, 1 - 0x1p-49), size);
+    static const keel_type estimates[] = {KEEL_I64, KEEL_I32};
+    keel_value quotient = keel_i64(fn, 0);
+    for (size_t i = 0; i < KEEL_COUNT(estimates); i++) {
+        const keel_value ratio = keel_mul(fn, keel_unary(fn, KEEL_OP_U_TO_F64, rest), scale);
+        const keel_value part =
+            keel_unary(fn, KEEL_OP_U_TO_I64, keel_to_unsigned_unchecked(fn, estimates[i], ratio));
+        quotient = keel_add(fn, part, quotient);
+        rest = keel_sub(fn, rest, keel_mul(fn, part, divisor));
+    }
+    const keel_value is_short = keel_compare(fn, KEEL_UGE, rest, divisor);
+    return wants_rest ? keel_select(fn, is_short, keel_sub(fn, rest, divisor), rest)
+                      : keel_add(fn, quotient, keel_unary(fn, KEEL_OP_U_TO_I64, is_short));
+}
+
+void keel_build_routine(keel_fn *fn, keel_routine routine)
+{
+    const bool is_signed = routine == KEEL_ROUTINE_SDIV || routine == KEEL_ROUTINE_SREM;
+    const bool wants_rest = routine >= KEEL_ROUTINE_SREM;
+    keel_value signs[2];
+    keel_value sizes[2];
+    for (uint32_t i = 0; i < 2; i++) {
+        signs[i] = is_signed ? keel_with(fn, KEEL_OP_SSHR, keel_param(fn, i), 63) : keel_i64(fn, 0);
+        sizes[i] = with_sign(fn, keel_param(fn, i), signs[i]);
+    }
+    const keel_value sign = wants_rest ? signs[0] : keel_xor(fn, signs[0], signs[1]);
+
+    const keel_block large = keel_block_new(fn);
+    keel_jump_if(fn, keel_with(fn, KEEL_OP_USHR, keel_or(fn, sizes[0], sizes[1]), 32), large);
+    const keel_value small = keel_divide_unchecked(
+        fn, wants_rest ? KEEL_OP_RAW_UREM : KEEL_OP_RAW_UDIV,
+        keel_unary(fn, KEEL_OP_WRAP, sizes[0]), keel_unary(fn, KEEL_OP_WRAP, sizes[1]));
+    finish(fn, keel_unary(fn, KEEL_OP_U_TO_I64, small), sign);
+
+    keel_block_start(fn, large);
+    finish(fn, divide_large(fn, sizes[0], sizes[1], wants_rest), sign);
+}
