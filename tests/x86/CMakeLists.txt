@@ -1,4 +1,8 @@
-# These tests start objdump, a program of the build machine, so a cross build leaves them out.
+if(KEEL_HOST_TARGET STREQUAL "i386")
+  add_subdirectory(i386_abi)
+endif()
+
+# The other tests start objdump, a program of the build machine, so a cross build omits them.
 if(CMAKE_CROSSCOMPILING)
   return()
 endif()

@@ -34,15 +34,13 @@
     KEEPING("COPY " divisor ",{b}; COPY {rax},{a}; " extend "; " op " " divisor \
             "; COPY {d},{" result "}")
 
-#define SIGN(name, op, shift, count, mask)                                              \
-    {REGS, name, FLOAT | I386 | X86_AVX, ONES(shift, count) "v" op " {d},{a},{xmm}"},   \
-    {REGS, name, FLOAT | I386,           ONES(shift, count) "COPY {d},{a}; " op " {d},{xmm}"}, \
-    {REGS, name, FLOAT | X86_AVX,        POOLED(mask) "v" op " {d},{a},{xmm}"},         \
-    {REGS, name, FLOAT,                  POOLED(mask) "COPY {d},{a}; " op " {d},{xmm}"}
+#define WITH_MASK(name, when, load, op)                           \
+    {REGS, name, (when) | X86_AVX, load "v" op " {d},{a},{xmm}"}, \
+    {REGS, name, (when),           load "COPY {d},{a}; " op " {d},{xmm}"}
 #define ONES(shift, count) "pcmpeqd {xmm},{xmm}; " shift "{q} {xmm}," count "; "
 #define POOLED(mask) "movsd {xmm},QWORD PTR [=" mask "]; "
 
-#define DIVISION(name, when, extend, op, result)                                 \
+#define DIVISION(name, when, extend, op, result)                                     \
     {REGS, name, (when) | B_IS_RAX_OR_RDX, DIVIDE("{scratch}", extend, op, result)}, \
     {REGS, name, (when),                   DIVIDE("{b}", extend, op, result)}
 
@@ -60,8 +58,10 @@ const rule_text rule_texts[] = {
     {MEM,  SSE,       FLOAT | X86_AVX,         "v{op}s{s} {d},{a},{word} PTR {m}"},
     {MEM,  SSE,       FLOAT,                   "COPY {d},{a}; {op}s{s} {d},{word} PTR {m}"},
 
-    SIGN("neg", "xorps", "psll", "{top}", "{sign}"),
-    SIGN("abs", "andps", "psrl", "0x1",   "{~sign}"),
+    WITH_MASK("neg", FLOAT | I386, ONES("psll", "{top}"), "xorps"),
+    WITH_MASK("abs", FLOAT | I386, ONES("psrl", "0x1"),   "andps"),
+    WITH_MASK("neg", FLOAT,        POOLED("{sign}"),      "xorps"),
+    WITH_MASK("abs", FLOAT,        POOLED("{~sign}"),     "andps"),
     {REGS, "sqrt", X86_AVX,         "vsqrts{s} {d},{a},{a}"},
     {REGS, "sqrt", 0,               "COPY {d},{a}; sqrts{s} {d},{a}"},
     ROUNDING("nearest", "0x8"),
@@ -176,7 +176,8 @@ const rule_text rule_texts[] = {
 
     /* Conditions, each with its condition code */
     {TEST, "eq=ne ne=e",              FLOAT,           "COPY {xmm},{a}; cmpeqs{s} {xmm},{b}; "
-                                                       "movd {scratch:32},{xmm}; test {scratch:32},{scratch:32}"},
+                                                       "movd {scratch:32},{xmm}; "
+                                                       "test {scratch:32},{scratch:32}"},
     {TEST, "gt=a ge=ae ult=b ule=be", FLOAT,           "ucomis{s} {a},{b}"},
     {TEST, "lt=a le=ae ugt=b uge=be", FLOAT,           "ucomis{s} {b},{a}"},
     {TEST, MASKS,                     NO_B | IMM_WIDE, "CONST r11,{i}; test r11,{a}"},
@@ -204,7 +205,8 @@ const rule_text rule_texts[] = {
     {HOOK, "address",  0,                       "lea {d},{m}"},
     {HOOK, "constant", FLOAT | IMM_ZERO,        "xorps {d},{d}"},
     {HOOK, "constant", FLOAT | I386 | IMM_HIGH_ZERO, "mov ecx,{i:32}; movd {d},ecx"},
-    {HOOK, "constant", FLOAT | I386 | IMM_LOW_ZERO,  "mov ecx,{high}; movd {d},ecx; psllq {d},0x20"},
+    {HOOK, "constant", FLOAT | I386 | IMM_LOW_ZERO,  "mov ecx,{high}; movd {d},ecx; "
+                                                     "psllq {d},0x20"},
     {HOOK, "constant", FLOAT | I386,            "mov ecx,{i:32}; movd {d},ecx; mov ecx,{high}; "
                                                 "movd xmm7,ecx; unpcklps {d},xmm7"},
     {HOOK, "constant", I32 | I386,              "mov {d},{i}"},
