@@ -14,10 +14,6 @@ enum {
     INDIRECT_JMP = 4,
 };
 
-/* How an instruction names an import's cell, and how a lea names a function. */
-static const x86_reloc cell_reloc = IS_I386 ? X86_RELOC_ABS32 : X86_RELOC_REL32;
-static const x86_reloc code_reloc = IS_I386 ? X86_RELOC_POPPED32 : X86_RELOC_REL32;
-
 static uint32_t pushed_bytes(const keel_frame *frame)
 {
     return WORD * (1 + (frame->saved ? keel_count_bits(frame->saved) : 0));
@@ -100,19 +96,13 @@ void X86(leave)(keel_buffer *b, const keel_frame *frame)
     keel_buffer_advance(b, p);
 }
 
-static void end_with_symbol(keel_buffer *b, uint8_t *p, x86_reloc kind, keel_symbol symbol)
-{
-    keel_buffer_reloc(b, p, kind, symbol);
-    keel_buffer_advance(b, put_imm(p, 0, 4));
-}
-
 static void transfer(keel_buffer *b, keel_callee callee, uint8_t direct, keel_reg indirect)
 {
     uint8_t *p = b->cursor;
     if (callee.reg != KEEL_NO_REG)
         keel_buffer_advance(b, reg_reg(p, OP_INDIRECT, indirect, callee.reg));
     else if (callee.imported)
-        end_with_symbol(b, reg_rip(p, OP_INDIRECT, indirect), cell_reloc, callee.symbol);
+        reg_cell(b, OP_INDIRECT, indirect, callee.symbol);
     else
         end_with_symbol(b, put8(p, direct), X86_RELOC_REL32, callee.symbol);
 }
@@ -150,34 +140,4 @@ void X86(tail_call)(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes,
     else if (frame)
         keel_buffer_advance(b, undo_frame(b->cursor, frame));
     transfer(b, callee, OP_JMP, INDIRECT_JMP);
-}
-
-/* ---- Addresses of code ---- */
-
-/* All but the offset of a lea that counts from the pc. i386 gets its pc by calling the next
- * instruction, which processors know not to take for a call that will return. */
-KEEL_INLINE uint8_t *lea_from_pc(uint8_t *p, keel_reg rd)
-{
-    if (!IS_I386)
-        return reg_rip(p, REX_W | OP_LEA, rd);
-    p = pop(put_imm(p, OP_CALL, 5), rd);
-    return reg_mem(p, OP_LEA, rd, keel_at(rd, INT32_MAX)) - 4;
-}
-
-void X86(symbol_address)(keel_buffer *b, keel_reg rd, keel_callee symbol)
-{
-    if (symbol.imported)
-        end_with_symbol(b, reg_rip(b->cursor, WORD_WIDE | OP_MOV, rd), cell_reloc, symbol.symbol);
-    else
-        end_with_symbol(b, lea_from_pc(b->cursor, rd), code_reloc, symbol.symbol);
-}
-
-void X86(label_address)(keel_buffer *b, keel_reg rd, keel_label label)
-{
-    uint8_t *p = lea_from_pc(b->cursor, rd);
-    if (IS_I386)
-        keel_buffer_fixup(b, p - X86_POP_TO_OFFSET, FIXUP_POPPED, 0, label);
-    else
-        keel_buffer_fixup(b, p, FIXUP_REL32, 0, label);
-    keel_buffer_advance(b, p + 4);
 }

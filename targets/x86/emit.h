@@ -47,8 +47,24 @@ void X86(leave)(keel_buffer *b, const keel_frame *frame);
 void X86(call)(keel_buffer *b, keel_callee callee);
 void X86(tail_call)(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes,
                     keel_callee callee);
+
+/* address.c */
 void X86(symbol_address)(keel_buffer *b, keel_reg rd, keel_callee symbol);
 void X86(label_address)(keel_buffer *b, keel_reg rd, keel_label label);
+void X86(patchable_word)(keel_buffer *b, keel_reg rd, keel_word_form form, uint64_t bits);
+
+KEEL_INLINE void end_with_symbol(keel_buffer *b, uint8_t *p, x86_reloc kind, keel_symbol symbol)
+{
+    keel_buffer_reloc(b, p, kind, symbol);
+    keel_buffer_advance(b, put_imm(p, 0, 4));
+}
+
+/* A whole instruction whose memory operand is the cell of an import. */
+KEEL_INLINE void reg_cell(keel_buffer *b, x86_code code, keel_reg reg, keel_symbol import)
+{
+    const x86_reloc kind = IS_I386 ? X86_RELOC_ABS32 : X86_RELOC_REL32;
+    end_with_symbol(b, reg_rip(b->cursor, code, reg), kind, import);
+}
 
 /* The register classes. */
 enum {
@@ -73,6 +89,7 @@ enum {
     .address = X86(address),                                                                \
     .symbol_address = X86(symbol_address),                                                  \
     .label_address = X86(label_address),                                                    \
+    .patchable_word = X86(patchable_word),                                                  \
     .compare = X86(compare),                                                                \
     .select = X86(select),                                                                  \
     .branch = X86(branch),                                                                  \

@@ -17,6 +17,31 @@ static bool apply_abs32(uint8_t *site, keel_addr address, keel_addr target)
     return target <= UINT32_MAX;
 }
 
+/* The immediate of a mov follows its opcode and, on x86-64, a REX. */
+static bool apply_mov64(uint8_t *site, keel_addr address, keel_addr target)
+{
+    (void)address;
+    keel_write(site + 2, 8, KEEL_LITTLE_ENDIAN, target);
+    return true;
+}
+
+static keel_addr read_mov64(const uint8_t *site, keel_addr address)
+{
+    (void)address;
+    return keel_read(site + 2, 8, KEEL_LITTLE_ENDIAN);
+}
+
+static bool apply_mov32(uint8_t *site, keel_addr address, keel_addr target)
+{
+    return apply_abs32(site + 1, address, target);
+}
+
+static keel_addr read_mov32(const uint8_t *site, keel_addr address)
+{
+    (void)address;
+    return keel_read_le32(site + 1);
+}
+
 /* A 32-bit address space wraps round, so every distance in it fits. */
 static bool apply_wrapping_rel32(uint8_t *site, keel_addr address, keel_addr target)
 {
@@ -30,6 +55,7 @@ static bool apply_popped32(uint8_t *site, keel_addr address, keel_addr target)
 
 static const keel_reloc_kind x86_64_relocs[] = {
     [X86_RELOC_REL32] = {.name = "rel32", .size = 4, .pc_relative = true, .apply = apply_rel32},
+    [X86_RELOC_MOV] = {.name = "mov64", .size = 10, .apply = apply_mov64, .read = read_mov64},
 };
 
 static const keel_reloc_kind i386_relocs[] = {
@@ -37,6 +63,7 @@ static const keel_reloc_kind i386_relocs[] = {
                          .size = 4,
                          .pc_relative = true,
                          .apply = apply_wrapping_rel32},
+    [X86_RELOC_MOV] = {.name = "mov32", .size = 5, .apply = apply_mov32, .read = read_mov32},
     [X86_RELOC_ABS32] = {.name = "abs32", .size = 4, .apply = apply_abs32},
     [X86_RELOC_POPPED32] = {.name = "popped32",
                             .size = 4,

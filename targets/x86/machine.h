@@ -15,6 +15,7 @@ typedef enum x86_feature {
 
 typedef enum x86_reloc {
     X86_RELOC_REL32, /* four bytes that end an instruction, and count from its end */
+    X86_RELOC_MOV,   /* a whole mov whose immediate is as wide as a word */
     /* The rest are i386's, which has no address that counts from the pc. */
     X86_RELOC_ABS32,
     X86_RELOC_POPPED32, /* the offset in `pop reg; lea reg, [reg + offset]`, from the pop */

@@ -13,13 +13,17 @@ enum {
     LEA_LINES = IS_I386 ? 3 : 1
 };
 
+static void expect_pc_in(keel_reg reg)
+{
+    if (IS_I386)
+        expect("call @+1; pop %s", reg_name(reg, X86_BITS));
+}
+
 /* `lines` counts from the last of them. */
 static void expect_code_address(keel_reg reg, int lines)
 {
-    const char *name = reg_name(reg, X86_BITS);
-    if (IS_I386)
-        expect("call @+1; pop %s", name);
-    expect("lea %s,[@%+d]", name, lines);
+    expect_pc_in(reg);
+    expect("lea %s,[@%+d]", reg_name(reg, X86_BITS), lines);
 }
 
 Test(control, jumps_calls_and_addresses_encode_every_register)
@@ -65,6 +69,24 @@ Test(control, a_jump_table_is_of_offsets_from_its_own_start)
         expect_code_address(SCRATCH, 4);
         expect_words("%s %s,DWORD PTR [{scratch}+%s*4]", IS_I386 ? "mov" : "movsxd", index, index);
         expect_words("add %s,{scratch}; jmp %s; (data)", index, index);
+    }
+    verify();
+}
+
+Test(control, a_patchable_word_is_a_whole_mov_or_a_load_from_the_pool)
+{
+    start(0);
+    KEEL_EACH_BIT(bit, program_regs()) {
+        const keel_reg reg = (keel_reg)bit;
+        const char *name = reg_name(reg, X86_BITS);
+        keel_asm_begin(as, keel_asm_declare(as, "g"));
+        port->patchable_word(buffer, reg, KEEL_WORD_DEFAULT, 0);
+        port->patchable_word(buffer, reg, KEEL_WORD_BYTES, 0x87654321);
+        port->patchable_word(buffer, reg, KEEL_WORD_POOL, 1);
+        const char *mov = IS_I386 ? "mov" : "movabs";
+        expect("%s %s,0x0; %s %s,0x87654321", mov, name, mov, name);
+        expect_pc_in(reg);
+        expect_words("mov %s,{word} PTR [@+1]; (data)", name);
     }
     verify();
 }
