@@ -157,6 +157,11 @@ keel_status keel_file_reserve(void *at, size_t size, keel_error *error)
     return keel_fail(error, KEEL_SYSTEM, "the %zu bytes at %p are not free", size, at);
 }
 
+static bool is_forbidden(int number)
+{
+    return number == EPERM || number == EACCES;
+}
+
 keel_status keel_file_map(const keel_file *file, uint64_t offset, size_t size, void *at,
                           keel_file_access access, keel_error *error)
 {
@@ -167,7 +172,7 @@ keel_status keel_file_map(const keel_file *file, uint64_t offset, size_t size, v
         protection |= PROT_EXEC;
     if (mmap(at, size, protection, MAP_PRIVATE | MAP_FIXED, file->descriptor, (off_t)offset) == at)
         return KEEL_OK;
-    if (access == KEEL_FILE_EXECUTE && (errno == EPERM || errno == EACCES))
+    if (access == KEEL_FILE_EXECUTE && is_forbidden(errno))
         return keel_fail(error, KEEL_UNSUPPORTED,
                          "a noexec mount or a security policy forbids running code from this file");
     return keel_fail_errno(error, errno, "cannot map %zu bytes at offset %" PRIu64, size, offset);
@@ -175,10 +180,14 @@ keel_status keel_file_map(const keel_file *file, uint64_t offset, size_t size, v
 
 keel_status keel_file_seal_code(void *at, size_t size, keel_error *error)
 {
-    if (mprotect(at, size, PROT_READ | PROT_EXEC) != 0)
-        return keel_fail_errno(error, errno, "cannot make %zu bytes executable", size);
-    keel_host_flush_code(at, at, size);
-    return KEEL_OK;
+    if (mprotect(at, size, PROT_READ | PROT_EXEC) == 0) {
+        keel_host_flush_code(at, at, size);
+        return KEEL_OK;
+    }
+    if (is_forbidden(errno))
+        return keel_fail(error, KEEL_UNSUPPORTED,
+                         "a security policy forbids running code that was changed after mapping");
+    return keel_fail_errno(error, errno, "cannot make %zu bytes executable", size);
 }
 
 /* Replacing: the new file is written under another name in the same directory, and renamed. */

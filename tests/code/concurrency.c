@@ -1,4 +1,5 @@
 /* The heap beside other threads, signal handlers and fork. */
+#include "emulator.h"
 #include "support.h"
 
 #include <pthread.h>
@@ -66,6 +67,7 @@ static void look_up(int signal)
 
 Test(concurrency, lookups_in_signal_handlers_are_right_while_threads_place_and_free)
 {
+    require_signals_in_threads();
     blob b;
     make_blob(&b, zeros, 64);
     lasting = keel_code_start(place(&b.object));
@@ -150,6 +152,7 @@ static void *trap_repeatedly(void *code)
 
 TIER_TEST(concurrency, threads_trap_at_once_while_others_place_and_free)
 {
+    require_signals_in_threads();
     keel_code *code = load(tier, "export func @peek(%p: ptr) -> i64 {\n"
                                  "    %x: i64 = load [%p] may_trap\n"
                                  "    ret %x\n"

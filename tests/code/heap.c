@@ -1,6 +1,7 @@
 /* The code heap's use of memory, watched through a space and an allocator that count. */
 #include "support.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -16,6 +17,9 @@ static struct {
     size_t allocations;
     size_t live_allocations;
     size_t allowed; /* maps and allocations, before they start to fail */
+    bool forbids_code;
+    keel_range flushed;
+    uint8_t flushed_bytes[KB]; /* what the range held at the time, or the first of that */
 } watch;
 
 static bool is_refused(void)
@@ -26,6 +30,8 @@ static bool is_refused(void)
 static keel_status watched_map(keel_space *space, size_t size, keel_code_block *block,
                                keel_error *error)
 {
+    if (watch.forbids_code)
+        return keel_fail(error, KEEL_UNSUPPORTED, "code is forbidden");
     if (is_refused())
         return keel_fail(error, KEEL_NO_MEMORY, "no more code");
     keel_status status = keel_host_space()->map_code(space, size, block, error);
@@ -38,6 +44,14 @@ static void watched_unmap(keel_space *space, const keel_code_block *block)
 {
     watch.code_bytes -= block->size;
     keel_host_space()->unmap_code(space, block);
+}
+
+static void watched_flush(keel_space *space, const keel_code_block *block, size_t offset,
+                          size_t size)
+{
+    watch.flushed = (keel_range){block->address + offset, size};
+    memcpy(watch.flushed_bytes, block->writable + offset, size < KB ? size : KB);
+    keel_host_space()->flush_code(space, block, offset, size);
 }
 
 static void *watched_resize(void *self, void *block, size_t size)
@@ -63,6 +77,7 @@ static void open_watched_heap(void)
     watch.space = *keel_host_space();
     watch.space.map_code = watched_map;
     watch.space.unmap_code = watched_unmap;
+    watch.space.flush_code = watched_flush;
     watch.allowed = SIZE_MAX;
     heap = keel_heap_new(&watch.space, &allocator, NULL);
     bytes = calloc(200, MB);
@@ -126,6 +141,50 @@ Test(heap, the_address_that_has_just_run_is_not_the_next)
         }
     }
     cr_assert_eq(watch.maps, 2, "a megabyte placed again must reuse its pages");
+}
+
+static void move_to_another_core(void)
+{
+    cpu_set_t others;
+    cr_assert_eq(sched_getaffinity(0, sizeof others, &others), 0);
+    const cpu_set_t all = others;
+    CPU_CLR((size_t)sched_getcpu(), &others);
+    if (CPU_COUNT(&others) > 0)
+        cr_assert(sched_setaffinity(0, sizeof others, &others) == 0 &&
+                  sched_setaffinity(0, sizeof all, &all) == 0);
+}
+
+/* No emulator has a cache to leave stale, so this checks the flush as well as the result. */
+static int check_flush_and_run(const keel_code *code)
+{
+    keel_function_info info;
+    cr_assert(keel_heap_lookup(heap, keel_code_address(code, (keel_symbol){0}), &info));
+    const uint64_t offset = info.address - watch.flushed.start;
+    cr_assert(info.address >= watch.flushed.start && offset + info.size <= watch.flushed.size);
+    cr_assert_eq(memcmp(watch.flushed_bytes + offset, (void *)(uintptr_t)info.address, info.size),
+                 0);
+    return ((int (*)(void))keel_code_pointer(code, (keel_symbol){0}))();
+}
+
+Test(heap, new_code_at_an_address_that_has_run_is_flushed_and_runs)
+{
+    keel_code *old = load(KEEL_TIER_FAST, "func @f() -> i32 { ret 1 }");
+    const keel_addr address = keel_code_start(old);
+    cr_assert_eq(check_flush_and_run(old), 1);
+    move_to_another_core();
+    cr_assert_eq(check_flush_and_run(old), 1);
+    keel_code_free(old);
+
+    keel_text *two = compile_text(KEEL_TIER_FAST, "func @f() -> i32 { ret 2 }");
+    keel_code *code = place(two->object);
+    while (keel_code_start(code) != address) {
+        keel_code_free(code);
+        code = place(two->object);
+    }
+    cr_assert_eq(check_flush_and_run(code), 2);
+    move_to_another_core();
+    cr_assert_eq(check_flush_and_run(code), 2);
+    keel_text_free(two);
 }
 
 Test(heap, freed_neighbours_make_room_for_a_larger_object)
@@ -262,6 +321,20 @@ Test(heap, interpreted_code_needs_no_executable_memory)
     cr_assert_eq(result_of(code, "f", NULL), 7);
     cr_assert_null(keel_code_pointer(code, (keel_symbol){0}));
     cr_assert_eq(watch.maps, 0);
+}
+
+Test(heap, a_refusal_of_executable_memory_is_passed_on_and_not_remembered)
+{
+    blob b;
+    make_blob(&b, bytes, 64);
+    keel_error error = {0};
+    watch.forbids_code = true;
+    cr_assert_null(keel_heap_place(heap, &b.object, NULL, 0, &error));
+    cr_assert(error.status == KEEL_UNSUPPORTED && strstr(error.message, "code is forbidden"));
+    keel_code *interpreted = load(KEEL_TIER_INTERP, "export func @f() -> i32 { ret 7 }");
+    cr_assert_eq(result_of(interpreted, "f", NULL), 7);
+    watch.forbids_code = false;
+    place(&b.object);
 }
 
 Test(heap, running_out_of_memory_at_any_step_is_an_error)

@@ -2,7 +2,6 @@
 #include "support.h"
 
 #include <keel/targets.h>
-#include <keel/text.h>
 
 keel_heap *heap;
 
@@ -51,7 +50,7 @@ keel_code *place(const keel_object *object)
     return code;
 }
 
-keel_code *load_with(keel_tier tier, const char *text, const keel_binding *bindings, size_t count)
+keel_text *compile_text(keel_tier tier, const char *text)
 {
     const keel_text_options options = {
         .compiler = {.target = keel_target_host(), .features = keel_host_features(), .tier = tier},
@@ -59,6 +58,13 @@ keel_code *load_with(keel_tier tier, const char *text, const keel_binding *bindi
     keel_error error = {0};
     keel_text *read = keel_text_read(text, strlen(text), &options, &error);
     cr_assert_not_null(read, "%s", error.message);
+    return read;
+}
+
+keel_code *load_with(keel_tier tier, const char *text, const keel_binding *bindings, size_t count)
+{
+    keel_text *read = compile_text(tier, text);
+    keel_error error = {0};
     keel_code *code = keel_heap_place(heap, read->object, bindings, count, &error);
     cr_assert_not_null(code, "%s", error.message);
     keel_text_free(read);

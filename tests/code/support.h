@@ -6,6 +6,7 @@
 
 #include <keel/compiler.h>
 #include <keel/invoke.h>
+#include <keel/text.h>
 
 #include <criterion/criterion.h>
 
@@ -42,6 +43,8 @@ typedef struct blob {
 void make_blob(blob *b, const uint8_t *bytes, uint32_t size);
 void set_column(blob *b, keel_function_column column, uint32_t value);
 keel_code *place(const keel_object *object);
+
+keel_text *compile_text(keel_tier tier, const char *text);
 
 /* Compiles .kir text and places it in the heap. */
 keel_code *load_with(keel_tier tier, const char *text, const keel_binding *bindings, size_t count);

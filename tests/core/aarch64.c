@@ -1,6 +1,5 @@
 /* The machine description of an AArch64 host, and what its faults report. */
-#include <keel/fault.h>
-#include <keel/machine.h>
+#include "host_machine.h"
 
 #include <criterion/criterion.h>
 
@@ -20,18 +19,11 @@ Test(aarch64, branch26_reaches_exactly_128_megabytes_and_keeps_its_opcode)
     cr_assert_not(branch->apply(bl, site, site + 2));
 }
 
-static bool note_and_step_over(keel_fault *fault, void *noted)
-{
-    *(keel_fault *)noted = *fault;
-    fault->pc += 4;
-    return true;
-}
-
 Test(aarch64, udf_reports_its_own_address_and_the_link_register)
 {
-    keel_fault noted = {0};
+    noted_fault noted = {.skip = 4};
     keel_addr site, sp;
-    cr_assert_eq(keel_fault_listen(note_and_step_over, &noted, NULL), KEEL_OK);
+    cr_assert_eq(keel_fault_listen(note_and_skip, &noted, NULL), KEEL_OK);
     __asm__ volatile("adr %0, 1f\n"
                      "mov %1, sp\n"
                      "mov x30, #0x1234\n"
@@ -39,8 +31,8 @@ Test(aarch64, udf_reports_its_own_address_and_the_link_register)
                      : "=r"(site), "=r"(sp)
                      :
                      : "x30", "memory");
-    cr_assert_eq(noted.kind, KEEL_FAULT_INSTRUCTION);
-    cr_assert(noted.pc == site && noted.sp == sp && noted.link == 0x1234);
+    cr_assert_eq(noted.fault.kind, KEEL_FAULT_INSTRUCTION);
+    cr_assert(noted.fault.pc == site && noted.fault.sp == sp && noted.fault.link == 0x1234);
 }
 
 #endif

@@ -116,7 +116,38 @@ Test(code_block, impossible_sizes_are_errors)
     keel_code_block block;
     cr_assert_eq(space->map_code(space, 0, &block, NULL), KEEL_INVALID);
     cr_assert_eq(space->map_code(space, SIZE_MAX, &block, NULL), KEEL_INVALID);
-    cr_assert_eq(space->map_code(space, PTRDIFF_MAX / 4 * 3, &block, NULL), KEEL_NO_MEMORY);
+    /* Even where one view would fit, two do not. */
+    cr_assert_eq(space->map_code(space, PTRDIFF_MAX - space->page_size, &block, NULL),
+                 KEEL_NO_MEMORY);
+}
+
+/* No emulator has a cache to leave stale, so this checks the calls. */
+static bool was_flushed(keel_addr start, uint64_t size)
+{
+#if !defined(__x86_64__) && !defined(__i386__)
+    if (policy.cleared.start != start || policy.cleared.size != size)
+        return false;
+#endif
+    return policy.flushed.start == start && policy.flushed.size == size;
+}
+
+Test(code_block, flush_names_the_changed_bytes_in_the_view_that_runs)
+{
+    keel_code_block block = new_block(3);
+    keel_host_space()->flush_code(keel_host_space(), &block, 100, 5000);
+    cr_assert(was_flushed(block.address + 100, 5000));
+    free_block(&block);
+}
+
+Test(code_block, child_flushes_all_of_its_copy)
+{
+    keel_code_block block = new_block(3);
+    compile(&block, 0, 1);
+    pid_t child = fork();
+    if (child == 0)
+        _exit(was_flushed(block.address, block.size) ? 0 : 1);
+    cr_assert_eq(status_of(child), 0);
+    free_block(&block);
 }
 
 Test(code_block, flush_maps_again_where_rewrites_are_missed)

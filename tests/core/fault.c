@@ -1,5 +1,6 @@
 /* The fault dispatcher: what listeners hear, and what becomes of the faults that they decline. */
 #include <keel/fault.h>
+#include <keel/file.h>
 #include <keel/vm.h>
 
 #include <criterion/criterion.h>
@@ -280,7 +281,7 @@ Test(fault, signal_stack_is_freed_when_its_thread_ends)
 {
     stack_t given = signal_stack_after_preparing((stack_t){.ss_flags = SS_DISABLE});
     cr_assert(given.ss_sp && given.ss_size >= (size_t)SIGSTKSZ);
-    cr_assert(msync(given.ss_sp, 1, MS_ASYNC) != 0 && errno == ENOMEM);
+    cr_assert_eq(keel_file_reserve(given.ss_sp, given.ss_size, NULL), KEEL_OK);
 }
 
 Test(fault, threads_own_signal_stack_is_kept)

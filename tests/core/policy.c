@@ -1,5 +1,6 @@
 /* The wrappers that the linker puts in front of the mapping calls. */
 #include "policy.h"
+#include "host.h"
 
 #include <errno.h>
 #include <stdint.h>
@@ -8,10 +9,13 @@
 test_policy policy;
 
 typedef size_t function_writer(uint8_t *to, uint8_t value);
+typedef void cache_clearer(char *start, char *end);
 
 __typeof__(mmap64) __real_mmap64, __wrap_mmap64;
 __typeof__(mprotect) __real_mprotect, __wrap_mprotect;
 __typeof__(memfd_create) __real_memfd_create, __wrap_memfd_create;
+__typeof__(keel_host_flush_code) __real_keel_host_flush_code, __wrap_keel_host_flush_code;
+cache_clearer __real___clear_cache, __wrap___clear_cache;
 function_writer __real_keel_host_write_constant_function, __wrap_keel_host_write_constant_function;
 
 static bool refuses(bool condition, int number)
@@ -53,4 +57,16 @@ int __wrap_memfd_create(const char *name, unsigned flags)
 size_t __wrap_keel_host_write_constant_function(uint8_t *to, uint8_t value)
 {
     return __real_keel_host_write_constant_function(to, policy.misses_rewrites ? 1 : value);
+}
+
+void __wrap_keel_host_flush_code(const void *code, const void *written, size_t size)
+{
+    policy.flushed = (keel_range){(uintptr_t)code, size};
+    __real_keel_host_flush_code(code, written, size);
+}
+
+void __wrap___clear_cache(char *start, char *end)
+{
+    policy.cleared = (keel_range){(uintptr_t)start, (uint64_t)(end - start)};
+    __real___clear_cache(start, end);
 }

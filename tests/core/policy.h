@@ -2,7 +2,7 @@
 #ifndef KEEL_TEST_POLICY_H
 #define KEEL_TEST_POLICY_H
 
-#include <stdbool.h>
+#include <keel/machine.h>
 
 typedef struct test_policy {
     bool refuses_memfd;
@@ -14,6 +14,8 @@ typedef struct test_policy {
 
     unsigned writable_and_executable_requests;
     unsigned executable_remaps;
+    keel_range flushed; /* what keel_host_flush_code was last given */
+    keel_range cleared; /* what the compiler's run time was, on a machine that needs it */
 } test_policy;
 
 extern test_policy policy;

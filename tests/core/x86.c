@@ -1,28 +1,38 @@
-/* The machine description of an x86-64 host. */
-#include <keel/machine.h>
+/* The machine description of an x86-64 or i386 host, and what its faults report. */
+#include "host_machine.h"
 
 #include <criterion/criterion.h>
 
-#ifdef __x86_64__
-
-static bool has(const char *name)
-{
-    const keel_machine *machine = keel_host_machine();
-    KEEL_EACH_BIT(bit, keel_host_features()) {
-        if (strcmp(machine->feature_names[bit], name) == 0)
-            return true;
-    }
-    return false;
-}
+#if defined(__x86_64__) || defined(__i386__)
 
 Test(x86, features_agree_with_the_compilers_runtime)
 {
-    cr_assert_eq(has("sse4.1"), __builtin_cpu_supports("sse4.1") != 0);
-    cr_assert_eq(has("popcnt"), __builtin_cpu_supports("popcnt") != 0);
-    cr_assert_eq(has("bmi1"), __builtin_cpu_supports("bmi") != 0);
-    cr_assert_eq(has("bmi2"), __builtin_cpu_supports("bmi2") != 0);
-    cr_assert_eq(has("avx"), __builtin_cpu_supports("avx") != 0);
+    cr_assert_eq(host_has("sse4.1"), __builtin_cpu_supports("sse4.1") != 0);
+    cr_assert_eq(host_has("popcnt"), __builtin_cpu_supports("popcnt") != 0);
+    cr_assert_eq(host_has("bmi1"), __builtin_cpu_supports("bmi") != 0);
+    cr_assert_eq(host_has("bmi2"), __builtin_cpu_supports("bmi2") != 0);
+    cr_assert_eq(host_has("avx"), __builtin_cpu_supports("avx") != 0);
 }
+
+Test(x86, ud2_reports_its_own_address)
+{
+    noted_fault noted = {.skip = 2};
+    uintptr_t site = 0;
+    cr_assert_eq(keel_fault_listen(note_and_skip, &noted, NULL), KEEL_OK);
+#ifdef __x86_64__
+    __asm__ volatile("lea 1f(%%rip), %0\n 1: ud2" : "=r"(site) : : "memory");
+#else
+    __asm__ volatile("call 1f\n 1: ud2\n pop %0" : "=r"(site) : : "memory");
+#endif
+    cr_assert_eq(noted.fault.kind, KEEL_FAULT_INSTRUCTION);
+    cr_assert(noted.fault.pc == site && noted.fault.pc_mode == 0 && noted.fault.link == 0);
+    /* An i386's stack can lie above 2 GiB, where a signed register would spoil it. */
+    cr_assert_lt((uintptr_t)&noted - noted.fault.sp + 128, 65536);
+}
+
+#endif
+
+#ifdef __x86_64__
 
 Test(x86, rel32_reaches_exactly_two_gigabytes_from_its_end)
 {

@@ -1,4 +1,6 @@
 /* Guarded stacks, calls on them, and overflow. */
+#include "emulator.h"
+
 #include <keel/fault.h>
 #include <keel/stack.h>
 
@@ -102,7 +104,10 @@ Test(stack, one_that_cannot_be_had_is_an_error)
     keel_error error;
     cr_assert(!keel_stack_new(0, NULL, &error) && error.status == KEEL_INVALID);
     cr_assert(!keel_stack_new(SIZE_MAX, NULL, &error) && error.status == KEEL_INVALID);
+    /* A 32-bit process may get one of this size, but never two. */
+    keel_stack *first = keel_stack_new(PTRDIFF_MAX, NULL, NULL);
     cr_assert(!keel_stack_new(PTRDIFF_MAX, NULL, &error) && error.status == KEEL_NO_MEMORY);
+    keel_stack_free(first);
     cr_assert(strstr(error.message, "vm.max_map_count"), "%s", error.message);
     const keel_allocator exhausted = {refuse, NULL};
     cr_assert(!keel_stack_new(SIZE, &exhausted, &error) && error.status == KEEL_NO_MEMORY);
@@ -172,13 +177,22 @@ Test(stack, overflow_is_fatal_by_default, .signal = SIGSEGV)
 Test(stack, caught_overflow_is_an_error_and_the_stack_is_usable_again)
 {
     keel_stack *stack = new_catching_stack();
-    fesetround(FE_UPWARD);
     for (int round = 0; round < 20; round++) {
         keel_error error;
         cr_assert_eq(keel_stack_call(stack, overflow, NULL, &error), KEEL_LIMIT);
         cr_assert(strstr(error.message, "stack overflow"), "%s", error.message);
         check_that_it_is_usable(stack);
     }
+    keel_stack_free(stack);
+}
+
+Test(stack, caught_overflow_keeps_the_rounding_mode)
+{
+    if (is_qemu_i386())
+        cr_skip_test("qemu-i386 resets the x87 at a signal");
+    keel_stack *stack = new_catching_stack();
+    fesetround(FE_UPWARD);
+    cr_assert_eq(keel_stack_call(stack, overflow, NULL, NULL), KEEL_LIMIT);
     cr_assert_eq(fegetround(), FE_UPWARD);
     keel_stack_free(stack);
 }
@@ -205,6 +219,7 @@ static void *overflow_repeatedly(void *stack)
 
 Test(stack, more_threads_than_listeners_catch_their_own_overflows)
 {
+    require_signals_in_threads();
     pthread_t threads[KEEL_MAX_FAULT_LISTENERS + 1];
     for (size_t i = 0; i < KEEL_COUNT(threads); i++)
         cr_assert_eq(pthread_create(&threads[i], NULL, overflow_repeatedly, new_catching_stack()),

@@ -9,4 +9,5 @@ target_include_directories(test-loader PRIVATE ${PROJECT_SOURCE_DIR}/loader)
 target_compile_definitions(test-loader PRIVATE
   CHILD_PROGRAM="$<TARGET_FILE:test-loader-child>" FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 # kernel.c stands between the library and these calls.
-target_link_options(test-loader PRIVATE LINKER:--wrap=mmap64,--wrap=fsync,--wrap=renameat)
+target_link_options(test-loader PRIVATE
+  LINKER:--wrap=mmap64,--wrap=mprotect,--wrap=fsync,--wrap=renameat,--wrap=keel_host_flush_code)

@@ -1,4 +1,4 @@
-/* The wrappers that the linker puts in place of mmap64, fsync and renameat. */
+/* The wrappers that the linker puts in front of the calls that CMakeLists.txt lists. */
 #include "kernel.h"
 
 #include <errno.h>
@@ -10,10 +10,13 @@
 kernel_state kernel;
 
 typedef void *mmap_call(void *at, size_t size, int protection, int flags, int file, off64_t offset);
+typedef void flush_call(const void *code, const void *written, size_t size);
 typedef int fsync_call(int file);
 typedef int renameat_call(int from_directory, const char *from, int to_directory, const char *to);
 
 mmap_call __real_mmap64, __wrap_mmap64;
+__typeof__(mprotect) __real_mprotect, __wrap_mprotect;
+flush_call __real_keel_host_flush_code, __wrap_keel_host_flush_code;
 fsync_call __real_fsync, __wrap_fsync;
 renameat_call __real_renameat, __wrap_renameat;
 
@@ -33,6 +36,22 @@ void *__wrap_mmap64(void *at, size_t size, int protection, int flags, int file, 
         flags &= ~MAP_FIXED_NOREPLACE;
     kernel.writable_file_mappings += file >= 0 && protection & PROT_WRITE;
     return __real_mmap64(at, size, protection, flags, file, offset);
+}
+
+int __wrap_mprotect(void *at, size_t size, int protection)
+{
+    if (!(protection & PROT_EXEC && kernel.written_pages_never_run))
+        return __real_mprotect(at, size, protection);
+    errno = EACCES;
+    return -1;
+}
+
+void __wrap_keel_host_flush_code(const void *code, const void *written, size_t size)
+{
+    kernel.flushed = (keel_range){(uintptr_t)code, size};
+    memcpy(kernel.flushed_bytes, code,
+           size < sizeof kernel.flushed_bytes ? size : sizeof kernel.flushed_bytes);
+    __real_keel_host_flush_code(code, written, size);
 }
 
 static void record(char call)

@@ -166,6 +166,30 @@ Test(load, code_with_only_relative_relocations_is_never_written)
     keel_image_unload(image);
 }
 
+Test(load, relocated_code_is_flushed_after_its_last_change)
+{
+    save_sample(&mock_machine);
+    keel_image_options options = sample_options(mock_space());
+    options.position = KEEL_IMAGE_RELOCATED;
+    keel_image *image = load(&options);
+    const keel_placement *code = keel_image_object(image, 1);
+    cr_assert_geq(code->address, kernel.flushed.start);
+    const uint64_t offset = code->address - kernel.flushed.start;
+    cr_assert_leq(offset + code->size, kernel.flushed.size);
+    cr_assert_leq(offset + code->size, sizeof kernel.flushed_bytes);
+    cr_assert_eq(memcmp(kernel.flushed_bytes + offset, pointer(code->address), code->size), 0);
+    keel_image_unload(image);
+}
+
+Test(load, policy_against_running_written_pages_is_named)
+{
+    kernel.written_pages_never_run = true;
+    save_sample(&mock_machine);
+    keel_image_options options = sample_options(mock_space());
+    options.position = KEEL_IMAGE_RELOCATED;
+    assert_refused(&options, KEEL_UNSUPPORTED, "a security policy forbids");
+}
+
 Test(load, pointers_at_the_own_address_are_not_touched)
 {
     uintptr_t self = BASE;

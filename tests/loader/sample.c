@@ -58,7 +58,7 @@ static int64_t twice(int64_t x)
 typedef struct sample_code {
     const char *machine;
     keel_features features;
-    uint8_t bytes[24];
+    uint8_t bytes[32];
     uint32_t size;
     keel_reloc relocs[3];
     uint32_t reloc_count;
@@ -91,6 +91,28 @@ static const sample_code sample_codes[] = {
                  "\x00\x02\x1f\xd6", /* br   x16 */
         .size = 20,
         .relocs = {{.offset = 4, .kind = 1 /* far32 */, .target = 1}},
+        .reloc_count = 1,
+    },
+    {
+        .machine = "arm",
+        .bytes = "\x01\x00\x90\xe2"  /* adds r0, r0, #1 */
+                 "\x00\x10\xa1\xe2"  /* adc  r1, r1, #0 */
+                 "\x00\xc0\x8f\xe2"  /* add  ip, pc, the highest byte of the distance */
+                 "\x00\xc0\x8c\xe2"  /* add  ip, ip, the next */
+                 "\x00\xc0\x8c\xe2"  /* add  ip, ip, the next */
+                 "\x00\xc0\x8c\xe2"  /* add  ip, ip, the lowest */
+                 "\x00\xf0\x9c\xe5", /* ldr  pc, [ip] */
+        .size = 28,
+        .relocs = {{.offset = 8, .kind = 1 /* far_bytes */, .target = 1}},
+        .reloc_count = 1,
+    },
+    {
+        .machine = "i386",
+        .bytes = "\x83\x44\x24\x04\x01" /* addl $1, 4(%esp) */
+                 "\x83\x54\x24\x08\x00" /* adcl $0, 8(%esp) */
+                 "\xff\x25\0\0\0\0",    /* jmp  *twice */
+        .size = 16,
+        .relocs = {{.offset = 12, .kind = 1 /* abs32 */, .target = 1}},
         .reloc_count = 1,
     },
 };
