@@ -30,11 +30,53 @@ static bool apply_far_halves(uint8_t *site, keel_addr address, keel_addr target)
     return apply_far(set_far_halves, site, target - address);
 }
 
+static bool apply_word(void (*set)(uint8_t *, uint32_t), uint8_t *site, keel_addr word)
+{
+    if (word > UINT32_MAX)
+        return false;
+    set(site, (uint32_t)word);
+    return true;
+}
+
+static bool apply_bytes(uint8_t *site, keel_addr address, keel_addr word)
+{
+    (void)address;
+    return apply_word(set_bytes, site, word);
+}
+
+static bool apply_halves(uint8_t *site, keel_addr address, keel_addr word)
+{
+    (void)address;
+    return apply_word(set_halves, site, word);
+}
+
+static keel_addr read_bytes(const uint8_t *site, keel_addr address)
+{
+    (void)address;
+    uint32_t word = 0;
+    for (size_t i = 0; i < 4; i++)
+        word |= unrotated(keel_read_le32(site + 4 * i));
+    return word;
+}
+
+static uint32_t half_at(const uint8_t *site)
+{
+    const uint32_t instruction = keel_read_le32(site);
+    return (instruction >> 4 & 0xf000) | (instruction & 0xfff);
+}
+
+static keel_addr read_halves(const uint8_t *site, keel_addr address)
+{
+    (void)address;
+    return half_at(site + 4) << 16 | half_at(site);
+}
+
 static const keel_reloc_kind reloc_kinds[ARM_RELOC_COUNT] = {
     [ARM_RELOC_BRANCH] = {.name = "branch24",
                           .size = 4,
                           .pc_relative = true,
-                          .apply = apply_branch},
+                          .apply = apply_branch,
+                          .reach = ARM_BRANCH_REACH},
     [ARM_RELOC_FAR_BYTES] = {.name = "far_bytes",
                              .size = 16,
                              .pc_relative = true,
@@ -43,6 +85,14 @@ static const keel_reloc_kind reloc_kinds[ARM_RELOC_COUNT] = {
                               .size = 8,
                               .pc_relative = true,
                               .apply = apply_far_halves},
+    [ARM_RELOC_WORD_BYTES] = {.name = "bytes",
+                              .size = 16,
+                              .apply = apply_bytes,
+                              .read = read_bytes},
+    [ARM_RELOC_WORD_HALVES] = {.name = "halves",
+                               .size = 8,
+                               .apply = apply_halves,
+                               .read = read_halves},
 };
 
 /* In the order of arm_feature's bits. */

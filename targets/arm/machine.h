@@ -18,12 +18,14 @@ typedef enum arm_reloc {
     ARM_RELOC_BRANCH,     /* b or bl */
     ARM_RELOC_FAR_BYTES,  /* a distance, which the first of the four adds to pc */
     ARM_RELOC_FAR_HALVES, /* a distance, which the instruction after the two adds to pc */
+    ARM_RELOC_WORD_BYTES, /* these two are patchable words */
+    ARM_RELOC_WORD_HALVES,
     ARM_RELOC_COUNT
 } arm_reloc;
 
 enum {
-    PC_AHEAD = 8,           /* what an instruction reads from pc, less its own address */
-    BRANCH_REACH = 1 << 25, /* from there */
+    PC_AHEAD = 8, /* what an instruction reads from pc, less its own address */
+    ARM_BRANCH_REACH = (1 << 25) - PC_AHEAD, /* of b and bl, either way */
 };
 
 extern const keel_machine keel_machine_arm;

@@ -1,19 +1,9 @@
 /* Conditions, branches and their reach, jump tables, and the addresses of labels and symbols. */
-#include "expect.h"
+#include "dialect.h"
 
 TestSuite(control, .init = start);
 
 /* clang-format off */
-/* For integers, and for floats. fcmp of a NaN sets C and V, so lt, pl, hi and le hold for it. */
-static const char *const codes[KEEL_COND_COUNT][2] = {
-    [KEEL_EQ] = {"eq", "eq"},  [KEEL_NE] = {"ne", "ne"},
-    [KEEL_LT] = {"lt", "mi"},  [KEEL_GE] = {"ge", "ge"},
-    [KEEL_GT] = {"gt", "gt"},  [KEEL_LE] = {"le", "ls"},
-    [KEEL_ULT] = {"lo", "lt"}, [KEEL_UGE] = {"hs", "pl"},
-    [KEEL_UGT] = {"hi", "hi"}, [KEEL_ULE] = {"ls", "le"},
-    [KEEL_NO_BITS] = {"eq"},   [KEEL_ANY_BITS] = {"ne"},
-};
-
 static const struct {
     int64_t imm;
     const char *order;
@@ -31,13 +21,6 @@ static const struct {
 };
 /* clang-format on */
 
-static keel_label bound_label(void)
-{
-    const keel_label label = keel_asm_label(as);
-    keel_asm_bind(as, label);
-    return label;
-}
-
 /* The branch that needs no flags, when a test against zero has one. */
 static const char *branch_on_zero(keel_cond cond)
 {
@@ -52,8 +35,7 @@ static const char *branch_on_zero(keel_cond cond)
 
 static void check_uses(keel_test test, const char *flags)
 {
-    const char *code = codes[test.cond][keel_type_is_float(test.type)];
-    cr_assert_not_null(code, "nothing is expected of %s", keel_conds[test.cond].name);
+    const char *code = condition_code(test.cond, test.type);
     const int32_t top = here();
     port->branch(buffer, test, bound_label());
     if (test.rb == KEEL_NO_REG && test.imm == 0 && branch_on_zero(test.cond)) {

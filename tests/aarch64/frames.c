@@ -1,5 +1,5 @@
 /* Entering and leaving frames, and tail calls out of them. */
-#include "expect.h"
+#include "dialect.h"
 
 TestSuite(frames, .init = start);
 
@@ -61,14 +61,8 @@ Test(frames, a_frame_checks_or_probes_the_stack_and_saves_its_registers_in_pairs
 {
     for (size_t i = 0; i < KEEL_COUNT(frames); i++) {
         keel_frame frame = frames[i].frame;
-        frame.overflow = keel_asm_label(as);
-        keel_asm_bind(as, frame.overflow);
-        port->lay_out_frame(&frame);
+        enter_and_leave(&frame);
         cr_expect_eq(frame.depth, frames[i].depth, "frame %zu", i);
-        cr_expect_eq(frame.return_depth, frame.calls ? 8 : 0, "frame %zu", i);
-        cr_expect(frame.locals == 0 && frame.overflow_depth == 0, "frame %zu", i);
-        port->enter(buffer, &frame);
-        port->leave(buffer, &frame);
         expect("%s; %s; ret", frames[i].enter, frames[i].leave);
     }
     verify();

@@ -1,5 +1,5 @@
 /* Loads, stores and addresses. The assembler makes ldur of an ldr whose offset needs it. */
-#include "expect.h"
+#include "dialect.h"
 
 TestSuite(memory, .init = start);
 
@@ -72,7 +72,7 @@ static bool takes_w(keel_op op)
 
 static void check_access(keel_op op, keel_type type, const struct address_form *form, uint32_t turn)
 {
-    const keel_rule *rule = &keel_asm_head_of(as)->rules.of[op][type];
+    const keel_rule *rule = rule_of(op, type);
     const bool traps = turn % 2;
     const uint32_t encoding = rule->encoding | (traps ? KEEL_MAY_TRAP : 0);
     const char *sign = traps ? "!" : "";

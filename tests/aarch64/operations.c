@@ -1,5 +1,5 @@
 /* The port's rules for operations on registers and immediates, and its constants. */
-#include "expect.h"
+#include "dialect.h"
 
 TestSuite(operations, .init = start);
 
@@ -129,11 +129,6 @@ static const struct {
     {KEEL_F64, 0x8000000000000000, "mov x17,1<<63; fmov {d},x17"},
 };
 /* clang-format on */
-
-static const keel_rule *rule_of(keel_op op, keel_type type)
-{
-    return &keel_asm_head_of(as)->rules.of[op][type];
-}
 
 static bool only_renames(keel_op op, keel_type type)
 {

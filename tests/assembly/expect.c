@@ -26,13 +26,62 @@ static KEEL_ARRAY(statement) expected;
 static uint32_t expected_size;
 static rng seed;
 
-void start(void)
+void start_with(keel_features features, keel_word_form word_form)
 {
-    port = keel_target_named("aarch64");
-    as = keel_asm_new(port, 0, NULL, NULL);
+    expected_size = 0;
+    port = keel_target_named(isa.target);
+    as = keel_asm_new(port, features, NULL, NULL);
     cr_assert_not_null(as);
     buffer = &keel_asm_head_of(as)->buffer;
+    buffer->word_form = word_form;
     keel_asm_begin(as, keel_asm_declare(as, "f"));
+}
+
+void start(void)
+{
+    start_with(0, KEEL_WORD_DEFAULT);
+}
+
+keel_label bound_label(void)
+{
+    const keel_label label = keel_asm_label(as);
+    keel_asm_bind(as, label);
+    return label;
+}
+
+const keel_rule *rule_of(keel_op op, keel_type type)
+{
+    return &keel_asm_head_of(as)->rules.of[op][type];
+}
+
+void enter_and_leave(keel_frame *frame)
+{
+    frame->overflow = bound_label();
+    port->lay_out_frame(frame);
+    cr_expect_eq(frame->return_depth, frame->calls ? port->machine->word_size : 0);
+    cr_expect(frame->locals == 0 && frame->overflow_depth == 0);
+    port->enter(buffer, frame);
+    port->leave(buffer, frame);
+}
+
+/* clang-format off */
+/* For integers, and for floats. A NaN sets C and V, so lt, pl, hi and le hold for it. */
+static const char *const codes[KEEL_COND_COUNT][2] = {
+    [KEEL_EQ] = {"eq", "eq"},  [KEEL_NE] = {"ne", "ne"},
+    [KEEL_LT] = {"lt", "mi"},  [KEEL_GE] = {"ge", "ge"},
+    [KEEL_GT] = {"gt", "gt"},  [KEEL_LE] = {"le", "ls"},
+    [KEEL_ULT] = {"lo", "lt"}, [KEEL_UGE] = {"hs", "pl"},
+    [KEEL_UGT] = {"hi", "hi"}, [KEEL_ULE] = {"ls", "le"},
+    [KEEL_NO_BITS] = {"eq"},   [KEEL_ANY_BITS] = {"ne"},
+};
+
+/* clang-format on */
+
+const char *condition_code(keel_cond cond, keel_type type)
+{
+    const char *code = codes[cond][keel_type_is_float(type)];
+    cr_assert_not_null(code, "nothing is expected of %s", keel_conds[cond].name);
+    return code;
 }
 
 /* ---- Operands ---- */
@@ -59,16 +108,10 @@ void draw(keel_type type, keel_type result)
 /* `field` is the text after a brace. */
 static int name_reg(char *to, size_t size, const char *field)
 {
-    static const char letters[KEEL_TYPE_COUNT] = {
-        [KEEL_I32] = 'w', [KEEL_I64] = 'x', [KEEL_F32] = 's',
-        [KEEL_F64] = 'd', [KEEL_PTR] = 'x', [KEEL_REF] = 'x',
-    };
     const keel_reg regs[] = {o.a, o.b, o.c, o.d, o.e};
-    const keel_reg reg = field[0] == 't' ? 17 : regs[field[0] - 'a'];
+    const keel_reg reg = field[0] == 't' ? isa.scratch : regs[field[0] - 'a'];
     const keel_type type = strchr("cde", field[0]) ? o.result : o.type;
-    if (reg == SP)
-        return snprintf(to, size, "sp");
-    return snprintf(to, size, "%c%d", field[1] == ':' ? field[2] : letters[type], reg % V0);
+    return isa.name_reg(to, size, reg, type, (char)(field[1] == ':' ? field[2] : 0));
 }
 
 /* ---- The expected text ---- */
@@ -82,7 +125,7 @@ static void add_statement(const char *text, uint32_t size)
     for (text += strspn(text, "?!"); *text && *text != ';'; text++) {
         if (length + sizeof "x30" >= sizeof next.text)
             cr_assert_fail("too long: %s", next.text);
-        if (*text == '{') {
+        if (text[0] == '{' && (text[2] == '}' || text[2] == ':')) {
             length += (size_t)name_reg(next.text + length, sizeof next.text - length, text + 1);
             text += strcspn(text, "}");
         } else {
@@ -113,7 +156,8 @@ void pad(uint32_t bytes)
     }
     char text[32];
     snprintf(text, sizeof text, ".skip %u", bytes);
-    add_statement(text, bytes);
+    if (bytes)
+        add_statement(text, bytes);
 }
 
 int32_t here(void)
@@ -128,17 +172,19 @@ static FILE *assemble(void)
 {
     FILE *source = tmpfile();
     cr_assert_not_null(source);
+    fprintf(source, "%s\n", isa.preamble);
     for (uint32_t i = 0; i < expected.count; i++)
         fprintf(source, "%s\n", expected.items[i].text);
 
-    char program[] = ASSEMBLER, architecture[] = "-march=armv8-a", to[] = "-o";
-    char path[] = P_tmpdir "/keel-aarch64-XXXXXX";
+    char program[] = ASSEMBLER, strict[] = "--fatal-warnings", to[] = "-o";
+    char path[] = P_tmpdir "/keel-assembly-XXXXXX";
     cr_assert_eq(close(mkstemp(path)), 0);
-    fclose(run_tool((char *[]){program, architecture, to, path, NULL}, source));
+    fclose(run_tool((char *[]){program, strict, to, path, NULL}, source));
     FILE *file = fopen(path, "rb");
     unlink(path);
     /* GNU as puts .text straight after the header. */
-    cr_assert(file && fseek(file, sizeof(Elf64_Ehdr), SEEK_SET) == 0);
+    const long header = port->machine->word_size == 8 ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr);
+    cr_assert(file && fseek(file, header, SEEK_SET) == 0);
     return file;
 }
 
@@ -193,5 +239,6 @@ void verify(void)
     cr_assert_not(find_trap(&next), "the trap table ends early");
     free(code);
     keel_release(NULL, expected.items);
+    memset(&expected, 0, sizeof expected);
     keel_asm_free(as);
 }

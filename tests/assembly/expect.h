@@ -1,24 +1,33 @@
 /* A test emits code and writes the assembly that it expects. GNU as must make the same bytes of it.
  *
  * Instructions are separated by "; ", and these stand for the operands:
- *     {a} to {e}         a register, as wide as its type; {d:w} gives its letter instead
- *     {t}                x17, the emitters' scratch register, as wide as a
+ *     {a} to {e}         a register, named for its type; {d:w} gives its letter instead
+ *     {t}                the emitters' scratch register, of a's type
  * An instruction may start with a sign:
  *     ?                  it is left out when d is a
  *     !                  the trap table has a row for it, and for no instruction without this */
-#ifndef KEEL_TESTS_AARCH64_EXPECT_H
-#define KEEL_TESTS_AARCH64_EXPECT_H
+#ifndef KEEL_TESTS_ASSEMBLY_EXPECT_H
+#define KEEL_TESTS_ASSEMBLY_EXPECT_H
 
 #include <keel/asm.h>
 
 #include <criterion/criterion.h>
 
 enum {
-    SP = 31,
-    V0 = 32,
     CELLS = 0x12345678, /* how far the imports' cells are from the code */
     DRAWS = 48,         /* how many sets of registers each form is tried with */
 };
+
+/* What differs between instruction sets. Each test program defines `isa`. */
+typedef struct dialect {
+    const char *target;
+    const char *preamble; /* the directives that choose the architecture */
+    keel_reg scratch;
+    /* As snprintf does. `letter` is 0 unless the text gives one. */
+    int (*name_reg)(char *to, size_t size, keel_reg reg, keel_type type, char letter);
+} dialect;
+
+extern const dialect isa;
 
 typedef struct operands {
     keel_type type;   /* of a and b */
@@ -35,7 +44,21 @@ extern const keel_target *port;
 extern operands o;
 
 void start(void);
+void start_with(keel_features features, keel_word_form word_form);
+
+/* Ends what `start` began, which may then begin again. */
 void verify(void);
+
+/* A new label, at the cursor. */
+keel_label bound_label(void);
+
+const keel_rule *rule_of(keel_op op, keel_type type);
+
+/* Lays out and emits a frame that keeps its link at the top. Its overflow label is its start. */
+void enter_and_leave(keel_frame *frame);
+
+/* As ARM and AArch64 both spell it. */
+const char *condition_code(keel_cond cond, keel_type type);
 
 /* Draws new operands, which often coincide. */
 void draw(keel_type type, keel_type result);

@@ -1,0 +1,169 @@
+/* Frames and calls. From the top down, a frame is the link register if the function calls, the
+ * saved integers, the saved floats and the locals. There is no frame pointer: the side tables give
+ * each depth. Every way in and out through a register may come from Thumb code, or go to it. */
+#include "emit.h"
+
+#include <keel/ir.h>
+
+enum {
+    WORD = 4,
+    DOUBLEWORD = 8, /* which is also sp's alignment */
+    /* Half a page, since a call touches nothing: what a caller leaves unprobed adds to this. */
+    PROBE_STEP = 2048,
+    CALL_BYTES = 20, /* at most */
+
+    OP_BL = OP_B | 1 << 24,
+    OP_BX = 0x012fff10,
+    OP_BLX = 0x012fff30,
+
+    OP_PUSH = 0x092d0000, /* these two end in a bit for each register */
+    OP_POP = 0x08bd0000,
+    OP_VPUSH = 0x0d2d0b00, /* and these in Vd 1011 imm8: the first register, and the words */
+    OP_VPOP = 0x0cbd0b00,
+};
+
+/* ---- Saved registers ---- */
+
+/* SCRATCH makes up an even number, which keeps sp aligned. */
+static uint32_t saved_integers(const keel_frame *frame)
+{
+    const uint32_t regs = (uint16_t)frame->saved | (uint32_t)frame->calls << LR;
+    return regs | (uint32_t)__builtin_parity(regs) << SCRATCH;
+}
+
+/* The operands of a vpush, which takes no list with gaps. 0 if no float is saved. */
+static uint32_t saved_floats(const keel_frame *frame)
+{
+    const uint32_t regs = (uint16_t)(frame->saved >> D0);
+    if (!regs)
+        return 0;
+    const uint32_t first = keel_lowest_bit(regs);
+    const uint32_t end = 32 - (uint32_t)__builtin_clz(regs);
+    return first << 12 | 2 * (end - first);
+}
+
+static uint32_t local_bytes_of(const keel_frame *frame)
+{
+    return (uint32_t)keel_align_up(frame->local_bytes, DOUBLEWORD);
+}
+
+static uint8_t *move_list(uint8_t *p, a32_word opcode, uint32_t list)
+{
+    return list ? put(p, opcode | list) : p;
+}
+
+/* ---- Entering and leaving ---- */
+
+void keel_arm_lay_out_frame(keel_frame *frame)
+{
+    const uint32_t words = keel_count_bits(saved_integers(frame)) + (saved_floats(frame) & 0xff);
+    frame->locals = 0;
+    frame->depth = words * WORD + local_bytes_of(frame);
+    frame->overflow_depth = 0;
+    frame->return_depth = frame->calls ? WORD : 0;
+}
+
+/* A large frame is taken from the room above the limit, until that borrows. No sum can wrap. */
+static uint8_t *check_stack(keel_buffer *b, uint8_t *p, const keel_frame *frame)
+{
+    const a32_word subs = OP_SUB | SETS_FLAGS;
+    p = keel_arm_access(p, OP_LDR, SCRATCH, frame->limit);
+    p = put_rn_rd(p, subs, SCRATCH, SP, SCRATCH);
+    if (frame->depth > KEEL_STACK_MARGIN / 4)
+        p = keel_arm_in_pieces(p, only_if(COND_HS) | subs, SCRATCH, SCRATCH, frame->depth);
+    return branch_to(b, p, COND_LO, frame->overflow);
+}
+
+/* Lowers sp by a multiple of PROBE_STEP, writing as it goes, so that it steps over no guard page.
+ */
+static uint8_t *probe_pages(uint8_t *p, uint32_t bytes)
+{
+    uint8_t *loop = keel_arm_in_pieces(p, OP_SUB, SCRATCH, SP, bytes);
+    p = put_rn_rd(loop, OP_STR | WRITES_BACK, SCRATCH, SP, PROBE_STEP);
+    p = put_rn_rd(p, OP_CMP, 0, SP, SCRATCH);
+    put(p, only_if(COND_NE) | OP_B);
+    set_imm24_distance(p, (uint32_t)(loop - p));
+    return p + 4;
+}
+
+void keel_arm_enter(keel_buffer *b, const keel_frame *frame)
+{
+    uint32_t locals = local_bytes_of(frame);
+    uint8_t *p = frame->checks_stack ? check_stack(b, b->cursor, frame) : b->cursor;
+    p = move_list(p, OP_PUSH, saved_integers(frame));
+    p = move_list(p, OP_VPUSH, saved_floats(frame));
+    if (locals >= PROBE_STEP && !frame->checks_stack) {
+        p = probe_pages(p, locals - locals % PROBE_STEP);
+        locals %= PROBE_STEP;
+    }
+    keel_buffer_advance(b, keel_arm_in_pieces(p, OP_SUB, SP, SP, locals));
+}
+
+void keel_arm_leave(keel_buffer *b, const keel_frame *frame)
+{
+    uint8_t *p = keel_arm_in_pieces(b->cursor, OP_ADD, SP, SP, local_bytes_of(frame));
+    p = move_list(p, OP_VPOP, saved_floats(frame));
+    if (frame->calls && !frame->pops) {
+        p = put(p, OP_POP | (saved_integers(frame) ^ 1U << LR) | 1U << PC);
+    } else {
+        p = move_list(p, OP_POP, saved_integers(frame));
+        p = put(keel_arm_in_pieces(p, OP_ADD, SP, SP, frame->pops), OP_BX | LR);
+    }
+    keel_buffer_dead_end(b, p);
+}
+
+/* ---- Calls ---- */
+
+static uint8_t *find_symbol(keel_buffer *b, keel_reg rd, keel_callee symbol)
+{
+    const bool in_halves = b->features & ARM_MOVW;
+    keel_buffer_reloc(b, b->cursor, in_halves ? ARM_RELOC_FAR_HALVES : ARM_RELOC_FAR_BYTES,
+                      symbol.symbol);
+    return keel_arm_far_address(b->cursor, in_halves, rd, symbol.imported);
+}
+
+void keel_arm_symbol_address(keel_buffer *b, keel_reg rd, keel_callee symbol)
+{
+    keel_buffer_advance(b, find_symbol(b, rd, symbol));
+}
+
+static uint8_t *go_to(keel_buffer *b, keel_callee callee, a32_word direct, a32_word indirect)
+{
+    if (callee.reg != KEEL_NO_REG)
+        return put(b->cursor, indirect | callee.reg);
+    if (callee.imported)
+        return put(find_symbol(b, SCRATCH, callee), indirect | SCRATCH);
+    keel_buffer_reloc(b, b->cursor, ARM_RELOC_BRANCH, callee.symbol);
+    return put(b->cursor, direct);
+}
+
+void keel_arm_call(keel_buffer *b, keel_callee callee)
+{
+    keel_buffer_keep_together(b, CALL_BYTES);
+    keel_buffer_advance(b, go_to(b, callee, OP_BL, OP_BLX));
+}
+
+/* Only Keel's convention has tail calls, and it saves nothing but the link register. The arguments
+ * may come to cover that, so it is read first. They move up, so the highest goes first. */
+static void replace_frame(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes)
+{
+    const int32_t start = (int32_t)(frame->depth + frame->pops - arg_bytes);
+    if (frame->calls)
+        keel_buffer_advance(
+            b, keel_arm_access(b->cursor, OP_LDR, LR, keel_at(SP, (int32_t)frame->depth - WORD)));
+    for (int32_t at = (int32_t)arg_bytes - DOUBLEWORD; at >= 0; at -= DOUBLEWORD) {
+        uint8_t *p =
+            keel_arm_access(b->cursor, OP_VLDR | IS_DOUBLE, FLOAT_SCRATCH, keel_at(SP, at));
+        p = keel_arm_access(p, OP_VSTR | IS_DOUBLE, FLOAT_SCRATCH, keel_at(SP, start + at));
+        keel_buffer_advance(b, p);
+    }
+    keel_buffer_advance(b, keel_arm_add(b->cursor, SP, SP, start));
+}
+
+void keel_arm_tail_call(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes,
+                        keel_callee callee)
+{
+    if (frame)
+        replace_frame(b, frame, arg_bytes);
+    keel_buffer_dead_end(b, go_to(b, callee, OP_B, OP_BX));
+}

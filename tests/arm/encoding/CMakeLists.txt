@@ -1,0 +1,3 @@
+include(../../assembly/assembly.cmake)
+
+keel_assembly_test(test-arm arm-linux-gnueabihf-as)
