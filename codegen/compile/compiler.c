@@ -51,10 +51,8 @@ static void fit_builder_to_target(keel_compiler *compiler)
         fn->split_type = KEEL_I64;
         fn->spare_bits[KEEL_I64] = UINT8_MAX;
     }
-    for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++) {
-        const bool must_align = target->has_aligned_floats && keel_type_is_float(type);
-        fn->odd_flags[type] = fn->foreign_order | (must_align ? KEEL_MEM_UNALIGNED : 0);
-    }
+    if (target->has_aligned_floats)
+        fn->odd_flags[KEEL_F32] = fn->odd_flags[KEEL_F64] = fn->foreign_order | KEEL_MEM_UNALIGNED;
     for (keel_op op = 0; op < KEEL_OP_COUNT; op++)
         fn->native[op] = keel_fast_types(compiler->fast, op);
     keel_enable_matching(fn);
@@ -70,6 +68,8 @@ static void configure_builder(keel_compiler *compiler)
     for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++)
         fn->spare_bits[type] = (uint8_t)(64 - 8 * keel_type_size(type, fn->word_size));
     fn->foreign_order = machine->byte_order == KEEL_BIG_ENDIAN ? KEEL_MEM_LITTLE : KEEL_MEM_BIG;
+    memset(fn->odd_flags, fn->foreign_order, sizeof fn->odd_flags);
+    fn->is_interpreted = !compiler->fast;
     fn->split_type = (keel_type)UINT8_MAX;
     fn->stack_alignment = UINT32_MAX;
     if (compiler->fast)

@@ -95,7 +95,8 @@ static KEEL_SLOW keel_value access_slowly(keel_fn *fn, keel_op op, keel_type typ
         mem.base = keel_add(fn, mem.base, keel_ptr(fn, (keel_addr)mem.offset));
         mem.offset = 0;
     }
-    return keel_has_bit(fn->direct[family][op], type) && !(mem.flags & fn->odd_flags[type])
+    const bool is_odd = !fn->is_interpreted && (mem.flags & fn->odd_flags[type]);
+    return keel_has_bit(fn->direct[family][op], type) && !is_odd
                ? append_access(fn, op, type, mem, stored)
                : keel_expand_access(fn, op, type, mem, stored);
 }

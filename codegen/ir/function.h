@@ -221,7 +221,8 @@ struct keel_fn {
 
     keel_type split_type; /* i64 if the target takes it in halves, and else no type */
     uint32_t stack_alignment;
-    uint8_t odd_flags[8];  /* by type, the keel_mem_flags that need an expansion */
+    bool is_interpreted;
+    uint8_t odd_flags[8];  /* by type, the keel_mem_flags that a target needs expanded */
     uint8_t foreign_order; /* the keel_mem_flags whose byte order is not the target's */
     /* For each family and operation, the types that are appended with no more ado. */
     uint8_t direct[KEEL_FAMILY_COUNT][256];

@@ -10,6 +10,13 @@ enum {
     COIN = 1 << 20 /* the bit that decides a branch */
 };
 
+static keel_type number_type; /* of the function that is being built */
+
+static keel_value number(keel_fn *fn, uint64_t value)
+{
+    return keel_const(fn, number_type, value);
+}
+
 /* The piece of work that every shape repeats. */
 static uint64_t mix(uint64_t x, uint64_t y)
 {
@@ -18,7 +25,7 @@ static uint64_t mix(uint64_t x, uint64_t y)
 
 static keel_value build_mix(keel_fn *fn, keel_value x, keel_value y)
 {
-    return keel_add(fn, keel_mul(fn, x, keel_i64(fn, MULTIPLIER)), y);
+    return keel_add(fn, keel_mul(fn, x, number(fn, MULTIPLIER)), y);
 }
 
 static keel_var variable(keel_fn *fn, keel_value initial)
@@ -42,7 +49,7 @@ static uint64_t maybe_mix(uint64_t coin, uint64_t x, uint64_t y)
 static void maybe_mix_into(keel_fn *fn, keel_var coin, keel_var x, keel_value y)
 {
     const keel_block skip = keel_block_new(fn);
-    keel_branch(fn, KEEL_ANY_BITS, keel_get(fn, coin), keel_i64(fn, COIN), skip);
+    keel_branch(fn, KEEL_ANY_BITS, keel_get(fn, coin), number(fn, COIN), skip);
     mix_into(fn, x, y);
     keel_block_start(fn, skip);
 }
@@ -54,7 +61,7 @@ static keel_value build_straight(keel_fn *fn, uint32_t size, keel_symbol callee)
     (void)callee;
     keel_value x = keel_param(fn, 0);
     for (uint32_t i = 0; i < size; i++)
-        x = build_mix(fn, x, keel_i64(fn, i));
+        x = build_mix(fn, x, number(fn, i));
     return x;
 }
 
@@ -72,8 +79,8 @@ static keel_value build_blocks(keel_fn *fn, uint32_t size, keel_symbol callee)
     (void)callee;
     const keel_var x = variable(fn, keel_param(fn, 0));
     for (uint32_t i = 0; i < size; i++) {
-        mix_into(fn, x, keel_i64(fn, 1));
-        maybe_mix_into(fn, x, x, keel_i64(fn, i));
+        mix_into(fn, x, number(fn, 1));
+        maybe_mix_into(fn, x, x, number(fn, i));
     }
     return keel_get(fn, x);
 }
@@ -100,7 +107,7 @@ static keel_value build_loops(keel_fn *fn, uint32_t size, keel_symbol callee)
     for (uint32_t i = 0; i < size; i++) {
         loops[i] = (struct loop){keel_block_new(fn), variable(fn, keel_i32(fn, i == 0 ? 2 : 1))};
         keel_block_start(fn, loops[i].head);
-        mix_into(fn, x, keel_i64(fn, i));
+        mix_into(fn, x, number(fn, i));
     }
     for (uint32_t i = size; i-- > 0;) {
         const keel_var trips = loops[i].trips;
@@ -124,7 +131,7 @@ static keel_value build_variables(keel_fn *fn, uint32_t size, keel_symbol callee
     keel_var *vars = bench_allocate(size, sizeof *vars);
     const keel_value seed = keel_param(fn, 0);
     for (uint32_t i = 0; i < size; i++)
-        vars[i] = variable(fn, build_mix(fn, seed, keel_i64(fn, i)));
+        vars[i] = variable(fn, build_mix(fn, seed, number(fn, i)));
     const keel_var x = variable(fn, seed);
     for (uint32_t i = 0; i < size; i++) {
         maybe_mix_into(fn, x, vars[i], seed);
@@ -150,7 +157,7 @@ static keel_value build_values(keel_fn *fn, uint32_t size, keel_symbol callee)
     keel_value *values = bench_allocate(size, sizeof *values);
     const keel_value seed = keel_param(fn, 0);
     for (uint32_t i = 0; i < size; i++)
-        values[i] = build_mix(fn, seed, keel_i64(fn, i));
+        values[i] = build_mix(fn, seed, number(fn, i));
     const keel_var x = variable(fn, seed);
     for (uint32_t i = 0; i < size; i++) {
         mix_into(fn, x, seed);
@@ -177,7 +184,7 @@ static keel_value build_calls(keel_fn *fn, uint32_t size, keel_symbol callee)
     keel_value *results = bench_allocate(size, sizeof *results);
     keel_value x = keel_param(fn, 0);
     for (uint32_t i = 0; i < size; i++)
-        keel_call(fn, callee, (const keel_value[]){x, keel_i64(fn, i)}, &results[i]);
+        keel_call(fn, callee, (const keel_value[]){x, number(fn, i)}, &results[i]);
     for (uint32_t i = 0; i < size; i++)
         x = build_mix(fn, x, results[i]);
     free(results);
@@ -208,7 +215,7 @@ static keel_value build_switch(keel_fn *fn, uint32_t size, keel_symbol callee)
     keel_switch(fn, keel_get(fn, next), cases, size, done);
     for (uint32_t i = 0; i < size; i++) {
         keel_block_start(fn, cases[i]);
-        mix_into(fn, x, keel_i64(fn, i));
+        mix_into(fn, x, number(fn, i));
         keel_set(fn, next, keel_i32(fn, (int32_t)i + 1));
         keel_jump(fn, dispatch);
     }
@@ -235,15 +242,18 @@ static void end_with(keel_fn *fn, keel_value result)
     keel_fn_end(fn);
 }
 
-keel_symbol shape_define(keel_compiler *compiler, const shape *s, uint32_t size)
+keel_symbol shape_define(keel_compiler *compiler, const shape *s, uint32_t size, keel_type type)
 {
-    const keel_symbol callee =
-        keel_declare(compiler, "mix", keel_sig_parse(compiler, "(i64, i64) -> i64"));
+    const keel_type types[] = {type, type};
+    number_type = type;
+    const keel_symbol callee = keel_declare(
+        compiler, "mix", keel_sig_of(compiler, &(keel_signature){types, types, 2, 1, KEEL_CONV_C}));
     keel_fn *fn = keel_fn_begin(compiler, callee);
     end_with(fn, build_mix(fn, keel_param(fn, 0), keel_param(fn, 1)));
 
     const keel_symbol function =
-        keel_declare(compiler, s->name, keel_sig_parse(compiler, "(i64) -> i64"));
+        keel_declare(compiler, s->name,
+                     keel_sig_of(compiler, &(keel_signature){types, types, 1, 1, KEEL_CONV_C}));
     fn = keel_fn_begin(compiler, function);
     end_with(fn, s->build(fn, size, callee));
     return function;

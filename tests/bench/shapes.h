@@ -16,6 +16,6 @@ extern const shape shapes[];
 extern const size_t shape_count;
 
 /* Defines the function in the compiler's object. */
-keel_symbol shape_define(keel_compiler *compiler, const shape *s, uint32_t size);
+keel_symbol shape_define(keel_compiler *compiler, const shape *s, uint32_t size, keel_type type);
 
 #endif

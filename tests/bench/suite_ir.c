@@ -1,19 +1,11 @@
 /* Compiling with register allocation, building included, and the speed of the code that results.
  * The functions are compiled in turn, so that the branch predictor cannot learn one by heart. */
+#include "stream_ir.h"
 #include "trial.h"
 
 enum {
-    FUNCTIONS = 12,
-    LOOPS = 10,
-    LOOP_OPERATIONS = 100,
-    LIVE_VALUES = 20,
-    TRIPS = 500,
-    OPERATIONS = LOOPS * LOOP_OPERATIONS
+    FUNCTIONS = 12
 };
-
-static const step_kind kinds[] = {STEP_MOVE,    STEP_ADD,  STEP_ADD,  STEP_SUB,     STEP_MUL,
-                                  STEP_AND,     STEP_OR,   STEP_XOR,  STEP_ADD_IMM, STEP_SHL_IMM,
-                                  STEP_SHR_IMM, STEP_LOAD, STEP_STORE};
 
 typedef struct costs {
     double compile;
@@ -58,14 +50,7 @@ static double time_running(const void *run)
 
 void bench_ir(const bench_options *options)
 {
-    const stream_recipe recipe = {
-        .kinds = kinds,
-        .kind_count = KEEL_COUNT(kinds),
-        .register_count = LIVE_VALUES,
-        .part_count = LOOPS,
-        .part_operations = LOOP_OPERATIONS,
-        .trips = TRIPS,
-    };
+    const stream_recipe recipe = stream_ir_recipe;
     const trial_case cases[] = {
         {.name = "ir/fast-compile",
          .unit = "ns/op",
@@ -74,7 +59,7 @@ void bench_ir(const bench_options *options)
          .races = 1,
          .rounds = 150,
          .measure = time_compiling,
-         .divisor = FUNCTIONS * OPERATIONS},
+         .divisor = FUNCTIONS * stream_operations(&recipe)},
         {.name = "ir/fast-run",
          .unit = "us",
          .recipe = recipe,

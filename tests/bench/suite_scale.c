@@ -27,7 +27,7 @@ static double compile_and_check(const job *j, keel_compiler *compiler)
 {
     const uint64_t start = bench_now();
     keel_compiler_reset(compiler);
-    const keel_symbol symbol = shape_define(compiler, j->shape, j->size);
+    const keel_symbol symbol = shape_define(compiler, j->shape, j->size, KEEL_I64);
     keel_c_function *function = host_code_place(j->host, keel_compiler_finish(compiler),
                                                 keel_compiler_error(compiler), symbol);
     const double ns = bench_ns_since(start);

@@ -5,7 +5,7 @@
 #include <keel/ir.h>
 #include <keel/targets.h>
 
-/* An open function "f", with an i32 and an f64 parameter and an i32 result. */
+/* An open function "f", with an integer and an f64 parameter and an integer result. */
 typedef struct fixture {
     keel_compiler *compiler;
     keel_fn *fn;
@@ -19,26 +19,35 @@ typedef struct fixture {
     keel_slot foreign_slot;
 } fixture;
 
-static fixture open_fixture(keel_tier tier, keel_conv conv)
+/* Each port in turn, and then NULL for the interpreter. */
+static const keel_target *nth_way(size_t n)
 {
-    keel_compiler_options options = {.target = keel_target_host(),
-                                     .tier = keel_target_host() ? tier : KEEL_TIER_INTERP,
-                                     .pin_count = 1};
+    size_t ports = 0;
+    while (keel_target_at(ports))
+        ports++;
+    return keel_target_at(n % (ports + 1));
+}
+
+static fixture open_fixture(const keel_target *target, keel_conv conv, keel_type integer)
+{
+    keel_compiler_options options = {
+        .target = target, .tier = target ? KEEL_TIER_FAST : KEEL_TIER_INTERP, .pin_count = 1};
     fixture f = {.compiler = keel_compiler_new(&options, NULL)};
     if (!f.compiler)
         cr_assert_fail("no compiler");
     f.data = keel_import_data(f.compiler, "table");
     f.keel_function = keel_declare(f.compiler, "g", keel_sig_parse(f.compiler, "keel (i32)"));
     f.fn = keel_fn_begin(f.compiler, f.keel_function);
-    f.foreign = keel_param(f.fn, 0);
+    f.foreign = integer == KEEL_I32 ? keel_param(f.fn, 0) : keel_const(f.fn, integer, 1);
     f.foreign_slot = keel_slot_new(f.fn, 8, 8);
     f.foreign_block = keel_block_new(f.fn);
     keel_block_start(f.fn, f.foreign_block);
     keel_ret(f.fn, NULL, 0);
     keel_fn_end(f.fn);
 
-    const char *signature = conv == KEEL_CONV_C ? "(i32, f64) -> i32" : "keel (i32, f64) -> i32";
-    f.self = keel_declare(f.compiler, "f", keel_sig_parse(f.compiler, signature));
+    const keel_type types[] = {integer, KEEL_F64};
+    const keel_signature signature = {types, types, 2, 1, conv};
+    f.self = keel_declare(f.compiler, "f", keel_sig_of(f.compiler, &signature));
     f.fn = keel_fn_begin(f.compiler, f.self);
     f.a = keel_param(f.fn, 0);
     f.x = keel_param(f.fn, 1);
@@ -134,27 +143,34 @@ static void commit_misuse(const fixture *f, size_t index)
     MISUSES(COMMIT)
 }
 
-Test(misuse, each_kind_is_named_and_stays_the_first_error)
+static void check_each_misuse(const keel_target *target)
 {
-    for (size_t i = 0; i < 2 * KEEL_COUNT(messages); i++) {
-        fixture f = open_fixture(i % 2 ? KEEL_TIER_FAST : KEEL_TIER_INTERP, KEEL_CONV_C);
-        commit_misuse(&f, i / 2);
+    for (size_t i = 0; i < KEEL_COUNT(messages); i++) {
+        fixture f = open_fixture(target, KEEL_CONV_C, KEEL_I32);
+        commit_misuse(&f, i);
         keel_ret(f.fn, &f.a, 1);
-        cr_expect_neq(keel_fn_end(f.fn), KEEL_OK, "%s", messages[i / 2]);
+        cr_expect_neq(keel_fn_end(f.fn), KEEL_OK, "%s", messages[i]);
         for (size_t later = 0; later < KEEL_COUNT(messages); later++)
             commit_misuse(&f, later);
         cr_expect_null(keel_compiler_finish(f.compiler));
         const char *got = keel_compiler_error(f.compiler)->message;
-        cr_expect(strncmp(got, "f: ", 3) == 0 && strstr(got, messages[i / 2]),
-                  "got \"%s\", expected \"f: ...%s\"", got, messages[i / 2]);
+        cr_expect(strncmp(got, "f: ", 3) == 0 && strstr(got, messages[i]),
+                  "got \"%s\", expected \"f: ...%s\"", got, messages[i]);
         keel_compiler_free(f.compiler);
     }
+}
+
+Test(misuse, each_kind_is_named_and_stays_the_first_error)
+{
+    for (size_t port = 0; keel_target_at(port); port++)
+        check_each_misuse(keel_target_at(port));
+    check_each_misuse(NULL);
 }
 
 Test(misuse, a_compiler_works_again_once_it_is_reset)
 {
     for (size_t i = 0; i < KEEL_COUNT(messages); i++) {
-        fixture f = open_fixture(KEEL_TIER_FAST, KEEL_CONV_C);
+        fixture f = open_fixture(keel_target_host(), KEEL_CONV_C, KEEL_I32);
         commit_misuse(&f, i);
         keel_compiler_reset(f.compiler);
         keel_symbol h = keel_declare(f.compiler, "h", keel_sig_parse(f.compiler, "()"));
@@ -171,7 +187,7 @@ Test(misuse, a_compiler_works_again_once_it_is_reset)
 typedef struct monkey {
     fixture f;
     rng rng;
-    keel_value values[8]; /* of type i32, unless a call went wrong */
+    keel_value values[8]; /* of the fixture's integer type, unless a call went wrong */
     keel_var variable;
     keel_block blocks[3];
 } monkey;
@@ -191,6 +207,11 @@ static keel_value some_value(monkey *m)
     return ONE_OF(&m->rng, wrong);
 }
 
+static keel_value as_i32(keel_fn *fn, keel_value value)
+{
+    return keel_type_of(value) == KEEL_I64 ? keel_unary(fn, KEEL_OP_WRAP, value) : value;
+}
+
 static void play(monkey *m)
 {
     keel_fn *fn = m->f.fn;
@@ -202,8 +223,8 @@ static void play(monkey *m)
     keel_symbol callee = {perhaps_wrong(m, m->f.self.index)};
     keel_op op = (keel_op)perhaps_wrong(m, below(&m->rng, KEEL_OP_FDIV));
     keel_cond cond = (keel_cond)perhaps_wrong(m, below(&m->rng, KEEL_COND_COUNT));
-    keel_type type = (keel_type)perhaps_wrong(m, KEEL_I32);
-    keel_mem mem = {.index = b, .shift = perhaps_wrong(m, 1)};
+    keel_type type = (keel_type)perhaps_wrong(m, keel_type_of(m->f.a));
+    keel_mem mem = {.index = as_i32(fn, b), .shift = perhaps_wrong(m, 1)};
     mem.flags = perhaps_wrong(m, KEEL_MEM_BIG);
     mem.base = keel_get(fn, keel_pin(fn, perhaps_wrong(m, 0)));
     const keel_value args[] = {a, m->f.x};
@@ -219,6 +240,8 @@ static void play(monkey *m)
         break;
     case 3:
         *out = keel_compare(fn, cond, a, b);
+        if (type == KEEL_I64)
+            *out = keel_unary(fn, KEEL_OP_S_TO_I64, *out);
         break;
     case 4:
         *out = keel_select(fn, a, b, *out);
@@ -245,7 +268,7 @@ static void play(monkey *m)
         keel_jump_unless(fn, a, block);
         break;
     case 12:
-        keel_switch(fn, a, m->blocks, KEEL_COUNT(m->blocks), block);
+        keel_switch(fn, as_i32(fn, a), m->blocks, KEEL_COUNT(m->blocks), block);
         break;
     case 13:
         keel_trap_if(fn, a, perhaps_wrong(m, KEEL_TRAP_USER));
@@ -261,10 +284,11 @@ static void play(monkey *m)
 
 static keel_status let_loose(uint64_t seed)
 {
-    monkey m = {.f = open_fixture(seed % 2 ? KEEL_TIER_FAST : KEEL_TIER_INTERP, KEEL_CONV_KEEL),
+    const keel_type integer = seed % 2 ? KEEL_I32 : KEEL_I64;
+    monkey m = {.f = open_fixture(nth_way((size_t)seed / 2), KEEL_CONV_KEEL, integer),
                 .rng = {seed}};
     keel_fn *fn = m.f.fn;
-    m.variable = keel_var_new(fn, KEEL_I32);
+    m.variable = keel_var_new(fn, integer);
     for (size_t i = 0; i < KEEL_COUNT(m.values); i++)
         m.values[i] = m.f.a;
     for (size_t i = 0; i < KEEL_COUNT(m.blocks); i++)
