@@ -7,6 +7,7 @@ static const char *const table_names[KEEL_TABLE_COUNT] = {
     [KEEL_TABLE_FUNCTIONS] = "functions", [KEEL_TABLE_SYMBOLS] = "symbols",
     [KEEL_TABLE_STRINGS] = "strings",     [KEEL_TABLE_TRAPS] = "traps",
     [KEEL_TABLE_DEPTHS] = "depths",       [KEEL_TABLE_DATA] = "data",
+    [KEEL_TABLE_SITES] = "sites",
 };
 
 static keel_status damaged(keel_error *error, keel_table table, uint32_t row, const char *what)
@@ -37,8 +38,8 @@ static const char *flaw_of(const keel_function *function, uint64_t *end)
     return NULL;
 }
 
-/* The rows of the other tables are only ever compared with a pc, so they need no check, and the
- * largest tables of an image stay unread. */
+/* The rows of the other tables are only ever compared with a pc, or are checked one by one as they
+ * are used. So the largest tables of an image stay unread. */
 keel_status keel_check_tables(const keel_code *code, keel_error *error)
 {
     for (keel_table table = 0; table < KEEL_TABLE_COUNT; table++) {

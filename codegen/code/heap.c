@@ -4,7 +4,6 @@
 #include "code/fork.h"
 
 #include <inttypes.h>
-#include <sys/single_threaded.h>
 
 enum {
     SMALL_RECORD = 4 * KEEL_GRANULE /* enough for the tables of one plain function */
@@ -202,18 +201,6 @@ static keel_code *adopt(keel_heap *heap, const keel_placement *placement, keel_e
 
 /* ---- The calls. Each holds the lock throughout, so that a fork sees all of it or none. ---- */
 
-/* Returns whether it was taken: a lone thread need not. */
-KEEL_INLINE bool lock(keel_heap *heap)
-{
-    return !__libc_single_threaded && pthread_mutex_lock(&heap->lock) == 0;
-}
-
-KEEL_INLINE void unlock(keel_heap *heap, bool is_locked)
-{
-    if (is_locked)
-        pthread_mutex_unlock(&heap->lock);
-}
-
 /* Says why the object cannot run in the space. */
 static KEEL_COLD void refuse(const keel_space *space, const keel_object *object, keel_error *error)
 {
@@ -242,9 +229,9 @@ keel_code *keel_heap_place(keel_heap *heap, const keel_object *object, const kee
         refuse(space, object, error);
         return NULL;
     }
-    const bool is_locked = lock(heap);
+    const bool is_locked = keel_heap_lock(heap);
     keel_code *code = place(heap, object, bindings, binding_count, error);
-    unlock(heap, is_locked);
+    keel_heap_unlock(heap, is_locked);
     return code;
 }
 
@@ -255,9 +242,9 @@ keel_code *keel_heap_adopt(keel_heap *heap, const keel_placement *placement, kee
                   placement->address);
         return NULL;
     }
-    const bool is_locked = lock(heap);
+    const bool is_locked = keel_heap_lock(heap);
     keel_code *code = adopt(heap, placement, error);
-    unlock(heap, is_locked);
+    keel_heap_unlock(heap, is_locked);
     return code;
 }
 
@@ -266,8 +253,8 @@ void keel_code_free(keel_code *code)
     if (!code)
         return;
     keel_heap *heap = code->heap;
-    const bool is_locked = lock(heap);
+    const bool is_locked = keel_heap_lock(heap);
     keel_run_set_owner(&code->body, NULL);
     discard(code);
-    unlock(heap, is_locked);
+    keel_heap_unlock(heap, is_locked);
 }

@@ -8,6 +8,7 @@
 #include <keel/fault.h>
 
 #include <pthread.h>
+#include <sys/single_threaded.h>
 
 struct keel_heap {
     keel_space *space;
@@ -23,6 +24,18 @@ struct keel_heap {
     keel_heap *next; /* among the process's heaps: see fork.c */
     keel_heap **link;
 };
+
+/* Returns whether it was taken: a lone thread need not. */
+KEEL_INLINE bool keel_heap_lock(keel_heap *heap)
+{
+    return !__libc_single_threaded && pthread_mutex_lock(&heap->lock) == 0;
+}
+
+KEEL_INLINE void keel_heap_unlock(keel_heap *heap, bool is_locked)
+{
+    if (is_locked)
+        pthread_mutex_unlock(&heap->lock);
+}
 
 struct keel_code {
     keel_retired retired;
@@ -47,6 +60,8 @@ KEEL_INLINE uint32_t keel_row_size(keel_table table)
         return 4;
     case KEEL_TABLE_STRINGS:
         return 1;
+    case KEEL_TABLE_SITES:
+        return KEEL_SITE_BYTES;
     default:
         return 8;
     }
@@ -60,11 +75,6 @@ KEEL_INLINE uint32_t keel_row_count(const keel_code *code, keel_table table)
 KEEL_INLINE const uint8_t *keel_row(const keel_code *code, keel_table table, uint32_t index)
 {
     return code->tables[table] + (size_t)index * keel_row_size(table);
-}
-
-KEEL_INLINE uint32_t keel_column(const uint8_t *row, uint32_t column)
-{
-    return keel_read_le32(row + 4 * (size_t)column);
 }
 
 /* A function that has been placed. */

@@ -14,12 +14,38 @@ typedef enum keel_table {
     KEEL_TABLE_TRAPS,     /* offset of the instruction, cause; by offset */
     KEEL_TABLE_DEPTHS,    /* offset, depth; by offset: see KEEL_FUNCTION_DEPTH */
     KEEL_TABLE_DATA,      /* offset, size plus a keel_data_kind; by offset */
+    KEEL_TABLE_SITES,     /* keel_site_column rows, one for each patch site, by offset */
     KEEL_TABLE_COUNT
 } keel_table;
 
 #define KEEL_TABLE_TAG(table) KEEL_TAG('k', 'c', 'g', '0' + (table))
 
 #define KEEL_ABSENT UINT32_MAX
+
+/* It has no bytes if the object lacks the table. */
+KEEL_INLINE keel_section keel_object_table(const keel_object *object, keel_table table)
+{
+    for (uint32_t i = 0; i < object->section_count; i++)
+        if (object->sections[i].tag == KEEL_TABLE_TAG(table))
+            return object->sections[i];
+    return (keel_section){0};
+}
+
+KEEL_INLINE uint32_t keel_column(const uint8_t *row, uint32_t column)
+{
+    return keel_read_le32(row + 4 * (size_t)column);
+}
+
+typedef enum keel_site_column {
+    KEEL_SITE_START,  /* of the instruction that the port recorded */
+    KEEL_SITE_OFFSET, /* of the bytes that a patch changes */
+    KEEL_SITE_KIND,   /* their relocation kind, or KEEL_ABSENT for a word in a pool */
+    KEEL_SITE_COLUMNS
+} keel_site_column;
+
+enum {
+    KEEL_SITE_BYTES = 4 * KEEL_SITE_COLUMNS
+};
 
 typedef enum keel_function_column {
     KEEL_FUNCTION_OFFSET,

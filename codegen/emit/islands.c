@@ -14,19 +14,13 @@ static uint32_t limit_of(const keel_buffer *b)
                  b->bytes.capacity - KEEL_OP_BYTES);
 }
 
-/* The next look, when no branch so far is at risk. */
-static uint32_t next_look_from(const keel_buffer *b, uint32_t offset)
-{
-    const keel_risks none = keel_no_risks(b->target, offset);
-    return offset + keel_risks_can_wait(&none, offset);
-}
-
 void keel_buffer_forget_deadlines(keel_buffer *b)
 {
     b->pool.count = 0;
     b->detours.count = 0;
     b->sites.count = 0;
-    b->deadlines = (keel_deadlines){.pool_latest = KEEL_NEVER, .next_look = next_look_from(b, 0)};
+    b->deadlines =
+        (keel_deadlines){.pool_latest = KEEL_NEVER, .next_look = keel_next_look(b->target, 0)};
     b->first_limit = limit_of(b);
     b->has_deadlines = false;
 }
@@ -44,7 +38,7 @@ static void place_island(keel_buffer *b, bool is_dead_end, bool has_veneers)
     keel_buffer_place_pool(b);
     if (has_veneers) {
         keel_buffer_place_veneers(b, fixups);
-        b->deadlines.next_look = next_look_from(b, keel_buffer_size(b));
+        b->deadlines.next_look = keel_next_look(b->target, keel_buffer_size(b));
     }
     if (!is_dead_end)
         keel_buffer_bind(b, after);

@@ -4,6 +4,8 @@
 
 #include "emit/buffer.h"
 
+#include <keel/inspect.h>
+
 /* A deadline that never comes. */
 #define KEEL_NEVER ((uint32_t)INT32_MAX)
 
@@ -47,8 +49,15 @@ KEEL_INLINE keel_risks keel_no_risks(const keel_target *target, uint32_t from)
     return (keel_risks){target->branch_reach, 0, from + target->branch_reach};
 }
 
-KEEL_INLINE void keel_add_risk(keel_risks *risks, uint32_t offset, uint32_t reach)
+/* Counts record `index`, at `offset`, unless its `reach` is given as 0. `first` moves over those at
+ * the start that are not at risk, so that the next look need not. */
+KEEL_INLINE void keel_weigh(keel_risks *risks, uint32_t offset, uint32_t reach, uint32_t index,
+                            uint32_t *first)
 {
+    if (!reach) {
+        *first += *first == index;
+        return;
+    }
     risks->count++;
     if (offset + reach < risks->latest)
         risks->latest = offset + reach;
@@ -64,7 +73,9 @@ KEEL_INLINE bool keel_is_at_risk(uint32_t from, uint32_t to, uint32_t reach)
  * need their veneers now. */
 uint32_t keel_risks_can_wait(const keel_risks *risks, uint64_t end);
 
-/* Also passes over the first fixups and relocations, as far as they are sure to reach. */
+/* The next look after `offset`, where no branch is at risk. */
+uint32_t keel_next_look(const keel_target *target, uint32_t offset);
+
 keel_risks keel_buffer_risks(keel_buffer *b);
 
 /* Serves the calls, and the fixups below `end`: the jump over the island is not among those. */

@@ -1,6 +1,9 @@
 /* Collects functions and their side tables into an unplaced object. */
 #include "emit/unit.h"
 
+#include "emit/islands.h"
+#include "emit/link.h"
+
 enum {
     FIRST_STRING_BYTES = 256,
     ROW_BYTES = 4 * KEEL_FUNCTION_COLUMNS,
@@ -43,6 +46,8 @@ void keel_unit_reset(keel_unit *unit)
     unit->symbols.count = 0;
     unit->relocs.count = 0;
     unit->imports.count = 0;
+    unit->next_look = unit->first_look;
+    unit->first_at_risk = 0;
 }
 
 void keel_unit_out_of_memory(keel_unit *unit)
@@ -151,18 +156,17 @@ void keel_unit_refuse_body(keel_unit *unit, keel_symbol symbol)
                   known->row == KEEL_ABSENT ? "an import has no body" : "defined twice");
 }
 
-KEEL_INLINE bool can_hold(keel_unit *unit, uint64_t size, uint32_t most)
+KEEL_INLINE void write_row(uint8_t *row, const uint32_t *columns, size_t count)
 {
-    if (KEEL_UNLIKELY(size > most))
-        keel_fail_first(&unit->error, KEEL_LIMIT, "the object has more than %u bytes of code",
-                        most);
-    return size <= most;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < count; i++)
+        keel_write_le32(row + 4 * i, columns[i]);
 }
 
-inline void keel_unit_define(keel_unit *unit, keel_symbol symbol, uint32_t offset,
-                             const keel_frame *frame, uint32_t flags)
+/* Adds the row of a function that runs from `offset` to the end of the bytes. */
+KEEL_INLINE void add_function(keel_unit *unit, keel_unit_symbol *defined, uint32_t offset,
+                              const keel_frame *frame, uint32_t flags)
 {
-    keel_unit_symbol *defined = &unit->symbols.items[symbol.index];
     const uint32_t columns[KEEL_FUNCTION_COLUMNS] = {
         [KEEL_FUNCTION_OFFSET] = offset,
         [KEEL_FUNCTION_SIZE] = unit->bytes.count - offset,
@@ -178,12 +182,18 @@ inline void keel_unit_define(keel_unit *unit, keel_symbol symbol, uint32_t offse
     uint8_t *row = extend(unit, KEEL_TABLE_FUNCTIONS, ROW_BYTES);
     if (!row)
         return;
-#pragma GCC unroll 16
-    for (size_t i = 0; i < KEEL_FUNCTION_COLUMNS; i++)
-        keel_write_le32(row + 4 * i, columns[i]);
+    write_row(row, columns, KEEL_FUNCTION_COLUMNS);
     defined->row = index;
+    if (KEEL_UNLIKELY(unit->bytes.count > KEEL_MAX_CODE_BYTES))
+        keel_fail_first(&unit->error, KEEL_LIMIT, "the object has more than %d bytes of code",
+                        KEEL_MAX_CODE_BYTES);
+}
+
+inline void keel_unit_define(keel_unit *unit, keel_symbol symbol, uint32_t offset,
+                             const keel_frame *frame, uint32_t flags)
+{
+    add_function(unit, &unit->symbols.items[symbol.index], offset, frame, flags);
     unit->undefined--;
-    can_hold(unit, unit->bytes.count, KEEL_MAX_CODE_BYTES);
 }
 
 KEEL_INLINE void add_rows(keel_unit *unit, keel_table table, const keel_buffer *b,
@@ -217,31 +227,53 @@ static void add_relocs(keel_unit *unit, const keel_buffer *b, uint32_t origin)
     }
 }
 
+static void add_sites(keel_unit *unit, const keel_buffer *b, uint32_t origin)
+{
+    uint8_t *row = extend(unit, KEEL_TABLE_SITES, (uint64_t)b->sites.count * KEEL_SITE_BYTES);
+    for (uint32_t i = 0; row && i < b->sites.count; i++, row += KEEL_SITE_BYTES) {
+        const keel_noted_site *site = &b->sites.items[i];
+        const keel_mark patched =
+            site->word.index ? b->labels.items[site->word.index] : site->start;
+        const uint32_t columns[KEEL_SITE_COLUMNS] = {
+            [KEEL_SITE_START] = origin + keel_buffer_offset(b, site->start),
+            [KEEL_SITE_OFFSET] = origin + keel_buffer_offset(b, patched),
+            [KEEL_SITE_KIND] = site->word.index ? KEEL_ABSENT : site->kind,
+        };
+        write_row(row, columns, KEEL_SITE_COLUMNS);
+    }
+}
+
+/* The detours count relocations from `first_reloc`. */
 static __attribute__((noinline)) void add_notes(keel_unit *unit, const keel_buffer *b,
-                                                uint32_t origin)
+                                                uint32_t origin, uint32_t first_reloc)
 {
     add_rows(unit, KEEL_TABLE_TRAPS, b, KEEL_NOTE_TRAP, origin);
     add_rows(unit, KEEL_TABLE_DEPTHS, b, KEEL_NOTE_DEPTH, origin);
     add_rows(unit, KEEL_TABLE_DATA, b, KEEL_NOTE_DATA, origin);
     add_relocs(unit, b, origin);
+    if (KEEL_UNLIKELY(b->sites.count))
+        add_sites(unit, b, origin);
+    for (uint32_t i = 0; i < b->detours.count && !keel_unit_failed(unit); i++) {
+        const keel_detour *detour = &b->detours.items[i];
+        unit->relocs.items[first_reloc + detour->reloc].addend =
+            (int32_t)(origin + keel_buffer_offset(b, b->labels.items[detour->veneer.index]));
+    }
 }
 
-static void add_code(keel_unit *unit, keel_symbol symbol, keel_buffer *b, const keel_frame *frame,
-                     uint32_t flags)
+KEEL_INLINE uint32_t next_origin(const keel_unit *unit, const keel_buffer *b)
+{
+    return (uint32_t)keel_align_up(unit->bytes.count, b->target->function_alignment);
+}
+
+/* False when memory runs out. */
+KEEL_INLINE bool add_bytes(keel_unit *unit, const keel_buffer *b, uint32_t origin,
+                           keel_layout layout)
 {
     const uint32_t end = unit->bytes.count;
-    const uint32_t origin = (uint32_t)keel_align_up(end, b->target->function_alignment);
-    keel_layout layout;
-    if (!keel_buffer_lay_out(b, origin, &layout)) {
-        refuse_symbol(unit, symbol.index, "a label is used but never bound");
-        return;
-    }
-    if (!can_hold(unit, (uint64_t)origin + layout.size, KEEL_MAX_CODE_BYTES))
-        return;
     if (!KEEL_RESERVE(unit->allocator, unit->bytes,
                       origin - end + layout.size + 2 * KEEL_LAYOUT_SLACK)) {
         keel_unit_out_of_memory(unit);
-        return;
+        return false;
     }
     if (origin != end)
         b->target->fill_with_nops(unit->bytes.items + end, origin - end);
@@ -249,10 +281,23 @@ static void add_code(keel_unit *unit, keel_symbol symbol, keel_buffer *b, const 
     unit->bytes.count = origin + layout.size;
     if (layout.alignment > unit->object.alignment)
         unit->object.alignment = layout.alignment;
+    return true;
+}
 
+static void add_code(keel_unit *unit, keel_symbol symbol, keel_buffer *b, const keel_frame *frame,
+                     uint32_t flags)
+{
+    const uint32_t origin = next_origin(unit, b);
+    keel_layout layout;
+    if (!keel_buffer_lay_out(b, origin, &layout)) {
+        refuse_symbol(unit, symbol.index, "a label is used but never bound");
+        return;
+    }
+    if (!add_bytes(unit, b, origin, layout))
+        return;
     if (b->notes[KEEL_NOTE_TRAP].count | b->notes[KEEL_NOTE_DEPTH].count |
-        b->notes[KEEL_NOTE_DATA].count | b->notes[KEEL_NOTE_RELOC].count)
-        add_notes(unit, b, origin);
+        b->notes[KEEL_NOTE_DATA].count | b->notes[KEEL_NOTE_RELOC].count | b->sites.count)
+        add_notes(unit, b, origin, unit->relocs.count);
     keel_unit_define(unit, symbol, origin, frame, flags);
 }
 
@@ -261,9 +306,24 @@ void keel_unit_add_code(keel_unit *unit, keel_symbol symbol, keel_buffer *b,
 {
     if (b->has_deadlines)
         keel_buffer_last_island(b);
+    if (KEEL_UNLIKELY(unit->bytes.count + keel_buffer_size(b) >= unit->next_look))
+        keel_unit_make_way(unit, b);
     if (!keel_unit_failed(unit))
         add_code(unit, symbol, b, frame, flags);
     keel_buffer_clear(b);
+}
+
+void keel_unit_add_veneers(keel_unit *unit, keel_buffer *b)
+{
+    const uint32_t origin = next_origin(unit, b);
+    keel_layout layout;
+    if (!keel_buffer_lay_out(b, origin, &layout) || !add_bytes(unit, b, origin, layout))
+        return;
+    add_notes(unit, b, origin, 0);
+    keel_frame no_frame = {0};
+    b->target->lay_out_frame(&no_frame);
+    keel_unit_symbol veneers = {.name = copy_string(unit, "(veneers)")};
+    add_function(unit, &veneers, origin, &no_frame, 0);
 }
 
 inline bool keel_unit_is_whole(keel_unit *unit)
@@ -291,29 +351,6 @@ static void list_symbols(keel_unit *unit)
     }
 }
 
-/* A pc-relative reference within the object is settled here, and needs no record. */
-static __attribute__((noinline)) void link_symbols(keel_unit *unit)
-{
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < unit->relocs.count; i++) {
-        keel_reloc reloc = unit->relocs.items[i];
-        const keel_symbol symbol = {reloc.target};
-        reloc.target = unit->symbols.items[symbol.index].import;
-        if (reloc.target == KEEL_ABSENT) {
-            const keel_reloc_kind *kind = &unit->object.machine->reloc_kinds[reloc.kind];
-            const uint32_t to =
-                keel_read_le32(keel_unit_column(unit, symbol, KEEL_FUNCTION_OFFSET));
-            if (kind->pc_relative &&
-                kind->apply(unit->bytes.items + reloc.offset, reloc.offset, to))
-                continue;
-            reloc.target = KEEL_RELOC_SELF;
-            reloc.addend = (int32_t)to;
-        }
-        unit->relocs.items[kept++] = reloc;
-    }
-    unit->relocs.count = kept;
-}
-
 const keel_object *keel_unit_finish(keel_unit *unit)
 {
     if (!keel_unit_is_whole(unit))
@@ -322,9 +359,9 @@ const keel_object *keel_unit_finish(keel_unit *unit)
     if (unit->finished)
         return object;
     unit->finished = true;
-    list_symbols(unit);
     if (unit->relocs.count)
-        link_symbols(unit);
+        keel_unit_link(unit);
+    list_symbols(unit);
 
     uint32_t sections = 0;
 #pragma GCC unroll 8

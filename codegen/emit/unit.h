@@ -28,9 +28,16 @@ typedef struct keel_unit {
     keel_bytes bytes;
     keel_bytes tables[KEEL_TABLE_COUNT];
     KEEL_ARRAY(keel_unit_symbol) symbols;
-    KEEL_ARRAY(keel_reloc) relocs; /* until the unit is finished, each target is a symbol */
+    /* Until the unit is finished, a target is a symbol, and an addend is the offset of the veneer
+     * to take if that is too far, or 0. */
+    KEEL_ARRAY(keel_reloc) relocs;
     KEEL_ARRAY(keel_import) imports;
     keel_section sections[KEEL_TABLE_COUNT];
+
+    const keel_target *target; /* this and first_look are set with the first machine code */
+    uint32_t next_look;        /* no call needs a veneer while the bytes end before this offset */
+    uint32_t first_look;       /* the same for an empty unit */
+    uint32_t first_at_risk;    /* the relocations before this one are sure to reach */
 } keel_unit;
 
 /* `unit` is zeroed. False when memory runs out. */
@@ -98,6 +105,10 @@ void keel_unit_define(keel_unit *unit, keel_symbol symbol, uint32_t offset, cons
 /* Defines a function as the buffer's contents, and empties the buffer. */
 void keel_unit_add_code(keel_unit *unit, keel_symbol symbol, keel_buffer *b,
                         const keel_frame *frame, uint32_t flags);
+
+/* Adds the buffer's veneers as a function that has no symbol. Its detours name the unit's own
+ * relocations. */
+void keel_unit_add_veneers(keel_unit *unit, keel_buffer *b);
 
 /* Where a defined function's column is. */
 KEEL_INLINE uint8_t *keel_unit_column(const keel_unit *unit, keel_symbol symbol,

@@ -24,6 +24,12 @@ uint32_t keel_risks_can_wait(const keel_risks *risks, uint64_t end)
     return (risks->latest - (uint32_t)needed) / GROWTH;
 }
 
+uint32_t keel_next_look(const keel_target *target, uint32_t offset)
+{
+    const keel_risks none = keel_no_risks(target, offset);
+    return offset + keel_risks_can_wait(&none, offset);
+}
+
 /* These two give the reach of what is at risk, and 0 for the rest. */
 static uint32_t risk_of_fixup(const keel_buffer *b, uint32_t index)
 {
@@ -45,20 +51,12 @@ keel_risks keel_buffer_risks(keel_buffer *b)
 {
     keel_deadlines *deadlines = &b->deadlines;
     keel_risks risks = keel_no_risks(b->target, keel_buffer_size(b));
-    for (uint32_t i = deadlines->first_fixup; i < b->fixups.count; i++) {
-        const uint32_t reach = risk_of_fixup(b, i);
-        if (reach)
-            keel_add_risk(&risks, b->fixups.items[i].offset, reach);
-        else if (i == deadlines->first_fixup)
-            deadlines->first_fixup++;
-    }
-    for (uint32_t i = deadlines->first_reloc; i < b->notes[KEEL_NOTE_RELOC].count; i++) {
-        const uint32_t reach = risk_of_reloc(b, i);
-        if (reach)
-            keel_add_risk(&risks, b->notes[KEEL_NOTE_RELOC].items[i].mark.offset, reach);
-        else if (i == deadlines->first_reloc)
-            deadlines->first_reloc++;
-    }
+    const keel_note *relocs = b->notes[KEEL_NOTE_RELOC].items;
+    for (uint32_t i = deadlines->first_fixup; i < b->fixups.count; i++)
+        keel_weigh(&risks, b->fixups.items[i].offset, risk_of_fixup(b, i), i,
+                   &deadlines->first_fixup);
+    for (uint32_t i = deadlines->first_reloc; i < b->notes[KEEL_NOTE_RELOC].count; i++)
+        keel_weigh(&risks, relocs[i].mark.offset, risk_of_reloc(b, i), i, &deadlines->first_reloc);
     return risks;
 }
 

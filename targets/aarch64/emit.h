@@ -14,6 +14,7 @@ keel_rule keel_aarch64_integer_rule(keel_op op, keel_type type);
 keel_emit_regs keel_aarch64_unary;
 keel_emit_regs keel_aarch64_binary;
 void keel_aarch64_constant(keel_buffer *b, keel_type type, keel_reg rd, int64_t bits);
+void keel_aarch64_patchable_word(keel_buffer *b, keel_reg rd, keel_word_form form, uint64_t bits);
 
 /* float.c */
 keel_rule keel_aarch64_float_rule(keel_op op, keel_type type);

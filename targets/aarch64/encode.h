@@ -50,7 +50,9 @@ enum {
     OP_ADD_IMM = 0x11000000,      /* sf op S 100010 sh imm12 Rn Rd */
     OP_LOGIC_IMM = 0x12000000,    /* sf opc 100100 N immr imms Rn Rd */
     OP_ADR = 0x10000000,
-    OP_MOVZ_HIGH = 0x52a00000, /* movz w, lsl 16 */
+    OP_MOVZ = 0x52800000, /* sf 10 100101 hw imm16 Rd */
+    OP_MOVK = 0x72800000,
+    OP_MOVZ_HIGH = OP_MOVZ | 1 << 21, /* movz w, lsl 16 */
     OP_B = 0x14000000,
     OP_B_COND = 0x54000000, /* 0101010 0 imm19 0 cond */
     OP_BR = 0x561f0000,     /* this needs SF, as do its kin blr and ret */
@@ -75,6 +77,7 @@ typedef enum __attribute__((packed)) a64_fixup {
     FIXUP_ADDRESS, /* an adr, or the three instructions of a far address */
     FIXUP_LITERAL, /* `detail` loads from the pool */
     FIXUP_ENTRY,   /* entry `detail` of a jump table: the distance from the table's start */
+    FIXUP_KINDS
 } a64_fixup;
 
 /* A rule's encoding leaves its top bit to KEEL_MAY_TRAP, and no opcode has its lowest set. */

@@ -29,6 +29,8 @@ enum {
 
     OP_CNT_8B = 0x0e205800,
     OP_ADDV_8B = 0x0e31b800,
+
+    OP_LDR_LITERAL = 0x58000000, /* 01 011 0 00 imm19 Rt */
 };
 
 void keel_aarch64_constant(keel_buffer *b, keel_type type, keel_reg rd, int64_t bits)
@@ -37,6 +39,21 @@ void keel_aarch64_constant(keel_buffer *b, keel_type type, keel_reg rd, int64_t 
         keel_aarch64_float_constant(b, type, rd, bits);
     else
         keel_buffer_advance(b, load_imm(b->cursor, sf_of(type), rd, bits));
+}
+
+void keel_aarch64_patchable_word(keel_buffer *b, keel_reg rd, keel_word_form form, uint64_t bits)
+{
+    uint8_t *p = b->cursor;
+    if (form == KEEL_WORD_POOL) {
+        keel_buffer_pooled_site(b, p, FIXUP_LITERAL, OP_LDR_LITERAL | rd, bits);
+        keel_buffer_advance(b, p + 4);
+        return;
+    }
+    keel_buffer_site(b, p, AARCH64_RELOC_WORD);
+    for (uint32_t half = 0; half < 4; half++)
+        p = put(p, SF | (half ? OP_MOVK : OP_MOVZ) | half << 21 | rd);
+    set_word(b->cursor, bits);
+    keel_buffer_advance(b, p);
 }
 
 void keel_aarch64_unary(keel_buffer *b, uint32_t encoding, keel_reg rd, keel_reg ra, keel_reg rb)

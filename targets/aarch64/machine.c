@@ -19,6 +19,22 @@ static bool apply_far(uint8_t *site, keel_addr address, keel_addr target)
     return true;
 }
 
+static bool apply_word(uint8_t *site, keel_addr address, keel_addr target)
+{
+    (void)address;
+    set_word(site, target);
+    return true;
+}
+
+static keel_addr read_word(const uint8_t *site, keel_addr address)
+{
+    (void)address;
+    keel_addr word = 0;
+    for (size_t i = 0; i < 4; i++)
+        word |= (keel_addr)(uint16_t)(keel_read_le32(site + 4 * i) >> 5) << 16 * i;
+    return word;
+}
+
 static const keel_reloc_kind reloc_kinds[AARCH64_RELOC_COUNT] = {
     [AARCH64_RELOC_BRANCH] = {.name = "branch26",
                               .size = 4,
@@ -26,6 +42,7 @@ static const keel_reloc_kind reloc_kinds[AARCH64_RELOC_COUNT] = {
                               .apply = apply_branch,
                               .reach = AARCH64_BRANCH_REACH},
     [AARCH64_RELOC_FAR] = {.name = "far32", .size = 8, .pc_relative = true, .apply = apply_far},
+    [AARCH64_RELOC_WORD] = {.name = "movw64", .size = 16, .apply = apply_word, .read = read_word},
 };
 
 const keel_machine keel_machine_aarch64 = {

@@ -9,6 +9,7 @@ typedef enum aarch64_reloc {
     /* An adr of the distance's low 16 bits, and a movz of its next 16, for the instruction after
      * them to add. Unlike adrp, the pair holds wherever in a page the code is placed. */
     AARCH64_RELOC_FAR,
+    AARCH64_RELOC_WORD, /* a movz and three movk, from the lowest 16 bits up */
     AARCH64_RELOC_COUNT
 } aarch64_reloc;
 
@@ -34,10 +35,21 @@ KEEL_INLINE void set_branch_distance(uint8_t *site, int32_t bytes)
     replace_bits(site, 0x3ffffff, (uint32_t)bytes >> 2);
 }
 
+KEEL_INLINE void set_imm16(uint8_t *site, uint16_t value)
+{
+    replace_bits(site, 0xffff << 5, (uint32_t)value << 5);
+}
+
 KEEL_INLINE void set_far_distance(uint8_t *site, int32_t bytes)
 {
     replace_bits(site, adr_distance(UINT32_MAX), adr_distance((uint16_t)bytes));
-    replace_bits(site + 4, 0xffff << 5, (uint32_t)bytes >> 16 << 5);
+    set_imm16(site + 4, (uint16_t)((uint32_t)bytes >> 16));
+}
+
+KEEL_INLINE void set_word(uint8_t *site, uint64_t word)
+{
+    for (size_t i = 0; i < 4; i++)
+        set_imm16(site + 4 * i, (uint16_t)(word >> 16 * i));
 }
 
 #endif

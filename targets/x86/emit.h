@@ -84,6 +84,7 @@ enum {
     .function_alignment = 16,                                                               \
     .loop_alignment = 16,                                                                   \
     .fixup_kinds = keel_x86_fixup_kinds,                                                    \
+    .fixup_kind_count = FIXUP_KINDS,                                                        \
     .rule = X86(rule),                                                                      \
     .constant = X86(constant),                                                              \
     .address = X86(address),                                                                \

@@ -78,6 +78,7 @@ typedef enum x86_fixup {
     FIXUP_REL32,  /* four bytes that end an instruction */
     FIXUP_ENTRY,  /* entry `detail` of a jump table: the distance from the table's start */
     FIXUP_POPPED, /* a pop, and a lea or a load whose offset counts from the pop */
+    FIXUP_KINDS
 } x86_fixup;
 
 /* The bytes that depend on the registers are looked up, at a third of the cost of working them out.

@@ -54,12 +54,16 @@ static int compare_notes(const void *a, const void *b)
 
 static void begin_ranges(listing *l, uint32_t offset)
 {
+    static const char *const data_names[] = {[KEEL_DATA_JUMP_TABLE] = "jump table",
+                                             [KEEL_DATA_POOL] = "pool",
+                                             [KEEL_DATA_VENEER] = "veneer"};
     for (; l->next < l->notes.count; l->next++) {
         const note *n = &l->notes.items[l->next];
         if (n->item.offset > offset || !starts_range(n))
             return;
         if (n->item.kind == KEEL_ITEM_DATA) {
             l->data_end = n->item.offset + n->item.size;
+            printf("        ; %s\n", data_names[n->item.value]);
         } else {
             l->code_end = n->item.offset + n->item.size;
             printf("\n%s %s: ; %u bytes, frame depth %u\n", n->item.name, n->item.signature,

@@ -15,6 +15,7 @@ static const struct {
 } known[] = {
     {"x86", "64", CS_ARCH_X86, CS_MODE_64},
     {"x86", "32", CS_ARCH_X86, CS_MODE_32},
+    {"arm", "arm", CS_ARCH_ARM, CS_MODE_ARM},
     {"arm64", "arm", CS_ARCH_ARM64, CS_MODE_ARM},
 };
 

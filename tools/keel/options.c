@@ -1,4 +1,4 @@
-/* The options that choose a tier, a target and its features. */
+/* The options that choose a tier, a target, its features and how it loads words. */
 #include "tool.h"
 
 #include <keel/inspect.h>
@@ -11,7 +11,9 @@ void print_options_help(const command *c)
                "  --target TARGET   one that 'keel targets' lists; by default this machine\n"
                "  --features LIST   the optional CPU features to use: none, all, some such as\n"
                "                    popcnt,avx, or all but some, such as no-avx; by default this\n"
-               "                    machine's\n",
+               "                    machine's\n"
+               "  --words FORM      how ARM loads a word that fits no immediate: pool, halves or\n"
+               "                    bytes; by default the port chooses\n",
                c->tier == KEEL_TIER_INTERP ? "interp" : "fast");
     if (c->flags & NAMES_ISA)
         print_imm_options();
@@ -84,6 +86,16 @@ static outcome choose_tier(const char *name, keel_tier *tier)
     return SUCCESS;
 }
 
+static outcome choose_words(const char *name, keel_word_form *form)
+{
+    static const char *const names[KEEL_WORD_FORMS] = {
+        [KEEL_WORD_POOL] = "pool", [KEEL_WORD_HALVES] = "halves", [KEEL_WORD_BYTES] = "bytes"};
+    for (*form = KEEL_WORD_POOL; *form < KEEL_WORD_FORMS; ++*form)
+        if (strcmp(name, names[*form]) == 0)
+            return SUCCESS;
+    return complain(WRONG_USAGE, "there is no form of word '%s': use pool, halves or bytes", name);
+}
+
 static outcome choose_target(const command *c, const choices *chosen, keel_compiler_options *o)
 {
     o->target = chosen->target ? keel_target_named(chosen->target) : keel_target_host();
@@ -119,6 +131,8 @@ static const char **choice_named(const command *c, choices *chosen, const char *
         return NULL;
     if (c->flags & COMPILES && spells(name, length, "--tier"))
         return &chosen->tier;
+    if (c->flags & COMPILES && spells(name, length, "--words"))
+        return &chosen->words;
     if (spells(name, length, "--target"))
         return &chosen->target;
     return spells(name, length, "--features") ? &chosen->features : NULL;
@@ -154,5 +168,7 @@ outcome read_options(const command *c, char **args, size_t count, options *o)
     if (!(c->flags & COMPILES))
         return SUCCESS;
     outcome result = o->typed.tier ? choose_tier(o->typed.tier, &o->compiler.tier) : SUCCESS;
+    if (result == SUCCESS && o->typed.words)
+        result = choose_words(o->typed.words, &o->compiler.word_form);
     return result == SUCCESS ? choose_target(c, &o->typed, &o->compiler) : result;
 }

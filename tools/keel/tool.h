@@ -17,6 +17,7 @@ typedef struct choices {
     const char *tier;
     const char *target;
     const char *features;
+    const char *words;
 } choices;
 
 typedef struct options {
@@ -28,7 +29,7 @@ typedef struct options {
 } options;
 
 typedef enum option_flags {
-    COMPILES = 1 << 0,  /* takes --tier, --target and --features */
+    COMPILES = 1 << 0,  /* takes --tier, --target, --features and --words */
     RUNS_CODE = 1 << 1, /* so the target and the features must be this machine's */
     TAKES_VERBOSE = 1 << 2,
     NAMES_ISA = 1 << 3, /* takes --target and --features, and reads them itself */

@@ -54,16 +54,9 @@ typedef enum keel_note_kind {
     KEEL_NOTE_TRAP,  /* the value is the cause */
     KEEL_NOTE_DEPTH, /* the frame's depth, where it is not the usual one */
     KEEL_NOTE_RELOC, /* the symbol << 8 | the machine's relocation kind */
-    KEEL_NOTE_DATA,  /* a count of bytes, which is a multiple of 4, plus a keel_data_kind */
+    KEEL_NOTE_DATA,  /* this many bytes, a multiple of 4, are data; plus a keel_data_kind */
     KEEL_NOTE_KINDS
 } keel_note_kind;
-
-typedef enum keel_data_kind {
-    KEEL_DATA_JUMP_TABLE,
-    KEEL_DATA_POOL,
-    KEEL_DATA_VENEER, /* of no bytes: it marks the veneer's first instruction */
-    KEEL_DATA_KIND_MASK
-} keel_data_kind;
 
 /* A side table's row, before it has its final offset. */
 typedef struct keel_note {

@@ -22,8 +22,14 @@ typedef enum keel_item_kind {
     KEEL_ITEM_FUNCTION, /* `size` bytes, with a frame whose depth is `value` */
     KEEL_ITEM_TRAP,     /* an instruction that traps with the cause `value` */
     KEEL_ITEM_DEPTH,    /* here the frame's depth is `value` */
-    KEEL_ITEM_DATA,     /* `size` bytes of a pool or a jump table */
+    KEEL_ITEM_DATA,     /* `size` bytes among the code, of the keel_data_kind `value` */
 } keel_item_kind;
+
+typedef enum keel_data_kind {
+    KEEL_DATA_JUMP_TABLE,
+    KEEL_DATA_POOL,
+    KEEL_DATA_VENEER, /* has no size: it marks the first of the veneer's instructions */
+} keel_data_kind;
 
 typedef struct keel_item {
     keel_item_kind kind;

@@ -10,7 +10,11 @@
  *
  * Shared code keeps a value in a class's `scratch` only across moves, loads, stores of a whole
  * register, constants of that class and addresses. It may pass it as `rb` to a rule with no `imm`
- * form, or to a test of floats. */
+ * form, or to a test of floats.
+ *
+ * A 32-bit port never sees an i64. It has the rules of KEEL_HALF_OPS, where those for adding and
+ * subtracting are optional. They are the one exception about flags: moves, loads, stores and
+ * constants of i32 may come between the low one and the high one, and must keep the carry. */
 #ifndef KEEL_PORT_H
 #define KEEL_PORT_H
 
@@ -188,6 +192,7 @@ struct keel_target {
      * those reach any distance, and do not use the pool. */
     uint32_t branch_reach;
     const keel_fixup_kind *fixup_kinds;
+    uint32_t fixup_kind_count;
 
     /* `type` is i32, i64, f32 or f64, and suits the operation. KEEL_OP_COPY is the move; the
      * conversions to ptr, and the operations that trap, are never asked for. */

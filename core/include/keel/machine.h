@@ -40,6 +40,12 @@ typedef struct keel_machine {
     uint32_t reloc_kind_count;
 } keel_machine;
 
+/* As many of the low bits as a word of the machine holds. */
+KEEL_INLINE uint64_t keel_low_word(const keel_machine *machine, uint64_t bits)
+{
+    return bits & UINT64_MAX >> (64 - 8 * machine->word_size);
+}
+
 /* The machine that this process runs on, and the features that it has. Bound at link time. */
 KEEL_API const keel_machine *keel_host_machine(void);
 KEEL_API keel_features keel_host_features(void);

@@ -1,0 +1,29 @@
+/* The assembler's calls that choose a form of word, and that emit patch sites. */
+#include <keel/patch.h>
+
+#include "emit/asm.h"
+
+void keel_asm_word_form(keel_asm *a, keel_word_form form)
+{
+    if (form < KEEL_WORD_FORMS)
+        a->head.buffer.word_form = form;
+    else
+        keel_fail_first(&a->unit.error, KEEL_INVALID, "word_form: there is no form %u", form);
+}
+
+keel_site keel_asm_patchable_word(keel_asm *a, keel_reg rd, uint64_t value, keel_patching patching)
+{
+    static const char what[] = "patchable_word";
+    if (!keel_asm_require(a, a->is_open && keel_asm_can_hold(a, KEEL_PTR, rd, rd, rd), what,
+                          KEEL_BAD_REGISTER) ||
+        !keel_asm_require(a, patching <= KEEL_PATCH_STOPPED, what,
+                          "it is neither live nor stopped"))
+        return (keel_site){KEEL_ABSENT};
+
+    keel_buffer *b = &a->head.buffer;
+    const uint32_t earlier = a->unit.tables[KEEL_TABLE_SITES].count / KEEL_SITE_BYTES;
+    const keel_site site = {earlier + b->sites.count};
+    a->target->patchable_word(b, rd, patching == KEEL_PATCH_LIVE ? KEEL_WORD_POOL : b->word_form,
+                              keel_low_word(a->target->machine, value));
+    return site;
+}
