@@ -9,8 +9,8 @@
  *     that form in its operands. KEEL_OP_WRAP makes that form of any bits.
  *
  * Shared code keeps a value in a class's `scratch` only across moves, loads, stores of a whole
- * register, constants of that class and addresses. It may pass it as `rb` to a rule with no `imm`
- * form, or to a test of floats.
+ * register, constants of that class and addresses, and in one class's at a time. It may pass it as
+ * `rb` to a rule with no `imm` form, or to a test of floats.
  *
  * A 32-bit port never sees an i64. It has the rules of KEEL_HALF_OPS, where those for adding and
  * subtracting are optional. They are the one exception about flags: moves, loads, stores and
@@ -212,6 +212,7 @@ struct keel_target {
     /* regs[0] = test ? regs[1] : regs[2]. */
     void (*select)(keel_buffer *b, keel_test test, keel_type type, const keel_reg regs[3]);
     void (*branch)(keel_buffer *b, keel_test test, keel_label target);
+    /* It also leads over islands, so it changes no flag and no scratch register. */
     void (*jump)(keel_buffer *b, keel_label target);
     /* `index` is an i32 below `count`, and its register is the emitter's to change. */
     void (*jump_table)(keel_buffer *b, keel_reg index, const keel_label *targets, uint32_t count);
