@@ -6,6 +6,7 @@
 #include "wasi.h"
 
 #include <keel/file.h>
+#include <keel/inspect.h>
 
 #include <errno.h>
 #include <inttypes.h>
@@ -98,22 +99,19 @@ static bool system_failed(program *p, const char *path)
     return false;
 }
 
-/* Writes a line for each function, as perf reads them: start and size in hex, then the name. Starts
- * count from `origin`. */
-static bool write_map(program *p, const char *path, keel_range code, keel_addr origin)
+/* A line as perf reads it: start and size in hex, then the name. */
+static void write_function(FILE *map, keel_addr start, uint32_t size, const char *name)
 {
-    FILE *file = fopen(path, "w");
-    if (!file)
+    fprintf(map, "%" PRIx64 " %" PRIx32 " %s\n", start, size, name);
+}
+
+static bool write_map(program *p, const char *path, void (*write_lines)(const program *, FILE *))
+{
+    FILE *map = fopen(path, "w");
+    if (!map)
         return system_failed(p, path);
-    for (keel_addr pc = code.start; pc < code.start + code.size; pc++) {
-        keel_function_info function;
-        if (!keel_heap_lookup(p->store->heap, pc, &function))
-            continue;
-        fprintf(file, "%" PRIx64 " %" PRIx32 " %s\n", function.address - origin, function.size,
-                function.name);
-        pc = function.address + function.size - 1;
-    }
-    return fclose(file) == 0 || system_failed(p, path);
+    write_lines(p, map);
+    return fclose(map) == 0 || system_failed(p, path);
 }
 
 static keel_range code_range(const program *p)
@@ -123,11 +121,34 @@ static keel_range code_range(const program *p)
     return (keel_range){keel_code_start(p->module.code), p->object->size};
 }
 
+static void write_addresses(const program *p, FILE *map)
+{
+    const keel_range code = code_range(p);
+    for (keel_addr pc = code.start; pc < code.start + code.size; pc++) {
+        keel_function_info function;
+        if (!keel_heap_lookup(p->store->heap, pc, &function))
+            continue;
+        write_function(map, function.address, function.size, function.name);
+        pc = function.address + function.size - 1;
+    }
+}
+
+static void write_offset(const keel_item *item, void *map)
+{
+    if (item->kind == KEEL_ITEM_FUNCTION)
+        write_function(map, item->offset, item->size, item->name);
+}
+
+static void write_offsets(const program *p, FILE *map)
+{
+    keel_object_walk(p->object, write_offset, map);
+}
+
 static bool write_perf_map(program *p)
 {
     char path[sizeof "/tmp/perf-2147483647.map"];
     snprintf(path, sizeof path, "/tmp/perf-%u.map", (unsigned)getpid());
-    return write_map(p, path, code_range(p), 0);
+    return write_map(p, path, write_addresses);
 }
 
 static bool dump_code(program *p, const char *path)
@@ -138,7 +159,7 @@ static bool dump_code(program *p, const char *path)
     char *map = NULL;
     if (asprintf(&map, "%s.map", path) < 0)
         return system_failed(p, path);
-    const bool written = write_map(p, map, code_range(p), code_range(p).start);
+    const bool written = write_map(p, map, write_offsets);
     free(map);
     return written;
 }

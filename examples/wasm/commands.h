@@ -11,6 +11,7 @@ typedef struct wasm_command_line {
     const char *dump;
     uint32_t repeat;
     bool perf_map;
+    bool no_features;
 } wasm_command_line;
 
 int wasm_run_command(const wasm_command_line *line);

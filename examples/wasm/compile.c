@@ -190,7 +190,7 @@ static void build_object(compilation *c)
     wasm_module *module = c->module;
     wasm_decode(module, &c->store->types, &c->escape);
     find_host_functions(c);
-    if (!wasm_lay_out(module, c->store->word_size))
+    if (!wasm_lay_out(module, c->store->word_size, c->store->guards_memory))
         wasm_reject(&c->file, KEEL_LIMIT, "an instance would need more than 2 GiB of records");
 
     keel_compiler_reset(c->compiler);
@@ -253,6 +253,8 @@ keel_status wasm_compile(wasm_store *store, const uint8_t *bytes, size_t size, w
 
     if (object)
         *object = c.object;
+    if (!store->space)
+        return KEEL_OK;
     module->code =
         keel_heap_place(store->heap, c.object, store->bindings.items, store->bindings.count, error);
     return module->code ? KEEL_OK : error->status;

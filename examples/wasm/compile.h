@@ -12,7 +12,7 @@
  *     KEEL_LIMIT        it is too large
  *
  * Either way the module needs wasm_module_free. If `object` is not NULL it receives the unplaced
- * code, which lasts until the store compiles again. */
+ * code, which lasts until the store compiles again. A store without a space places nothing. */
 keel_status wasm_compile(wasm_store *store, const uint8_t *bytes, size_t size, wasm_module *module,
                          const keel_object **object, keel_error *error);
 

@@ -55,10 +55,12 @@ keel_status wasm_extent_map(wasm_store *store, keel_addr extent, uint64_t old_by
     const uint64_t usable = keel_align_up(bytes, space->page_size);
     const uint64_t needed = reserve > usable ? reserve : usable;
     if (needed > mapped) {
-        /* Doubling keeps the copying linear, but is not worth failing for. */
-        if (2 * mapped > needed &&
-            move_extent(store, extent, old_bytes, usable, 2 * mapped, NULL) == KEEL_OK)
-            return KEEL_OK;
+        /* Doubling keeps the copying linear. Where addresses are scarce, less room must do. */
+        for (uint64_t spare = mapped; mapped + spare > needed; spare /= 2) {
+            const uint64_t roomy = keel_align_up(mapped + spare, space->page_size);
+            if (move_extent(store, extent, old_bytes, usable, roomy, NULL) == KEEL_OK)
+                return KEEL_OK;
+        }
         return move_extent(store, extent, old_bytes, usable, needed, error);
     }
     const uint64_t was_usable = keel_align_up(old_bytes, space->page_size);
@@ -92,12 +94,25 @@ bool wasm_extent_holds(const wasm_store *store, keel_addr extent, uint32_t index
 
 /* ---- Memories ---- */
 
-keel_status wasm_memory_open(wasm_store *store, keel_addr memory, wasm_limits limits,
-                             keel_error *error)
+static keel_status resize_memory(wasm_store *store, keel_addr memory, uint64_t pages,
+                                 uint64_t reserve, keel_error *error)
+{
+    const uint64_t size = pages << WASM_PAGE_BITS;
+    const uint64_t distance = wasm_field(store, memory, WASM_EXTENT_BOUNDS);
+    const keel_status status = resize(store, memory, size, 1, reserve, error);
+    if (status == KEEL_OK && distance && size)
+        for (uint32_t i = 0; i < WASM_BOUND_COUNT; i++)
+            wasm_set_field(store, memory + distance, i, size - i);
+    return status;
+}
+
+keel_status wasm_memory_open(wasm_store *store, keel_addr memory, keel_addr bounds,
+                             wasm_limits limits, keel_error *error)
 {
     set_maximum(store, memory, limits);
-    return resize(store, memory, (uint64_t)limits.min << WASM_PAGE_BITS, 1,
-                  store->guards_memory ? GUARDED_BYTES : 0, error);
+    wasm_set_field(store, memory, WASM_EXTENT_BOUNDS, bounds ? bounds - memory : 0);
+    return resize_memory(store, memory, limits.min, store->guards_memory ? GUARDED_BYTES : 0,
+                         error);
 }
 
 uint8_t *wasm_extent_bytes(const wasm_store *store, keel_addr extent, uint32_t index,
@@ -135,7 +150,7 @@ static uint32_t grow_memory(keel_addr memory, uint32_t pages)
     wasm_store *store = wasm_running_store();
     const uint64_t old = wasm_field(store, memory, WASM_EXTENT_SIZE) >> WASM_PAGE_BITS;
     if (old + pages > wasm_field(store, memory, WASM_EXTENT_MAX) ||
-        resize(store, memory, (old + pages) << WASM_PAGE_BITS, 1, 0, NULL) != KEEL_OK)
+        resize_memory(store, memory, old + pages, 0, NULL) != KEEL_OK)
         return GROWTH_FAILED;
     return (uint32_t)old;
 }

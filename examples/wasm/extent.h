@@ -18,9 +18,9 @@ typedef enum wasm_helper {
 
 extern const keel_binding wasm_helpers[WASM_HELPER_COUNT];
 
-/* Fill in an extent that is all zeros, and map its first size. */
-keel_status wasm_memory_open(wasm_store *store, keel_addr memory, wasm_limits limits,
-                             keel_error *error);
+/* Fill in an extent that is all zeros, and map its first size. `bounds` may be 0. */
+keel_status wasm_memory_open(wasm_store *store, keel_addr memory, keel_addr bounds,
+                             wasm_limits limits, keel_error *error);
 keel_status wasm_table_open(wasm_store *store, keel_addr table, keel_type type, wasm_limits limits,
                             keel_error *error);
 

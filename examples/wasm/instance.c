@@ -135,7 +135,9 @@ static keel_status define(wasm_store *store, const wasm_instance *instance, wasm
     case WASM_TABLE:
         return wasm_table_open(store, place, entity->type, entity->limits, error);
     case WASM_MEMORY:
-        return wasm_memory_open(store, place, entity->limits, error);
+        return wasm_memory_open(
+            store, place, module->bounds_offset ? instance->record + module->bounds_offset : 0,
+            entity->limits, error);
     default:
         wasm_put(store, place, entity->type,
                  evaluate(store, instance, entity->initial, entity->type));

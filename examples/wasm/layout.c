@@ -43,13 +43,13 @@ static void place_contents(wasm_segments *segments, uint64_t *size, uint64_t ite
     }
 }
 
-bool wasm_lay_out(wasm_module *module, uint32_t word_size)
+bool wasm_lay_out(wasm_module *module, uint32_t word_size, bool guards_memory)
 {
-    if (module->entities[WASM_MEMORY].count) {
-        wasm_entity *memory = module->entities[WASM_MEMORY].items;
+    wasm_entity *memory =
+        module->entities[WASM_MEMORY].count ? module->entities[WASM_MEMORY].items : NULL;
+    if (memory)
         memory->offset =
             (memory->is_imported ? WASM_HEADER_MEMORY : WASM_HEADER_OWN_MEMORY) * word_size;
-    }
 
     /* The globals come first, where offsets are shortest. */
     uint64_t size = keel_align_up(WASM_HEADER_WORDS * word_size, WASM_GLOBAL_BYTES);
@@ -57,6 +57,8 @@ bool wasm_lay_out(wasm_module *module, uint32_t word_size)
     place_entities(module, WASM_TABLE, &size, WASM_EXTENT_WORDS * word_size, word_size);
     place_extents(&module->element_segments, &size, word_size);
     place_extents(&module->data_segments, &size, word_size);
+    if (memory && !memory->is_imported && !guards_memory)
+        module->bounds_offset = take(&size, (uint64_t)WASM_BOUND_COUNT * word_size);
 
     const uint32_t entry_bytes = WASM_ENTRY_WORDS * word_size;
     module->entries_offset = (uint32_t)size;

@@ -3,7 +3,7 @@
  *
  * An instance is one record:
  *
- *     header | globals, tables, segments | entries | the bytes of passive data segments
+ *     header | globals, tables, segments | bounds | entries | the bytes of passive data segments
  *
  * A global, a table or a memory that the module defines is inline. An imported one is a word that
  * points into the record of its owner. Each enum below counts words. */
@@ -27,6 +27,8 @@ typedef enum wasm_extent_field {
     WASM_EXTENT_MAX,                         /* in pages, or in entries */
     WASM_EXTENT_HAS_MAX,
     WASM_EXTENT_TYPE, /* of a table's elements */
+    /* A memory's distance in bytes to its bounds, or 0 if it has none. */
+    WASM_EXTENT_BOUNDS = WASM_EXTENT_TYPE,
     WASM_EXTENT_WORDS
 } wasm_extent_field;
 
@@ -48,6 +50,12 @@ typedef enum wasm_entry_field {
     WASM_ENTRY_WORDS
 } wasm_entry_field;
 
+/* A memory without guards has this many words of bounds. Word n is the least index from which n + 1
+ * bytes do not fit, so most accesses are checked by a single comparison. */
+enum {
+    WASM_BOUND_COUNT = 256
+};
+
 /* A global of any type takes this many bytes, and its value starts at the first. */
 enum {
     WASM_GLOBAL_BYTES = 8
@@ -57,6 +65,6 @@ enum {
 bool wasm_has_entry(const wasm_module *module, uint32_t function);
 
 /* Sets the offsets in the module. False if the record would be too large to address. */
-bool wasm_lay_out(wasm_module *module, uint32_t word_size);
+bool wasm_lay_out(wasm_module *module, uint32_t word_size, bool guards_memory);
 
 #endif

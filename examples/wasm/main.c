@@ -1,6 +1,7 @@
 /* keel-wasm's command line. */
 #include "commands.h"
 
+#include <keel/inspect.h>
 #include <keel/targets.h>
 
 #include <errno.h>
@@ -25,8 +26,10 @@ static const char usage[] =
     "  spec       run test scripts, as wast2json writes them\n"
     "\n"
     "  --tier fast|interp      machine code (the default), or the interpreter\n"
-    "  --target NAME           the machine to compile for; the host by default\n"
-    "  --features host|none    the optional CPU features that code may use\n"
+    "  --target NAME           compile: the machine to compile for; the host by default\n"
+    "  --features host|none    the optional CPU features that code may use; another target has "
+    "all\n"
+    "  --words FORM            how ARM loads a large constant: pool, halves or bytes\n"
     "  --bounds auto|checks    bound memory with guard pages where possible, or check each access\n"
     "  --perf-map              run: name the code for perf, in /tmp/perf-PID.map\n"
     "  -o, --output FILE       snapshot: the image to write\n"
@@ -42,6 +45,7 @@ typedef enum option_id {
     OPTION_TIER,
     OPTION_TARGET,
     OPTION_FEATURES,
+    OPTION_WORDS,
     OPTION_BOUNDS,
     OPTION_PERF_MAP,
     OPTION_REPEAT,
@@ -54,6 +58,7 @@ static const struct option long_options[] = {
     {"tier", required_argument, NULL, OPTION_TIER},
     {"target", required_argument, NULL, OPTION_TARGET},
     {"features", required_argument, NULL, OPTION_FEATURES},
+    {"words", required_argument, NULL, OPTION_WORDS},
     {"bounds", required_argument, NULL, OPTION_BOUNDS},
     {"perf-map", no_argument, NULL, OPTION_PERF_MAP},
     {"output", required_argument, NULL, OPTION_OUTPUT},
@@ -121,9 +126,17 @@ static const keel_target *read_target(void)
     const keel_target *target = keel_target_named(optarg);
     if (!target)
         stop(EXIT_USAGE, "this build has no target `%s`", optarg);
-    if (target != keel_target_host())
-        stop(EXIT_FAILURE, "this build has no simulator for `%s`", optarg);
     return target;
+}
+
+static keel_word_form read_word_form(void)
+{
+    static const char *const names[] = {
+        [KEEL_WORD_POOL] = "pool", [KEEL_WORD_HALVES] = "halves", [KEEL_WORD_BYTES] = "bytes"};
+    for (size_t form = 0; form < KEEL_COUNT(names); form++)
+        if (names[form] && strcmp(optarg, names[form]) == 0)
+            return (keel_word_form)form;
+    stop(EXIT_USAGE, "--words is pool, halves or bytes, not `%s`", optarg);
 }
 
 static uint32_t read_repeat(void)
@@ -156,8 +169,10 @@ static void read_option(const command *chosen, int option, const char *text,
         line->options.target = read_target();
         break;
     case OPTION_FEATURES:
-        line->options.features =
-            is_second("--features", "host", "none") ? 0 : line->options.space->features;
+        line->no_features = is_second("--features", "host", "none");
+        break;
+    case OPTION_WORDS:
+        line->options.word_form = read_word_form();
         break;
     case OPTION_BOUNDS:
         line->options.explicit_checks = is_second("--bounds", "auto", "checks");
@@ -214,6 +229,18 @@ static void read_arguments(const command *chosen, int argc, char **argv, wasm_co
         stop(EXIT_USAGE, "`snapshot` needs -o FILE");
 }
 
+/* Code for another machine can be compiled, but has no space to go in. */
+static void leave_the_host(const command *chosen, wasm_options *options)
+{
+    const keel_machine *machine = keel_target_describe(options->target).machine;
+    if (chosen->run != wasm_compile_command)
+        stop(EXIT_FAILURE, "this build has no simulator for `%s`", machine->name);
+    if (options->tier == KEEL_TIER_INTERP)
+        stop(EXIT_USAGE, "the interpreter runs on the host, and not on `%s`", machine->name);
+    options->space = NULL;
+    options->features = KEEL_BIT(machine->feature_count) - 1;
+}
+
 static const command *find_command(const char *name)
 {
     if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0)
@@ -240,5 +267,9 @@ int main(int argc, char **argv)
                                   .tier = KEEL_TIER_FAST,
                                   .features = space->features};
     read_arguments(chosen, argc - 1, argv + 1, &line);
+    if (line.options.target != keel_target_host())
+        leave_the_host(chosen, &line.options);
+    if (line.no_features)
+        line.options.features = 0;
     return flushed(chosen->run(&line));
 }

@@ -118,6 +118,7 @@ typedef struct wasm_module {
 
     /* Compiling fills in the rest. */
     uint32_t record_size;
+    uint32_t bounds_offset;  /* 0 if the record has none */
     uint32_t entries_offset; /* the record holds nothing but entries from here to `bytes_offset` */
     uint32_t bytes_offset;
     keel_code *code;

@@ -7,7 +7,7 @@
 #include <keel/bits.h>
 
 /* The number changes whenever layout.h, a helper or the number of a trap does. */
-static const char vm_tag[] = "keel-wasm 1";
+static const char vm_tag[] = "keel-wasm 2";
 
 typedef struct saver {
     const wasm_store *store;

@@ -42,21 +42,32 @@ static void reload_memory_base(const wasm_translator *t)
     keel_set(t->fn, t->pins[WASM_PIN_MEMORY], load_field(t, memory, WASM_EXTENT_BASE));
 }
 
-void wasm_check_bounds(wasm_translator *t, keel_value index, uint64_t end)
+/* For any `end`. Subtracting cannot wrap, where adding could in a 32-bit word. */
+static void check_against_size(const wasm_translator *t, keel_value index, uint64_t end)
 {
     keel_fn *fn = t->fn;
-    if (t->store->word_size == 4 && end > UINT32_MAX) {
-        keel_trap_if(fn, keel_i32(fn, 1), KEEL_TRAP_MEMORY);
-        return;
-    }
-    /* Subtracting cannot wrap, where adding could in a 32-bit word. */
     const wasm_entity *memory = wasm_need_memory(t);
     const keel_value size = load_field(t, place_of(t, memory), WASM_EXTENT_SIZE);
     if (end > (uint64_t)memory->limits.min << WASM_PAGE_BITS)
         keel_trap_if(fn, keel_compare(fn, KEEL_ULT, size, keel_ptr(fn, end)), KEEL_TRAP_MEMORY);
     const keel_value last = keel_sub(fn, size, keel_ptr(fn, end));
-    const keel_value wide = keel_unary(fn, KEEL_OP_U_TO_PTR, index);
-    keel_trap_if(fn, keel_compare(fn, KEEL_UGT, wide, last), KEEL_TRAP_MEMORY);
+    keel_trap_if(fn, keel_compare(fn, KEEL_UGT, index, last), KEEL_TRAP_MEMORY);
+}
+
+keel_value wasm_check_bounds(wasm_translator *t, keel_value index, uint64_t end)
+{
+    keel_fn *fn = t->fn;
+    const keel_value word = keel_unary(fn, KEEL_OP_U_TO_PTR, index);
+    if (end <= WASM_BOUND_COUNT && t->module->bounds_offset) {
+        const keel_value bound =
+            load_field(t, in_record(t, t->module->bounds_offset), (uint32_t)end - 1);
+        keel_trap_if(fn, keel_compare(fn, KEEL_UGE, word, bound), KEEL_TRAP_MEMORY);
+    } else if (t->store->word_size == 4 && end > UINT32_MAX) {
+        keel_trap_if(fn, keel_i32(fn, 1), KEEL_TRAP_MEMORY);
+    } else {
+        check_against_size(t, word, end);
+    }
+    return word;
 }
 
 /* The entry at an i32 index, or else a trap. */

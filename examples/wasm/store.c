@@ -3,6 +3,7 @@
 
 #include "extent.h"
 
+#include <keel/inspect.h>
 #include <keel/ir.h>
 
 enum {
@@ -28,10 +29,13 @@ static bool open_store(wasm_store *store, keel_error *error)
     const keel_compiler_options compiler = {.target = options->target,
                                             .features = options->features,
                                             .tier = options->tier,
+                                            .word_form = options->word_form,
                                             .pin_count = WASM_PIN_COUNT};
     const wasm_host *host = options->host;
-    return (store->compiler = keel_compiler_new(&compiler, error)) &&
-           (store->heap = keel_heap_new(store->space, NULL, error)) &&
+    store->compiler = keel_compiler_new(&compiler, error);
+    if (!store->compiler || !store->space)
+        return store->compiler;
+    return (store->heap = keel_heap_new(store->space, NULL, error)) &&
            (store->stack = keel_stack_new(STACK_BYTES, NULL, error)) &&
            add_bindings(store, wasm_helpers, WASM_HELPER_COUNT, error) == KEEL_OK &&
            (!host || add_bindings(store, host->functions, host->function_count, error) == KEEL_OK);
@@ -46,9 +50,11 @@ wasm_store *wasm_store_new(const wasm_options *options, keel_error *error)
     }
     store->options = *options;
     store->space = options->space;
-    store->word_size = store->space->machine->word_size;
-    store->guards_memory =
-        store->space->native && store->word_size == 8 && !options->explicit_checks;
+    const keel_machine *machine =
+        store->space ? store->space->machine : keel_target_describe(options->target).machine;
+    store->word_size = machine->word_size;
+    store->guards_memory = (!store->space || store->space->native) && store->word_size == 8 &&
+                           !options->explicit_checks;
     if (open_store(store, error))
         return store;
     wasm_store_free(store);

@@ -28,9 +28,10 @@ typedef struct wasm_host {
 
 typedef struct wasm_options {
     const keel_target *target;
-    keel_space *space;
+    keel_space *space; /* NULL for a store that only compiles */
     keel_tier tier;
     keel_features features;
+    keel_word_form word_form;
     bool explicit_checks;  /* even where a guard could bound the memory */
     const wasm_host *host; /* may be NULL */
     void *host_state;

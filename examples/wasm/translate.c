@@ -174,7 +174,7 @@ KEEL_INLINE uint8_t pop_address(wasm_translator *t, operation access, keel_mem *
         wasm_invalid(t, "alignment must not be larger than natural");
     mem->index = wasm_pop(t, KEEL_I32);
     if (KEEL_UNLIKELY(!(t->mem_flags & KEEL_MEM_MAY_TRAP)) && t->live)
-        wasm_check_bounds(t, mem->index, offset + KEEL_BIT(access.size_log2));
+        mem->index = wasm_check_bounds(t, mem->index, offset + KEEL_BIT(access.size_log2));
     mem->base = keel_get(t->fn, t->pins[WASM_PIN_MEMORY]);
     mem->offset = offset;
     mem->shift = 0;

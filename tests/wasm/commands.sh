@@ -65,6 +65,7 @@ test_wrong_usage_exits_with_two() {
     exits 2 run --fast echo.wasm; says 'unknown option `--fast`'
     exits 2 run --tier; says '--tier needs a value'
     exits 2 run --tier slow echo.wasm; says 'not `slow`'
+    exits 2 run --words nibbles echo.wasm; says 'not `nibbles`'
     exits 2 run --target vax echo.wasm; says 'no target `vax`'
     exits 2 run --repeat 2 echo.wasm; says 'only `compile` takes --repeat'
     exits 2 compile --repeat 0 echo.wasm; says 'positive number'
@@ -223,6 +224,29 @@ test_compile_prints_its_figures_and_dumps_the_code() {
     exits 0 compile --repeat 3 traps.wasm --dump code
     grep -qx "compile_ms=[0-9]*\.[0-9][0-9][0-9] code_bytes=$(wc -c <code)" out || fail "figures"
     grep -qx '[0-9a-f]* [0-9a-f]* recurse' code.map || fail "the map lacks a function"
+}
+
+test_compile_serves_every_target_and_run_only_the_host() {
+    runs=0
+    for target in aarch64 arm i386 x86_64; do
+        exits 0 compile --target $target traps.wasm --dump $target
+        grep -qx '[0-9a-f]* [0-9a-f]* recurse' $target.map || fail "the map lacks a function"
+        eval "$keel_wasm" run --target $target calls.wasm </dev/null >out 2>err &&
+            runs=$((runs + 1)) && continue
+        says "no simulator for .$target"
+        exits 2 compile --target $target --tier interp traps.wasm; says 'runs on the host'
+    done
+    [ $runs -le 1 ] || fail "it ran the code of $runs machines"
+    [ "$(cksum aarch64 arm i386 x86_64 | cut -d ' ' -f 1 | sort -u | wc -l)" -eq 4 ] ||
+        fail "two targets got the same code"
+}
+
+test_each_word_form_gives_other_code() {
+    assemble m.wasm '(func (result i32) i32.const 0x12345678)'
+    for form in pool halves bytes; do
+        exits 0 compile --target arm --words $form m.wasm --dump $form
+    done
+    ! cmp -s pool halves && ! cmp -s halves bytes && ! cmp -s bytes pool || fail "the same code"
 }
 
 # Takes a command that is wrong about the module below, and what the runner must say of it.

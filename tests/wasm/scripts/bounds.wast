@@ -40,3 +40,56 @@
 (assert_trap (invoke "call" (i32.const 2)) "undefined element")
 (assert_trap (invoke "call" (i32.const 0x80000000)) "undefined element")
 (assert_trap (invoke "call_constant") "undefined element")
+
+;; An access that ends within 256 bytes of its index has a bound of its own, which must follow the
+;; memory as it grows, even when another instance grows it.
+(module $owner
+  (memory (export "memory") 0 3)
+  (func (export "grow") (param i32) (result i32) (memory.grow (local.get 0)))
+  (func (export "end_2") (param i32) (drop (i32.load16_u (local.get 0))))
+  (func (export "end_256") (param i32) (drop (i64.load offset=248 (local.get 0))))
+  (func (export "end_257") (param i32) (drop (i32.load8_u offset=256 (local.get 0))))
+  (func (export "end_max") (param i32) (drop (i32.load8_u offset=0xfffffffe (local.get 0))))
+  (func (export "end_past") (param i32) (drop (i32.load offset=0xfffffffc (local.get 0)))))
+(register "owner" $owner)
+(module $guest
+  (import "owner" "memory" (memory 0))
+  (func (export "grow") (param i32) (result i32) (memory.grow (local.get 0)))
+  (func (export "end_2") (param i32) (drop (i32.load16_u (local.get 0)))))
+
+(assert_return (invoke $owner "grow" (i32.const 0)) (i32.const 0))
+(assert_trap (invoke $owner "end_2" (i32.const 0)) "out of bounds memory access")
+(assert_trap (invoke $owner "end_256" (i32.const 0)) "out of bounds memory access")
+(assert_trap (invoke $owner "end_257" (i32.const 0)) "out of bounds memory access")
+(assert_trap (invoke $guest "end_2" (i32.const 0)) "out of bounds memory access")
+
+(assert_return (invoke $owner "grow" (i32.const 1)) (i32.const 0))
+(assert_return (invoke $owner "end_2" (i32.const 65534)))
+(assert_trap (invoke $owner "end_2" (i32.const 65535)) "out of bounds memory access")
+(assert_return (invoke $owner "end_256" (i32.const 65280)))
+(assert_trap (invoke $owner "end_256" (i32.const 65281)) "out of bounds memory access")
+(assert_return (invoke $owner "end_257" (i32.const 65279)))
+(assert_trap (invoke $owner "end_257" (i32.const 65280)) "out of bounds memory access")
+(assert_return (invoke $guest "end_2" (i32.const 65534)))
+(assert_trap (invoke $guest "end_2" (i32.const 65535)) "out of bounds memory access")
+
+(assert_return (invoke $guest "grow" (i32.const 1)) (i32.const 1))
+(assert_return (invoke $owner "end_2" (i32.const 131070)))
+(assert_trap (invoke $owner "end_2" (i32.const 131071)) "out of bounds memory access")
+(assert_return (invoke $owner "end_256" (i32.const 130816)))
+(assert_trap (invoke $owner "end_256" (i32.const 130817)) "out of bounds memory access")
+(assert_return (invoke $owner "end_257" (i32.const 130815)))
+(assert_trap (invoke $owner "end_257" (i32.const 130816)) "out of bounds memory access")
+(assert_return (invoke $guest "end_2" (i32.const 131070)))
+(assert_trap (invoke $guest "end_2" (i32.const 131071)) "out of bounds memory access")
+
+;; A growth that fails moves no bound, and no index wraps round.
+(assert_return (invoke $owner "grow" (i32.const 2)) (i32.const -1))
+(assert_trap (invoke $owner "end_2" (i32.const 131071)) "out of bounds memory access")
+(assert_trap (invoke $owner "end_2" (i32.const -1)) "out of bounds memory access")
+(assert_trap (invoke $owner "end_256" (i32.const -248)) "out of bounds memory access")
+(assert_trap (invoke $owner "end_257" (i32.const -256)) "out of bounds memory access")
+(assert_trap (invoke $owner "end_max" (i32.const 0)) "out of bounds memory access")
+(assert_trap (invoke $owner "end_max" (i32.const 2)) "out of bounds memory access")
+(assert_trap (invoke $owner "end_past" (i32.const 0)) "out of bounds memory access")
+(assert_trap (invoke $owner "end_past" (i32.const 4)) "out of bounds memory access")
