@@ -27,29 +27,21 @@ keel_value keel_param(keel_fn *fn, uint32_t index)
     return keel_handle(name, fn->names.items[name].type, fn->first_clock + 2);
 }
 
-KEEL_INLINE keel_value new_constant(keel_fn *fn, keel_type type, uint64_t bits)
-{
-    const uint32_t spare = fn->spare_bits[type];
-    const keel_value value = keel_handle(fn->names.count, type, fn->clock);
-    fn->names.items[keel_new_name(fn, KEEL_NAME_CONSTANT, type, 0)].bits =
-        (uint64_t)((int64_t)(bits << spare) >> spare);
-    return value;
-}
-
 static KEEL_SLOW keel_value const_slowly(keel_fn *fn, keel_type type, uint64_t bits)
 {
     if (!keel_is_split(fn, type))
-        return prepare_name(fn, type, "const") ? new_constant(fn, type, bits) : KEEL_NO_VALUE;
+        return prepare_name(fn, type, "const") ? keel_new_constant(fn, type, bits) : KEEL_NO_VALUE;
     if (!keel_make_room(fn, 1))
         return KEEL_NO_VALUE;
-    const keel_name low = keel_name_of(new_constant(fn, KEEL_I32, bits));
-    const keel_name high = keel_name_of(new_constant(fn, KEEL_I32, bits >> 32));
+    const keel_name low = keel_name_of(keel_new_constant(fn, KEEL_I32, bits));
+    const keel_name high =
+        bits >> 32 ? keel_name_of(keel_new_constant(fn, KEEL_I32, bits >> 32)) : fn->zero;
     return keel_handle(keel_new_pair(fn, low, high), type, fn->clock);
 }
 
 keel_value keel_const(keel_fn *fn, keel_type type, uint64_t bits)
 {
-    return KEEL_LIKELY(can_name(fn, type)) ? new_constant(fn, type, bits)
+    return KEEL_LIKELY(can_name(fn, type)) ? keel_new_constant(fn, type, bits)
                                            : const_slowly(fn, type, bits);
 }
 
@@ -160,28 +152,21 @@ KEEL_INLINE bool assign_earlier(keel_fn *fn, keel_name variable, keel_name sourc
     return true;
 }
 
-static void set_half(keel_fn *fn, keel_name variable, keel_value value)
-{
-    keel_set(fn, variable_named(fn, variable, KEEL_I32), value);
-}
-
 /* The half that was made last goes first, before a copy of the other comes between. */
-static void set_pair(keel_fn *fn, keel_name pair, keel_value value)
+static KEEL_SLOW void set_pair(keel_fn *fn, keel_name pair, keel_value value)
 {
-    const keel_halves halves = keel_split(fn, value, KEEL_SET);
+    const keel_halves halves = keel_use_halves(fn, value, KEEL_SET);
+    if (!keel_make_room(fn, 0) || keel_fn_failed(fn))
+        return;
     const keel_value values[] = {halves.low, halves.high};
     const keel_name variables[] = {fn->names.items[pair].low, fn->names.items[pair].high};
-    if (keel_fn_failed(fn))
-        return;
-    const bool later = fn->insns.items[fn->insns.count - 1].out == keel_name_of(halves.high);
-    const bool can_merge_both =
-        fn->insns.items[fn->insns.count - 1].out == keel_name_of(values[later]) &&
-        keel_is_current(fn, values[later]) && !(fn->clock & 1U);
-    const bool has_merged =
-        can_merge_both && assign_earlier(fn, variables[!later], keel_name_of(values[!later]));
-    set_half(fn, variables[later], values[later]);
+    const keel_name last = fn->insns.items[fn->insns.count - 1].out;
+    const bool later = last == keel_name_of(halves.high);
+    const bool has_merged = last == keel_name_of(values[later]) && !(fn->clock & 1U) &&
+                            assign_earlier(fn, variables[!later], keel_name_of(values[!later]));
+    assign(fn, variables[later], values[later]);
     if (!has_merged)
-        set_half(fn, variables[!later], values[!later]);
+        keel_set(fn, variable_named(fn, variables[!later], KEEL_I32), values[!later]);
 }
 
 static KEEL_SLOW void set_slowly(keel_fn *fn, keel_value var, keel_value value)
@@ -236,8 +221,6 @@ static KEEL_SLOW keel_value operate_slowly(keel_fn *fn, keel_op op, keel_value a
         return keel_refuse_type(fn, keel_ops[op].name, "operand", 2, b, KEEL_BIT(type));
     if (is_direct)
         return keel_build_unchecked(fn, op, a, b);
-    if (family == KEEL_FAMILY_BINARY && keel_is_split(fn, type))
-        return keel_expand_wide_binary(fn, op, a, b);
     /* A wrong operand is blamed on this operation, and not on a part of its expansion. */
     keel_value operands[] = {a, b};
     if (!keel_prepare(fn, op, operands, family == KEEL_FAMILY_BINARY ? 2 : 1))
@@ -264,6 +247,8 @@ keel_value keel_binary(keel_fn *fn, keel_op op, keel_value a, keel_value b)
                     !((keel_traits_of(fn, keel_name_of(a)) | keel_traits_of(fn, keel_name_of(b))) &
                       fn->folds[op])))
         return keel_append_value(fn, type, keel_operation(op, a, b), 2);
+    if (keel_is_split(fn, type) && keel_type_of(b) == type && op <= KEEL_OP_UREM)
+        return keel_expand_wide_binary(fn, op, a, b);
     return operate_slowly(fn, op, a, b, KEEL_FAMILY_BINARY);
 }
 

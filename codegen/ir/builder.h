@@ -150,6 +150,15 @@ KEEL_INLINE keel_name keel_new_name(keel_fn *fn, keel_name_kind kind, keel_type 
     return name;
 }
 
+KEEL_INLINE keel_value keel_new_constant(keel_fn *fn, keel_type type, uint64_t bits)
+{
+    const uint32_t spare = fn->spare_bits[type];
+    const keel_value value = keel_handle(fn->names.count, type, fn->clock);
+    fn->names.items[keel_new_name(fn, KEEL_NAME_CONSTANT, type, 0)].bits =
+        (uint64_t)((int64_t)(bits << spare) >> spare);
+    return value;
+}
+
 /* A value that the last instruction makes, with its word at `at`. */
 KEEL_INLINE keel_value keel_new_result(keel_fn *fn, keel_type type, uint8_t traits, uint32_t at)
 {

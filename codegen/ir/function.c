@@ -115,6 +115,8 @@ void keel_builder_open(keel_fn *fn, keel_symbol symbol, keel_sig sig)
     keel_record_entry(fn);
     keel_append(fn, (keel_insn){.op = KEEL_INSN_BLOCK}, 0);
     fn->block_clock = fn->clock;
+    if (keel_is_split(fn, KEEL_I64))
+        fn->zero = keel_name_of(keel_new_constant(fn, KEEL_I32, 0));
     if (fn->sig.index == sig.index)
         fn->whole_params = fn->param_count;
     else

@@ -208,6 +208,7 @@ struct keel_fn {
     KEEL_ARRAY(keel_value) parts;       /* the halves of a call's values, on their way */
     const keel_error *error;
     keel_sig declared_sig;
+    keel_name zero;        /* if i64s are split: the high half of most constants */
     uint32_t whole_params; /* the count, unless the signature is split */
     uint32_t block_clock;
     uint32_t insn_limit; /* below these counts, there is room for any one operation */

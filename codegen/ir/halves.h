@@ -38,12 +38,32 @@ KEEL_INLINE keel_halves keel_split(keel_fn *fn, keel_value value, uint8_t op)
                          keel_handle(pair->high, KEEL_I32, keel_time_of(value))};
 }
 
+/* As keel_split, but they are current. */
+KEEL_INLINE keel_halves keel_use_halves(keel_fn *fn, keel_value value, uint8_t op)
+{
+    keel_halves halves = keel_split(fn, value, op);
+    const keel_name_info *names = fn->names.items;
+    const uint32_t time = keel_time_of(value);
+    if (KEEL_UNLIKELY((time < fn->block_clock) | (time < names[keel_name_of(halves.low)].changed) |
+                      (time < names[keel_name_of(halves.high)].changed))) {
+        halves.low = keel_refresh(fn, halves.low, op);
+        halves.high = keel_refresh(fn, halves.high, op);
+    }
+    return halves;
+}
+
+/* The halves are current, and there is room for a name. */
+KEEL_INLINE keel_value keel_join_current(keel_fn *fn, keel_halves halves)
+{
+    const keel_name pair = keel_new_pair(fn, keel_name_of(halves.low), keel_name_of(halves.high));
+    return keel_handle(pair, KEEL_I64, fn->clock);
+}
+
 KEEL_INLINE keel_value keel_join(keel_fn *fn, keel_halves halves)
 {
-    const keel_name low = keel_use(fn, halves.low, KEEL_OP_COPY);
-    const keel_name high = keel_use(fn, halves.high, KEEL_OP_COPY);
-    return low && high && keel_make_room(fn, 0)
-               ? keel_handle(keel_new_pair(fn, low, high), KEEL_I64, fn->clock)
+    keel_value values[] = {halves.low, halves.high};
+    return keel_prepare(fn, KEEL_OP_COPY, values, 2)
+               ? keel_join_current(fn, (keel_halves){values[0], values[1]})
                : KEEL_NO_VALUE;
 }
 

@@ -49,14 +49,6 @@ KEEL_INLINE bool keel_target_has(const keel_fn *fn, keel_op op, keel_type type)
     return keel_has_bit(fn->native[op], type);
 }
 
-/* As keel_build_unchecked, for a binary operation that is not worth matching. */
-KEEL_INLINE keel_value keel_append_binary(keel_fn *fn, keel_op op, keel_value a, keel_value b)
-{
-    if (KEEL_UNLIKELY(!(keel_is_current(fn, a) && keel_is_current(fn, b) && keel_has_room(fn))))
-        return keel_build_unchecked(fn, op, a, b);
-    return keel_append_value(fn, keel_type_of(a), keel_operation(op, a, b), 2);
-}
-
 /* Whether `value`, which is one of this function's, is a constant. */
 KEEL_INLINE bool keel_is_known(const keel_fn *fn, keel_value value, int64_t *bits)
 {

@@ -1,11 +1,31 @@
 /* Expands the arithmetic and the tests of i64s, for a 32-bit machine.
  *
- * No call here has two arguments that both append, as C leaves their order to the host. */
+ * An expansion starts by making its operands current, and room for all that it may append, so that
+ * its steps need no checks. No call here has two arguments that both append, as C leaves their
+ * order to the host. */
 #include "lower/expand.h"
 
 enum {
-    HALF = 32
+    HALF = 32,
+    ROOM = 32, /* for the instructions of the longest expansion, and for its names */
 };
+
+/* False if the function has failed. */
+KEEL_INLINE bool take(keel_fn *fn, uint8_t op, const keel_value *values, keel_halves *halves,
+                      uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        halves[i] = keel_use_halves(fn, values[i], op);
+    return KEEL_LIKELY(fn->insns.count + ROOM < fn->insn_limit &&
+                       fn->names.count + ROOM < fn->name_limit) ||
+           (keel_grow_fn(fn, ROOM) && keel_reserve(fn, ROOM, ROOM, 0));
+}
+
+KEEL_INLINE keel_value append(keel_fn *fn, keel_op op, keel_value a, keel_value b)
+{
+    const keel_insn insn = {.op = op, .type = KEEL_I32, .in = {keel_name_of(a), keel_name_of(b)}};
+    return keel_append_value(fn, KEEL_I32, insn, 2);
+}
 
 KEEL_INLINE bool is(const keel_fn *fn, keel_value half, int32_t constant)
 {
@@ -24,12 +44,13 @@ KEEL_INLINE keel_value apply(keel_fn *fn, keel_op op, keel_value a, keel_value b
         return absorbs_zero || keel_ops[op].shape != KEEL_SHAPE_COMMUTATIVE ? a : b;
     if (op == KEEL_OP_AND && is(fn, b, -1))
         return a;
-    return keel_append_binary(fn, op, a, b);
+    return append(fn, op, a, b);
 }
 
+/* For an operation that a constant of zero makes needless. */
 static keel_value with(keel_fn *fn, keel_op op, keel_value a, int32_t constant)
 {
-    return apply(fn, op, a, keel_i32(fn, constant));
+    return constant ? append(fn, op, a, keel_new_constant(fn, KEEL_I32, (uint64_t)constant)) : a;
 }
 
 KEEL_INLINE keel_halves on_each(keel_fn *fn, keel_op op, keel_halves a, keel_halves b)
@@ -40,7 +61,8 @@ KEEL_INLINE keel_halves on_each(keel_fn *fn, keel_op op, keel_halves a, keel_hal
 
 keel_halves keel_widen(keel_fn *fn, keel_value low, bool is_signed)
 {
-    return (keel_halves){low, is_signed ? with(fn, KEEL_OP_SSHR, low, HALF - 1) : keel_i32(fn, 0)};
+    return (keel_halves){low,
+                         is_signed ? keel_with(fn, KEEL_OP_SSHR, low, HALF - 1) : keel_i32(fn, 0)};
 }
 
 /* ---- Sums and products ---- */
@@ -51,10 +73,9 @@ KEEL_INLINE keel_halves add_or_subtract(keel_fn *fn, keel_op op, keel_halves a, 
     if (is(fn, b.low, 0))
         return on_each(fn, op, a, b);
     if (keel_target_has(fn, KEEL_OP_ADD_LOW, KEEL_I32)) {
-        const keel_value low =
-            keel_append_binary(fn, adds ? KEEL_OP_ADD_LOW : KEEL_OP_SUB_LOW, a.low, b.low);
-        return (keel_halves){low, keel_append_binary(fn, adds ? KEEL_OP_ADD_HIGH : KEEL_OP_SUB_HIGH,
-                                                     a.high, b.high)};
+        const keel_value low = append(fn, adds ? KEEL_OP_ADD_LOW : KEEL_OP_SUB_LOW, a.low, b.low);
+        return (keel_halves){
+            low, append(fn, adds ? KEEL_OP_ADD_HIGH : KEEL_OP_SUB_HIGH, a.high, b.high)};
     }
     const keel_halves result = on_each(fn, op, a, b);
     const keel_value carry = keel_compare(fn, KEEL_ULT, adds ? result.low : a.low, b.low);
@@ -133,33 +154,31 @@ static keel_halves shift_or_rotate(keel_fn *fn, keel_op op, keel_halves a, keel_
 
 keel_value keel_expand_wide_binary(keel_fn *fn, keel_op op, keel_value first, keel_value second)
 {
-    const keel_halves a = keel_split(fn, first, op);
-    const keel_halves b = keel_split(fn, second, op);
-    /* clang-format off */
-    switch (op) {
-    case KEEL_OP_ADD: return keel_join(fn, add_or_subtract(fn, KEEL_OP_ADD, a, b));
-    case KEEL_OP_SUB: return keel_join(fn, add_or_subtract(fn, KEEL_OP_SUB, a, b));
-    case KEEL_OP_MUL: return keel_join(fn, multiply(fn, a, b));
-    case KEEL_OP_AND ... KEEL_OP_XOR:  return keel_join(fn, on_each(fn, op, a, b));
-    case KEEL_OP_SHL ... KEEL_OP_ROTR: return keel_join(fn, shift_or_rotate(fn, op, a, b.low));
-    default:          return keel_expand_division(fn, op, first, second);
-    }
-    /* clang-format on */
+    keel_halves x[2];
+    if (!take(fn, op, (const keel_value[]){first, second}, x, 2))
+        return KEEL_NO_VALUE;
+    if (op <= KEEL_OP_SUB)
+        return keel_join_current(fn, add_or_subtract(fn, op, x[0], x[1]));
+    if (op == KEEL_OP_MUL)
+        return keel_join_current(fn, multiply(fn, x[0], x[1]));
+    if (op <= KEEL_OP_XOR)
+        return keel_join_current(fn, on_each(fn, op, x[0], x[1]));
+    if (op <= KEEL_OP_ROTR)
+        return keel_join_current(fn, shift_or_rotate(fn, op, x[0], x[1].low));
+    return keel_expand_division(fn, op, first, second);
 }
 
 /* `near` is the half that the count starts in. */
 static keel_halves count_zeros(keel_fn *fn, keel_op op, keel_value near, keel_value far)
 {
     const keel_value count = keel_unary(fn, op, keel_select(fn, near, near, far));
-    const keel_value further = with(fn, KEEL_OP_ADD, count, HALF);
+    const keel_value further = keel_with(fn, KEEL_OP_ADD, count, HALF);
     return keel_widen(fn, keel_select(fn, near, count, further), false);
 }
 
 static keel_halves unary(keel_fn *fn, keel_op op, keel_halves a)
 {
     switch (op) {
-    case KEEL_OP_NEG:
-        return add_or_subtract(fn, KEEL_OP_SUB, keel_widen(fn, keel_i32(fn, 0), false), a);
     case KEEL_OP_CLZ:
         return count_zeros(fn, op, a.high, a.low);
     case KEEL_OP_CTZ:
@@ -195,6 +214,8 @@ keel_value keel_expand_wide_unary(keel_fn *fn, keel_op op, keel_value value)
         const keel_value low = type == KEEL_PTR ? keel_unary(fn, KEEL_OP_WRAP, value) : value;
         return keel_join(fn, keel_widen(fn, low, op == KEEL_OP_S_TO_I64));
     }
+    if (op == KEEL_OP_NEG)
+        return keel_sub(fn, keel_i64(fn, 0), value);
     const keel_halves a = keel_split(fn, value, op);
     switch (keel_ops[op].results[type]) {
     case KEEL_I32:
@@ -240,13 +261,14 @@ static void narrow_order(keel_fn *fn, keel_cond *cond, keel_halves a, keel_halve
 
 void keel_narrow_comparison(keel_fn *fn, uint8_t op, keel_cond *cond, keel_value operands[2])
 {
-    const keel_halves a = keel_split(fn, operands[0], op);
-    const keel_halves b = keel_split(fn, operands[1], op);
+    keel_halves x[2];
+    if (!take(fn, op, operands, x, 2))
+        return;
     if (*cond > KEEL_NE && *cond < KEEL_NO_BITS) {
-        narrow_order(fn, cond, a, b, operands);
+        narrow_order(fn, cond, x[0], x[1], operands);
         return;
     }
-    const keel_halves bits = on_each(fn, *cond <= KEEL_NE ? KEEL_OP_XOR : KEEL_OP_AND, a, b);
+    const keel_halves bits = on_each(fn, *cond <= KEEL_NE ? KEEL_OP_XOR : KEEL_OP_AND, x[0], x[1]);
     *cond = *cond == KEEL_EQ || *cond == KEEL_NO_BITS ? KEEL_EQ : KEEL_NE;
     operands[0] = apply(fn, KEEL_OP_OR, bits.low, bits.high);
     operands[1] = keel_i32(fn, 0);
@@ -254,8 +276,8 @@ void keel_narrow_comparison(keel_fn *fn, uint8_t op, keel_cond *cond, keel_value
 
 keel_value keel_narrow_test(keel_fn *fn, uint8_t op, keel_value test)
 {
-    const keel_halves a = keel_split(fn, test, op);
-    return apply(fn, KEEL_OP_OR, a.low, a.high);
+    keel_halves a;
+    return take(fn, op, &test, &a, 1) ? apply(fn, KEEL_OP_OR, a.low, a.high) : KEEL_NO_VALUE;
 }
 
 keel_value keel_expand_wide_select(keel_fn *fn, keel_value test, keel_value then,

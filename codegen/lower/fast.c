@@ -168,29 +168,9 @@ static void lower_any_binary(keel_fast *f, const keel_insn *insn, const uint32_t
     rule->regs(&f->buffer, rule->encoding, rd, ra, rb);
 }
 
-/* Its carry matters as long as the next instruction's result does, though its own may not. */
-static void lower_low_half(keel_fast *f, const keel_insn *insn)
-{
-    const uint32_t *uses = keel_take_uses(f, 3);
-    if (insn[1].op != KEEL_OP_COPY && keel_dies(f, uses[5]) && skips(f, insn, uses, 2))
-        return;
-    lower_any_binary(f, insn, uses);
-    keel_drop_if_dead(f, insn->out, uses[2]);
-}
-
-static void lower_rare_binary(keel_fast *f, const keel_insn *insn)
-{
-    const uint32_t *uses = keel_take_uses(f, 3);
-    if (!skips(f, insn, uses, 2))
-        lower_any_binary(f, insn, uses);
-}
-
 /* The two commonest cases are taken here, with less ado. */
-KEEL_INLINE void lower_binary(keel_fast *f, const keel_insn *insn)
+KEEL_INLINE void emit_binary(keel_fast *f, const keel_insn *insn, const uint32_t *uses)
 {
-    const uint32_t *uses = keel_take_uses(f, 3);
-    if (skips(f, insn, uses, 2))
-        return;
     const keel_rule *rule = &f->rules.of[insn->op][insn->type];
     const keel_place *second = keel_place_of(f, insn->in[1]);
     const keel_reg ra = keel_place_of(f, insn->in[0])->reg;
@@ -207,6 +187,28 @@ KEEL_INLINE void lower_binary(keel_fast *f, const keel_insn *insn)
     } else {
         lower_any_binary(f, insn, uses);
     }
+}
+
+KEEL_INLINE void lower_binary(keel_fast *f, const keel_insn *insn)
+{
+    const uint32_t *uses = keel_take_uses(f, 3);
+    if (!skips(f, insn, uses, 2))
+        emit_binary(f, insn, uses);
+}
+
+/* A raw or a half operation. A low half's carry matters as long as the next instruction's result
+ * does, though its own may not. */
+static void lower_machine_binary(keel_fast *f, const keel_insn *insn)
+{
+    const uint32_t *uses = keel_take_uses(f, 3);
+    const bool carries = insn->op == KEEL_OP_ADD_LOW || insn->op == KEEL_OP_SUB_LOW;
+    if (keel_dies(f, uses[2]) &&
+        (!carries || (insn[1].op != KEEL_OP_COPY && keel_dies(f, uses[5])))) {
+        pass_two(f, insn, uses);
+        return;
+    }
+    emit_binary(f, insn, uses);
+    keel_drop_if_dead(f, insn->out, uses[2]);
 }
 
 /* ---- Memory ---- */
@@ -383,9 +385,7 @@ static void lower_other(keel_fast *f, const keel_insn *insn)
 {
     /* clang-format off */
     switch (insn->op) {
-    case KEEL_OP_RAW_SDIV ... KEEL_OP_RAW_UREM:
-    case KEEL_OP_ADD_HIGH ... KEEL_OP_JOIN_F64: lower_rare_binary(f, insn); return;
-    case KEEL_OP_ADD_LOW ... KEEL_OP_SUB_LOW:   lower_low_half(f, insn); return;
+    case KEEL_OP_RAW_SDIV ... KEEL_OP_RAW_UREM: lower_machine_binary(f, insn); return;
     case KEEL_INSN_COMPARE:                     lower_compare(f, insn); return;
     case KEEL_INSN_SLOT_ADDRESS:
     case KEEL_INSN_SYMBOL_ADDRESS:              lower_address(f, insn); return;
@@ -426,6 +426,8 @@ KEEL_INLINE void lower(keel_fast *f, uint8_t op, const keel_insn *insn)
         lower_copy(f, insn);
     } else if (op == KEEL_INSN_CALL) {
         keel_lower_call(f, insn);
+    } else if (op >= KEEL_OP_ADD_LOW && op <= KEEL_OP_JOIN_F64) {
+        lower_machine_binary(f, insn);
     } else {
         lower_other(f, insn);
     }
