@@ -7,8 +7,8 @@
 #include "lower/moves.h"
 
 enum {
-    /* sp moves no further than this past what has been touched, to which a port's frames add less
-     * than the rest of a guard page. */
+    /* A call leaves less than twice this untouched, so that with what its callee's frame leaves, it
+     * stays within a guard page. */
     PROBE_STEP = 512
 };
 

@@ -36,7 +36,7 @@ static const keel_object *assemble(keel_asm *a, int64_t seed)
     enum {
         CASES = 300
     };
-    const keel_reg word = spare(0);
+    const keel_reg word = temp(0);
     for (int function = 0; function < 20; function++) {
         const keel_symbol import = keel_asm_import(a, "an_import_with_a_long_name", "(ptr) -> ptr");
         const keel_symbol self = keel_asm_declare(a, "a_function_with_a_long_name");
@@ -55,7 +55,8 @@ static const keel_object *assemble(keel_asm *a, int64_t seed)
             keel_asm_store(a, KEEL_OP_STORE, KEEL_PTR, word, local);
             keel_asm_branch_imm(a, KEEL_LT, KEEL_PTR, word, i, cases[i * i % count]);
             keel_asm_jump_table(a, word, cases, 1);
-            keel_asm_call(a, i % 2 ? import : self);
+            keel_asm_call(a, self);
+            keel_asm_call_with(a, import, KEEL_REGS(word, word));
             keel_asm_trap(a, KEEL_TRAP_USER + i);
         }
         keel_asm_ret(a);

@@ -7,21 +7,23 @@
 /* is_even and is_odd call each other, so one call goes forwards and one backwards. */
 static void emit_parity(keel_symbol self, keel_symbol other, int64_t of_zero)
 {
+    const keel_reg n = temp(0);
     keel_asm_begin(as, self);
     const keel_label zero = keel_asm_label(as);
     keel_asm_enter(as, 0, 0);
-    keel_asm_branch_imm(as, KEEL_EQ, KEEL_PTR, argument(0), 0, zero);
-    keel_asm_binary_imm(as, KEEL_OP_SUB, KEEL_PTR, argument(0), argument(0), 1);
-    keel_asm_call(as, other);
-    keel_asm_ret(as);
+    keel_asm_receive(as, KEEL_REGS(n));
+    keel_asm_branch_imm(as, KEEL_EQ, KEEL_PTR, n, 0, zero);
+    keel_asm_binary_imm(as, KEEL_OP_SUB, KEEL_PTR, n, n, 1);
+    keel_asm_call_with(as, other, KEEL_REGS(n, n));
+    return_register(n);
     keel_asm_bind(as, zero);
     return_constant(of_zero);
 }
 
 ASM_TEST(calls, functions_call_each_other_in_either_order)
 {
-    const keel_symbol is_even = keel_asm_declare(as, "is_even");
-    const keel_symbol is_odd = keel_asm_declare(as, "is_odd");
+    const keel_symbol is_even = keel_asm_declare_as(as, "is_even", "(ptr) -> ptr");
+    const keel_symbol is_odd = keel_asm_declare_as(as, "is_odd", "(ptr) -> ptr");
     emit_parity(is_odd, is_even, 0);
     emit_parity(is_even, is_odd, 1);
     const keel_code *code = place();
@@ -37,7 +39,7 @@ static double weigh(intptr_t a, double x, intptr_t b, double y)
     return (double)a + 10 * x + 100 * (double)b + 1000 * y;
 }
 
-ASM_TEST(calls, an_import_finds_its_arguments_in_the_registers_of_their_class)
+ASM_TEST(calls, the_roles_name_the_registers_of_arguments_and_results)
 {
     const keel_reg x = keel_asm_reg(as, KEEL_ROLE_ARGUMENT, KEEL_F64, 0);
     const keel_reg y = keel_asm_reg(as, KEEL_ROLE_ARGUMENT, KEEL_F64, 1);
@@ -50,7 +52,8 @@ ASM_TEST(calls, an_import_finds_its_arguments_in_the_registers_of_their_class)
     keel_asm_const(as, KEEL_F64, x, 0x4000000000000000); /* 2 */
     keel_asm_const(as, KEEL_F64, y, 0x4010000000000000); /* 4 */
     keel_asm_call(as, import);
-    keel_asm_unary(as, KEEL_OP_RAW_TO_S32, KEEL_F64, result(),
+    keel_asm_unary(as, KEEL_OP_RAW_TO_S32, KEEL_F64,
+                   keel_asm_reg(as, KEEL_ROLE_RESULT, KEEL_I32, 0),
                    keel_asm_reg(as, KEEL_ROLE_RESULT, KEEL_F64, 0));
     keel_asm_ret(as);
     cr_assert_eq((uint32_t)call(place_with(&binding, 1), f, 1, 3), 4321);
@@ -87,16 +90,16 @@ ASM_TEST(calls, a_function_without_a_frame_can_jump_to_another)
 {
     const keel_symbol import = keel_asm_import(as, "seven", seven_binding.signature);
     const keel_symbol f = begin("f");
-    keel_asm_symbol_address(as, spare(0), import);
-    keel_asm_jump_reg(as, spare(0));
+    keel_asm_symbol_address(as, temp(1), import);
+    keel_asm_jump_reg(as, temp(1));
     cr_assert_eq(call(place_with(&seven_binding, 1), f, 0, 0), 7);
 }
 
 static keel_symbol emit_address_of(keel_symbol symbol)
 {
     const keel_symbol f = begin("address_of");
-    keel_asm_symbol_address(as, result(), symbol);
-    keel_asm_ret(as);
+    keel_asm_symbol_address(as, temp(0), symbol);
+    return_register(temp(0));
     return f;
 }
 
@@ -127,18 +130,32 @@ enum {
 static keel_symbol emit_traps(bool has_frame)
 {
     const keel_symbol f = begin("traps");
-    if (has_frame) {
+    if (has_frame)
         keel_asm_enter(as, registers_in(KEEL_ROLE_SAVED), 200);
-        for (uint32_t i = 0; saved(i) != KEEL_NO_REG; i++)
-            keel_asm_const(as, KEEL_PTR, saved(i), -1);
-    }
+    receive(temp(0));
+    for (uint32_t i = 0; has_frame && saved(i) != KEEL_NO_REG; i++)
+        keel_asm_const(as, KEEL_PTR, saved(i), -1);
     for (uint32_t n = 0; n < TRAPS; n++) {
         const keel_label next = keel_asm_label(as);
-        keel_asm_branch_imm(as, KEEL_NE, KEEL_PTR, argument(0), n, next);
+        keel_asm_branch_imm(as, KEEL_NE, KEEL_PTR, temp(0), n, next);
         keel_asm_trap(as, KEEL_TRAP_USER + n);
         keel_asm_bind(as, next);
     }
     return_constant(5);
+    return f;
+}
+
+/* Passes its argument on, with so many copies that some are on the stack. */
+static keel_symbol emit_relay(keel_symbol callee)
+{
+    const keel_reg n = temp(0);
+    const keel_symbol f = begin("relay");
+    keel_asm_enter(as, 0, 0);
+    receive(n);
+    keel_asm_symbol_address(as, temp(1), callee);
+    keel_asm_call_reg_with(as, temp(1), "(ptr, ptr, ptr, ptr, ptr, ptr, ptr, ptr, ptr, ptr) -> ptr",
+                           KEEL_REGS(n, n, n, n, n, n, n, n, n, n, n));
+    return_register(n);
     return f;
 }
 
@@ -148,11 +165,11 @@ static keel_addr compile_gateway(void)
     keel_compiler *c =
         keel_compiler_new(&(keel_compiler_options){.target = keel_target_host()}, NULL);
     const keel_symbol gateway = keel_declare(c, "gateway", keel_sig_parse(c, "(ptr, ptr) -> ptr"));
-    const keel_sig callee = keel_sig_parse(c, "(ptr) -> ptr");
+    const keel_sig callee = keel_sig_parse(c, "(ptr, ptr) -> ptr");
     keel_export(c, gateway);
     keel_fn *fn = keel_fn_begin(c, gateway);
     keel_value value = keel_param(fn, 1);
-    keel_call_indirect(fn, callee, keel_param(fn, 0), (const keel_value[]){value}, &value);
+    keel_call_indirect(fn, callee, keel_param(fn, 0), (const keel_value[]){value, value}, &value);
     keel_ret(fn, &value, 1);
     cr_assert_eq(keel_fn_end(fn), KEEL_OK, "%s", keel_compiler_error(c)->message);
     const keel_code *code = keel_heap_place(heap, keel_compiler_finish(c), NULL, 0, NULL);
@@ -163,7 +180,9 @@ static keel_addr compile_gateway(void)
 ASM_TEST(calls, a_trap_is_in_the_table_and_ends_the_invocation_with_its_cause)
 {
     const keel_addr gateway = compile_gateway();
-    const keel_symbol functions[] = {emit_traps(false), emit_traps(true)};
+    keel_symbol functions[4];
+    for (uint32_t f = 0; f < KEEL_COUNT(functions); f++)
+        functions[f] = f < 2 ? emit_traps(f) : emit_relay(functions[f - 2]);
     const keel_object *object = finish();
     const keel_code *code = keel_heap_place(heap, object, NULL, 0, NULL);
     for (uint32_t f = 0; f < KEEL_COUNT(functions); f++) {
@@ -171,7 +190,7 @@ ASM_TEST(calls, a_trap_is_in_the_table_and_ends_the_invocation_with_its_cause)
         uint64_t value = 0;
         keel_invocation invocation = {.function = gateway, .args = args, .results = &value};
         for (uint32_t n = 0; n < TRAPS; n++) {
-            const keel_item row = item_of(object, KEEL_ITEM_TRAP, f * TRAPS + n);
+            const keel_item row = item_of(object, KEEL_ITEM_TRAP, f % 2 * TRAPS + n);
             args[1] = n;
             cr_assert_eq(keel_invoke(heap, &invocation, NULL), KEEL_TRAPPED);
             cr_assert_eq(invocation.cause, KEEL_TRAP_USER + n);

@@ -1,4 +1,4 @@
-/* Jump tables, the addresses of labels, constant pools, and a function of several megabytes. */
+/* Jump tables, the addresses of labels, and a function of several megabytes. */
 #include "probe.h"
 
 #include <stdlib.h>
@@ -11,6 +11,7 @@ ASM_TEST(labels, a_jump_table_reaches_cases_before_and_after_it)
         keel_label *cases = calloc(count, sizeof *cases);
         const keel_symbol f = begin("f");
         const keel_label dispatch = keel_asm_label(as);
+        receive(temp(0));
         for (uint32_t i = 0; i < count; i++)
             cases[i] = keel_asm_label(as);
 
@@ -21,7 +22,7 @@ ASM_TEST(labels, a_jump_table_reaches_cases_before_and_after_it)
         for (uint32_t i = 0; i < count; i++) {
             if (i == count / 2) {
                 keel_asm_bind(as, dispatch);
-                keel_asm_jump_table(as, argument(0), cases, count);
+                keel_asm_jump_table(as, temp(0), cases, count);
             }
             keel_asm_bind(as, cases[i]);
             return_constant(7 * i + 1);
@@ -90,83 +91,31 @@ ASM_TEST(labels, a_label_that_nothing_uses_need_not_be_bound)
     cr_assert_eq(call(place(), f, 0, 0), 3);
 }
 
-/* Bits that no instruction could hold. */
-static uint64_t awkward(uint32_t index)
-{
-    return (index + 1) * UINT64_C(0x2545f4914f6cdd1d);
-}
-
-/* A function that stores `count` constants at its argument, taking `distinct` of them in turn. */
-static keel_symbol emit_constants(uint32_t count, uint32_t distinct)
-{
-    if (!registers_for(KEEL_F64)->count)
-        cr_skip_test("this target has no floats");
-    const keel_symbol f = begin("constants");
-    for (uint32_t i = 0; i < count; i++) {
-        keel_asm_const(as, KEEL_F64, nth(KEEL_F64, 0), (int64_t)awkward(i % distinct));
-        keel_asm_store(as, KEEL_OP_STORE, KEEL_F64, nth(KEEL_F64, 0),
-                       keel_at(argument(0), (int32_t)(i * sizeof(uint64_t))));
-    }
-    keel_asm_ret(as);
-    return f;
-}
-
-static void check_constants(const keel_code *code, keel_symbol f, uint32_t count, uint32_t distinct)
-{
-    uint64_t *stored = calloc(count, sizeof *stored);
-    call(code, f, (uintptr_t)stored, 0);
-    for (uint32_t i = 0; i < count; i++)
-        cr_assert_eq(stored[i], awkward(i % distinct), "constant %u", i);
-    free(stored);
-}
-
-ASM_TEST(labels, equal_constants_share_an_aligned_entry_in_their_own_functions_pool)
-{
-    const keel_symbol first = emit_constants(40, 5);
-    const keel_symbol second = emit_constants(41, 7);
-    for (uint32_t i = 0; i < 2; i++) {
-        const keel_item pool = item_of(finish(), KEEL_ITEM_DATA, i);
-        const keel_item function = item_of(finish(), KEEL_ITEM_FUNCTION, i);
-        cr_assert_eq(pool.size, (i ? 7 : 5) * sizeof(uint64_t));
-        cr_assert_eq(pool.offset % sizeof(uint64_t), 0);
-        cr_assert_geq(pool.offset, function.offset);
-        cr_assert_leq(pool.offset + pool.size, function.offset + function.size);
-    }
-    const keel_code *code = place();
-    check_constants(code, first, 40, 5);
-    check_constants(code, second, 41, 7);
-}
-
-ASM_TEST(labels, every_constant_of_a_large_pool_is_in_reach)
-{
-    const keel_symbol f = emit_constants(30000, 10007);
-    check_constants(place(), f, 30000, 10007);
-}
-
 /* A loop whose body is a long run of skippable steps, with a way round it from end to end. */
 ASM_TEST(labels, a_function_of_several_megabytes_runs)
 {
     enum {
         STEPS = 400000
     };
-    const keel_reg sum = spare(0);
+    const keel_reg rest = temp(0);
+    const keel_reg sum = temp(1);
     const keel_symbol f = begin("large");
+    receive(rest);
     const keel_label top = keel_asm_label(as);
     const keel_label done = keel_asm_label(as);
     keel_asm_const(as, KEEL_PTR, sum, 0);
     keel_asm_bind(as, top);
-    keel_asm_branch_imm(as, KEEL_EQ, KEEL_PTR, argument(0), 0, done);
+    keel_asm_branch_imm(as, KEEL_EQ, KEEL_PTR, rest, 0, done);
     for (int64_t i = 0; i < STEPS; i++) {
         const keel_label skip = keel_asm_label(as);
-        keel_asm_branch_imm(as, KEEL_NO_BITS, KEEL_PTR, argument(0), i % 4, skip);
+        keel_asm_branch_imm(as, KEEL_NO_BITS, KEEL_PTR, rest, i % 4, skip);
         keel_asm_binary_imm(as, KEEL_OP_ADD, KEEL_PTR, sum, sum, i);
         keel_asm_bind(as, skip);
     }
-    keel_asm_binary_imm(as, KEEL_OP_SUB, KEEL_PTR, argument(0), argument(0), 1);
+    keel_asm_binary_imm(as, KEEL_OP_SUB, KEEL_PTR, rest, rest, 1);
     keel_asm_jump(as, top);
     keel_asm_bind(as, done);
-    keel_asm_move(as, KEEL_PTR, result(), sum);
-    keel_asm_ret(as);
+    return_register(sum);
     cr_assert_gt(finish()->size, 4 << 20);
 
     const keel_code *code = place();

@@ -3,8 +3,8 @@
 
 /* clang-format off */
 static const int32_t offsets[] = {
-    0, 8, 127, 128, -128, -129, 255, 256, 1020, 1024, 4095, 4096, -4096, -4097, 32767, 32768,
-    -32768, -32769, INT32_MAX, INT32_MIN,
+    0, 1, 8, 127, 128, -128, -129, 255, 256, -255, -256, -257, 1020, 1024, -1020, -1024, 4095, 4096,
+    -4095, -4096, -4097, 32767, 32768, -32768, -32769, 0x12345678, INT32_MAX, INT32_MIN,
 };
 /* clang-format on */
 
@@ -178,14 +178,73 @@ ASM_TEST(memory, the_stack_pointer_is_a_base_for_any_index_and_shift)
             keel_address at = locals;
             at.index = index;
             at.shift = (uint8_t)shift;
-            keel_asm_move(as, KEEL_PTR, value, argument(0));
+            receive(value);
             keel_asm_const(as, KEEL_PTR, index, 24);
             keel_asm_store(as, KEEL_OP_STORE, KEEL_PTR, value, at);
-            keel_asm_load(as, KEEL_OP_LOAD, KEEL_PTR, result(),
+            keel_asm_load(as, KEEL_OP_LOAD, KEEL_PTR, temp(0),
                           keel_at(locals.base, locals.offset + (24 << shift)));
-            keel_asm_ret(as);
+            return_register(temp(0));
             const uintptr_t fresh = 0xabc000 + SHIFTS * i + shift;
             cr_assert_eq(call(place(), f, fresh, 0), fresh, "index %u, shift %u", index, shift);
         }
     }
+}
+
+/* ---- Offsets in a large frame ---- */
+
+/* The load that reads back what `store` wrote, or the store that writes what `load` reads. */
+static keel_op partner_of(keel_op op, keel_type type)
+{
+    const keel_family family = keel_family_of(op);
+    keel_op other = 0;
+    while (keel_family_of(other) < KEEL_FAMILY_LOAD || keel_family_of(other) == family ||
+           !keel_asm_supports(as, other, type) ||
+           keel_access_size(other, type, sizeof(void *)) !=
+               keel_access_size(op, type, sizeof(void *)))
+        other++;
+    return other;
+}
+
+/* A value goes to a slot and comes back. `op` finds the slot by its offset from sp, and its partner
+ * through a pointer. */
+static void check_slot(keel_op op, keel_type type, int32_t offset)
+{
+    static uint32_t turn;
+    const keel_reg reg = nth(type, turn);
+    const keel_reg pointer = nth(KEEL_PTR, turn + 1 + turn % 5);
+    const bool loads = keel_family_of(op) == KEEL_FAMILY_LOAD;
+    const keel_op load = loads ? op : partner_of(op, type);
+    const keel_op store = loads ? partner_of(op, type) : op;
+    const keel_address locals = probe_begin_with_locals(type, (uint32_t)offset + sizeof(uint64_t));
+    const keel_address slot = keel_at(locals.base, locals.offset + offset);
+    keel_asm_load_address(as, pointer, locals);
+    keel_asm_binary_imm(as, KEEL_OP_ADD, KEEL_PTR, pointer, pointer, offset);
+    keel_asm_store(as, store, type, reg, loads ? keel_at(pointer, 0) : slot);
+    keel_asm_const(as, type, reg, 0);
+    keel_asm_load(as, load, type, reg, loads ? slot : keel_at(pointer, 0));
+    probe_excuse(KEEL_BIT(pointer));
+    probe_end(type, reg);
+
+    uint8_t bytes[sizeof(uint64_t)];
+    probe_set(type, reg, truncated(type, awkward(turn++)));
+    keel_write(bytes, keel_access_size(op, type, sizeof(void *)), KEEL_HOST_ORDER,
+               probe_get(type, reg));
+    const char *why = probe_run(loaded(load, type, bytes), false);
+    if (why)
+        cr_assert_fail("%s %s at %d: %s", keel_ops[op].name, keel_type_name(type), offset, why);
+}
+
+/* An offset field of any machine ends at a power of two. */
+static void over_slots(keel_op op, keel_type type)
+{
+    const int32_t size = (int32_t)keel_access_size(op, type, sizeof(void *));
+    for (int32_t limit = 1 << 7; limit <= 1 << 17; limit *= 2)
+        for (int32_t offset = limit - size; offset <= limit + size; offset += size)
+            check_slot(op, type, offset);
+    check_slot(op, type, 0x123458);
+}
+
+ASM_TEST(memory, a_slot_on_either_side_of_each_offset_limit_is_reached_with_no_register_borrowed)
+{
+    each_access(over_slots);
 }

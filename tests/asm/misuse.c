@@ -41,7 +41,7 @@ static bool holds_words(uint32_t reg)
 
 static void check_bad_register(keel_reg bad)
 {
-    const keel_reg r = spare(0);
+    const keel_reg r = temp(0);
     const keel_type t = KEEL_PTR;
     const char *const why = "register";
     REFUSED_IN_F("copy", why, keel_asm_move(as, t, bad, r));
@@ -72,6 +72,13 @@ static void check_bad_register(keel_reg bad)
     REFUSED_IN_F("jump_reg", why, keel_asm_jump_reg(as, bad));
     REFUSED_IN_F("jump_table", why, keel_asm_jump_table(as, bad, &label, 1));
     REFUSED_IN_F("call", why, keel_asm_call_reg(as, bad));
+    REFUSED_IN_F("call", why, keel_asm_call_reg_with(as, bad, "()", NULL, 0));
+    REFUSED_IN_F("call", why, keel_asm_call_reg_with(as, r, "(ptr, ptr)", KEEL_REGS(r, bad)));
+    REFUSED_IN_F("return", why, keel_asm_return(as, KEEL_REGS(bad)));
+    if (bad != KEEL_NO_REG) {
+        REFUSED_IN_F("call", why, keel_asm_call_with(as, (keel_symbol){0}, KEEL_REGS(r, r, bad)));
+        REFUSED_IN_F("receive", why, keel_asm_receive(as, KEEL_REGS(r, bad)));
+    }
 }
 
 ASM_TEST(misuse, a_register_that_is_missing_reserved_or_of_another_class_is_refused_everywhere)
@@ -85,7 +92,7 @@ ASM_TEST(misuse, a_conversion_checks_each_register_against_its_own_type)
 {
     if (!keel_asm_supports(as, KEEL_OP_S_TO_F64, KEEL_I32))
         cr_skip_test("this target has no floats");
-    const keel_reg r = spare(0);
+    const keel_reg r = temp(0);
     const keel_reg x = nth(KEEL_F64, 0);
     REFUSED_IN_F("s_to_f64", "class", keel_asm_unary(as, KEEL_OP_S_TO_F64, KEEL_I32, r, r));
     REFUSED_IN_F("s_to_f64", "class", keel_asm_unary(as, KEEL_OP_S_TO_F64, KEEL_I32, x, x));
@@ -94,7 +101,7 @@ ASM_TEST(misuse, a_conversion_checks_each_register_against_its_own_type)
 
 static void check_bad_address(keel_address at)
 {
-    const keel_reg r = spare(0);
+    const keel_reg r = temp(0);
     REFUSED_IN_F("load", "address", keel_asm_load(as, KEEL_OP_LOAD, KEEL_PTR, r, at));
     REFUSED_IN_F("store", "address", keel_asm_store(as, KEEL_OP_STORE, KEEL_PTR, r, at));
     REFUSED_IN_F("load_address", "or address", keel_asm_load_address(as, r, at));
@@ -102,7 +109,7 @@ static void check_bad_address(keel_address at)
 
 ASM_TEST(misuse, a_bad_base_index_or_shift_is_refused)
 {
-    const keel_reg r = spare(0);
+    const keel_reg r = temp(0);
     for (uint32_t n = 0; n <= UINT8_MAX; n++) {
         if (!holds_words(n) && n != keel_asm_reg(as, KEEL_ROLE_STACK, KEEL_PTR, 0))
             check_bad_address(keel_at((keel_reg)n, 0));
@@ -115,7 +122,7 @@ ASM_TEST(misuse, a_bad_base_index_or_shift_is_refused)
 
 static keel_reg any_register_for(keel_type type)
 {
-    return type < KEEL_TYPE_COUNT && registers_for(type)->count ? nth(type, 0) : spare(0);
+    return type < KEEL_TYPE_COUNT && registers_for(type)->count ? nth(type, 0) : temp(0);
 }
 
 /* The calls that take an operation: one for each family, and the binary one with an immediate. */
@@ -127,9 +134,9 @@ static void operate(uint32_t which, keel_op op, keel_type type)
     else if (which == KEEL_FAMILY_BINARY)
         keel_asm_binary(as, op, type, r, r, r);
     else if (which == KEEL_FAMILY_LOAD)
-        keel_asm_load(as, op, type, r, keel_at(spare(0), 0));
+        keel_asm_load(as, op, type, r, keel_at(temp(0), 0));
     else if (which == KEEL_FAMILY_STORE)
-        keel_asm_store(as, op, type, r, keel_at(spare(0), 0));
+        keel_asm_store(as, op, type, r, keel_at(temp(0), 0));
     else
         keel_asm_binary_imm(as, op, type, r, r, 1);
 }
@@ -164,7 +171,7 @@ ASM_TEST(misuse, a_condition_is_refused_for_a_type_that_it_does_not_apply_to)
             if (cond < KEEL_COND_COUNT && type < KEEL_TYPE_COUNT &&
                 (keel_conds[cond].types & KEEL_BIT(type)))
                 continue;
-            REFUSED_IN_F("compare", why, keel_asm_compare(as, cond, type, spare(0), r, r));
+            REFUSED_IN_F("compare", why, keel_asm_compare(as, cond, type, temp(0), r, r));
             REFUSED_IN_F("branch", why, keel_asm_branch(as, cond, type, r, r, label));
             REFUSED_IN_F("branch", why, keel_asm_branch_imm(as, cond, type, r, 1, label));
         }
@@ -173,7 +180,7 @@ ASM_TEST(misuse, a_condition_is_refused_for_a_type_that_it_does_not_apply_to)
 
 ASM_TEST(misuse, what_is_no_type_has_no_registers_operations_or_constants)
 {
-    const keel_reg r = spare(0);
+    const keel_reg r = temp(0);
     for (size_t t = 0; t < KEEL_COUNT(types); t++) {
         const keel_type type = types[t];
         if (type != KEEL_VOID && type < KEEL_TYPE_COUNT)
@@ -188,10 +195,68 @@ ASM_TEST(misuse, what_is_no_type_has_no_registers_operations_or_constants)
     cr_assert_eq(keel_asm_reg(as, KEEL_ROLE_ARGUMENT, KEEL_PTR, UINT32_MAX), KEEL_NO_REG);
 }
 
+ASM_TEST(misuse, a_32_bit_target_has_an_i64_only_as_the_two_halves_of_a_value_that_passes)
+{
+    if (sizeof(void *) == 8)
+        cr_skip_test("this target has 64-bit registers");
+    const keel_type t = KEEL_I64;
+    const keel_reg r = temp(0);
+    const char *const why = "the target has no registers for this type";
+    for (keel_op op = 0; op < KEEL_OP_COUNT; op++)
+        for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++)
+            if (type == t || keel_ops[op].results[type] == t || op >= KEEL_OP_FIRST_HALF)
+                cr_assert_not(keel_asm_supports(as, op, type), "%s", keel_ops[op].name);
+    for (keel_role role = KEEL_ROLE_TEMPORARY; role <= KEEL_ROLE_STACK; role++)
+        cr_assert_eq(keel_asm_reg(as, role, t, 0), KEEL_NO_REG);
+    REFUSED_IN_F("const", why, keel_asm_const(as, t, r, 1));
+    REFUSED_IN_F("select", why, keel_asm_select(as, t, r, r, r, r));
+    REFUSED_IN_F("compare", why, keel_asm_compare(as, KEEL_EQ, t, r, r, r));
+    REFUSED_IN_F("branch", why, keel_asm_branch(as, KEEL_EQ, t, r, r, label));
+    REFUSED_IN_F("branch", why, keel_asm_branch_imm(as, KEEL_EQ, t, r, 1, label));
+    REFUSED_IN_F("call", "two for an i64", keel_asm_call_reg_with(as, r, "(i64)", KEEL_REGS(r)));
+    REFUSED_IN_F("call", "two values go to one register",
+                 keel_asm_call_reg_with(as, r, "() -> i64", KEEL_REGS(r, r)));
+}
+
+ASM_TEST(misuse, values_pass_only_by_a_c_signature_with_a_register_for_each)
+{
+    const keel_reg r = temp(0);
+    const keel_symbol f = {0};
+    const char *const each = "a register for each value";
+    REFUSED_IN_F("receive", each, keel_asm_receive(as, KEEL_REGS(r)));
+    REFUSED_IN_F("return", each, keel_asm_return(as, NULL, 0));
+    REFUSED_IN_F("call", each, keel_asm_call_with(as, f, KEEL_REGS(r, r)));
+    REFUSED_IN_F("call", each, keel_asm_call_reg_with(as, r, "()", KEEL_REGS(r)));
+    REFUSED_IN_F("call", "class", keel_asm_call_reg_with(as, r, "(f64)", KEEL_REGS(r)));
+    REFUSED_IN_F("receive", "two values go to one register", keel_asm_receive(as, KEEL_REGS(r, r)));
+    REFUSED_IN_F("param_address", "no such parameter", keel_asm_param_address(as, 2));
+
+    const char *const none = "has no signature";
+    REFUSED("f: receive: ", none, begin_as("f", NULL); keel_asm_receive(as, NULL, 0));
+    REFUSED("f: return: ", none, begin_as("f", NULL); keel_asm_return(as, NULL, 0));
+    REFUSED_IN_F("call", none, keel_asm_call_with(as, keel_asm_import(as, "g", NULL), NULL, 0));
+    REFUSED_IN_F("call", none, keel_asm_call_reg_with(as, r, NULL, NULL, 0));
+    REFUSED_IN_F("call", "i33", keel_asm_call_reg_with(as, r, "(i33)", KEEL_REGS(r)));
+    REFUSED("", "i33", begin_as("f", "(i33)"));
+
+    const char *const not_c = "only the C convention";
+    REFUSED("f: ", not_c, begin_as("f", "keel ()"));
+    REFUSED_IN_F("call", not_c,
+                 keel_asm_call_with(as, keel_asm_import(as, "g", "keel ()"), NULL, 0));
+}
+
+ASM_TEST(misuse, parameters_are_received_before_anything_can_overwrite_them)
+{
+    const keel_reg r = temp(0);
+    const char *const why = "only keel_asm_enter may come before it";
+    REFUSED_IN_F("receive", why, keel_asm_const(as, KEEL_PTR, r, 1); receive(r));
+    REFUSED("f: receive: ", why, begin("f"); keel_asm_const(as, KEEL_PTR, r, 1); receive(r));
+}
+
 ASM_TEST(misuse, a_label_that_the_function_did_not_make_is_refused)
 {
     static const uint32_t strangers[] = {0, 2, 1000, UINT32_MAX};
-    const keel_reg r = spare(0);
+    const keel_reg r = temp(0);
     const char *const why = "the label is not one of this function's";
     for (size_t i = 0; i < KEEL_COUNT(strangers); i++) {
         const keel_label bad = {strangers[i]};
@@ -208,7 +273,7 @@ ASM_TEST(misuse, a_label_that_the_function_did_not_make_is_refused)
 
 ASM_TEST(misuse, a_label_that_is_used_is_bound_exactly_once)
 {
-    const keel_reg r = spare(0);
+    const keel_reg r = temp(0);
     const char *const why = "a label is used but never bound";
     REFUSED_IN_F("bind", "bound already", keel_asm_bind(as, label));
     REFUSED("f: ", why, open_f(); keel_asm_jump(as, keel_asm_label(as)));
@@ -220,7 +285,7 @@ ASM_TEST(misuse, a_label_that_is_used_is_bound_exactly_once)
 
 ASM_TEST(misuse, a_jump_table_has_targets_and_a_trap_has_a_cause)
 {
-    const keel_reg r = spare(0);
+    const keel_reg r = temp(0);
     REFUSED_IN_F("jump_table", "targets", keel_asm_jump_table(as, r, NULL, 0));
     REFUSED_IN_F("jump_table", "targets", keel_asm_jump_table(as, r, &label, UINT32_MAX));
     REFUSED_IN_F("trap", "the cause is 0", keel_asm_trap(as, KEEL_TRAP_NONE));
@@ -228,7 +293,7 @@ ASM_TEST(misuse, a_jump_table_has_targets_and_a_trap_has_a_cause)
 
 ASM_TEST(misuse, a_frame_comes_first_and_before_any_call)
 {
-    const keel_reg r = spare(0);
+    const keel_reg r = temp(0);
     REFUSED_IN_F("enter", "must come first", keel_asm_enter(as, 0, 0));
     REFUSED("f: enter: ", "must come first", begin("f"); keel_asm_const(as, KEEL_PTR, r, 1);
             keel_asm_enter(as, 0, 0));
@@ -236,11 +301,12 @@ ASM_TEST(misuse, a_frame_comes_first_and_before_any_call)
     REFUSED("f: enter: ", "256 MiB", begin("f"); keel_asm_enter(as, 0, UINT32_MAX));
     REFUSED("f: call: ", "keel_asm_enter", keel_asm_call(as, begin("f")));
     REFUSED("g: call: ", "keel_asm_enter", open_f(); begin("g"); keel_asm_call_reg(as, r));
+    REFUSED("f: call: ", "keel_asm_enter", keel_asm_call_with(as, begin_as("f", "()"), NULL, 0));
 }
 
 ASM_TEST(misuse, an_operation_needs_an_open_function)
 {
-    const keel_reg r = spare(0);
+    const keel_reg r = temp(0);
     const char *const why = "no function is open";
     REFUSED("", why, keel_asm_const(as, KEEL_PTR, r, 1));
     REFUSED("", why, keel_asm_binary(as, KEEL_OP_ADD, KEEL_PTR, r, r, r); open_f());
@@ -249,6 +315,9 @@ ASM_TEST(misuse, an_operation_needs_an_open_function)
     REFUSED("ret: ", why, keel_asm_ret(as));
     REFUSED("trap: ", why, keel_asm_trap(as, KEEL_TRAP_USER));
     REFUSED("call: ", why, keel_asm_call_reg(as, r));
+    REFUSED("receive: ", why, receive(r));
+    REFUSED("return: ", why, return_register(r));
+    REFUSED("param_address: ", why, keel_asm_param_address(as, 0));
 }
 
 ASM_TEST(misuse, each_function_is_declared_and_then_defined_once)
@@ -256,7 +325,7 @@ ASM_TEST(misuse, each_function_is_declared_and_then_defined_once)
     const keel_symbol stranger = {9};
     REFUSED("symbol 9 ", "not declared", keel_asm_begin(as, stranger));
     REFUSED_IN_F("call", "not declared", keel_asm_call(as, stranger));
-    REFUSED_IN_F("symbol_address", "not declared", keel_asm_symbol_address(as, spare(0), stranger));
+    REFUSED_IN_F("symbol_address", "not declared", keel_asm_symbol_address(as, temp(0), stranger));
     REFUSED("g: ", "never defined", open_f(); keel_asm_call(as, keel_asm_declare(as, "g")));
     REFUSED("f: ", "defined twice", keel_asm_begin(as, begin("f")));
     REFUSED("g: ", "an import has no body", keel_asm_begin(as, keel_asm_import(as, "g", "()")));
@@ -271,7 +340,7 @@ ASM_TEST(misuse, a_finished_object_takes_nothing_more)
             keel_asm_begin(as, f));
     REFUSED("ret: ", "no function is open", open_f(); finish(); keel_asm_ret(as));
     REFUSED("", "no function is open", open_f(); finish();
-            keel_asm_const(as, KEEL_PTR, spare(0), 1));
+            keel_asm_const(as, KEEL_PTR, temp(0), 1));
 }
 
 ASM_TEST(misuse, an_object_survives_what_is_emitted_after_it_is_finished)
@@ -281,7 +350,7 @@ ASM_TEST(misuse, an_object_survives_what_is_emitted_after_it_is_finished)
     const keel_object *object = finish();
     cr_assert_eq(finish(), object);
     for (int i = 0; i < 10000; i++)
-        keel_asm_const(as, KEEL_PTR, result(), i);
+        keel_asm_const(as, KEEL_PTR, temp(0), i);
     begin("g");
     return_constant(10);
     cr_assert_null(keel_asm_finish(as));
@@ -292,7 +361,7 @@ static void emit_much(void)
 {
     for (int i = 0; i < 10000; i++) {
         const keel_label label = keel_asm_label(as);
-        keel_asm_jump_table(as, spare(0), &label, 1);
+        keel_asm_jump_table(as, temp(0), &label, 1);
         keel_asm_bind(as, label);
         keel_asm_const(as, KEEL_F64, any_register_for(KEEL_F64), i);
         keel_asm_call(as, (keel_symbol){0});

@@ -3,6 +3,8 @@
 #include "meaning.h"
 #include "probe.h"
 
+#include <keel/patch.h>
+
 #include <inttypes.h>
 
 enum {
@@ -208,7 +210,7 @@ ASM_TEST(operations, branches_take_any_immediate)
     each_condition(emit_branch, over_immediates);
 }
 
-ASM_TEST(operations, any_constant_goes_into_any_register)
+static void check_constants(void)
 {
     for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++) {
         for (uint32_t d = 0; d < registers_for(type)->count; d++) {
@@ -220,6 +222,14 @@ ASM_TEST(operations, any_constant_goes_into_any_register)
                 cr_assert_null(why, "%s: %s", keel_type_name(type), why);
             }
         }
+    }
+}
+
+ASM_TEST(operations, any_constant_goes_into_any_register_in_each_form)
+{
+    for (keel_word_form form = KEEL_WORD_DEFAULT; form < KEEL_WORD_FORMS; form++) {
+        keel_asm_word_form(as, form);
+        check_constants();
     }
 }
 

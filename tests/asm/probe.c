@@ -4,38 +4,40 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* Each register has a cell in each of these, and a narrow value lies at the start of its cell. */
+/* Each register has a cell in each of these, and a narrow value lies at the start of its cell. A
+ * float register is saved twice, as an f64 and as an f32. */
 static uint64_t before[KEEL_NO_REG];
 static uint64_t after[KEEL_NO_REG];
+static uint64_t singles_after[KEEL_NO_REG];
 
 static struct {
     keel_code *code;
     keel_symbol function;
-    keel_address local;
     keel_type floats;
     keel_type type;
     keel_reg rd;
+    keel_regs excused;
 } probe;
 
+/* Every probe calls the same routines, which spares an emulator translating them each time. They
+ * go by no convention: a call changes no register of itself. */
+enum {
+    FILL_WITH_DOUBLES,
+    FILL_WITH_SINGLES,
+    SAVE,
+    ROUTINE_COUNT
+};
+static keel_binding routines[ROUTINE_COUNT] = {{.name = "d"}, {.name = "s"}, {.name = "save"}};
+
 /* The port keeps an i32 in one form, which is whatever a load makes. This function shows it. */
-static keel_code *widener;
-static keel_symbol widen;
+static uintptr_t (*widen)(const uint32_t *narrow);
 
 static keel_regs to_save;
 
-static void prepare(void)
-{
-    to_save = registers_in(KEEL_ROLE_SAVED);
-    widen = begin("widen");
-    keel_asm_load(as, KEEL_OP_LOAD, KEEL_I32, result(), keel_at(argument(0), 0));
-    keel_asm_ret(as);
-    widener = place();
-}
-
-static uint64_t in_register(keel_type type, uint64_t bits)
+uint64_t in_register(keel_type type, uint64_t bits)
 {
     const uint32_t narrow = (uint32_t)bits;
-    return type == KEEL_I32 ? call(widener, widen, (uintptr_t)&narrow, 0) : bits;
+    return type == KEEL_I32 ? widen(&narrow) : bits;
 }
 
 /* The type that moves all that matters of a register that holds a `type`. */
@@ -54,55 +56,104 @@ static keel_address cell_at(keel_reg base, keel_reg reg)
     return keel_at(base, reg * (int32_t)sizeof(uint64_t));
 }
 
-static void load_all(keel_type type, keel_reg base)
+/* The first register holds the cells' address, so it is the last to be loaded. */
+static void transfer_all(keel_op op, keel_type type, const uint64_t *cells)
 {
+    const keel_reg base = nth(KEEL_PTR, 0);
     const reg_list *list = registers_for(type);
+    keel_asm_const(as, KEEL_PTR, base, (intptr_t)cells);
     for (uint32_t i = list->count; i-- > 0;)
-        keel_asm_load(as, KEEL_OP_LOAD, type, list->regs[i], cell_at(base, list->regs[i]));
+        keel_asm_access(as, keel_family_of(op), op, type, list->regs[i],
+                        cell_at(base, list->regs[i]));
 }
 
-static void store_all(keel_type type, keel_reg base)
+static keel_symbol emit_fill(keel_type floats)
 {
-    const reg_list *list = registers_for(type);
-    for (uint32_t i = 0; i < list->count; i++) {
-        const keel_reg reg = list->regs[i];
-        keel_asm_store(as, KEEL_OP_STORE, reg == probe.rd ? whole(probe.type) : type, reg,
-                       cell_at(base, reg));
-    }
+    const keel_symbol fill = begin("fill");
+    transfer_all(KEEL_OP_LOAD, floats, before);
+    transfer_all(KEEL_OP_LOAD, KEEL_PTR, before);
+    keel_asm_ret(as);
+    return fill;
 }
 
-void probe_begin(keel_type operands)
+static keel_symbol emit_save(void)
 {
-    if (!widener)
+    const keel_reg base = nth(KEEL_PTR, 0);
+    const keel_reg other = nth(KEEL_PTR, 1);
+    const keel_symbol save = begin("save");
+    const keel_address local = keel_asm_enter(as, 0, sizeof(void *));
+    keel_asm_store(as, KEEL_OP_STORE, KEEL_PTR, base, local);
+    transfer_all(KEEL_OP_STORE, KEEL_F32, singles_after);
+    transfer_all(KEEL_OP_STORE, KEEL_F64, after);
+    transfer_all(KEEL_OP_STORE, KEEL_PTR, after);
+    keel_asm_load(as, KEEL_OP_LOAD, KEEL_PTR, other, local);
+    keel_asm_store(as, KEEL_OP_STORE, KEEL_PTR, other, cell_at(base, base));
+    keel_asm_ret(as);
+    return save;
+}
+
+/* The routines have a heap of their own, since an emulator forgets a block that is written to. */
+static void prepare(void)
+{
+    static keel_heap *quiet;
+    to_save = registers_in(KEEL_ROLE_SAVED);
+    keel_symbol symbols[ROUTINE_COUNT];
+    symbols[FILL_WITH_DOUBLES] = emit_fill(KEEL_F64);
+    symbols[FILL_WITH_SINGLES] = emit_fill(KEEL_F32);
+    symbols[SAVE] = emit_save();
+    const keel_symbol widener = begin_as("widen", "(ptr) -> ptr");
+    keel_asm_receive(as, KEEL_REGS(temp(0)));
+    keel_asm_load(as, KEEL_OP_LOAD, KEEL_I32, temp(0), keel_at(temp(0), 0));
+    return_register(temp(0));
+
+    quiet = keel_heap_new(keel_host_space(), NULL, NULL);
+    const keel_code *code = quiet ? keel_heap_place(quiet, finish(), NULL, 0, NULL) : NULL;
+    cr_assert_not_null(code);
+    keel_asm_reset(as);
+    for (uint32_t i = 0; i < ROUTINE_COUNT; i++)
+        routines[i].address = keel_code_address(code, symbols[i]);
+    widen = (uintptr_t(*)(const uint32_t *))keel_code_pointer(code, widener);
+}
+
+static void call_routine(uint32_t routine)
+{
+    keel_asm_call(as, keel_asm_import(as, routines[routine].name, NULL));
+}
+
+keel_address probe_begin_with_locals(keel_type operands, uint32_t local_bytes)
+{
+    if (!widen)
         prepare();
     keel_code_free(probe.code);
     for (uint32_t reg = 0; reg < KEEL_NO_REG; reg++)
         before[reg] = (reg + 1) * UINT64_C(0x9e3779b97f4a7c15);
     probe.floats = operands == KEEL_F32 ? KEEL_F32 : KEEL_F64;
-    probe.function = begin("probe");
-    probe.local = keel_asm_enter(as, to_save, sizeof(void *));
+    probe.excused = 0;
+    probe.function = keel_asm_declare(as, "probe");
+    keel_asm_begin(as, probe.function);
+    const keel_address locals = keel_asm_enter(as, to_save, local_bytes);
+    call_routine(operands == KEEL_F32 ? FILL_WITH_SINGLES : FILL_WITH_DOUBLES);
+    return locals;
+}
 
-    /* The first register is the last to be loaded. */
-    const keel_reg base = nth(KEEL_PTR, 0);
-    keel_asm_const(as, KEEL_PTR, base, (intptr_t)before);
-    load_all(probe.floats, base);
-    load_all(KEEL_PTR, base);
+void probe_begin(keel_type operands)
+{
+    probe_begin_with_locals(operands, 0);
+}
+
+void probe_excuse(keel_regs regs)
+{
+    probe.excused |= regs;
 }
 
 void probe_end(keel_type type, keel_reg rd)
 {
     probe.type = type;
     probe.rd = rd;
-    const keel_reg base = nth(KEEL_PTR, 0);
-    const keel_reg other = nth(KEEL_PTR, 1);
-    keel_asm_store(as, KEEL_OP_STORE, KEEL_PTR, base, probe.local);
-    keel_asm_const(as, KEEL_PTR, base, (intptr_t)after);
-    store_all(probe.floats, base);
-    store_all(KEEL_PTR, base);
-    keel_asm_load(as, KEEL_OP_LOAD, KEEL_PTR, other, probe.local);
-    keel_asm_store(as, KEEL_OP_STORE, KEEL_PTR, other, cell_at(base, base));
+    probe.excused |= KEEL_BIT(rd);
+    call_routine(SAVE);
     keel_asm_ret(as);
-    probe.code = place();
+    probe.code = place_with(routines, ROUTINE_COUNT);
 }
 
 void probe_set(keel_type type, keel_reg reg, uint64_t bits)
@@ -113,6 +164,11 @@ void probe_set(keel_type type, keel_reg reg, uint64_t bits)
 uint64_t probe_get(keel_type type, keel_reg reg)
 {
     return truncated(type, cell(before, type, reg));
+}
+
+uint64_t probe_found(keel_type type, keel_reg reg)
+{
+    return cell(type == KEEL_F32 ? singles_after : after, type, reg);
 }
 
 static const char *mismatch(keel_reg reg, uint64_t found, uint64_t expected)
@@ -128,8 +184,8 @@ static const char *first_change(keel_type type)
     const reg_list *list = registers_for(type);
     for (uint32_t i = 0; i < list->count; i++) {
         const keel_reg reg = list->regs[i];
-        if (reg != probe.rd && cell(after, type, reg) != cell(before, type, reg))
-            return mismatch(reg, cell(after, type, reg), cell(before, type, reg));
+        if (probe_found(type, reg) != cell(before, type, reg) && !keel_has_bit(probe.excused, reg))
+            return mismatch(reg, probe_found(type, reg), cell(before, type, reg));
     }
     return NULL;
 }
@@ -138,7 +194,7 @@ const char *probe_run(uint64_t expected, bool any_nan)
 {
     call(probe.code, probe.function, 0, 0);
     if (probe.rd != KEEL_NO_REG) {
-        const uint64_t found = cell(after, probe.type, probe.rd);
+        const uint64_t found = probe_found(probe.type, probe.rd);
         expected = in_register(probe.type, expected);
         if (found != expected &&
             !(any_nan && is_quiet_nan(probe.type, expected) && is_quiet_nan(probe.type, found)))

@@ -1,6 +1,7 @@
 /* Branches at every distance across the reach of their short form: the path is right, and the short
  * form is chosen. The port says what the reach is, and its no-ops make up the exact distances. */
-#include "support.h"
+#include "branch.h"
+#include "padding.h"
 
 /* What lies between a branch and its label, besides no-ops. */
 typedef enum clutter {
@@ -11,18 +12,9 @@ typedef enum clutter {
     CLUTTER_COUNT
 } clutter;
 
-/* Machines have a branch of its own, with its own reach, for some of these. */
-typedef enum condition {
-    ALWAYS,
-    IF_NOT_ZERO,
-    IF_BIT_SET,
-    IF_EQUAL_TO_ONE,
-    CONDITION_COUNT
-} condition;
-
 typedef struct shape {
     bool backwards;
-    condition taken;
+    branch_form form;
     clutter between;
     uint32_t padding;
 } shape;
@@ -46,20 +38,6 @@ enum {
     BETWEEN = 1000,
 };
 
-enum {
-    LONGEST_RUN = 1024
-};
-
-static keel_buffer *buffer(void)
-{
-    return &keel_asm_head_of(as)->buffer;
-}
-
-static int32_t here(void)
-{
-    return (int32_t)keel_buffer_mark(buffer(), buffer()->cursor).offset;
-}
-
 static int32_t follow(place_name name)
 {
     keel_buffer_note(buffer(), KEEL_NOTE_TRAP, buffer()->cursor, name);
@@ -67,19 +45,9 @@ static int32_t follow(place_name name)
     return here();
 }
 
-static void pad(uint32_t bytes)
-{
-    while (bytes) {
-        const uint32_t size = bytes < KEEL_OP_BYTES / 2 ? bytes : KEEL_OP_BYTES / 2;
-        buffer()->target->fill_with_nops(buffer()->cursor, size);
-        keel_buffer_advance(buffer(), buffer()->cursor + size);
-        bytes -= size;
-    }
-}
-
 static void count(int64_t weight)
 {
-    keel_asm_binary_imm(as, KEEL_OP_ADD, KEEL_PTR, spare(0), spare(0), weight);
+    keel_asm_binary_imm(as, KEEL_OP_ADD, KEEL_PTR, temp(1), temp(1), weight);
 }
 
 /* A function in the making. `raw` is where its places are before anything has shrunk. */
@@ -100,18 +68,10 @@ static void emit_label(subject *s)
     count(FROM_LABEL);
 }
 
-/* A conditional branch is taken if the first argument is 1, and not if it is 0. */
 static void emit_branch(subject *s)
 {
     s->raw.before = follow(BEFORE_BRANCH);
-    static const keel_cond conds[CONDITION_COUNT] = {
-        [IF_NOT_ZERO] = KEEL_NE, [IF_BIT_SET] = KEEL_ANY_BITS, [IF_EQUAL_TO_ONE] = KEEL_EQ};
-    const condition taken = s->shape.taken;
-    if (taken == ALWAYS)
-        keel_asm_jump(as, s->target);
-    else
-        keel_asm_branch_imm(as, conds[taken], KEEL_PTR, argument(0), taken != IF_NOT_ZERO,
-                            s->target);
+    emit_branch_in_form(s->shape.form, s->target);
     s->fixup = buffer()->fixups.items[buffer()->fixups.count - 1];
     s->raw.after = follow(AFTER_BRANCH);
     count(PAST_BRANCH);
@@ -125,32 +85,27 @@ static void emit_between(const subject *s)
             keel_asm_jump(as, next);
             keel_asm_bind(as, next);
         } else if (s->shape.between == FAR_BRANCHES) {
-            keel_asm_branch(as, KEEL_NE, KEEL_PTR, spare(0), spare(0), s->far);
+            keel_asm_branch(as, KEEL_NE, KEEL_PTR, temp(1), temp(1), s->far);
         }
     }
     if (s->shape.between == ALIGNMENT)
         keel_buffer_align(buffer(), 16);
-    /* An emulator takes long over a long run of no-ops. */
-    const keel_label padded = keel_asm_label(as);
-    if (s->shape.padding > LONGEST_RUN)
-        keel_asm_jump(as, padded);
-    pad(s->shape.padding);
-    keel_asm_bind(as, padded);
+    pad_the_path(s->shape.padding);
     count(BETWEEN);
 }
 
 static void emit_return(void)
 {
-    keel_asm_move(as, KEEL_PTR, result(), spare(0));
-    keel_asm_ret(as);
+    return_register(temp(1));
 }
 
 static subject emit_subject(shape how, uint32_t reach)
 {
     subject s = {.shape = how, .function = begin("subject")};
+    receive(temp(0));
     s.target = keel_asm_label(as);
     s.far = keel_asm_label(as);
-    keel_asm_const(as, KEEL_PTR, spare(0), 0);
+    keel_asm_const(as, KEEL_PTR, temp(1), 0);
     if (how.backwards) {
         const keel_label start = keel_asm_label(as);
         keel_asm_jump(as, start);
@@ -165,7 +120,7 @@ static subject emit_subject(shape how, uint32_t reach)
         emit_label(&s);
     }
     emit_return();
-    pad(2 * reach);
+    pad(how.between == FAR_BRANCHES ? 2 * reach : 0);
     keel_asm_bind(as, s.far);
     return_constant(-1);
     return s;
@@ -195,8 +150,8 @@ static bool should_be_short(const subject *s, places laid_out)
            kind->short_forward;
 }
 
-#define SHAPE "backwards %d, condition %d, clutter %d, padding %u"
-#define OF(how) (how).backwards, (how).taken, (how).between, (how).padding
+#define SHAPE "backwards %d, form %d, clutter %d, padding %u"
+#define OF(how) (how).backwards, (how).form, (how).between, (how).padding
 
 /* Returns whether the branch had to be short. */
 static bool check_shape(shape how, uint32_t reach)
@@ -205,45 +160,36 @@ static bool check_shape(shape how, uint32_t reach)
     places laid_out = {0};
     keel_object_walk(finish(), find_place, &laid_out);
     const bool is_near = should_be_short(&s, laid_out);
+    const int32_t shrunk = (s.raw.after - s.raw.before) - (laid_out.after - laid_out.before);
+    const int32_t gain = kind_of(&s)->size - kind_of(&s)->short_size;
     if (is_near)
-        cr_assert_eq((s.raw.after - s.raw.before) - (laid_out.after - laid_out.before),
-                     kind_of(&s)->size - kind_of(&s)->short_size, "not short: " SHAPE, OF(how));
+        cr_assert(how.form < IF_FLOATS_EQUAL ? shrunk == gain : shrunk >= gain, "not short: " SHAPE,
+                  OF(how));
 
     keel_code *code = place();
     const uintptr_t taken = how.backwards ? BETWEEN + FROM_LABEL : FROM_LABEL;
     const uintptr_t passed =
         BETWEEN + PAST_BRANCH + (how.backwards ? 0 : BEFORE_LABEL + FROM_LABEL);
     cr_assert_eq(call(code, s.function, 1, 0), taken, SHAPE, OF(how));
-    cr_assert_eq(call(code, s.function, 0, 0), how.taken == ALWAYS ? taken : passed, SHAPE,
+    cr_assert_eq(call(code, s.function, 0, 0), how.form < IF_NOT_ZERO ? taken : passed, SHAPE,
                  OF(how));
     keel_code_free(code);
     return is_near;
 }
 
-/* The size that every instruction is a multiple of, going by a few of them. */
-static uint32_t instruction_unit(void)
-{
-    begin("sizes");
-    keel_asm_ret(as);
-    int32_t ends = here();
-    count(1);
-    ends |= here();
-    keel_asm_reset(as);
-    return 1U << keel_lowest_bit((uint32_t)ends);
-}
-
-static void sweep(bool backwards, condition taken)
+/* False if there is only one size of this form. */
+static bool sweep(bool backwards, branch_form form)
 {
     enum {
         MARGIN = 128 /* more than the instructions that a subject has besides its padding */
     };
-    shape how = {backwards, taken, NOTHING, 0};
+    shape how = {backwards, form, NOTHING, 0};
     const subject sample = emit_subject(how, 0);
     const keel_fixup_kind *kind = kind_of(&sample);
     const uint32_t reach = (uint32_t)(backwards ? -kind->short_back : kind->short_forward);
     keel_asm_reset(as);
     if (kind->size == kind->short_size)
-        cr_skip_test("this target's branch has one form");
+        return false;
 
     const uint32_t step = instruction_unit();
     const uint32_t first = reach > MARGIN ? (reach - MARGIN) / step * step : 0;
@@ -253,26 +199,24 @@ static void sweep(bool backwards, condition taken)
             seen[check_shape(how, reach)]++;
         cr_assert(seen[false] && seen[true], "the sweep did not cross the reach: " SHAPE, OF(how));
     }
+    return true;
+}
+
+static void sweep_each_form(bool backwards)
+{
+    uint32_t swept = 0;
+    for (branch_form form = JUMP; form < BRANCH_FORM_COUNT; form++)
+        swept += sweep(backwards, form);
+    if (!swept)
+        cr_skip_test("none of this target's branches has a short form");
 }
 
 ASM_TEST(reach, a_forward_branch_is_short_as_far_as_it_is_sure_to_reach)
 {
-    for (condition taken = IF_NOT_ZERO; taken < CONDITION_COUNT; taken++)
-        sweep(false, taken);
-}
-
-ASM_TEST(reach, a_forward_jump_is_short_as_far_as_it_is_sure_to_reach)
-{
-    sweep(false, ALWAYS);
+    sweep_each_form(false);
 }
 
 ASM_TEST(reach, a_backward_branch_is_short_as_far_as_it_reaches)
 {
-    for (condition taken = IF_NOT_ZERO; taken < CONDITION_COUNT; taken++)
-        sweep(true, taken);
-}
-
-ASM_TEST(reach, a_backward_jump_is_short_as_far_as_it_reaches)
-{
-    sweep(true, ALWAYS);
+    sweep_each_form(true);
 }

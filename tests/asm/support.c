@@ -5,12 +5,23 @@ keel_asm *as;
 keel_heap *heap;
 
 static reg_list lists[KEEL_TYPE_COUNT];
+static bool is_regular;
 
 static void append_role(reg_list *list, keel_role role, keel_type type)
 {
     keel_reg reg;
     for (uint32_t i = 0; (reg = keel_asm_reg(as, role, type, i)) != KEEL_NO_REG; i++)
         list->regs[list->count++] = reg;
+}
+
+/* Whether some register is special to an operation, as x86 has it. */
+static bool has_fixed_registers(void)
+{
+    const keel_rules *rules = &keel_asm_head_of(as)->rules;
+    for (keel_op op = 0; op < KEEL_OP_COUNT; op++)
+        if (rules->of[op][KEEL_PTR].clobbers)
+            return true;
+    return false;
 }
 
 void with_features(keel_features features, void (*body)(void))
@@ -20,11 +31,10 @@ void with_features(keel_features features, void (*body)(void))
     heap = keel_heap_new(keel_host_space(), NULL, &error);
     cr_assert(as && heap, "%s", error.message);
     for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++) {
-        if (keel_asm_supports(as, KEEL_OP_COPY, type)) {
-            append_role(&lists[type], KEEL_ROLE_TEMPORARY, type);
-            append_role(&lists[type], KEEL_ROLE_SAVED, type);
-        }
+        append_role(&lists[type], KEEL_ROLE_TEMPORARY, type);
+        append_role(&lists[type], KEEL_ROLE_SAVED, type);
     }
+    is_regular = !has_fixed_registers();
     body();
     keel_heap_free(heap);
     keel_asm_free(as);
@@ -42,7 +52,7 @@ keel_reg nth(keel_type type, uint32_t index)
 
 static bool is_large_file(keel_type type)
 {
-    return registers_for(type)->count > 16;
+    return is_regular && registers_for(type)->count > 8;
 }
 
 bool is_worth_trying(keel_type type, uint32_t first, uint32_t second, uint32_t third)
@@ -54,7 +64,8 @@ bool is_worth_trying(keel_type type, uint32_t first, uint32_t second, uint32_t t
 
 bool is_worth_pairing(keel_type type, uint32_t index, uint32_t value_index)
 {
-    return !is_large_file(type) || index == 0 || (index + value_index) % 16 == 0;
+    return !is_large_file(type) || index == 0 ||
+           (index + value_index) % (registers_for(type)->count / 2) == 0;
 }
 
 keel_regs registers_in(keel_role role)
@@ -69,14 +80,9 @@ keel_regs registers_in(keel_role role)
     return set;
 }
 
-keel_reg argument(uint32_t index)
+keel_reg temp(uint32_t index)
 {
-    return keel_asm_reg(as, KEEL_ROLE_ARGUMENT, KEEL_PTR, index);
-}
-
-keel_reg result(void)
-{
-    return keel_asm_reg(as, KEEL_ROLE_RESULT, KEEL_PTR, 0);
+    return keel_asm_reg(as, KEEL_ROLE_TEMPORARY, KEEL_PTR, index);
 }
 
 keel_reg saved(uint32_t index)
@@ -84,26 +90,32 @@ keel_reg saved(uint32_t index)
     return keel_asm_reg(as, KEEL_ROLE_SAVED, KEEL_PTR, index);
 }
 
-keel_reg spare(uint32_t index)
+keel_symbol begin_as(const char *name, const char *signature)
 {
-    for (uint32_t i = 0;; i++) {
-        const keel_reg reg = keel_asm_reg(as, KEEL_ROLE_TEMPORARY, KEEL_PTR, i);
-        if (reg != result() && reg != argument(0) && reg != argument(1) && index-- == 0)
-            return reg;
-    }
-}
-
-keel_symbol begin(const char *name)
-{
-    const keel_symbol function = keel_asm_declare(as, name);
+    const keel_symbol function = keel_asm_declare_as(as, name, signature);
     keel_asm_begin(as, function);
     return function;
 }
 
+keel_symbol begin(const char *name)
+{
+    return begin_as(name, WORDS_TO_WORD);
+}
+
+void receive(keel_reg reg)
+{
+    keel_asm_receive(as, KEEL_REGS(reg, KEEL_NO_REG));
+}
+
+void return_register(keel_reg reg)
+{
+    keel_asm_return(as, KEEL_REGS(reg));
+}
+
 void return_constant(int64_t value)
 {
-    keel_asm_const(as, KEEL_PTR, result(), value);
-    keel_asm_ret(as);
+    keel_asm_const(as, KEEL_PTR, temp(0), value);
+    return_register(temp(0));
 }
 
 const keel_object *finish(void)

@@ -41,9 +41,8 @@ const reg_list *registers_for(keel_type type);
 /* One of those. `index` wraps around. */
 keel_reg nth(keel_type type, uint32_t index);
 
-/* Whether a sweep tries this choice of three registers, by their indices. A large file of registers
- * is a regular one, so there it is enough that each is in each place, in every way of coinciding.
- */
+/* Whether a sweep tries this choice of three registers, by their indices. In a large file whose
+ * registers are all alike, it is enough that each is in each place, in every way of coinciding. */
 bool is_worth_trying(keel_type type, uint32_t first, uint32_t second, uint32_t third);
 
 /* The same for a register and one of a list of values, which in a large file meets only some. */
@@ -52,17 +51,22 @@ bool is_worth_pairing(keel_type type, uint32_t index, uint32_t value_index);
 /* Every register in that role, of every class. */
 keel_regs registers_in(keel_role role);
 
-/* These hold words. A spare is a temporary that is not the result, nor argument 0 or 1. */
-keel_reg argument(uint32_t index);
-keel_reg result(void);
+/* These hold words. Every target has two temporaries and one saved register at least. */
+keel_reg temp(uint32_t index);
 keel_reg saved(uint32_t index);
-keel_reg spare(uint32_t index);
 
 /* ---- Functions ---- */
 
-/* Declares a function and begins it. */
+/* The signature of what `begin` begins and `call` calls. */
+#define WORDS_TO_WORD "(ptr, ptr) -> ptr"
+
+/* These declare a function and begin it. */
+keel_symbol begin_as(const char *name, const char *signature);
 keel_symbol begin(const char *name);
 
+/* Takes the first of a function's two words. */
+void receive(keel_reg reg);
+void return_register(keel_reg reg);
 void return_constant(int64_t value);
 
 /* The object, which must have no error. */

@@ -13,7 +13,7 @@
 static const uint64_t integers[] = {
     AROUND(0), AROUND(5), AROUND(6), AROUND(7), AROUND(8), AROUND(11), AROUND(12), AROUND(15),
     AROUND(16), AROUND(31), AROUND(32), INT64_MAX, KEEL_BIT(63),
-    2, 3, 5, 9, 33, 65, KEEL_BIT(31) + 1, 0x0123456789abcdef, 0xff00ff00ff00ff00,
+    2, 3, 5, 9, 33, 65, 0x3fc, 0x10000005, 0xff00ff, KEEL_BIT(31) + 1, 0x0123456789abcdef, 0xff00ff00ff00ff00,
 };
 
 static const double floats[] = {
@@ -45,6 +45,11 @@ uint64_t edge(keel_type type, uint32_t index)
     const float single = (float)floats[index];
     return type == KEEL_F32 ? keel_read(&single, sizeof single, KEEL_HOST_ORDER)
                             : keel_read(&floats[index], sizeof(double), KEEL_HOST_ORDER);
+}
+
+uint64_t awkward(uint32_t index)
+{
+    return (index + 1) * UINT64_C(0x2545f4914f6cdd1d);
 }
 
 uint32_t size_of(keel_type type)

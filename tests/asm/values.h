@@ -9,6 +9,9 @@ uint32_t edge_count(keel_type type);
 /* `index` wraps around. */
 uint64_t edge(keel_type type, uint32_t index);
 
+/* Bits that no instruction could hold, and other ones for each index. */
+uint64_t awkward(uint32_t index);
+
 uint32_t size_of(keel_type type);
 
 /* The low bits that a value of `type` has. */
