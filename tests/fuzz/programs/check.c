@@ -2,6 +2,7 @@
 #include "check.h"
 
 #include "generate.h"
+#include "lesser.h"
 
 #include <keel/targets.h>
 
@@ -170,6 +171,19 @@ static keel_status check_fast_tier(trial *t, keel_features features)
     return keel_error_locate(t->error, "--tier fast --features %s", list);
 }
 
+static keel_status check_lesser_port(trial *t)
+{
+    if (!keel_target_host())
+        return KEEL_OK;
+    keel_compiler_options options = {.target = lesser_host(random_bits(&t->rng)),
+                                     .features = keel_host_features()};
+    options.word_form = (keel_word_form)below(&t->rng, KEEL_WORD_FORMS);
+    return with_object(t, options, false, check_calls) == KEEL_OK
+               ? KEEL_OK
+               : keel_error_locate(t->error, "without optional rules, in word form %u",
+                                   options.word_form);
+}
+
 static keel_status check_trial(trial *t)
 {
     if (with_object(t, (keel_compiler_options){.tier = KEEL_TIER_INTERP}, false, check_calls))
@@ -179,7 +193,7 @@ static keel_status check_trial(trial *t)
     for (size_t i = 0; i < KEEL_COUNT(sets); i++)
         if (check_fast_tier(t, sets[i]) != KEEL_OK)
             return t->error->status;
-    return check_round_trip(t);
+    return check_lesser_port(t) == KEEL_OK ? check_round_trip(t) : t->error->status;
 }
 
 keel_status check_seed(runner *r, uint64_t seed, keel_error *error)

@@ -40,8 +40,10 @@ static bool print_digest(const keel_target *target, uint64_t seed)
 {
     const program_plan plan = plan_program(seed, target);
     rng features = {seed};
-    const keel_compiler_options options = {
-        .target = target, .features = random_bits(&features), .pin_count = plan.pin_count};
+    const keel_compiler_options options = {.target = target,
+                                           .features = random_bits(&features),
+                                           .pin_count = plan.pin_count,
+                                           .word_form = (keel_word_form)(seed % KEEL_WORD_FORMS)};
     keel_error error;
     keel_compiler *compiler = keel_compiler_new(&options, &error);
     const keel_object *object = NULL;

@@ -1,0 +1,1 @@
+keel_test(test-wide Keel::keel)
