@@ -85,6 +85,7 @@ typedef enum __attribute__((packed)) arm_fixup {
     FIXUP_LDR, /* from the pool */
     FIXUP_VLDR,
     FIXUP_ENTRY, /* entry `detail` of a jump table: the distance from the table's second entry */
+    FIXUP_KINDS
 } arm_fixup;
 
 KEEL_INLINE a32_word only_if(arm_cond cond)

@@ -60,6 +60,7 @@ const keel_target
             .loop_alignment = 4,
             .branch_reach = ARM_BRANCH_REACH,
             .fixup_kinds = keel_arm_fixup_kinds,
+            .fixup_kind_count = FIXUP_KINDS,
 
             .rule = rule,
             .constant = keel_arm_constant,
