@@ -1,12 +1,12 @@
 /* The three ways to load a word that fits no single instruction, and far addresses. */
 #include "emit.h"
 
-/* The form that was asked for, if the machine has it. docs/immediates.md weighs the default. */
+/* The form that was asked for, if the machine has it. docs/immediates.md says why else a pool. */
 static keel_word_form form_of(keel_word_form asked, keel_features features)
 {
-    if (asked == KEEL_WORD_POOL || asked == KEEL_WORD_BYTES)
-        return asked;
-    return features & ARM_MOVW ? KEEL_WORD_HALVES : KEEL_WORD_POOL;
+    const bool is_had =
+        asked == KEEL_WORD_BYTES || (asked == KEEL_WORD_HALVES && (features & ARM_MOVW));
+    return is_had ? asked : KEEL_WORD_POOL;
 }
 
 static uint8_t *put_halves(uint8_t *p, keel_reg rd, uint32_t value)

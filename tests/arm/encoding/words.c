@@ -24,12 +24,13 @@ static const struct {
     {MOVW, KEEL_WORD_POOL,    0xffff,     "movw {d},#0xffff"},
     {MOVW, KEEL_WORD_BYTES,   0x1234,     "movw {d},#0x1234"},
     {MOVW, KEEL_WORD_HALVES,  0x89abcdef, "movw {d},#0xcdef; movt {d},#0x89ab"},
-    {MOVW, KEEL_WORD_DEFAULT, 0x10001,    "movw {d},#1; movt {d},#1"},
+    {MOVW, KEEL_WORD_HALVES,  0x10001,    "movw {d},#1; movt {d},#1"},
     {0,    KEEL_WORD_BYTES,   0x10001,    "mov {d},#1; orr {d},{d},#0x10000"},
     {MOVW, KEEL_WORD_BYTES,   0xfffefffe, "mvn {d},#1; bic {d},{d},#0x10000"},
     {0,    KEEL_WORD_BYTES,   0x55555555, "mov {d},#0x55; orr {d},{d},#0x5500; "
                                           "orr {d},{d},#0x550000; orr {d},{d},#0x55000000"},
     {MOVW, KEEL_WORD_POOL,    0x89abcdef, POOLED},
+    {MOVW, KEEL_WORD_DEFAULT, 0x10001,    POOLED},
     {0,    KEEL_WORD_DEFAULT, 0xffff,     POOLED},
     {0,    KEEL_WORD_HALVES,  0x89abcdef, POOLED},
 };
