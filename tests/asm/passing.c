@@ -174,11 +174,6 @@ static void record(keel_type type, keel_reg reg, keel_reg pointer, uint64_t *to)
     keel_asm_store(as, KEEL_OP_STORE, type, reg, keel_at(pointer, 0));
 }
 
-static bool is_on_stack(uint32_t index)
-{
-    return keel_asm_param_address(as, index).base != KEEL_NO_REG;
-}
-
 /* Records each parameter that it receives, and each that it finds on the stack. `pointer` takes no
  * parameter. Returns how many parts are on the stack. */
 static uint32_t emit_receiver(keel_reg pointer, bool *is_stacked)
@@ -190,9 +185,10 @@ static uint32_t emit_receiver(keel_reg pointer, bool *is_stacked)
     uint32_t stacked = 0;
     for (uint32_t i = 0; i < sig.param_parts; i++) {
         const keel_type type = sig.parts[i].type;
-        is_stacked[i] = is_on_stack(i);
+        const keel_address at = keel_asm_param_address(as, i);
+        is_stacked[i] = at.base != KEEL_NO_REG;
         if (is_stacked[i]) {
-            keel_asm_load(as, KEEL_OP_LOAD, type, nth(type, 0), keel_asm_param_address(as, i));
+            keel_asm_load(as, KEEL_OP_LOAD, type, nth(type, 0), at);
             record(type, nth(type, 0), temp(1), &on_stack[i]);
             stacked++;
         }
@@ -278,6 +274,36 @@ ASM_TEST(passing, parameters_are_received_in_every_permutation_of_their_own_regi
         for (uint32_t choice = 0; choice < CHOICES; choice++)
             if (choose_four(permuted[t], choice))
                 check_receiver(saved(3), 8);
+}
+
+/* Takes each value from where keel_asm_reg says that it is, if it says. */
+static void check_roles(keel_type type)
+{
+    describe_uniform(type, 20);
+    const keel_symbol f = begin_as("f", sig.text);
+    keel_asm_enter(as, KEEL_BIT(saved(0)), 0);
+    for (uint32_t i = 0; i < sig.param_count; i++) {
+        sig.regs[i] = keel_asm_reg(as, KEEL_ROLE_ARGUMENT, type, i);
+        if (sig.regs[i] != KEEL_NO_REG)
+            record(type, sig.regs[i], saved(0), &in_registers[i]);
+    }
+    const keel_reg role = keel_asm_reg(as, KEEL_ROLE_RESULT, type, 0);
+    const keel_reg result = role == KEEL_NO_REG ? nth(type, 0) : role;
+    keel_asm_const(as, type, result, (int64_t)bits_of(sig.param_count));
+    if (role == KEEL_NO_REG)
+        return_register(result);
+    else
+        keel_asm_ret(as);
+    call_from_c(keel_code_pointer(place(), f));
+    for (uint32_t i = 0; i < sig.param_count; i++)
+        if (sig.regs[i] != KEEL_NO_REG)
+            check_record(in_registers, i);
+}
+
+ASM_TEST(passing, a_register_with_the_role_of_an_argument_or_result_is_where_c_has_that)
+{
+    for (size_t t = 0; t < KEEL_COUNT(permuted); t++)
+        check_roles(permuted[t]);
 }
 
 /* ---- Calling ---- */
