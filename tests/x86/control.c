@@ -91,6 +91,20 @@ Test(control, a_patchable_word_is_a_whole_mov_or_a_load_from_the_pool)
     verify();
 }
 
+Test(control, the_word_of_a_mov_can_be_changed_and_read_back)
+{
+    start(0);
+    const keel_reloc_kind *kind = &port->machine->reloc_kinds[X86_RELOC_MOV];
+    const unsigned long long word = IS_I386 ? 0xfedcba98 : 0xfedcba9876543210;
+    port->patchable_word(buffer, RSI, KEEL_WORD_DEFAULT, 1);
+    uint8_t *site = buffer->cursor - kind->size;
+    cr_assert_eq(kind->read(site, 0), 1);
+    cr_assert(kind->apply(site, 0, word));
+    cr_assert_eq(kind->read(site, 0), word);
+    expect("%s,%#llx", IS_I386 ? "mov esi" : "movabs rsi", word);
+    verify();
+}
+
 static const char probes[] = "xor {scratch:32},{scratch:32}; sub {scratch},0x1000; "
                              "test DWORD PTR [{rsp}+{scratch}*1],eax; cmp {scratch},";
 
