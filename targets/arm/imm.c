@@ -29,9 +29,9 @@ bool keel_arm_alu_imm(uint32_t value, keel_arm_op *op, uint32_t *rot_imm8)
         [KEEL_ARM_ADD] = {true, KEEL_ARM_SUB, 1}, [KEEL_ARM_SUB] = {true, KEEL_ARM_ADD, 1},
         [KEEL_ARM_CMP] = {true, KEEL_ARM_CMN, 1}, [KEEL_ARM_CMN] = {true, KEEL_ARM_CMP, 1},
     };
-    if (keel_arm_rotated_imm(value, rot_imm8))
+    if (rotated_imm(value, rot_imm8))
         return true;
-    if (!inverses[*op].exists || !keel_arm_rotated_imm(~value + inverses[*op].addend, rot_imm8))
+    if (!inverses[*op].exists || !rotated_imm(~value + inverses[*op].addend, rot_imm8))
         return false;
     *op = (keel_arm_op)inverses[*op].op;
     return true;
@@ -95,7 +95,8 @@ static uint32_t load_in_pieces(uint32_t value, uint32_t rd, uint32_t *words)
     bool inverted = zeros.count < ones.count;
     const pieces *p = inverted ? &zeros : &ones;
     for (uint32_t i = 0; i < p->count; i++) {
-        const uint32_t rot_imm8 = rotated(p->bits[i]);
+        uint32_t rot_imm8 = 0;
+        rotated_imm(p->bits[i], &rot_imm8);
         words[i] = i == 0 ? alu(inverted ? KEEL_ARM_MVN : KEEL_ARM_MOV, rd, 0, rot_imm8)
                           : alu(inverted ? KEEL_ARM_BIC : KEEL_ARM_ORR, rd, rd, rot_imm8);
     }

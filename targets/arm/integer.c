@@ -59,7 +59,7 @@ KEEL_INLINE uint32_t lowest_piece(uint32_t bits)
 
 /* Two instructions with immediates are never worse than a load and an operation. `bits` is not 0.
  */
-static bool has_two_pieces(uint32_t bits)
+KEEL_INLINE bool has_two_pieces(uint32_t bits)
 {
     const uint32_t rest = bits ^ lowest_piece(bits);
     return rest && rest == lowest_piece(rest);
@@ -88,8 +88,9 @@ KEEL_INLINE uint8_t *with_operand(uint8_t *p, a32_word opcode, keel_reg rd, keel
 {
     uint32_t operand = 0;
     if (KEEL_UNLIKELY(!rotated_imm(value, &operand))) {
+        /* The inverse of a small value has too many ones. */
         keel_arm_op op = opcode >> ALU_SHIFT;
-        if (!keel_arm_alu_imm(value, &op, &operand))
+        if (value <= UINT16_MAX || !keel_arm_alu_imm(value, &op, &operand))
             return NULL;
         opcode = (a32_word)op << ALU_SHIFT | (opcode & SETS_FLAGS);
     }

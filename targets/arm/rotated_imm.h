@@ -15,33 +15,34 @@ KEEL_INLINE uint32_t lowest_pair(uint32_t value)
     return keel_lowest_bit(value) & ~1U;
 }
 
-/* rot:imm8 with the smallest rotation. False if no rotation will do. */
-KEEL_INLINE bool rotated_imm(uint32_t value, uint32_t *rot_imm8)
+/* rot:imm8 for a value that lies in the byte from the even bit `start` up. */
+KEEL_INLINE uint32_t byte_from(uint32_t value, uint32_t start)
 {
-    if (value <= 0xff) {
-        *rot_imm8 = value;
-        return true;
-    }
-    /* The higher the byte starts, the smaller the rotation. One that wraps around, as in
-     * 0xf000000f, leaves at most six bits at the bottom. */
-    uint32_t start = lowest_pair(value & ~0x3fU);
-    uint32_t imm8 = rotate_right(value, start);
-    if (imm8 > 0xff) {
-        start = lowest_pair(value);
-        imm8 = value >> start;
-    }
-    if (imm8 > 0xff)
-        return false;
-    *rot_imm8 = (32 - start) / 2 << 8 | imm8;
-    return true;
+    return (32 - start) / 2 << 8 | rotate_right(value, start);
 }
 
-/* The same, for a value that is known to fit. */
+/* rot:imm8 for a value that fits without wrapping around. The higher the byte starts, the smaller
+ * the rotation, and the smallest is canonical. */
 KEEL_INLINE uint32_t rotated(uint32_t value)
 {
-    uint32_t rot_imm8 = 0;
-    rotated_imm(value, &rot_imm8);
-    return rot_imm8;
+    return value <= 0xff ? value : byte_from(value, lowest_pair(value));
+}
+
+/* The same for any value. False if no rotation will do. */
+KEEL_INLINE bool rotated_imm(uint32_t value, uint32_t *rot_imm8)
+{
+    if (value <= 0xff || value >> lowest_pair(value) <= 0xff) {
+        *rot_imm8 = rotated(value);
+        return true;
+    }
+    /* A byte that wraps around, as in 0xf000000f, has at most six bits at either end. */
+    if (value & 0x03ffffc0)
+        return false;
+    const uint32_t start = lowest_pair(value & ~0x3fU);
+    if (rotate_right(value, start) > 0xff)
+        return false;
+    *rot_imm8 = byte_from(value, start);
+    return true;
 }
 
 /* The value of an instruction's operand. */
