@@ -8,7 +8,7 @@
 
 typedef struct checker {
     const image_contents *contents;
-    const keel_space *space;
+    const keel_machine *machine;
     keel_error *error;
 } checker;
 
@@ -58,7 +58,7 @@ static keel_status check_strings(const checker *c)
 static keel_status check_target(const checker *c)
 {
     const image_header *header = &c->contents->header;
-    const keel_machine *machine = c->space->machine;
+    const keel_machine *machine = c->machine;
     const char *name = image_string(c->contents, header->machine);
     if (strcmp(name, machine->name) != 0)
         return keel_fail(c->error, KEEL_UNSUPPORTED, "it is for the target %.100s, and this is %s",
@@ -69,27 +69,13 @@ static keel_status check_target(const checker *c)
     return KEEL_OK;
 }
 
-static bool has_feature(const keel_space *space, const char *name)
-{
-    for (uint32_t i = 0; i < space->machine->feature_count; i++) {
-        if (strcmp(space->machine->feature_names[i], name) == 0)
-            return space->features & KEEL_BIT(i);
-    }
-    return false;
-}
-
-static keel_status check_features(const checker *c)
+static keel_status check_feature_names(const checker *c)
 {
     for (size_t i = 0; i < image_row_count(c->contents, IMAGE_FEATURES); i++) {
         image_feature feature;
         IMAGE_READ_ROW(c->contents, IMAGE_FEATURES, i, &feature);
         if (!is_name(c, feature.name))
             return bad_name(c, IMAGE_FEATURES, i);
-        const char *name = image_string(c->contents, feature.name);
-        if (!has_feature(c->space, name))
-            return keel_fail(c->error, KEEL_UNSUPPORTED,
-                             "its code needs the CPU feature %.100s, which this machine lacks",
-                             name);
     }
     return KEEL_OK;
 }
@@ -100,10 +86,6 @@ static keel_status check_range(const checker *c)
     uint64_t page = header->page_size;
     if (!image_is_power_of_two(page) || page < IMAGE_LEAST_PAGE || page > IMAGE_GREATEST_PAGE)
         return bad_header(c, "the page size is not a power of two from 64 KiB to 1 GiB");
-    if (page < c->space->page_size)
-        return keel_fail(c->error, KEEL_UNSUPPORTED,
-                         "it is aligned for pages of %" PRIu64 " bytes, and these have %" PRIu32,
-                         page, c->space->page_size);
     if (header->address == 0 || header->span == 0 || (header->address | header->span) % page != 0)
         return bad_header(c, "its addresses are not whole pages");
     if (!image_addressable(header->word_size, header->address, header->span))
@@ -194,7 +176,7 @@ static keel_status check_relocs(const checker *c, const image_object *object, si
         if (!is_name(c, reloc.kind))
             return bad_name(c, IMAGE_RELOCS, i);
         const char *name = image_string(c->contents, reloc.kind);
-        const keel_reloc_kind *kind = keel_image_reloc_kind(c->space->machine, name);
+        const keel_reloc_kind *kind = keel_image_reloc_kind(c->machine, name);
         if (!kind)
             return keel_fail(c->error, KEEL_UNSUPPORTED,
                              "its code has a relocation \"%.100s\", which needs a newer loader",
@@ -288,21 +270,64 @@ static keel_status check_blocks(const checker *c)
     return KEEL_OK;
 }
 
-keel_status keel_image_check(const image_contents *contents, const keel_space *space,
-                             const char *vm_tag, keel_error *error)
+const char *keel_image_target_name(const image_contents *contents)
+{
+    const checker c = {.contents = contents};
+    return check_strings(&c) == KEEL_OK ? image_string(contents, contents->header.machine) : NULL;
+}
+
+keel_status keel_image_check_tables(const image_contents *contents, const keel_machine *machine,
+                                    keel_error *error)
 {
     /* Each relies on those before it. */
     static keel_status (*const checks[])(const checker *) = {
-        check_strings,    check_target,  check_features,    check_range,
-        check_segments,   check_bitmaps, check_roots,       check_imports,
-        check_host_slots, check_objects, check_side_tables, check_blocks,
+        check_strings,    check_target,  check_feature_names, check_range,
+        check_segments,   check_bitmaps, check_roots,         check_imports,
+        check_host_slots, check_objects, check_side_tables,   check_blocks,
     };
-    const checker c = {.contents = contents, .space = space, .error = error};
-    for (size_t i = 0; i < KEEL_COUNT(checks); i++) {
-        keel_status status = checks[i](&c);
-        if (status != KEEL_OK)
-            return status;
+    const checker c = {.contents = contents, .machine = machine, .error = error};
+    keel_status status = KEEL_OK;
+    for (size_t i = 0; i < KEEL_COUNT(checks) && status == KEEL_OK; i++)
+        status = checks[i](&c);
+    return status;
+}
+
+static bool has_feature(const keel_space *space, const char *name)
+{
+    for (uint32_t i = 0; i < space->machine->feature_count; i++) {
+        if (strcmp(space->machine->feature_names[i], name) == 0)
+            return space->features & KEEL_BIT(i);
     }
+    return false;
+}
+
+static keel_status check_space(const image_contents *contents, const keel_space *space,
+                               keel_error *error)
+{
+    for (size_t i = 0; i < image_row_count(contents, IMAGE_FEATURES); i++) {
+        image_feature feature;
+        IMAGE_READ_ROW(contents, IMAGE_FEATURES, i, &feature);
+        const char *name = image_string(contents, feature.name);
+        if (!has_feature(space, name))
+            return keel_fail(error, KEEL_UNSUPPORTED,
+                             "its code needs the CPU feature %.100s, which this machine lacks",
+                             name);
+    }
+    if (contents->header.page_size < space->page_size)
+        return keel_fail(error, KEEL_UNSUPPORTED,
+                         "it is aligned for pages of %" PRIu64 " bytes, and these have %" PRIu32,
+                         contents->header.page_size, space->page_size);
+    return KEEL_OK;
+}
+
+keel_status keel_image_check(const image_contents *contents, const keel_space *space,
+                             const char *vm_tag, keel_error *error)
+{
+    keel_status status = keel_image_check_tables(contents, space->machine, error);
+    if (status == KEEL_OK)
+        status = check_space(contents, space, error);
+    if (status != KEEL_OK)
+        return status;
     const char *saved_by = image_string(contents, contents->header.vm_tag);
     if (strcmp(saved_by, vm_tag) != 0)
         return keel_fail(error, KEEL_UNSUPPORTED,

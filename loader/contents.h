@@ -10,6 +10,7 @@ typedef struct image_section {
     size_t size;
     uint64_t offset;
     keel_addr address;
+    uint64_t checksum; /* only of a file's */
 } image_section;
 
 typedef struct image_contents {
@@ -49,8 +50,15 @@ static inline uint64_t image_segment_size(const image_contents *contents, image_
 keel_status keel_image_parse(const uint8_t *file, size_t size, image_contents *contents,
                              keel_error *error);
 
-/* Checks that an image is for this space and this VM, and that its tables agree with one another.
- * Only after this may a name, an index or an offset from them be used. */
+/* Checks that the tables of an image for `machine`, which need not be the host, agree with one
+ * another. Only after this may a name, an index or an offset from them be used. */
+keel_status keel_image_check_tables(const image_contents *contents, const keel_machine *machine,
+                                    keel_error *error);
+
+/* The name of the image's target, or NULL if the header does not give one. It needs no check. */
+const char *keel_image_target_name(const image_contents *contents);
+
+/* Checks its tables, and that the image is for this space and this VM. */
 keel_status keel_image_check(const image_contents *contents, const keel_space *space,
                              const char *vm_tag, keel_error *error);
 

@@ -22,7 +22,7 @@ typedef struct image_header {
     uint64_t magic;
     uint64_t checksum; /* from `version` to the end of the directory */
     uint64_t version;
-    uint64_t flags; /* none yet; a loader refuses any that it does not know */
+    uint64_t flags; /* a loader refuses any that it does not know */
     uint64_t file_size;
     uint64_t section_count; /* the directory follows the header */
     uint64_t page_size;     /* addresses and file offsets agree modulo this */
@@ -33,6 +33,10 @@ typedef struct image_header {
     uint64_t big_endian;
     uint64_t vm_tag; /* a name */
 } image_header;
+
+typedef enum image_header_flags {
+    IMAGE_APART = 1 << 0, /* the mutable segment lies outside the header's address and span */
+} image_header_flags;
 
 /* A row of the directory. Sections are in the order of their offsets, with zeros between. */
 typedef struct image_entry {
@@ -64,6 +68,12 @@ typedef enum image_section_id {
     IMAGE_RUNS,
     IMAGE_IMMUTABLE_POINTERS,
     IMAGE_MUTABLE_POINTERS,
+    IMAGE_MUTABLE_IMMEDIATES, /* a bitmap of the tagged slots that hold no pointer as saved */
+    IMAGE_ADDRESS_MASK,
+    IMAGE_PARENT,
+    IMAGE_CHANGES,
+    IMAGE_CHANGED_WORDS,    /* the new contents of each change, one after another */
+    IMAGE_CHANGED_POINTERS, /* a bitmap of those words */
     IMAGE_CODE,
     IMAGE_IMMUTABLE,
     IMAGE_MUTABLE,
@@ -75,6 +85,7 @@ typedef struct image_section_kind {
     char tag[IMAGE_TAG_SIZE + 1];
     uint8_t row_size; /* 1 for plain bytes */
     bool payload;
+    bool optional; /* a loader that does not know it can still load the image */
 } image_section_kind;
 
 extern const image_section_kind keel_image_sections[IMAGE_SECTION_COUNT];
@@ -106,9 +117,31 @@ typedef struct image_feature {
 /* Sorted by name. */
 typedef struct image_root {
     uint64_t name;
-    uint64_t segment;
+    uint64_t segment; /* or an image_root_form */
     uint64_t offset;
 } image_root;
+
+/* Roots whose `offset` is the word itself. */
+typedef enum image_root_form {
+    ROOT_POINTER = SEGMENT_COUNT, /* as in a pointer slot: tagged, or into an ancestor */
+    ROOT_IMMEDIATE,
+} image_root_form;
+
+/* The one row of an image whose pointers have tags above their addresses. */
+typedef struct image_address_mask {
+    uint64_t bits; /* the low bits of a pointer, which hold its address and any low tag */
+} image_address_mask;
+
+/* The one row of a child. Its pointers into its ancestors hold their own addresses. */
+typedef struct image_parent {
+    uint64_t checksum; /* of the parent's header, which covers the whole of that file */
+} image_parent;
+
+/* Words of an ancestor's mutable segment that a child replaces. */
+typedef struct image_change {
+    uint64_t address; /* the ancestor's own */
+    uint64_t size;    /* in bytes */
+} image_change;
 
 /* Row n is the cell in word n of the IO segment. */
 typedef struct image_import {

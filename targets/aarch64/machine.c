@@ -53,6 +53,9 @@ const keel_machine keel_machine_aarch64 = {
     .stack_alignment = 16,
     /* Below programs and libraries even where the kernel has only 39 bits of address. */
     .image_area = {.start = UINT64_C(1) << 37, .size = UINT64_C(1) << 36},
+    .io_area = {.start = UINT64_C(0x3000000000), .size = 0x100000},
+    .local_mutable_area = {.start = UINT64_C(0x3100000000), .size = UINT64_C(1) << 32},
+    .local_immutable_area = {.start = UINT64_C(0x3200000000), .size = UINT64_C(1) << 32},
     .reloc_kinds = reloc_kinds,
     .reloc_kind_count = AARCH64_RELOC_COUNT,
 };

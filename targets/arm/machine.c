@@ -108,6 +108,9 @@ const keel_machine keel_machine_arm = {
     .feature_count = KEEL_COUNT(feature_names),
     /* Above a program and its heap, and below the libraries even where the kernel takes 3 GiB. */
     .image_area = {.start = 0x20000000, .size = 0x10000000},
+    .io_area = {.start = 0x1ff00000, .size = 0x100000},
+    .local_mutable_area = {.start = 0x10000000, .size = 0x08000000},
+    .local_immutable_area = {.start = 0x18000000, .size = 0x07f00000},
     .reloc_kinds = reloc_kinds,
     .reloc_kind_count = ARM_RELOC_COUNT,
 };

@@ -85,6 +85,9 @@ const keel_machine keel_machine_x86_64 = {
     /* Above AddressSanitizer's shadow, and far below where the kernel puts programs and libraries.
      */
     .image_area = {.start = UINT64_C(0x200000000000), .size = UINT64_C(1) << 40},
+    .io_area = {.start = UINT64_C(0x210000000000), .size = 0x100000},
+    .local_mutable_area = {.start = UINT64_C(0x220000000000), .size = UINT64_C(1) << 36},
+    .local_immutable_area = {.start = UINT64_C(0x230000000000), .size = UINT64_C(1) << 36},
     .reloc_kinds = x86_64_relocs,
     .reloc_kind_count = KEEL_COUNT(x86_64_relocs),
 };
@@ -99,6 +102,9 @@ const keel_machine keel_machine_i386 = {
     .feature_count = KEEL_COUNT(feature_names),
     /* Above programs and their heaps, and below the libraries even where the kernel keeps 1 GiB. */
     .image_area = {.start = 0x60000000, .size = UINT64_C(1) << 30},
+    .io_area = {.start = 0x5ff00000, .size = 0x100000},
+    .local_mutable_area = {.start = 0x40000000, .size = 0x08000000},
+    .local_immutable_area = {.start = 0x48000000, .size = 0x08000000},
     .reloc_kinds = i386_relocs,
     .reloc_kind_count = KEEL_COUNT(i386_relocs),
 };

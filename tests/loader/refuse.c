@@ -1,13 +1,12 @@
 /* Foreign, truncated and damaged files are refused with the cause, and leave nothing behind. */
+#include "forge.h"
 #include "support.h"
-
-#include "format.h"
 
 #include <keel/vm.h>
 
 #include <stdlib.h>
 
-static file_bytes good; /* the mock machine's sample, which has every section */
+static file_bytes good; /* the mock machine's sample */
 static uint8_t *copy;
 static keel_image_options options;
 
@@ -22,35 +21,19 @@ static void set_up(void)
 
 TestSuite(refuse, .init = set_up, .fini = remove_directory);
 
-static uint64_t get(const uint8_t *file, size_t offset)
-{
-    return keel_read(file + offset, 8, KEEL_LITTLE_ENDIAN);
-}
-
 static void put(size_t offset, uint64_t value)
 {
-    keel_write(copy + offset, 8, KEEL_LITTLE_ENDIAN, value);
+    put_word(copy, offset, value);
 }
 
-#define HEADER(field) offsetof(image_header, field)
-#define ENTRY(id, field) \
-    (sizeof(image_header) + (id) * sizeof(image_entry) + offsetof(image_entry, field))
+#define ENTRY(id, field) (entry_of(good.bytes, id) + offsetof(image_entry, field))
 #define FIRST_ROW(id, type, field) \
-    ((size_t)get(good.bytes, ENTRY(id, offset)) + offsetof(type, field))
+    ((size_t)get_word(good.bytes, ENTRY(id, offset)) + offsetof(type, field))
 
 /* Writes the changed copy with checksums that match it, and starts a fresh copy. */
 static void write_forgery(void)
 {
-    for (size_t id = 0; id < IMAGE_SECTION_COUNT; id++) {
-        uint64_t offset = get(copy, ENTRY(id, offset));
-        uint64_t size = get(copy, ENTRY(id, size));
-        if (image_within(offset, size, good.size))
-            put(ENTRY(id, checksum), keel_image_checksum(copy + offset, (size_t)size));
-    }
-    size_t count = (size_t)get(copy, HEADER(section_count));
-    if (count < good.size && ENTRY(count, tag) <= good.size)
-        put(HEADER(checksum),
-            keel_image_checksum(copy + HEADER(version), ENTRY(count, tag) - HEADER(version)));
+    reseal(copy, good.size);
     write_file(IMAGE, copy, good.size);
     memcpy(copy, good.bytes, good.size);
 }
@@ -169,7 +152,7 @@ Test(refuse, change_to_any_byte_is_noticed)
         bool in_version = i - HEADER(version) < 8;
         cr_assert(error.status == KEEL_MALFORMED || in_version, "byte %zu: %s", i, error.message);
     }
-    copy[get(copy, ENTRY(IMAGE_MUTABLE, offset))] ^= 1;
+    copy[get_word(copy, ENTRY(IMAGE_MUTABLE, offset))] ^= 1;
     write_file(IMAGE, copy, good.size);
     assert_refused(&options, KEEL_MALFORMED, "section \"mut.data\" at offset");
 }
@@ -185,7 +168,7 @@ Test(refuse, bad_table_under_a_good_checksum_is_named_with_its_row)
         {HEADER(span), 0x10000, "\"imports\": its segment overlaps another, or leaves the image"},
         {HEADER(word_size), 8, "header: the word size"},
         {ENTRY(IMAGE_MUTABLE, address), 0x20030008, "\"mut.data\": its segment is misaligned"},
-        {ENTRY(IMAGE_RUNS, tag), get(good.bytes, ENTRY(IMAGE_BLOCKS, tag)), "there are two"},
+        {ENTRY(IMAGE_RUNS, tag), get_word(good.bytes, ENTRY(IMAGE_BLOCKS, tag)), "there are two"},
         {FIRST_ROW(IMAGE_ROOTS, image_root, offset), 4096, "\"roots\", row 0: it is in no segment"},
         {FIRST_ROW(IMAGE_IMPORTS, image_import, name), 4096, "\"imports\", row 0: a name is"},
         {FIRST_ROW(IMAGE_HOST_SLOTS, image_host_slot, segment), SEGMENT_CODE, "no data segment"},
@@ -222,8 +205,8 @@ Test(refuse, no_word_of_any_table_crashes_the_loader_under_a_good_checksum)
     keel_vm_protect(pointer(memory.start + memory.size), SAMPLE_BLOCK_SIZE, KEEL_ACCESS_NONE, NULL);
     size_t loaded = 0;
     size_t refused = 0;
-    for (size_t at = 0; at < get(good.bytes, ENTRY(IMAGE_CODE, offset)); at += 8) {
-        uint64_t old = get(good.bytes, at);
+    for (size_t at = 0; at < get_word(good.bytes, ENTRY(IMAGE_CODE, offset)); at += 8) {
+        uint64_t old = get_word(good.bytes, at);
         const uint64_t values[] = {0,
                                    1,
                                    2,

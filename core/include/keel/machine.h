@@ -35,7 +35,11 @@ typedef struct keel_machine {
     uint32_t stack_alignment;
     const char *const *feature_names;
     uint32_t feature_count;
-    keel_range image_area; /* where an image asks to be mapped */
+    /* The default address map: ranges that are likely to be free (`keel probe` finds some). */
+    keel_range image_area;         /* where an image asks to be mapped */
+    keel_range io_area;            /* for a table of the runtime's own, at a constant address */
+    keel_range local_mutable_area; /* for the heap that a VM builds as it runs */
+    keel_range local_immutable_area;
     const keel_reloc_kind *reloc_kinds;
     uint32_t reloc_kind_count;
 } keel_machine;
