@@ -39,16 +39,20 @@ static void die_by_default(int number)
     raise(number);
 }
 
+static void unblock(int number)
+{
+    sigset_t itself;
+    sigemptyset(&itself);
+    sigaddset(&itself, number);
+    pthread_sigmask(SIG_UNBLOCK, &itself, NULL);
+}
+
 /* Returning from the signal undoes this. */
 static void block_as_the_kernel_would(const struct sigaction *action, int number)
 {
     pthread_sigmask(SIG_BLOCK, &action->sa_mask, NULL);
-    if ((action->sa_flags & SA_NODEFER) && !sigismember(&action->sa_mask, number)) {
-        sigset_t itself;
-        sigemptyset(&itself);
-        sigaddset(&itself, number);
-        pthread_sigmask(SIG_UNBLOCK, &itself, NULL);
-    }
+    if ((action->sa_flags & SA_NODEFER) && !sigismember(&action->sa_mask, number))
+        unblock(number);
 }
 
 static void chain(fault_signal *entry, siginfo_t *info, void *context)
@@ -78,6 +82,10 @@ static bool was_taken(keel_fault_kind kind, const siginfo_t *info, void *context
     keel_host_read_context(context, &fault);
     if (!offer_fault(&fault))
         return false;
+    if (fault.escape) {
+        unblock(info->si_signo);
+        fault.escape(fault.escape_arg);
+    }
     keel_host_write_context(context, &fault);
     return true;
 }

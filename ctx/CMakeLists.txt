@@ -1,7 +1,23 @@
-keel_module(keel_ctx)
-target_sources(keel_ctx PRIVATE ${KEEL_HOST_DIR}/switch.c ${KEEL_HOST_DIR}/switch_stubs.S)
+option(KEEL_UCONTEXT "Switch contexts with ucontext even if the host has a port" OFF)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(keel_ctx STATIC ${sources})
+target_include_directories(keel_ctx PUBLIC include PRIVATE .)
 target_link_libraries(keel_ctx PUBLIC keel_core)
 
+if(KEEL_UCONTEXT OR NOT EXISTS ${KEEL_HOST_DIR}/switch.h)
+  set(switch_dir ${CMAKE_CURRENT_SOURCE_DIR}/ucontext)
+  target_link_libraries(keel_ctx PRIVATE m)
+else()
+  set(switch_dir ${KEEL_HOST_DIR})
+  target_sources(keel_ctx PRIVATE ${switch_dir}/switch_stubs.S)
+endif()
+target_sources(keel_ctx PRIVATE ${switch_dir}/switch.c)
+set_target_properties(keel_ctx PROPERTIES KEEL_SWITCH_DIR ${switch_dir})
+
 # The inline switch is public, and the rest of the host's folder is not.
-configure_file(${KEEL_HOST_DIR}/switch.h include/keel/host_switch.h COPYONLY)
+configure_file(${switch_dir}/switch.h include/keel/host_switch.h COPYONLY)
 target_include_directories(keel_ctx PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/include)
+
+# These functions start on one stack and end on another, which no sanitizer can follow.
+set_source_files_properties(ucontext/switch.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)

@@ -82,7 +82,8 @@ static bool take_overflow(keel_fault *fault, void *user)
     for (const keel_stack *stack = in_use; stack; stack = stack->next_in_use) {
         /* From any other stack, touching the guard is a stray pointer and not an overflow. */
         bool running = fault->sp - guard_start(stack) < stack->guard_size + stack->size ||
-                       fault->address - fault->sp <= HIGHEST_PROBE;
+                       fault->address - fault->sp <= HIGHEST_PROBE ||
+                       (!fault->sp && stack == in_use);
         if (stack->catches_overflow && running && keel_stack_guards(stack, fault->address)) {
             keel_host_resume_after_fault(fault, stack->caller);
             return true;

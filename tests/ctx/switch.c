@@ -7,6 +7,7 @@
 #include <criterion/criterion.h>
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -43,6 +44,34 @@ Test(ctx, thread_can_be_resumed_by_another_os_thread)
     pthread_join(thread, &result);
     cr_assert_eq(result, (char *)&p + 1);
     cr_assert_eq(resume(&p, &p), result);
+}
+
+static bool is_blocked(int number)
+{
+    sigset_t mask;
+    pthread_sigmask(SIG_BLOCK, NULL, &mask);
+    return sigismember(&mask, number);
+}
+
+static void report_mask(void *arg, void *first)
+{
+    (void)first;
+    pair *p = arg;
+    yield(p, is_blocked(SIGUSR1) ? p : NULL);
+    keel_ctx_abort(p->main, park, &p->partner, is_blocked(SIGUSR1) ? p : NULL);
+}
+
+Test(ctx, signal_mask_stays_with_the_os_thread)
+{
+    pair p;
+    pair_start(&p, report_mask);
+    sigset_t one;
+    sigemptyset(&one);
+    sigaddset(&one, SIGUSR1);
+    pthread_sigmask(SIG_BLOCK, &one, NULL);
+    cr_assert(resume(&p, NULL) && is_blocked(SIGUSR1));
+    pthread_sigmask(SIG_UNBLOCK, &one, NULL);
+    cr_assert(!resume(&p, NULL) && !is_blocked(SIGUSR1));
 }
 
 static void *note_frame(keel_ctx *from, void *p, void *frame)
@@ -115,11 +144,11 @@ Test(ctx, entry_that_returns_executes_a_trap, .exit_code = 42)
 
 Test(ctx, making_a_thread_fails_or_stays_inside_its_stack)
 {
-    uint8_t buffer[2048];
+    uint8_t buffer[KEEL_HOST_SMALLEST_STACK + 2048];
     cr_assert_null(keel_ctx_make(NULL, sizeof buffer, fall_off, NULL));
     cr_assert_null(keel_ctx_make(buffer, 16, fall_off, NULL));
-    cr_assert_not_null(keel_ctx_make(buffer, 1024, fall_off, NULL));
-    for (size_t size = 0; size < 1024; size++) {
+    cr_assert_not_null(keel_ctx_make(buffer, KEEL_HOST_SMALLEST_STACK, fall_off, NULL));
+    for (size_t size = 0; size < KEEL_HOST_SMALLEST_STACK + 1024; size++) {
         memset(buffer, 0xa5, sizeof buffer);
         keel_ctx_make(buffer + 501, size, fall_off, NULL);
         memset(buffer + 501, 0xa5, size);

@@ -17,11 +17,16 @@ typedef struct keel_fault {
     keel_fault_kind kind;
     keel_addr address; /* of the access, for a memory fault */
     keel_addr pc;      /* a listener that takes the fault sets where the thread resumes */
-    keel_addr sp;
-    keel_addr link; /* the link register, or 0 on a machine with none */
-    /* Where bits of a function pointer choose the instruction set, they do so in `pc` too. These are
-     * the ones that were set at the fault: a plain address needs them to resume in the same set. */
+    keel_addr sp;      /* with no bias. On a host with no port, pc and sp are 0 and cannot be set */
+    keel_addr link;    /* the link register, or 0 on a machine with none */
+    /* Where bits of a function pointer choose the instruction set, they do so in `pc` too. These
+     * are the ones that were set at the fault: a plain address needs them to resume in the same
+     * set. */
     keel_addr pc_mode;
+    /* The other way to take a fault, which every host has. The handler unblocks the signal and
+     * calls this, which leaves by longjmp or a switch. */
+    void (*escape)(void *arg);
+    void *escape_arg;
 } keel_fault;
 
 /* Runs in a signal handler, and must return. True takes the fault. A signal that was sent, as by

@@ -56,6 +56,12 @@ KEEL_END_DECLS
 
 #include <keel/host_switch.h>
 
+/* The least that keel_ctx_make accepts: the first frame at its worst alignment, and a call of a
+ * leaf function with any red zone. */
+#ifndef KEEL_HOST_SMALLEST_STACK
+#define KEEL_HOST_SMALLEST_STACK 256
+#endif
+
 /* A call is inlined. The name in parentheses, or its address, gives the exported function. */
 #define keel_ctx_switch(...) keel_host_switch(__VA_ARGS__)
 #define keel_ctx_switch_lean(...) keel_host_switch_lean(__VA_ARGS__)
