@@ -47,12 +47,22 @@ static keel_value low_half(keel_fn *fn, keel_op op, const keel_mem *mem, keel_va
     return keel_join(fn, keel_widen(fn, low, is_signed(op)));
 }
 
-/* The upper word goes first, so a store that runs off the end of its memory writes nothing. */
+/* A store that traps writes nothing. One in several parts may lie across either edge of its memory,
+ * so its first byte is read before any is written, and its last part is written first. */
+static void probe_start(keel_fn *fn, const keel_mem *mem)
+{
+    const uint32_t may_straddle = KEEL_MEM_MAY_TRAP | KEEL_MEM_UNALIGNED;
+    if ((mem->flags & may_straddle) == may_straddle)
+        keel_load_mem(fn, KEEL_OP_LOAD_U8, KEEL_I32, mem);
+}
+
 static keel_value both_halves(keel_fn *fn, keel_op op, const keel_mem *mem, keel_value stored)
 {
     const bool is_big = (mem->flags & KEEL_MEM_BIG) ||
                         (fn->foreign_order == KEEL_MEM_LITTLE && !(mem->flags & KEEL_MEM_LITTLE));
     const keel_halves parts = stored.handle ? keel_split(fn, stored, op) : (keel_halves){0};
+    if (stored.handle)
+        probe_start(fn, mem);
     keel_mem next = *mem;
     next.offset += fn->word_size;
     const keel_value upper = access(fn, op, KEEL_I32, &next, is_big ? parts.low : parts.high);

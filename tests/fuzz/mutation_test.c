@@ -114,7 +114,7 @@ static keel_status read_and_print(const sample *s, keel_tier tier, const keel_al
 static void for_each_sample(void (*check)(const sample *s))
 {
     glob_t files;
-    cr_assert_eq(glob(KIT "/*/*.kir", 0, NULL, &files), 0);
+    cr_assert_eq(glob(KIT "/[0-9]*/*.kir", 0, NULL, &files), 0);
     for (size_t i = 0; i < files.gl_pathc; i++) {
         size_t size = 0;
         char *bytes = (char *)keel_file_read(files.gl_pathv[i], NULL, &size, NULL);

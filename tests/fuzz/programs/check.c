@@ -57,8 +57,10 @@ static keel_status record_call(trial *t, uint32_t index)
     const function_plan *function = &t->plan.functions[index];
     uint64_t *args = t->args[t->count];
     keel_pattern *results = t->results[t->count];
-    for (uint32_t i = 0; i < function->param_count; i++)
-        args[i] = random_constant(&t->rng, function->params[i]);
+    for (uint32_t i = 0; i < function->param_count; i++) {
+        const uint64_t bits = random_constant(&t->rng, function->params[i]);
+        args[i] = function->params[i] >= KEEL_PTR ? (uintptr_t)bits : bits;
+    }
     if (runner_call(t->runner, (keel_symbol){index}, args, t->error) != KEEL_OK)
         return t->error->status;
     for (uint32_t i = 0; i < function->result_count; i++)

@@ -43,7 +43,7 @@ keel_signature plan_signature(const function_plan *function);
  * through memory as it is made, so that the builder can fuse, merge and fold nothing. */
 void generate_program(const program_plan *plan, keel_compiler *compiler, bool opaque);
 
-/* Favours the edges of the type and of encodings. */
+/* Favours the edges of the type and of encodings. A word has 64 bits here, on every host. */
 uint64_t random_constant(rng *r, keel_type type);
 
 #endif

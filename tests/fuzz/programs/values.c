@@ -60,7 +60,7 @@ uint64_t random_constant(rng *r, keel_type type)
         if (one_in(r, 3))
             bits |= KEEL_BIT(type == KEEL_F32 ? 31 : 63);
     }
-    return keel_type_size(type, sizeof(void *)) == 4 ? (uint32_t)bits : bits;
+    return keel_type_size(type, sizeof bits) == 4 ? (uint32_t)bits : bits;
 }
 
 keel_value made(generator *g, keel_value value)
@@ -138,8 +138,6 @@ keel_type pick_type(generator *g, uint32_t allowed)
 
 keel_value constant(generator *g, keel_type type, uint64_t bits)
 {
-    if (keel_type_size(type, sizeof(void *)) == 4)
-        bits = (uint32_t)bits;
     return made(g, keel_const(g->fn, type, bits));
 }
 
