@@ -66,6 +66,11 @@ typedef enum image_section_id {
     IMAGE_SIDE_DATA,
     IMAGE_BLOCKS,
     IMAGE_RUNS,
+    IMAGE_MODEL,
+    IMAGE_TAGS,
+    IMAGE_KINDS,
+    IMAGE_IMMUTABLE_NODES,
+    IMAGE_MUTABLE_NODES,
     IMAGE_IMMUTABLE_POINTERS,
     IMAGE_MUTABLE_POINTERS,
     IMAGE_MUTABLE_IMMEDIATES, /* a bitmap of the tagged slots that hold no pointer as saved */
@@ -197,6 +202,26 @@ typedef struct image_run {
     uint64_t size;
     uint64_t source; /* in IMAGE_PAGES */
 } image_run;
+
+/* A keel_model is one of these, its tags and its kinds. nodes.h describes the index of nodes. */
+typedef struct image_model_row {
+    uint64_t alignment;
+} image_model_row;
+
+typedef struct image_tag {
+    uint64_t mask;
+    uint64_t bits;
+    uint64_t meaning;
+} image_tag;
+
+typedef struct image_kind {
+    uint64_t name;
+    uint64_t layout; /* a name */
+    uint64_t storage;
+    uint64_t length_unit;
+    uint64_t length_shift;
+    uint64_t length_bits;
+} image_kind;
 
 /* Copies a record from the file's byte order to the host's, or back. */
 static inline void image_copy_record(void *to, const void *from, size_t size)
