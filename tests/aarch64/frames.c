@@ -8,12 +8,7 @@ TestSuite(frames, .init = start);
 #define PROBES "mov x16,sp; sub x16,x16,2048; ldrb wzr,[x16]; cmp x16,x17; b.ne .-12; "
 
 /* clang-format off */
-/* The overflow label is the frame's first instruction. */
-static const struct {
-    keel_frame frame;
-    uint32_t depth;
-    const char *enter, *leave;
-} frames[] = {
+static const frame_case frames[] = {
     {{.calls = false}, 0, "", ""},
     {{.calls = true}, 16, "stp xzr,x30,[sp,-16]!", "ldp xzr,x30,[sp],16"},
     {{.saved = X(19), .calls = true, .local_bytes = 1, .pops = 32}, 32,
@@ -40,11 +35,7 @@ static const struct {
      "sub sp,sp,8192", "add sp,sp,8192"},
 };
 
-static const struct {
-    keel_frame frame;
-    uint32_t arg_bytes;
-    const char *text;
-} tail_calls[] = {
+static const tail_call_case tail_calls[] = {
     {{.saved = X(19), .calls = true, .local_bytes = 16}, 0, "add sp,sp,16; ldp x19,x30,[sp],16"},
     {{.pops = 16}, 0, "mov x16,sp; add sp,sp,16"},
     /* The arguments cover the saved pair. */
@@ -59,22 +50,10 @@ static const struct {
 
 Test(frames, a_frame_checks_or_probes_the_stack_and_saves_its_registers_in_pairs)
 {
-    for (size_t i = 0; i < KEEL_COUNT(frames); i++) {
-        keel_frame frame = frames[i].frame;
-        enter_and_leave(&frame);
-        cr_expect_eq(frame.depth, frames[i].depth, "frame %zu", i);
-        expect("%s; %s; ret", frames[i].enter, frames[i].leave);
-    }
-    verify();
+    verify_frames(frames, KEEL_COUNT(frames), "ret");
 }
 
 Test(frames, a_tail_call_undoes_the_frame_and_moves_its_arguments_up)
 {
-    for (size_t i = 0; i < KEEL_COUNT(tail_calls); i++) {
-        keel_frame frame = tail_calls[i].frame;
-        port->lay_out_frame(&frame);
-        port->tail_call(buffer, &frame, tail_calls[i].arg_bytes, (keel_callee){.reg = 15});
-        expect("%s; br x15", tail_calls[i].text);
-    }
-    verify();
+    verify_tail_calls(tail_calls, KEEL_COUNT(tail_calls), "br x15");
 }

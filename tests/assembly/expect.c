@@ -54,16 +54,6 @@ const keel_rule *rule_of(keel_op op, keel_type type)
     return &keel_asm_head_of(as)->rules.of[op][type];
 }
 
-void enter_and_leave(keel_frame *frame)
-{
-    frame->overflow = bound_label();
-    port->lay_out_frame(frame);
-    cr_expect_eq(frame->return_depth, frame->calls ? port->machine->word_size : 0);
-    cr_expect(frame->locals == 0 && frame->overflow_depth == 0);
-    port->enter(buffer, frame);
-    port->leave(buffer, frame);
-}
-
 /* clang-format off */
 /* For integers, and for floats. A NaN sets C and V, so lt, pl, hi and le hold for it. */
 static const char *const codes[KEEL_COND_COUNT][2] = {
@@ -241,4 +231,35 @@ void verify(void)
     keel_release(NULL, expected.items);
     memset(&expected, 0, sizeof expected);
     keel_asm_free(as);
+}
+
+/* ---- Frames ---- */
+
+void verify_frames(const frame_case *cases, size_t count, const char *ending)
+{
+    for (size_t i = 0; i < count; i++) {
+        keel_frame frame = cases[i].frame;
+        frame.overflow = bound_label();
+        port->lay_out_frame(&frame);
+        cr_expect_eq(frame.depth, cases[i].depth, "frame %zu", i);
+        cr_expect_eq(frame.return_depth, frame.calls ? port->machine->word_size : 0, "frame %zu",
+                     i);
+        cr_expect(frame.locals == 0 && frame.overflow_depth == 0, "frame %zu", i);
+        port->enter(buffer, &frame);
+        port->leave(buffer, &frame);
+        expect("%s; %s; %s", cases[i].enter, cases[i].leave, ending);
+    }
+    verify();
+}
+
+void verify_tail_calls(const tail_call_case *cases, size_t count, const char *ending)
+{
+    for (size_t i = 0; i < count; i++) {
+        keel_frame frame = cases[i].frame;
+        port->lay_out_frame(&frame);
+        port->tail_call(buffer, &frame, cases[i].arg_bytes,
+                        (keel_callee){.reg = port->call_target});
+        expect("%s; %s", cases[i].text, ending);
+    }
+    verify();
 }

@@ -54,9 +54,6 @@ keel_label bound_label(void);
 
 const keel_rule *rule_of(keel_op op, keel_type type);
 
-/* Lays out and emits a frame that keeps its link at the top. Its overflow label is its start. */
-void enter_and_leave(keel_frame *frame);
-
 /* As ARM and AArch64 both spell it. */
 const char *condition_code(keel_cond cond, keel_type type);
 
@@ -70,5 +67,24 @@ void pad(uint32_t bytes);
 
 /* The offset of the next instruction to be expected. */
 int32_t here(void);
+
+/* ---- Frames, which keep the link register at their top ---- */
+
+/* The overflow label is the frame's first instruction. */
+typedef struct frame_case {
+    keel_frame frame;
+    uint32_t depth;
+    const char *enter, *leave;
+} frame_case;
+
+typedef struct tail_call_case {
+    keel_frame frame;
+    uint32_t arg_bytes;
+    const char *text;
+} tail_call_case;
+
+/* Each case's text is followed by `ending`. A tail call goes to the port's call_target. */
+void verify_frames(const frame_case *cases, size_t count, const char *ending);
+void verify_tail_calls(const tail_call_case *cases, size_t count, const char *ending);
 
 #endif

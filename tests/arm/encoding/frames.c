@@ -8,12 +8,7 @@ TestSuite(frames, .init = start_with_all);
 #define PROBES "str ip,[sp,#-2048]!; cmp sp,ip; bne .-8; "
 
 /* clang-format off */
-/* The overflow label is the frame's first instruction. */
-static const struct {
-    keel_frame frame;
-    uint32_t depth;
-    const char *enter, *leave;
-} frames[] = {
+static const frame_case frames[] = {
     {{.calls = false}, 0, "", "bx lr"},
     {{.calls = true}, 8, "push {ip,lr}", "pop {ip,pc}"},
     {{.saved = R(4)}, 8, "push {r4,ip}", "pop {r4,ip}; bx lr"},
@@ -37,11 +32,7 @@ static const struct {
      "push {ip,lr}; sub sp,sp,#8192", "add sp,sp,#8192; pop {ip,pc}"},
 };
 
-static const struct {
-    keel_frame frame;
-    uint32_t arg_bytes;
-    const char *text;
-} tail_calls[] = {
+static const tail_call_case tail_calls[] = {
     {{.calls = false}, 0, ""},
     {{.calls = true, .local_bytes = 16, .pops = 8}, 0, "ldr lr,[sp,#20]; add sp,sp,#32"},
     /* The arguments cover the link register. */
@@ -56,22 +47,10 @@ static const struct {
 
 Test(frames, a_frame_checks_or_probes_the_stack_and_pushes_an_even_list)
 {
-    for (size_t i = 0; i < KEEL_COUNT(frames); i++) {
-        keel_frame frame = frames[i].frame;
-        enter_and_leave(&frame);
-        cr_expect_eq(frame.depth, frames[i].depth, "frame %zu", i);
-        expect("%s; %s", frames[i].enter, frames[i].leave);
-    }
-    verify();
+    verify_frames(frames, KEEL_COUNT(frames), "");
 }
 
 Test(frames, a_tail_call_takes_back_its_link_and_moves_its_arguments_up)
 {
-    for (size_t i = 0; i < KEEL_COUNT(tail_calls); i++) {
-        keel_frame frame = tail_calls[i].frame;
-        port->lay_out_frame(&frame);
-        port->tail_call(buffer, &frame, tail_calls[i].arg_bytes, (keel_callee){.reg = 4});
-        expect("%s; bx r4", tail_calls[i].text);
-    }
-    verify();
+    verify_tail_calls(tail_calls, KEEL_COUNT(tail_calls), "bx r4");
 }

@@ -25,7 +25,7 @@ static const struct {
 
 /* The base is a, and the index is b. */
 static const struct address_form {
-    uint8_t formats;
+    uint32_t formats;
     int32_t offset;
     bool has_index;
     uint8_t shift;
