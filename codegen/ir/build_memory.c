@@ -60,10 +60,6 @@ static void refuse_address(keel_fn *fn, const char *what, const keel_mem *mem)
 static keel_value append_access(keel_fn *fn, keel_op op, keel_type type, keel_mem mem,
                                 keel_value stored)
 {
-    if (!keel_prepare(fn, op, &mem.base, 1) ||
-        !keel_prepare(fn, op, &mem.index, mem.index.handle != 0) ||
-        !keel_prepare(fn, op, &stored, stored.handle != 0))
-        return KEEL_NO_VALUE;
     keel_insn insn = access_of(op, type, &mem, stored);
     if (keel_traits_of(fn, insn.in[0]) & KEEL_IS_SUM)
         keel_match_address(fn, &insn);
@@ -95,6 +91,10 @@ static KEEL_SLOW keel_value access_slowly(keel_fn *fn, keel_op op, keel_type typ
         mem.base = keel_add(fn, mem.base, keel_ptr(fn, (keel_addr)mem.offset));
         mem.offset = 0;
     }
+    if (!keel_prepare(fn, op, &mem.base, 1) ||
+        (mem.index.handle && !keel_prepare(fn, op, &mem.index, 1)) ||
+        (stored.handle && !keel_prepare(fn, op, &stored, 1)))
+        return KEEL_NO_VALUE;
     const bool is_odd = !fn->is_interpreted && (mem.flags & fn->odd_flags[type]);
     return keel_has_bit(fn->direct[family][op], type) && !is_odd
                ? append_access(fn, op, type, mem, stored)
