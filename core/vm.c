@@ -56,6 +56,18 @@ void keel_vm_unmap(void *start, size_t size)
     munmap(start, size);
 }
 
+keel_status keel_vm_renew(void *start, size_t size, keel_error *error)
+{
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
+    if (mmap(start, size, PROT_READ | PROT_WRITE, flags, -1, 0) != start)
+        return refused("map", size, error);
+    /* Both are advice, which a kernel may not know. */
+    if (size >= KEEL_HUGE_PAGE)
+        madvise(start, size, MADV_HUGEPAGE);
+    madvise(start, size, MADV_POPULATE_WRITE);
+    return KEEL_OK;
+}
+
 void *keel_vm_map_stack(size_t guard, size_t size, keel_error *error)
 {
     if (size > SIZE_MAX - guard) {

@@ -93,6 +93,19 @@ static keel_status check_range(const checker *c)
     return KEEL_OK;
 }
 
+static bool is_apart(const checker *c, image_segment_id id)
+{
+    return id == SEGMENT_MUTABLE && c->contents->header.flags & IMAGE_APART;
+}
+
+static bool has_room_apart(const checker *c)
+{
+    const image_header *header = &c->contents->header;
+    keel_range pages = image_segment_pages(c->contents, SEGMENT_MUTABLE);
+    return pages.start != 0 && image_addressable(header->word_size, pages.start, pages.size) &&
+           !image_overlap(pages, (keel_range){header->address, header->span});
+}
+
 static keel_status check_segments(const checker *c)
 {
     const image_header *header = &c->contents->header;
@@ -103,7 +116,8 @@ static keel_status check_segments(const checker *c)
             continue;
         const image_section *section = image_segment_section(c->contents, id);
         uint64_t start = section->address - header->address;
-        if (start < free_from || !image_within(start, size + 1, header->span))
+        if (is_apart(c, id) ? !has_room_apart(c)
+                            : start < free_from || !image_within(start, size + 1, header->span))
             return bad_section(c, keel_image_segment_sections[id],
                                "its segment overlaps another, or leaves the image");
         uint64_t phase = id == SEGMENT_IO ? 0 : section->offset % header->page_size;
@@ -114,20 +128,44 @@ static keel_status check_segments(const checker *c)
     return KEEL_OK;
 }
 
-/* Only the last byte of a bitmap can name a word that the segment lacks. */
+/* Only the last byte of a bitmap can name a word that is not there. */
 static keel_status check_bitmaps(const checker *c)
 {
-    for (image_segment_id id = SEGMENT_IMMUTABLE; id <= SEGMENT_MUTABLE; id++) {
-        const image_section *bitmap = &c->contents->sections[image_pointers_of(id)];
+    static const struct {
+        image_section_id bitmap, words;
+    } pairs[] = {
+        {IMAGE_IMMUTABLE_POINTERS, IMAGE_IMMUTABLE},
+        {IMAGE_MUTABLE_POINTERS, IMAGE_MUTABLE},
+        {IMAGE_MUTABLE_IMMEDIATES, IMAGE_MUTABLE},
+        {IMAGE_CHANGED_POINTERS, IMAGE_CHANGED_WORDS},
+    };
+    for (size_t i = 0; i < KEEL_COUNT(pairs); i++) {
+        const image_section *bitmap = &c->contents->sections[pairs[i].bitmap];
         if (bitmap->size == 0)
             continue;
-        uint64_t words = image_segment_size(c->contents, id) / c->contents->header.word_size;
+        uint64_t words = c->contents->sections[pairs[i].words].size / c->contents->header.word_size;
         uint64_t before = 8 * (uint64_t)(bitmap->size - 1);
         if (before >= words ||
             (words - before < 8 && bitmap->bytes[bitmap->size - 1] >> (words - before)))
-            return bad_section(c, image_pointers_of(id), "it goes past the end of its segment");
+            return bad_section(c, pairs[i].bitmap, "it goes past the end of its segment");
     }
     return KEEL_OK;
+}
+
+/* Where the changes lead is checked against the parent, when there is one at hand. */
+static keel_status check_changes(const checker *c)
+{
+    if (image_row_count(c->contents, IMAGE_PARENT) > 1)
+        return bad_row(c, IMAGE_PARENT, 1, "an image has one parent at most");
+    size_t rest = c->contents->sections[IMAGE_CHANGED_WORDS].size;
+    for (size_t i = 0; i < image_row_count(c->contents, IMAGE_CHANGES); i++) {
+        image_change change;
+        IMAGE_READ_ROW(c->contents, IMAGE_CHANGES, i, &change);
+        if (change.size == 0 || change.size > rest)
+            return bad_row(c, IMAGE_CHANGES, i, "it is outside the changed words");
+        rest -= (size_t)change.size;
+    }
+    return rest ? bad_section(c, IMAGE_CHANGED_WORDS, "its end belongs to no change") : KEEL_OK;
 }
 
 static keel_status check_roots(const checker *c)
@@ -137,7 +175,8 @@ static keel_status check_roots(const checker *c)
         IMAGE_READ_ROW(c->contents, IMAGE_ROOTS, i, &root);
         if (!is_name(c, root.name))
             return bad_name(c, IMAGE_ROOTS, i);
-        if (!in_segment(c, root.segment, root.offset, 0))
+        if (root.segment != ROOT_POINTER && root.segment != ROOT_IMMEDIATE &&
+            !in_segment(c, root.segment, root.offset, 0))
             return bad_row(c, IMAGE_ROOTS, i, "it is in no segment");
     }
     return KEEL_OK;
@@ -281,9 +320,9 @@ keel_status keel_image_check_tables(const image_contents *contents, const keel_m
 {
     /* Each relies on those before it. */
     static keel_status (*const checks[])(const checker *) = {
-        check_strings,    check_target,  check_feature_names, check_range,
-        check_segments,   check_bitmaps, check_roots,         check_imports,
-        check_host_slots, check_objects, check_side_tables,   check_blocks,
+        check_strings,     check_target, check_feature_names, check_range,      check_segments,
+        check_bitmaps,     check_roots,  check_imports,       check_host_slots, check_objects,
+        check_side_tables, check_blocks, check_changes,
     };
     const checker c = {.contents = contents, .machine = machine, .error = error};
     keel_status status = KEEL_OK;

@@ -46,9 +46,48 @@ static inline uint64_t image_segment_size(const image_contents *contents, image_
     return image_segment_section(contents, segment)->size;
 }
 
+/* The whole pages of the image's own that a segment has to itself; empty if it is. */
+static inline keel_range image_segment_pages(const image_contents *contents,
+                                             image_segment_id segment)
+{
+    uint64_t size = image_segment_size(contents, segment);
+    keel_addr address = image_segment_section(contents, segment)->address;
+    uint64_t lead = address % contents->header.page_size;
+    return (keel_range){address - lead,
+                        size ? keel_align_up(lead + size + 1, contents->header.page_size) : 0};
+}
+
+/* The bits of a bitmap from `first`, up to the next multiple of 64 or `end`, whichever is less. A
+ * bitmap goes on with zeros past its size. */
+static inline uint64_t image_bits_from(const image_section *bitmap, size_t first, size_t end)
+{
+    size_t at = first / 64 * 8;
+    if (at >= bitmap->size)
+        return 0;
+    size_t rest = bitmap->size - at;
+    uint64_t bits = rest >= 8 ? keel_read(bitmap->bytes + at, 8, KEEL_LITTLE_ENDIAN)
+                              : keel_read(bitmap->bytes + at, rest, KEEL_LITTLE_ENDIAN);
+    bits >>= first % 64;
+    return end - first < 64 ? bits & (KEEL_BIT(end - first) - 1) : bits;
+}
+
+/* The same for the slots of the mutable segment: the words that may come to hold pointers. */
+static inline uint64_t image_slots_from(const image_contents *contents, size_t first, size_t end)
+{
+    return image_bits_from(&contents->sections[IMAGE_MUTABLE_POINTERS], first, end) |
+           image_bits_from(&contents->sections[IMAGE_MUTABLE_IMMEDIATES], first, end);
+}
+
+/* The size that the image at `bytes` says it has, or 0 if no header is there. */
+uint64_t keel_image_stated_size(const uint8_t *bytes, size_t size);
+
 /* Finds the sections of a file and verifies every byte of it, but reads none of its tables. */
 keel_status keel_image_parse(const uint8_t *file, size_t size, image_contents *contents,
                              keel_error *error);
+
+/* The same, but it does not touch the payload. */
+keel_status keel_image_parse_trusted(const uint8_t *file, size_t size, image_contents *contents,
+                                     keel_error *error);
 
 /* Checks that the tables of an image for `machine`, which need not be the host, agree with one
  * another. Only after this may a name, an index or an offset from them be used. */

@@ -1,4 +1,5 @@
-/* Relocations, pointers and host slots: all that is ever written into a segment. */
+/* Relocations and host slots. With pointers (move.c), they are all that is written into a segment.
+ */
 #include "fixup.h"
 
 #include <inttypes.h>
@@ -20,11 +21,9 @@ static const keel_reloc_kind *read_reloc(const image_contents *contents,
     return keel_image_reloc_kind(machine, image_string(contents, reloc->kind));
 }
 
-bool keel_image_depends_on_address(const image_contents *contents, const keel_machine *machine,
-                                   image_segment_id segment)
+bool keel_image_has_absolute_relocs(const image_contents *contents, const keel_machine *machine,
+                                    image_segment_id segment)
 {
-    if (segment >= SEGMENT_IMMUTABLE && contents->sections[image_pointers_of(segment)].size > 0)
-        return true;
     size_t row = 0;
     for (size_t i = 0; i < image_row_count(contents, IMAGE_OBJECTS); i++) {
         image_object object;
@@ -73,45 +72,14 @@ keel_status keel_image_apply_relocs(const image_contents *contents, const keel_m
     return KEEL_OK;
 }
 
-/* Inlined with constants for the last two, so that each slot is one load and one store. */
-KEEL_INLINE void move_words(uint8_t *words, const image_section *bitmap, uint64_t distance,
-                            size_t word_size, keel_byte_order order)
-{
-    const uint8_t *bits = bitmap->bytes;
-    for (size_t i = 0, size = bitmap->size; i < size; i += 8) {
-        uint64_t slots = size - i >= 8 ? keel_read(bits + i, 8, KEEL_LITTLE_ENDIAN)
-                                       : keel_read(bits + i, size - i, KEEL_LITTLE_ENDIAN);
-        KEEL_EACH_BIT(bit, slots) {
-            uint8_t *slot = words + (8 * i + bit) * word_size;
-            uint64_t pointer = keel_read(slot, word_size, order);
-            if (pointer != 0)
-                keel_write(slot, word_size, order, pointer + distance);
-        }
-    }
-}
-
-void keel_image_move_pointers(const image_contents *contents,
-                              const image_segment segments[SEGMENT_COUNT], uint64_t distance)
-{
-    size_t word_size = (size_t)contents->header.word_size;
-    keel_byte_order order = contents->header.big_endian ? KEEL_BIG_ENDIAN : KEEL_LITTLE_ENDIAN;
-    for (image_segment_id id = SEGMENT_IMMUTABLE; id <= SEGMENT_MUTABLE; id++) {
-        const image_section *bitmap = &contents->sections[image_pointers_of(id)];
-        if (word_size == sizeof(void *) && order == KEEL_HOST_ORDER)
-            move_words(segments[id].bytes, bitmap, distance, sizeof(void *), KEEL_HOST_ORDER);
-        else
-            move_words(segments[id].bytes, bitmap, distance, word_size, order);
-    }
-}
-
-void keel_image_fill_host_slots(const image_contents *contents,
-                                const image_segment segments[SEGMENT_COUNT])
+void keel_image_fill_host_slots(const image_contents *contents, image_segment_id segment,
+                                uint8_t *words, const uint8_t *cells)
 {
     size_t word_size = (size_t)contents->header.word_size;
     for (size_t i = 0; i < image_row_count(contents, IMAGE_HOST_SLOTS); i++) {
         image_host_slot slot;
         IMAGE_READ_ROW(contents, IMAGE_HOST_SLOTS, i, &slot);
-        memcpy(segments[slot.segment].bytes + slot.offset,
-               segments[SEGMENT_IO].bytes + slot.import * word_size, word_size);
+        if (slot.segment == segment)
+            memcpy(words + slot.offset, cells + slot.import * word_size, word_size);
     }
 }

@@ -1,9 +1,5 @@
-/* The facts of the image file that are data, and its checksum. */
+/* The facts of the image file that are data. */
 #include "format.h"
-
-/* Compiled in, since loading one more shared library takes longer than verifying a small image. */
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 const image_section_kind keel_image_sections[IMAGE_SECTION_COUNT] = {
     [IMAGE_STRINGS] = {"strings", .row_size = 1},
@@ -25,7 +21,6 @@ const image_section_kind keel_image_sections[IMAGE_SECTION_COUNT] = {
     [IMAGE_IMMUTABLE_POINTERS] = {"imm.ptrs", .row_size = 1, .payload = true},
     [IMAGE_MUTABLE_POINTERS] = {"mut.ptrs", .row_size = 1, .payload = true},
     [IMAGE_MUTABLE_IMMEDIATES] = {"mut.imms", .row_size = 1, .payload = true, .optional = true},
-    [IMAGE_ADDRESS_MASK] = {"addrmask", .row_size = sizeof(image_address_mask)},
     [IMAGE_PARENT] = {"parent", .row_size = sizeof(image_parent)},
     [IMAGE_CHANGES] = {"changes", .row_size = sizeof(image_change)},
     [IMAGE_CHANGED_WORDS] = {"chg.data", .row_size = 1, .payload = true},
@@ -42,8 +37,3 @@ const image_section_id keel_image_segment_sections[SEGMENT_COUNT] = {
     [SEGMENT_IMMUTABLE] = IMAGE_IMMUTABLE,
     [SEGMENT_MUTABLE] = IMAGE_MUTABLE,
 };
-
-uint64_t keel_image_checksum(const void *bytes, size_t size)
-{
-    return XXH3_64bits(bytes, size);
-}

@@ -74,7 +74,6 @@ typedef enum image_section_id {
     IMAGE_IMMUTABLE_POINTERS,
     IMAGE_MUTABLE_POINTERS,
     IMAGE_MUTABLE_IMMEDIATES, /* a bitmap of the tagged slots that hold no pointer as saved */
-    IMAGE_ADDRESS_MASK,
     IMAGE_PARENT,
     IMAGE_CHANGES,
     IMAGE_CHANGED_WORDS,    /* the new contents of each change, one after another */
@@ -131,11 +130,6 @@ typedef enum image_root_form {
     ROOT_POINTER = SEGMENT_COUNT, /* as in a pointer slot: tagged, or into an ancestor */
     ROOT_IMMEDIATE,
 } image_root_form;
-
-/* The one row of an image whose pointers have tags above their addresses. */
-typedef struct image_address_mask {
-    uint64_t bits; /* the low bits of a pointer, which hold its address and any low tag */
-} image_address_mask;
 
 /* The one row of a child. Its pointers into its ancestors hold their own addresses. */
 typedef struct image_parent {
@@ -236,6 +230,16 @@ static inline void image_copy_record(void *to, const void *from, size_t size)
 static inline bool image_within(uint64_t offset, uint64_t size, uint64_t limit)
 {
     return offset <= limit && size <= limit - offset;
+}
+
+static inline bool image_holds(keel_range range, keel_addr address)
+{
+    return address - range.start < range.size;
+}
+
+static inline bool image_overlap(keel_range a, keel_range b)
+{
+    return a.size > 0 && b.size > 0 && (image_holds(a, b.start) || image_holds(b, a.start));
 }
 
 static inline bool image_is_power_of_two(uint64_t value)

@@ -21,6 +21,13 @@ bool keel_is_image_file(const char *path)
     return status == KEEL_OK && keel_is_image(start, sizeof start);
 }
 
+uint64_t keel_image_stated_size(const uint8_t *bytes, size_t size)
+{
+    if (size < sizeof(image_header) || !keel_is_image(bytes, size))
+        return 0;
+    return keel_read(bytes + offsetof(image_header, file_size), 8, KEEL_LITTLE_ENDIAN);
+}
+
 static size_t directory_end(const image_header *header)
 {
     return sizeof *header + (size_t)header->section_count * sizeof(image_entry);
@@ -52,7 +59,7 @@ static keel_status parse_header(const uint8_t *file, size_t size, image_header *
     size_t from = offsetof(image_header, version);
     if (keel_image_checksum(file + from, directory_end(header) - from) != header->checksum)
         return keel_fail(error, KEEL_MALFORMED, "header: damaged: its checksum does not match");
-    if (header->flags != 0)
+    if (header->flags & ~(uint64_t)IMAGE_APART)
         return keel_fail(error, KEEL_UNSUPPORTED, "header: flags %#" PRIx64 " need a newer loader",
                          header->flags);
     return KEEL_OK;
@@ -70,7 +77,7 @@ static image_section_id identify(uint64_t tag)
 
 /* `from` is the end of what comes before the section. */
 static keel_status verify_section(const uint8_t *file, size_t size, size_t from,
-                                  const image_entry *entry, keel_error *error)
+                                  const image_entry *entry, bool trusted, keel_error *error)
 {
     if (entry->offset < from || !image_within(entry->offset, entry->size, size))
         return keel_fail(error, KEEL_MALFORMED,
@@ -79,6 +86,8 @@ static keel_status verify_section(const uint8_t *file, size_t size, size_t from,
         if (file[i] != 0)
             return keel_fail(error, KEEL_MALFORMED, "damaged: padding byte %zu is not zero", i);
     }
+    if (trusted && entry->flags & IMAGE_PAYLOAD)
+        return KEEL_OK;
     if (keel_image_checksum(file + entry->offset, (size_t)entry->size) != entry->checksum)
         return keel_fail(error, KEEL_MALFORMED, "damaged: its checksum does not match");
     return KEEL_OK;
@@ -100,7 +109,8 @@ static keel_status record_section(const uint8_t *file, const image_entry *entry,
     contents->sections[id] = (image_section){.bytes = file + entry->offset,
                                              .size = (size_t)entry->size,
                                              .offset = entry->offset,
-                                             .address = entry->address};
+                                             .address = entry->address,
+                                             .checksum = entry->checksum};
     return KEEL_OK;
 }
 
@@ -115,8 +125,8 @@ static void locate_section(const image_entry *entry, keel_error *error)
     keel_error_locate(error, "section \"%s\" at offset %" PRIu64, tag, entry->offset);
 }
 
-keel_status keel_image_parse(const uint8_t *file, size_t size, image_contents *contents,
-                             keel_error *error)
+static keel_status parse(const uint8_t *file, size_t size, bool trusted, image_contents *contents,
+                         keel_error *error)
 {
     *contents = (image_contents){0};
     keel_status status = parse_header(file, size, &contents->header, error);
@@ -127,7 +137,7 @@ keel_status keel_image_parse(const uint8_t *file, size_t size, image_contents *c
     for (size_t i = 0; i < contents->header.section_count; i++) {
         image_entry entry;
         image_copy_record(&entry, file + sizeof(image_header) + i * sizeof entry, sizeof entry);
-        status = verify_section(file, size, end, &entry, error);
+        status = verify_section(file, size, end, &entry, trusted, error);
         if (status == KEEL_OK)
             status = record_section(file, &entry, contents, error);
         if (status != KEEL_OK) {
@@ -139,4 +149,16 @@ keel_status keel_image_parse(const uint8_t *file, size_t size, image_contents *c
     if (end != size)
         return keel_fail(error, KEEL_MALFORMED, "the bytes from offset %zu are in no section", end);
     return KEEL_OK;
+}
+
+keel_status keel_image_parse(const uint8_t *file, size_t size, image_contents *contents,
+                             keel_error *error)
+{
+    return parse(file, size, false, contents, error);
+}
+
+keel_status keel_image_parse_trusted(const uint8_t *file, size_t size, image_contents *contents,
+                                     keel_error *error)
+{
+    return parse(file, size, true, contents, error);
 }

@@ -10,30 +10,41 @@ enum {
 
 bool keel_image_relocated(const keel_image *image)
 {
-    return image->address != image->contents.header.address;
+    return image->moves.count > 0;
 }
 
 keel_range keel_image_range(const keel_image *image)
 {
-    return (keel_range){image->address, image->contents.header.span};
+    return (keel_range){image->parts[PART_MAIN].address, image->parts[PART_MAIN].own.size};
 }
 
-keel_addr keel_image_root(const keel_image *image, const char *name)
+static bool find_root(const image_contents *contents, const char *name, image_root *root)
 {
-    const image_contents *contents = &image->contents;
     for (size_t low = 0, high = image_row_count(contents, IMAGE_ROOTS); low < high;) {
         size_t middle = low + (high - low) / 2;
-        image_root root;
-        IMAGE_READ_ROW(contents, IMAGE_ROOTS, middle, &root);
-        int order = strcmp(name, image_string(contents, root.name));
+        IMAGE_READ_ROW(contents, IMAGE_ROOTS, middle, root);
+        int order = strcmp(name, image_string(contents, root->name));
         if (order == 0)
-            return image->segments[root.segment].address + root.offset;
+            return true;
         if (order < 0)
             high = middle;
         else
             low = middle + 1;
     }
-    return 0;
+    return false;
+}
+
+keel_addr keel_image_root(const keel_image *image, const char *name)
+{
+    image_root root;
+    while (image && !find_root(&image->contents, name, &root))
+        image = image->parent;
+    if (!image)
+        return 0;
+    if (root.segment < SEGMENT_COUNT)
+        return image->segments[root.segment].address + root.offset;
+    const image_moves moves = image_moves_of(image);
+    return root.segment == ROOT_POINTER ? keel_image_moved(&moves, root.offset) : root.offset;
 }
 
 size_t keel_image_object_count(const keel_image *image)
@@ -46,24 +57,27 @@ const keel_placement *keel_image_object(const keel_image *image, size_t index)
     return index < keel_image_object_count(image) ? &image->placements[index] : NULL;
 }
 
-static bool find_block(const image_contents *contents, const char *name, image_block *block,
-                       size_t *first_run)
+/* Returns the image that has the block, or NULL. */
+static const keel_image *find_block(const keel_image *image, const char *name, image_block *block,
+                                    size_t *first_run)
 {
-    *first_run = 0;
-    for (size_t i = 0; i < image_row_count(contents, IMAGE_BLOCKS); i++) {
-        IMAGE_READ_ROW(contents, IMAGE_BLOCKS, i, block);
-        if (strcmp(name, image_string(contents, block->name)) == 0)
-            return true;
-        *first_run += (size_t)block->run_count;
+    for (; image; image = image->parent) {
+        *first_run = 0;
+        for (size_t i = 0; i < image_row_count(&image->contents, IMAGE_BLOCKS); i++) {
+            IMAGE_READ_ROW(&image->contents, IMAGE_BLOCKS, i, block);
+            if (strcmp(name, image_string(&image->contents, block->name)) == 0)
+                return image;
+            *first_run += (size_t)block->run_count;
+        }
     }
-    return false;
+    return NULL;
 }
 
 uint64_t keel_image_block_size(const keel_image *image, const char *name)
 {
     image_block block;
     size_t first_run;
-    return find_block(&image->contents, name, &block, &first_run) ? block.size : 0;
+    return find_block(image, name, &block, &first_run) ? block.size : 0;
 }
 
 static keel_status map_block(const keel_image *image, const char *name, keel_range memory,
@@ -71,7 +85,8 @@ static keel_status map_block(const keel_image *image, const char *name, keel_ran
 {
     image_block block;
     size_t first_run;
-    if (!find_block(&image->contents, name, &block, &first_run))
+    image = find_block(image, name, &block, &first_run);
+    if (!image)
         return keel_fail(error, KEEL_NOT_FOUND, "the image has none of this name");
     if (memory.start % image->space->page_size != 0)
         return keel_fail(error, KEEL_INVALID, "%#" PRIx64 " is not the start of a page",

@@ -25,6 +25,9 @@ typedef struct keel_file_piece {
 KEEL_API keel_status keel_file_replace(const char *path, const keel_file_piece *pieces,
                                        size_t piece_count, keel_error *error);
 
+/* A path to the running program's own file. */
+#define KEEL_FILE_OF_PROGRAM "/proc/self/exe"
+
 /* A regular file, open for reading. The errors of the calls below leave the path to the caller. */
 typedef struct keel_file {
     int descriptor;

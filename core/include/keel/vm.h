@@ -17,6 +17,14 @@ KEEL_API keel_status keel_vm_protect(void *start, size_t size, keel_access acces
 
 KEEL_API void keel_vm_unmap(void *start, size_t size);
 
+enum {
+    KEEL_HUGE_PAGE = 2 << 20 /* the usual size; nothing but speed depends on it */
+};
+
+/* Replaces pages of the caller's with writable zeros that it is about to fill. They are all made at
+ * once, as huge pages where they can be, which is several times quicker than a fault for each. */
+KEEL_API keel_status keel_vm_renew(void *start, size_t size, keel_error *error);
+
 /* Memory for a stack: `guard` bytes that fault, then `size` that are writable. Both are multiples
  * of the page size. Returns the start of the guard, or NULL: never memory without its guard. */
 KEEL_API void *keel_vm_map_stack(size_t guard, size_t size, keel_error *error);

@@ -124,6 +124,18 @@ typedef struct keel_image_options {
     keel_image_position position;
     keel_space *space; /* a native one; NULL for the host's */
     const keel_allocator *allocator;
+    /* Does not verify the data and the code, which are then read only as they are touched. At its
+     * own address the image loads in a time that does not depend on their size. The header, the
+     * tables and the file's length are still checked. */
+    bool trusted;
+    /* For a child: the loaded image that it was saved on, whose mutable segment it changes. Nothing
+     * else may have changed that yet, or be using it meanwhile. A parent has one child at a time.
+     */
+    keel_image *parent;
+    /* Where to put the image and its mutable segment, in place of their own addresses: 0, or a
+     * multiple of 64 KiB and of the machine's largest page. `position` applies to these instead. */
+    keel_addr address;
+    keel_addr mutable_address;
 } keel_image_options;
 
 /* Verifies the whole file, maps it, never over anything else, and binds its imports. `options` may
@@ -131,23 +143,40 @@ typedef struct keel_image_options {
  * place and the cause:
  *
  *     KEEL_MALFORMED      not an image, or a truncated or damaged one
- *     KEEL_UNSUPPORTED    a newer format, another target or VM tag, or a missing CPU feature
+ *     KEEL_UNSUPPORTED    a newer format, another target, VM tag or parent, or a missing CPU
+ * feature
  *
  * An import that cannot be bound fails as keel_space_link does. While an image is loaded its file
  * may be removed, or replaced as keel_image_save does, but not written in place. */
 KEEL_API keel_image *keel_image_load(const char *path, const keel_image_options *options,
                                      keel_error *error);
 
-/* None of its code may be running or adopted by a heap. Blocks that were mapped stay. */
+/* Loads an image that starts within a file. Other bytes may follow it. Unless `offset` is a
+ * multiple of the page size, the image is copied rather than mapped. */
+KEEL_API keel_image *keel_image_load_at(const char *path, uint64_t offset,
+                                        const keel_image_options *options, keel_error *error);
+
+/* The same for the image that a file ends with, as after `cat program vm.img`. A NULL path means
+ * the running program. KEEL_NOT_FOUND if there is none. */
+KEEL_API keel_image *keel_image_load_appended(const char *path, const keel_image_options *options,
+                                              keel_error *error);
+
+/* Copies an image from memory, which may have any alignment and is not needed afterwards. */
+KEEL_API keel_image *keel_image_load_memory(const void *bytes, size_t size,
+                                            const keel_image_options *options, keel_error *error);
+
+/* None of its code may be running or adopted by a heap. Blocks that were mapped stay. A child puts
+ * back the words that loading it replaced, and a parent stays until its child is unloaded too. */
 KEEL_API void keel_image_unload(keel_image *image);
 
-/* False if it is at its own address, where no pointer needed fixing. */
+/* False if it and its ancestors are at their own addresses, where no pointer needed fixing. */
 KEEL_API bool keel_image_relocated(const keel_image *image);
 
-/* The addresses that it occupies. */
+/* The addresses that it occupies, but for a mutable segment that has an address of its own. */
 KEEL_API keel_range keel_image_range(const keel_image *image);
 
-/* The address of a root, or 0 if there is none of this name. */
+/* The value of a root, or 0 if there is none of this name. A child has the roots and the blocks of
+ * its ancestors, unless it has its own of the same name. */
 KEEL_API keel_addr keel_image_root(const keel_image *image, const char *name);
 
 /* The objects, in the order they were added, ready for keel_heap_adopt. NULL past the last. */
@@ -163,6 +192,37 @@ KEEL_API uint64_t keel_image_block_size(const keel_image *image, const char *nam
  * is afterwards protected and unmapped like any other. A block can be mapped many times. */
 KEEL_API keel_status keel_image_map_block(const keel_image *image, const char *name,
                                           keel_range memory, keel_error *error);
+
+/* For a collector. An image's objects never move or die, so it leaves a pointer to one as it is,
+ * and takes the mutable slots for roots. */
+
+typedef enum keel_segment {
+    KEEL_SEGMENT_NONE,
+    KEEL_SEGMENT_CODE, /* the immutable segment's machine code */
+    KEEL_SEGMENT_IO,
+    KEEL_SEGMENT_IMMUTABLE,
+    KEEL_SEGMENT_MUTABLE,
+} keel_segment;
+
+/* The bytes of one of the image's own segments. Empty if it has no such segment. */
+KEEL_API keel_range keel_image_segment(const keel_image *image, keel_segment segment);
+
+/* The segment, of the image or an ancestor, that holds the byte at an address. */
+KEEL_API keel_segment keel_image_segment_of(const keel_image *image, keel_addr address);
+
+/* Visits each word of the mutable segments, the ancestors' too, that may hold a pointer: pointer
+ * slots, and tagged slots whatever they held when they were saved. Host slots are not visited. */
+typedef void keel_slot_visitor(void *self, void *slot);
+KEEL_API void keel_image_each_slot(const keel_image *image, keel_slot_visitor *visit, void *self);
+
+/* Areas for the VM's own use. */
+
+/* Reserves the first `size` bytes, or for 0 all, of an area such as the host machine's
+ * local_mutable_area. `position` is as for an image, and `reserved->start` tells which way it went.
+ * The pages cost nothing, and fault until keel_vm_protect opens them. */
+KEEL_API keel_status keel_area_reserve(keel_range area, uint64_t size, keel_image_position position,
+                                       keel_range *reserved, keel_error *error);
+KEEL_API void keel_area_release(keel_range reserved);
 
 KEEL_END_DECLS
 
