@@ -83,7 +83,8 @@ static keel_status reserve_part(keel_image *image, image_part *part, keel_addr c
     if (status != KEEL_OK || part->address == part->own.start)
         return status;
     if (!image_addressable(contents->header.word_size, part->address, part->own.size - 1))
-        return keel_fail(error, KEEL_LIMIT, "%#" PRIx64 " does not fit its pointers", part->address);
+        return keel_fail(error, KEEL_LIMIT, "%#" PRIx64 " does not fit its pointers",
+                         part->address);
     image_move move = {part->own, part->address - part->own.start};
     return KEEL_PUSH(image->allocator, image->moves, move) ? KEEL_OK : image_out_of_memory(error);
 }
