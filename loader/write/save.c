@@ -30,13 +30,36 @@ static void lay_out_file(keel_image_writer *writer)
     header->file_size = end;
 }
 
+static bool fits_target(keel_image_writer *writer, keel_range range)
+{
+    return image_addressable(writer->machine->word_size, range.start, range.size) ||
+           keel_writer_fail(writer, KEEL_LIMIT,
+                            "%" PRIu64 " bytes at %#" PRIx64 " do not fit the addresses of %s",
+                            range.size, range.start, writer->machine->name);
+}
+
+static bool lay_out_apart(keel_image_writer *writer)
+{
+    image_header *header = &writer->contents.header;
+    image_section *section = &writer->contents.sections[IMAGE_MUTABLE];
+    header->flags |= IMAGE_APART;
+    section->address = writer->mutable_address + section->offset % header->page_size;
+    keel_range pages = image_segment_pages(&writer->contents, SEGMENT_MUTABLE);
+    if (image_overlap(pages, (keel_range){header->address, header->span}))
+        return keel_writer_fail(
+            writer, KEEL_INVALID,
+            "the mutable segment at %#" PRIx64 " overlaps the rest of the image", pages.start);
+    return fits_target(writer, pages);
+}
+
 /* Each segment starts as far into a page as it does in the file, so the file needs no padding. */
 static bool lay_out_memory(keel_image_writer *writer)
 {
     image_contents *contents = &writer->contents;
     image_header *header = &contents->header;
+    bool apart = writer->mutable_address != 0 && image_segment_size(contents, SEGMENT_MUTABLE) > 0;
     uint64_t end = 0;
-    for (image_segment_id id = 0; id < SEGMENT_COUNT; id++) {
+    for (image_segment_id id = 0; id < (apart ? SEGMENT_MUTABLE : SEGMENT_COUNT); id++) {
         uint64_t size = image_segment_size(contents, id);
         if (size == 0)
             continue;
@@ -46,11 +69,8 @@ static bool lay_out_memory(keel_image_writer *writer)
         end = keel_align_up(start + size + 1, header->page_size);
     }
     header->span = end ? end : header->page_size;
-    if (!image_addressable(header->word_size, header->address, header->span))
-        return keel_writer_fail(writer, KEEL_LIMIT,
-                                "%" PRIu64 " bytes at %#" PRIx64 " do not fit the addresses of %s",
-                                header->span, header->address, writer->machine->name);
-    return true;
+    return fits_target(writer, (keel_range){header->address, header->span}) &&
+           (!apart || lay_out_apart(writer));
 }
 
 static bool relocate_objects(keel_image_writer *writer)

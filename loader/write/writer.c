@@ -205,15 +205,25 @@ void keel_image_writer_free(keel_image_writer *writer)
     keel_release(allocator, writer);
 }
 
-void keel_image_set_address(keel_image_writer *writer, keel_addr address)
+static void set_address(keel_image_writer *writer, keel_addr *field, keel_addr address)
 {
-    image_header *header = &writer->contents.header;
+    uint64_t page = writer->contents.header.page_size;
     if (!keel_writer_is_open(writer))
         return;
-    if (address == 0 || address % header->page_size != 0)
+    if (address == 0 || address % page != 0)
         keel_writer_fail(writer, KEEL_INVALID,
                          "the address %#" PRIx64 " is not a positive multiple of %" PRIu64, address,
-                         header->page_size);
+                         page);
     else
-        header->address = address;
+        *field = address;
+}
+
+void keel_image_set_address(keel_image_writer *writer, keel_addr address)
+{
+    set_address(writer, &writer->contents.header.address, address);
+}
+
+void keel_image_set_mutable_address(keel_image_writer *writer, keel_addr address)
+{
+    set_address(writer, &writer->mutable_address, address);
 }

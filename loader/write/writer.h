@@ -45,6 +45,7 @@ struct keel_image_writer {
     keel_error error;
     bool finished;
     keel_features features;
+    keel_addr mutable_address; /* 0 to follow the rest */
     image_contents contents; /* its sections are set by the layout */
     writer_buffer sections[IMAGE_SECTION_COUNT];
     /* Bitmaps like that of the pointers, which the file does not need. */

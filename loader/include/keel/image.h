@@ -74,6 +74,10 @@ KEEL_API void keel_image_writer_free(keel_image_writer *writer);
  * of the machine's largest page. Images that are loaded together each want their own. */
 KEEL_API void keel_image_set_address(keel_image_writer *writer, keel_addr address);
 
+/* The same for the mutable segment, which otherwise follows the rest. It is then relocated alone if
+ * only its own address is taken. */
+KEEL_API void keel_image_set_mutable_address(keel_image_writer *writer, keel_addr address);
+
 KEEL_API void keel_image_add_region(keel_image_writer *writer, const keel_region *region);
 
 /* Adds machine code or IR, with its imports and its sections. `address` is where it is placed now
@@ -214,6 +218,13 @@ KEEL_API keel_segment keel_image_segment_of(const keel_image *image, keel_addr a
  * slots, and tagged slots whatever they held when they were saved. Host slots are not visited. */
 typedef void keel_slot_visitor(void *self, void *slot);
 KEEL_API void keel_image_each_slot(const keel_image *image, keel_slot_visitor *visit, void *self);
+
+/* Visits each heap object that was saved from a graph (keel/graph.h), the ancestors' too; within a
+ * segment, by address. Regions are not visited. KEEL_MALFORMED if their index is damaged. */
+struct keel_node;
+typedef void keel_node_visitor(void *self, const struct keel_node *node);
+KEEL_API keel_status keel_image_each_node(const keel_image *image, keel_node_visitor *visit,
+                                          void *self, keel_error *error);
 
 /* Areas for the VM's own use. */
 
