@@ -93,3 +93,8 @@ keel_space *keel_host_space(void)
     pthread_once(&once, start);
     return &host;
 }
+
+/* A host that has windows defines its own. */
+__attribute__((weak)) void keel_host_flush_windows(void)
+{
+}

@@ -57,6 +57,7 @@ void keel_walk(const keel_anchor *anchor, keel_frame_visitor *visit, void *user)
 {
     keel_addr pc = anchor->exit_pc;
     keel_addr sp = anchor->exit_sp;
+    keel_host_flush_windows();
     for (const keel_activation *at = anchor->innermost; at; at = at->outer) {
         if (at->exit_frame ? !walk_interpreted(at, visit, user)
                            : !walk_generated(at->heap, pc, sp, visit, user))

@@ -11,8 +11,9 @@ typedef struct keel_machine_frame {
     keel_function function;
     keel_addr pc;
     keel_addr sp;
-    keel_addr top;  /* the caller's sp at the call */
-    keel_addr link; /* the link register, which is known only at a trap; else 0 */
+    keel_addr top;    /* the caller's sp at the call */
+    keel_addr link;   /* the link register, which is known only at a trap; else 0 */
+    keel_addr window; /* where its register window is saved, on a machine that has them */
 } keel_machine_frame;
 
 /* The frame that stands at a trap, or at a return address with the sp that the return gives. False
@@ -26,6 +27,12 @@ bool keel_frame_step(keel_machine_frame *frame);
 
 /* Reads the word that is as far below the frame's top as a column of its function says. */
 bool keel_frame_word(const keel_machine_frame *frame, keel_function_column column, keel_addr *word);
+
+/* What a frame's sp is above the thread's. */
+KEEL_INLINE uint32_t keel_reserved_bytes(const keel_heap *heap)
+{
+    return heap->space->machine->windows.reserved_bytes;
+}
 
 KEEL_INLINE bool keel_frame_is_stub(const keel_machine_frame *frame)
 {

@@ -18,6 +18,20 @@ static bool report_to_stub(const keel_machine_frame *stub, keel_cause cause, kee
     return true;
 }
 
+/* A thread resumes with the register window that is at its sp. */
+static bool move_window(const keel_machine_frame *frame, keel_addr sp)
+{
+    keel_space *space = frame->function.code->heap->space;
+    const uint32_t size = space->machine->windows.saved_bytes;
+    if (!size)
+        return true;
+    const void *from = space->view(space, frame->window, size);
+    void *to = space->view(space, sp, size);
+    if (from && to)
+        memmove(to, from, size);
+    return from && to;
+}
+
 static bool unwind_to_stub(const keel_heap *heap, keel_fault *fault)
 {
     keel_machine_frame frame;
@@ -31,10 +45,11 @@ static bool unwind_to_stub(const keel_heap *heap, keel_fault *fault)
             return false;
     } while (!keel_frame_is_stub(&frame));
 
-    if (!report_to_stub(&frame, cause, fault->pc))
+    const keel_addr sp = frame.sp - keel_reserved_bytes(heap);
+    if (!report_to_stub(&frame, cause, fault->pc) || !move_window(&frame, sp))
         return false;
     fault->pc = frame.pc;
-    fault->sp = frame.sp;
+    fault->sp = sp;
     return true;
 }
 

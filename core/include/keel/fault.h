@@ -19,6 +19,10 @@ typedef struct keel_fault {
     keel_addr pc;      /* a listener that takes the fault sets where the thread resumes */
     keel_addr sp;      /* with no bias. On a host with no port, pc and sp are 0 and cannot be set */
     keel_addr link;    /* the link register, or 0 on a machine with none */
+    /* On a machine with register windows, where the faulting function's is saved. Its callers' are
+     * on the stack. A listener that changes `sp` leaves there the window that the thread resumes
+     * with. */
+    keel_addr window;
     /* Where bits of a function pointer choose the instruction set, they do so in `pc` too. These
      * are the ones that were set at the fault: a plain address needs them to resume in the same
      * set. */

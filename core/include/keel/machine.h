@@ -27,12 +27,22 @@ typedef struct keel_range {
     uint64_t size;
 } keel_range;
 
+/* Register windows, on a machine that has them. A function's window is written at its sp, but only
+ * when the processor runs out of windows, or by keel_host_flush_windows. */
+typedef struct keel_windows {
+    uint16_t saved_bytes;    /* 0 on any other machine */
+    uint16_t reserved_bytes; /* at sp, those among them. A back end's sp stands just above. */
+    uint16_t link_offset;    /* of the saved register that leads back to the caller */
+    uint16_t link_skip;      /* from that to the return address */
+} keel_windows;
+
 typedef struct keel_machine {
     const char *name;
     uint32_t word_size; /* in bytes */
     keel_byte_order byte_order;
     uint32_t largest_page;
     uint32_t stack_alignment;
+    keel_windows windows;
     const char *const *feature_names;
     uint32_t feature_count;
     /* The default address map: ranges that are likely to be free (`keel probe` finds some). */
@@ -53,6 +63,10 @@ KEEL_INLINE uint64_t keel_low_word(const keel_machine *machine, uint64_t bits)
 /* The machine that this process runs on, and the features that it has. Bound at link time. */
 KEEL_API const keel_machine *keel_host_machine(void);
 KEEL_API keel_features keel_host_features(void);
+
+/* Writes the register windows of all of this call's callers to the stack, if the machine has any.
+ */
+KEEL_API void keel_host_flush_windows(void);
 
 KEEL_END_DECLS
 
