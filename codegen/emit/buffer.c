@@ -36,6 +36,7 @@ bool keel_buffer_init(keel_buffer *b, const keel_target *target, keel_features f
         !KEEL_RESERVE(allocator, b->labels, FIRST_RECORDS))
         return false;
     b->labels.items[0] = (keel_mark){0};
+    b->first_look = keel_next_look(target, 0);
     keel_buffer_forget_deadlines(b);
     keel_buffer_clear(b);
     return true;

@@ -13,12 +13,13 @@ bool keel_buffer_init(keel_buffer *b, const keel_target *target, keel_features f
                       const keel_allocator *allocator, keel_error *error);
 void keel_buffer_release(keel_buffer *b);
 
-KEEL_COLD void keel_buffer_forget_deadlines(keel_buffer *b);
+void keel_buffer_forget_deadlines(keel_buffer *b);
 
 KEEL_INLINE void keel_buffer_forget_code(keel_buffer *b)
 {
     if (KEEL_UNLIKELY(b->has_deadlines))
         keel_buffer_forget_deadlines(b);
+    b->held_below = 0;
     b->fixups.count = 0;
     for (keel_note_kind kind = 0; kind < KEEL_NOTE_KINDS; kind++)
         b->notes[kind].count = 0;

@@ -13,7 +13,7 @@ static uint32_t bucket_of(uint64_t bits)
 }
 
 /* NULL when memory runs out. */
-static keel_constant *append(keel_buffer *b, uint64_t bits, uint32_t size, uint32_t older)
+KEEL_INLINE keel_constant *append(keel_buffer *b, uint64_t bits, uint32_t size, uint32_t older)
 {
     const keel_constant constant = {
         .bits = bits,
@@ -28,6 +28,7 @@ static keel_constant *append(keel_buffer *b, uint64_t bits, uint32_t size, uint3
     }
     b->has_deadlines = true;
     b->deadlines.pool_bytes += size;
+    b->deadlines.pool_sizes |= size;
     return &b->pool.items[b->pool.count - 1];
 }
 
@@ -55,8 +56,8 @@ keel_label keel_buffer_constant(keel_buffer *b, uint64_t bits)
     return (keel_label){constant ? constant->label : 0};
 }
 
-static void load_from(keel_buffer *b, keel_constant *constant, const uint8_t *at, uint16_t kind,
-                      uint32_t detail)
+KEEL_INLINE void load_from(keel_buffer *b, keel_constant *constant, const uint8_t *at,
+                           uint16_t kind, uint32_t detail)
 {
     const keel_mark load = keel_buffer_mark(b, at);
     const uint32_t reach = b->target->fixup_kinds[kind].reach;
@@ -108,11 +109,12 @@ void keel_buffer_pooled_site(keel_buffer *b, const uint8_t *at, uint16_t kind, u
 
 /* A pool being written. A wide entry may leave a gap before it, for the next narrow one. */
 typedef struct filling {
+    keel_byte_order order;
     uint32_t start;
     uint32_t gap; /* its offset, or 0 */
 } filling;
 
-static void write_entry(keel_buffer *b, filling *pool, const keel_constant *constant)
+KEEL_INLINE void write_entry(keel_buffer *b, filling *pool, const keel_constant *constant)
 {
     uint8_t *at = b->cursor;
     if (constant->size == NARROW && pool->gap) {
@@ -124,17 +126,12 @@ static void write_entry(keel_buffer *b, filling *pool, const keel_constant *cons
         at += NARROW;
     }
     b->labels.items[constant->label] = keel_buffer_mark(b, at);
-    keel_write(at, constant->size, b->target->machine->byte_order, constant->bits);
+    if (constant->size == NARROW)
+        keel_write(at, NARROW, pool->order, constant->bits);
+    else
+        keel_write(at, WIDE, pool->order, constant->bits);
     if (at >= b->cursor)
         keel_buffer_advance(b, at + constant->size);
-}
-
-static uint32_t widest_of(const keel_buffer *b)
-{
-    for (uint32_t i = 0; i < b->pool.count; i++)
-        if (b->pool.items[i].size == WIDE)
-            return WIDE;
-    return NARROW;
 }
 
 /* The deadline lets an entry lie anywhere in the pool, unless it was the one to bring the deadline
@@ -154,8 +151,8 @@ void keel_buffer_place_pool(keel_buffer *b)
 {
     if (b->pool.count == 0)
         return;
-    keel_buffer_align(b, widest_of(b));
-    filling pool = {.start = keel_buffer_size(b)};
+    keel_buffer_align(b, b->deadlines.pool_sizes & WIDE ? WIDE : NARROW);
+    filling pool = {.order = b->target->machine->byte_order, .start = keel_buffer_size(b)};
     const uint32_t note = b->notes[KEEL_NOTE_DATA].count;
     keel_buffer_note(b, KEEL_NOTE_DATA, b->cursor, 0);
     write_entries(b, &pool);
@@ -163,5 +160,6 @@ void keel_buffer_place_pool(keel_buffer *b)
 
     b->pool.count = 0;
     b->deadlines.pool_bytes = 0;
+    b->deadlines.pool_sizes = 0;
     b->deadlines.pool_latest = KEEL_NEVER;
 }

@@ -10,8 +10,7 @@ static uint32_t limit_of(const keel_buffer *b)
 {
     const keel_deadlines *deadlines = &b->deadlines;
     const uint32_t due = least(keel_pool_due(deadlines), deadlines->next_look);
-    return least(due > deadlines->held_below ? due : deadlines->held_below,
-                 b->bytes.capacity - KEEL_OP_BYTES);
+    return least(due > b->held_below ? due : b->held_below, b->bytes.capacity - KEEL_OP_BYTES);
 }
 
 void keel_buffer_forget_deadlines(keel_buffer *b)
@@ -19,17 +18,16 @@ void keel_buffer_forget_deadlines(keel_buffer *b)
     b->pool.count = 0;
     b->detours.count = 0;
     b->sites.count = 0;
-    b->deadlines =
-        (keel_deadlines){.pool_latest = KEEL_NEVER, .next_look = keel_next_look(b->target, 0)};
-    b->first_limit = limit_of(b);
+    b->deadlines = (keel_deadlines){.pool_latest = KEEL_NEVER, .next_look = b->first_look};
+    b->first_limit = least(b->first_look, b->bytes.capacity - KEEL_OP_BYTES);
     b->has_deadlines = false;
 }
 
 /* The pool comes first, as loads reach less far than branches. */
-static void place_island(keel_buffer *b, bool is_dead_end, bool has_veneers)
+KEEL_INLINE void place_island(keel_buffer *b, bool is_dead_end, bool has_veneers)
 {
     const uint32_t fixups = b->fixups.count;
-    b->deadlines.held_below = KEEL_NEVER;
+    b->held_below = KEEL_NEVER;
     keel_label after = {0};
     if (!is_dead_end) {
         after = keel_buffer_label(b);
@@ -42,7 +40,7 @@ static void place_island(keel_buffer *b, bool is_dead_end, bool has_veneers)
     }
     if (!is_dead_end)
         keel_buffer_bind(b, after);
-    b->deadlines.held_below = 0;
+    b->held_below = 0;
 }
 
 /* Whether the veneers cannot wait for `ahead` more bytes. If they can, sets the next look. */
@@ -62,7 +60,7 @@ static void attend(keel_buffer *b, bool is_dead_end, uint64_t ahead)
 {
     if (!keel_buffer_grow(b))
         return;
-    if (keel_buffer_size(b) >= b->deadlines.held_below) {
+    if (keel_buffer_size(b) >= b->held_below) {
         const bool has_veneers = are_veneers_due(b, ahead);
         if (has_veneers ||
             (b->pool.count && keel_buffer_size(b) + ahead >= keel_pool_due(&b->deadlines)))
@@ -83,17 +81,10 @@ void keel_buffer_use_dead_end(keel_buffer *b)
     attend(b, true, KEEL_EARLY_ISLAND);
 }
 
-void keel_buffer_keep_together(keel_buffer *b, uint32_t bytes)
+void keel_buffer_make_way(keel_buffer *b, uint32_t bytes)
 {
-    const uint64_t ahead = (uint64_t)bytes * KEEL_GROWTH_BY_POOLS;
-    if ((uint64_t)keel_buffer_size(b) + bytes < b->deadlines.held_below)
-        return;
-    if (KEEL_UNLIKELY(b->limit - b->cursor <= (int64_t)ahead)) {
-        b->deadlines.held_below = 0;
-        attend(b, false, ahead);
-    }
-    b->has_deadlines = true;
-    b->deadlines.held_below = keel_buffer_size(b) + least(bytes, KEEL_MAX_CODE_BYTES) + 1;
+    b->held_below = 0;
+    attend(b, false, (uint64_t)bytes * KEEL_GROWTH_BY_POOLS);
 }
 
 /* In a function that is shorter than the reach, the labels are near, and the calls can take veneers

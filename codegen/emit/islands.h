@@ -14,11 +14,6 @@ KEEL_INLINE bool keel_buffer_failed(const keel_buffer *b)
     return b->error->status != KEEL_OK;
 }
 
-KEEL_INLINE uint32_t keel_buffer_size(const keel_buffer *b)
-{
-    return (uint32_t)(b->cursor - b->bytes.items);
-}
-
 /* Makes room for an operation, and leaves `limit` to be set. False if the buffer has failed. */
 bool keel_buffer_grow(keel_buffer *b);
 

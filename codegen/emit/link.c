@@ -3,20 +3,22 @@
 
 #include "emit/islands.h"
 
-/* KEEL_UNBOUND while the function is not defined. */
-static uint32_t offset_of(const keel_unit *unit, keel_symbol function)
+KEEL_INLINE uint32_t offset_of(const keel_unit *unit, uint32_t function)
 {
-    if (function.index >= KEEL_FIRST_PLACEHOLDER ||
-        unit->symbols.items[function.index].row == KEEL_ABSENT)
-        return KEEL_UNBOUND;
-    return keel_read_le32(keel_unit_column(unit, function, KEEL_FUNCTION_OFFSET));
+    return keel_read_le32(keel_unit_column(unit, (keel_symbol){function}, KEEL_FUNCTION_OFFSET));
+}
+
+static bool is_defined(const keel_unit *unit, uint32_t function)
+{
+    return function < KEEL_FIRST_PLACEHOLDER && unit->symbols.items[function].row != KEEL_ABSENT;
 }
 
 /* The reach of a call that has no veneer and may need one, and 0 for the rest. */
 static uint32_t risk_of(const keel_unit *unit, const keel_reloc *reloc)
 {
     const uint32_t reach = unit->object.machine->reloc_kinds[reloc->kind].reach;
-    const uint32_t to = offset_of(unit, (keel_symbol){reloc->target});
+    const uint32_t to =
+        is_defined(unit, reloc->target) ? offset_of(unit, reloc->target) : KEEL_UNBOUND;
     return !reloc->addend && keel_is_at_risk(reloc->offset, to, reach) ? reach : 0;
 }
 
@@ -32,7 +34,7 @@ static keel_risks risks_of(keel_unit *unit)
 static void write_veneers(keel_unit *unit, keel_buffer *b)
 {
     keel_veneers veneers = {0};
-    b->deadlines.held_below = KEEL_NEVER;
+    b->held_below = KEEL_NEVER;
     for (uint32_t i = unit->first_at_risk; i < unit->relocs.count; i++) {
         const keel_reloc *reloc = &unit->relocs.items[i];
         if (risk_of(unit, reloc))
@@ -73,12 +75,14 @@ void keel_unit_make_way(keel_unit *unit, const keel_buffer *b)
 static bool settle(keel_unit *unit, keel_reloc *reloc)
 {
     const keel_reloc_kind *kind = &unit->object.machine->reloc_kinds[reloc->kind];
-    uint32_t to = offset_of(unit, (keel_symbol){reloc->target});
+    uint32_t to = offset_of(unit, reloc->target);
     if (KEEL_UNLIKELY(reloc->addend) && keel_is_at_risk(reloc->offset, to, kind->reach))
         to = (uint32_t)reloc->addend;
+    if (kind->pc_relative && kind->apply(unit->bytes.items + reloc->offset, reloc->offset, to))
+        return true;
     reloc->target = KEEL_RELOC_SELF;
     reloc->addend = (int32_t)to;
-    return kind->pc_relative && kind->apply(unit->bytes.items + reloc->offset, reloc->offset, to);
+    return false;
 }
 
 void keel_unit_link(keel_unit *unit)

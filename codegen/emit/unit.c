@@ -9,6 +9,8 @@ enum {
     ROW_BYTES = 4 * KEEL_FUNCTION_COLUMNS,
 };
 
+#define FIRST_TABLE_OF_NOTES KEEL_TABLE_TRAPS
+
 bool keel_unit_init(keel_unit *unit, const keel_machine *machine, keel_features features,
                     const keel_allocator *allocator)
 {
@@ -41,13 +43,18 @@ void keel_unit_reset(keel_unit *unit)
     unit->undefined = 0;
     unit->object.alignment = 16;
     unit->bytes.count = 0;
-    for (keel_table table = 0; table < KEEL_TABLE_COUNT; table++)
+    for (keel_table table = 0; table < FIRST_TABLE_OF_NOTES; table++)
         unit->tables[table].count = table == KEEL_TABLE_STRINGS;
+    if (unit->has_notes) {
+        for (keel_table table = FIRST_TABLE_OF_NOTES; table < KEEL_TABLE_COUNT; table++)
+            unit->tables[table].count = 0;
+        unit->first_at_risk = 0;
+        unit->has_notes = false;
+    }
     unit->symbols.count = 0;
     unit->relocs.count = 0;
     unit->imports.count = 0;
     unit->next_look = unit->first_look;
-    unit->first_at_risk = 0;
 }
 
 void keel_unit_out_of_memory(keel_unit *unit)
@@ -74,7 +81,7 @@ static uint32_t new_string(keel_unit *unit, size_t length)
     return extend(unit, KEEL_TABLE_STRINGS, (uint64_t)length + 1) ? offset : 0;
 }
 
-static uint32_t copy_string(keel_unit *unit, const char *text)
+KEEL_INLINE uint32_t copy_string(keel_unit *unit, const char *text)
 {
     if (!text || !*text)
         return 0;
@@ -247,6 +254,7 @@ static void add_sites(keel_unit *unit, const keel_buffer *b, uint32_t origin)
 static __attribute__((noinline)) void add_notes(keel_unit *unit, const keel_buffer *b,
                                                 uint32_t origin, uint32_t first_reloc)
 {
+    unit->has_notes = true;
     add_rows(unit, KEEL_TABLE_TRAPS, b, KEEL_NOTE_TRAP, origin);
     add_rows(unit, KEEL_TABLE_DEPTHS, b, KEEL_NOTE_DEPTH, origin);
     add_rows(unit, KEEL_TABLE_DATA, b, KEEL_NOTE_DATA, origin);
@@ -367,6 +375,8 @@ const keel_object *keel_unit_finish(keel_unit *unit)
 #pragma GCC unroll 8
     for (keel_table table = 0; table < KEEL_TABLE_COUNT; table++) {
         const keel_bytes *bytes = &unit->tables[table];
+        if (table == FIRST_TABLE_OF_NOTES && !unit->has_notes)
+            break;
         if (bytes->count)
             unit->sections[sections++] =
                 (keel_section){KEEL_TABLE_TAG(table), bytes->count, bytes->items};

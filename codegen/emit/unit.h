@@ -23,6 +23,8 @@ typedef struct keel_unit {
     const keel_allocator *allocator;
     keel_object object;
     bool finished;
+    bool
+        has_notes; /* without any, the tables after the strings are empty, and no call is at risk */
     uint32_t undefined; /* the functions that are declared and have no body yet */
 
     keel_bytes bytes;

@@ -89,23 +89,6 @@ KEEL_INLINE uint8_t *set_flags(uint8_t *p, keel_test test)
                  : compare_with_imm(p, sf, test.ra, test.imm);
 }
 
-/* What holds after set_flags when the test does. A NaN sets C and V. */
-KEEL_INLINE a64_cond cond_of(keel_test test)
-{
-    /* clang-format off */
-    static const uint8_t conds[KEEL_COND_COUNT][2] = {
-        /*                 integers floats */
-        [KEEL_EQ] =       {COND_EQ, COND_EQ}, [KEEL_NE] =       {COND_NE, COND_NE},
-        [KEEL_LT] =       {COND_LT, COND_MI}, [KEEL_GE] =       {COND_GE, COND_GE},
-        [KEEL_GT] =       {COND_GT, COND_GT}, [KEEL_LE] =       {COND_LE, COND_LS},
-        [KEEL_ULT] =      {COND_LO, COND_LT}, [KEEL_UGE] =      {COND_HS, COND_PL},
-        [KEEL_UGT] =      {COND_HI, COND_HI}, [KEEL_ULE] =      {COND_LS, COND_LE},
-        [KEEL_NO_BITS] =  {COND_EQ},          [KEEL_ANY_BITS] = {COND_NE},
-    };
-    /* clang-format on */
-    return conds[test.cond][keel_type_is_float(test.type)];
-}
-
 void keel_aarch64_compare(keel_buffer *b, keel_test test, keel_reg rd)
 {
     const a64_word cset = OP_CSINC | (cond_of(test) ^ 1U) << 12;

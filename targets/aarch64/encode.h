@@ -5,6 +5,7 @@
 #ifndef KEEL_AARCH64_ENCODE_H
 #define KEEL_AARCH64_ENCODE_H
 
+#include "../arm/conditions.h"
 #include "machine.h"
 
 #include <keel/imm_aarch64.h>
@@ -21,12 +22,6 @@ enum {
     OWN_SCRATCH = X17, /* and these the emitters' */
     OWN_FLOAT_SCRATCH = V31,
 };
-
-/* Flipping the low bit negates a condition. */
-typedef enum a64_cond {
-    COND_EQ, COND_NE, COND_HS, COND_LO, COND_MI, COND_PL,
-    COND_HI = 8, COND_LS, COND_GE, COND_LT, COND_GT, COND_LE,
-} a64_cond;
 /* clang-format on */
 
 typedef uint32_t a64_word;

@@ -135,22 +135,30 @@ Test(true_reaches, an_object_may_be_longer_than_a_call_reaches)
     on_ports_with_islands(cross_a_huge_object, true);
 }
 
+static const double awkward = 0x1.23456789abcdep7;
+
+/* Loads a double from the pool, and returns its register. */
+static keel_reg begin_with_a_double(keel_symbol function)
+{
+    int64_t bits = 0;
+    memcpy(&bits, &awkward, sizeof bits);
+    keel_asm_begin(as, function);
+    keel_asm_enter(as, 0, 0);
+    keel_asm_const(as, KEEL_F64, temporary(KEEL_F64, 0), bits);
+    return temporary(KEEL_F64, 0);
+}
+
 static void load_a_double_before(uint32_t gap)
 {
-    const double value = 0x1.23456789abcdep7;
-    int64_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    const keel_reg reg = temporary(KEEL_F64, 0);
     const keel_symbol function = keel_asm_declare_as(as, "f", "() -> f64");
-    keel_asm_begin(as, function);
-    keel_asm_const(as, KEEL_F64, reg, bits);
+    const keel_reg reg = begin_with_a_double(function);
     fill_by(gap - gap % 512, STEP);
     fill(gap % 512);
     keel_asm_return(as, &reg, 1);
-    cr_assert_eq(count_data(finish(), KEEL_DATA_POOL).bytes, sizeof value);
+    cr_assert_eq(count_data(finish(), KEEL_DATA_POOL).bytes, sizeof awkward);
     if (is_native()) {
         keel_code *code = place();
-        cr_assert_eq(((double (*)(void))keel_code_pointer(code, function))(), value);
+        cr_assert_eq(((double (*)(void))keel_code_pointer(code, function))(), awkward);
         keel_code_free(code);
     }
     keel_asm_reset(as);
@@ -172,4 +180,31 @@ static void sweep_each_load_reach(void)
 Test(true_reaches, a_pooled_constant_survives_code_as_long_as_its_reach)
 {
     on_ports_with_islands(sweep_each_load_reach, false);
+}
+
+/* The pool falls due among calls, each of which must end as far after its relocation as the first.
+ */
+static void call_until_the_pool_is_placed(void)
+{
+    const keel_buffer *b = &keel_asm_head_of(as)->buffer;
+    for (uint32_t lead = 0; lead < 32; lead += 4) {
+        const keel_symbol callees[] = {declare_unary(), keel_asm_import(as, "g", "()")};
+        begin_with_a_double(callees[0]);
+        fill(lead / 8 * 4);
+        for (uint32_t calls = 0, first_length = 0; b->pool.count; calls++) {
+            keel_asm_call(as, callees[lead / 4 % 2]);
+            const uint32_t length =
+                keel_buffer_size(b) - b->notes[KEEL_NOTE_RELOC].items[calls].mark.offset;
+            first_length = calls ? first_length : length;
+            if (length != first_length)
+                cr_assert_fail("call %u is parted from its return address", calls);
+        }
+        cr_assert_eq(b->notes[KEEL_NOTE_DATA].count, 1);
+        keel_asm_reset(as);
+    }
+}
+
+Test(true_reaches, no_pool_comes_between_a_call_and_its_return_address)
+{
+    on_ports_with_islands(call_until_the_pool_is_placed, false);
 }

@@ -90,8 +90,8 @@ typedef struct keel_noted_site {
 typedef struct keel_deadlines {
     uint32_t pool_latest; /* the least `latest` of the queued constants */
     uint32_t pool_bytes;
+    uint32_t pool_sizes;  /* of its entries, or-ed together */
     uint32_t next_look;   /* no branch needs a veneer before this offset */
-    uint32_t held_below;  /* no island starts below this offset */
     uint32_t first_fixup; /* the fixups and relocations before these two are sure to reach */
     uint32_t first_reloc;
 } keel_deadlines;
@@ -116,8 +116,10 @@ typedef struct keel_buffer {
     KEEL_ARRAY(keel_detour) detours;
     KEEL_ARRAY(keel_noted_site) sites;
     keel_deadlines deadlines;
-    uint32_t first_limit; /* the offset of `limit` in an empty buffer */
-    bool has_deadlines;   /* those from `pool` on may differ from an empty buffer's */
+    uint32_t held_below; /* no island starts below this offset */
+    uint32_t first_look; /* these two are the offsets of an empty buffer's next_look and limit */
+    uint32_t first_limit;
+    bool has_deadlines; /* the three arrays above, or `deadlines`, are in use */
     uint32_t pool_buckets[KEEL_POOL_BUCKETS];
 
     const keel_target *target;
@@ -134,6 +136,11 @@ KEEL_INLINE void keel_buffer_advance(keel_buffer *b, uint8_t *cursor)
         keel_buffer_make_room(b);
 }
 
+KEEL_INLINE uint32_t keel_buffer_size(const keel_buffer *b)
+{
+    return (uint32_t)(b->cursor - b->bytes.items);
+}
+
 KEEL_API KEEL_COLD void keel_buffer_use_dead_end(keel_buffer *b);
 
 /* Ends an operation that control never falls out of, after which an island needs no jump. */
@@ -144,10 +151,19 @@ KEEL_INLINE void keel_buffer_dead_end(keel_buffer *b, uint8_t *cursor)
         keel_buffer_use_dead_end(b);
 }
 
+KEEL_API KEEL_COLD void keel_buffer_make_way(keel_buffer *b, uint32_t bytes);
+
 /* No island falls within the next `bytes`, or at their end; one may come first, so call this before
  * taking the cursor. A load or a branch among them must reach well past that end. A later call that
  * asks for bytes beyond it starts afresh. */
-KEEL_API void keel_buffer_keep_together(keel_buffer *b, uint32_t bytes);
+KEEL_INLINE void keel_buffer_keep_together(keel_buffer *b, uint32_t bytes)
+{
+    if (keel_buffer_size(b) + bytes < b->held_below)
+        return;
+    if (KEEL_UNLIKELY(b->limit - b->cursor <= (int64_t)bytes * KEEL_GROWTH_BY_POOLS))
+        keel_buffer_make_way(b, bytes);
+    b->held_below = keel_buffer_size(b) + bytes + 1;
+}
 
 KEEL_INLINE keel_mark keel_buffer_mark(const keel_buffer *b, const uint8_t *at)
 {

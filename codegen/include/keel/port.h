@@ -8,9 +8,9 @@
  *   - On a 64-bit machine it leaves an i32 in the one form that the port chooses, and may rely on
  *     that form in its operands. KEEL_OP_WRAP makes that form of any bits.
  *
- * Shared code keeps a value in a class's `scratch` only across moves, loads, stores of a whole
- * register, constants of that class and addresses, and in one class's at a time. It may pass it as
- * `rb` to a rule with no `imm` form, or to a test of floats.
+ * Shared code keeps a value in a class's `scratch` only across moves of registers, and in one
+ * class's at a time. It may store that scratch, at any address, and pass it as `rb` to a rule with
+ * no `imm` form or to a test of floats.
  *
  * A 32-bit port never sees an i64. It has the rules of KEEL_HALF_OPS, where those for adding and
  * subtracting are optional. They are the one exception about flags: moves, loads, stores and

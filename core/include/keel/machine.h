@@ -14,10 +14,11 @@ typedef struct keel_reloc_kind {
     const char *name;
     uint8_t size;     /* the bytes that `apply` touches */
     bool pc_relative; /* so it still holds when the site and its target move together */
+    /* How far a direct call is sure to reach from its first byte, either way; 0 for any distance.
+     */
+    uint32_t reach;
     /* Makes the bytes at `site`, which run at `address`, refer to `target`. False: out of reach. */
     bool (*apply)(uint8_t *site, keel_addr address, keel_addr target);
-    /* How far a direct call is sure to reach from `site`, either way; 0 for any distance. */
-    uint32_t reach;
     /* The inverse of `apply`, for a kind that a patch site has. */
     keel_addr (*read)(const uint8_t *site, keel_addr address);
 } keel_reloc_kind;
