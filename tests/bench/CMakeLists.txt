@@ -6,7 +6,11 @@ file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
 add_executable(keel-bench ${sources})
 target_link_libraries(keel-bench PRIVATE Keel::keel asmjit::asmjit m)
 target_compile_definitions(keel-bench PRIVATE
+  KEEL_START="$<TARGET_FILE:keel-bench-start>"
   KEEL_WASM="$<TARGET_FILE:keel-wasm>"
   PROGRAMS="${PROJECT_BINARY_DIR}/programs"
   V8_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/v8.mjs")
-add_dependencies(keel-bench keel-wasm programs)
+add_dependencies(keel-bench keel-bench-start keel-wasm programs)
+
+add_executable(keel-bench-start start/main.c)
+target_link_libraries(keel-bench-start PRIVATE keel_loader)

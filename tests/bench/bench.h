@@ -17,6 +17,7 @@ typedef struct bench_options {
 
 /* The suites. A new one needs a line here, and one in main.c. */
 void bench_emit(const bench_options *options);
+void bench_image(const bench_options *options);
 void bench_ir(const bench_options *options);
 void bench_port(const bench_options *options);
 void bench_scale(const bench_options *options);

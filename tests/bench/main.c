@@ -19,6 +19,7 @@ typedef struct suite {
 
 static const suite suites[] = {
     {"emit", bench_emit, "the portable assembler against asmjit's Assembler"},
+    {"image", bench_image, "loading and saving a heap of pairs, against dlopen and SBCL"},
     {"ir", bench_ir, "the fast tier against asmjit's Compiler"},
     {"port", bench_port, "generating for each other port against generating for the host"},
     {"scale", bench_scale, "a large function against ten times the cost of one a tenth its size"},
