@@ -1,4 +1,5 @@
 /* Jump tables, the addresses of labels, and a function of several megabytes. */
+#include "padding.h"
 #include "probe.h"
 
 #include <stdlib.h>
@@ -95,7 +96,8 @@ ASM_TEST(labels, a_label_that_nothing_uses_need_not_be_bound)
 ASM_TEST(labels, a_function_of_several_megabytes_runs)
 {
     enum {
-        STEPS = 400000
+        STEPS = 80000,
+        NOPS = 56, /* bytes in each, which cost an emulator less than more steps would */
     };
     const keel_reg rest = temp(0);
     const keel_reg sum = temp(1);
@@ -109,7 +111,8 @@ ASM_TEST(labels, a_function_of_several_megabytes_runs)
     for (int64_t i = 0; i < STEPS; i++) {
         const keel_label skip = keel_asm_label(as);
         keel_asm_branch_imm(as, KEEL_NO_BITS, KEEL_PTR, rest, i % 4, skip);
-        keel_asm_binary_imm(as, KEEL_OP_ADD, KEEL_PTR, sum, sum, i);
+        keel_asm_binary_imm(as, KEEL_OP_ADD, KEEL_PTR, sum, sum, 5 * i);
+        pad(NOPS);
         keel_asm_bind(as, skip);
     }
     keel_asm_binary_imm(as, KEEL_OP_SUB, KEEL_PTR, rest, rest, 1);
@@ -122,7 +125,7 @@ ASM_TEST(labels, a_function_of_several_megabytes_runs)
     uintptr_t expected = 0;
     for (uintptr_t rounds = 0; rounds < 4; rounds++) {
         for (uintptr_t i = 0; i < STEPS; i++)
-            expected += rounds & i % 4 ? i : 0;
+            expected += rounds & i % 4 ? 5 * i : 0;
         cr_assert_eq(call(code, f, rounds, 0), expected);
     }
 }
