@@ -82,6 +82,14 @@ void *keel_vm_map_stack(size_t guard, size_t size, keel_error *error)
     return start;
 }
 
+void *keel_vm_map_slab(size_t size, keel_error *error)
+{
+    void *start = map(size, KEEL_ACCESS_WRITE, MAP_STACK, error);
+    if (start)
+        madvise(start, size, MADV_NOHUGEPAGE);
+    return start;
+}
+
 static bool membarrier(int command)
 {
     return syscall(SYS_membarrier, command, 0, 0) == 0;

@@ -1,9 +1,11 @@
 option(KEEL_UCONTEXT "Switch contexts with ucontext even if the host has a port" OFF)
 
+pkg_check_modules(FFI REQUIRED IMPORTED_TARGET GLOBAL libffi)
+
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(keel_ctx STATIC ${sources})
 target_include_directories(keel_ctx PUBLIC include PRIVATE .)
-target_link_libraries(keel_ctx PUBLIC keel_core)
+target_link_libraries(keel_ctx PUBLIC keel_core PkgConfig::FFI)
 
 if(KEEL_UCONTEXT OR NOT EXISTS ${KEEL_HOST_DIR}/switch.h)
   set(switch_dir ${CMAKE_CURRENT_SOURCE_DIR}/ucontext)
@@ -20,4 +22,7 @@ configure_file(${switch_dir}/switch.h include/keel/host_switch.h COPYONLY)
 target_include_directories(keel_ctx PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/include)
 
 # These functions start on one stack and end on another, which no sanitizer can follow.
-set_source_files_properties(ucontext/switch.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+set_source_files_properties(fiber_switch.c ucontext/switch.c PROPERTIES
+                            COMPILE_OPTIONS -fno-sanitize=all)
+# A field that was stored as half of a vector is slow to load again.
+target_compile_options(keel_ctx PRIVATE -fno-tree-slp-vectorize)

@@ -1,10 +1,13 @@
-# keel-bench. It is C but for the side of asmjit, whose code here is for x86-64.
+# keel-bench. It is C but for the sides of Boost and of asmjit, whose code here is for x86-64.
 enable_language(CXX)
 find_package(asmjit REQUIRED)
+# Static, so that its switches are called directly.
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost REQUIRED COMPONENTS context)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
 add_executable(keel-bench ${sources})
-target_link_libraries(keel-bench PRIVATE Keel::keel asmjit::asmjit m)
+target_link_libraries(keel-bench PRIVATE Keel::keel asmjit::asmjit Boost::context m)
 target_compile_definitions(keel-bench PRIVATE
   KEEL_START="$<TARGET_FILE:keel-bench-start>"
   KEEL_WASM="$<TARGET_FILE:keel-wasm>"

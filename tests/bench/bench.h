@@ -16,6 +16,7 @@ typedef struct bench_options {
 } bench_options;
 
 /* The suites. A new one needs a line here, and one in main.c. */
+void bench_ctx(const bench_options *options);
 void bench_emit(const bench_options *options);
 void bench_image(const bench_options *options);
 void bench_ir(const bench_options *options);

@@ -18,6 +18,7 @@ typedef struct suite {
 } suite;
 
 static const suite suites[] = {
+    {"ctx", bench_ctx, "switches and fibers against Boost.Context"},
     {"emit", bench_emit, "the portable assembler against asmjit's Assembler"},
     {"image", bench_image, "loading and saving a heap of pairs, against dlopen and SBCL"},
     {"ir", bench_ir, "the fast tier against asmjit's Compiler"},

@@ -29,6 +29,21 @@ KEEL_API keel_status keel_vm_renew(void *start, size_t size, keel_error *error);
  * of the page size. Returns the start of the guard, or NULL: never memory without its guard. */
 KEEL_API void *keel_vm_map_stack(size_t guard, size_t size, keel_error *error);
 
+/* Writable memory to carve stacks from. It never gets huge pages. NULL on failure. */
+KEEL_API void *keel_vm_map_slab(size_t size, keel_error *error);
+
+/* Whether the kernel has guards that take no mapping of their own, and one was seen to work. */
+KEEL_API bool keel_vm_has_light_guards(void);
+
+/* Makes pages of a slab fault, with a light guard if `light` and the kernel agrees. */
+KEEL_API keel_status keel_vm_guard(void *start, size_t size, bool light, keel_error *error);
+
+/* Gives private pages back to the system. They stay mapped, and guards stay in place. */
+KEEL_API void keel_vm_discard(void *start, size_t size);
+
+/* The lowest address and the size of the stack that this OS thread was started on. */
+KEEL_API keel_status keel_vm_thread_stack(void **base, size_t *size, keel_error *error);
+
 /* Makes the cores that run the process's other threads drop the instructions that they have fetched
  * ahead. */
 KEEL_API void keel_vm_restart_fetches(void);

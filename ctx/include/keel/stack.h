@@ -1,4 +1,4 @@
-/* Stacks with a guard below them, and calling a function on one. */
+/* Stacks with a guard below them, pools of them, and calling a function on one. */
 #ifndef KEEL_STACK_H
 #define KEEL_STACK_H
 
@@ -19,7 +19,7 @@ enum {
 KEEL_API keel_stack *keel_stack_new(size_t size, const keel_allocator *allocator,
                                     keel_error *error);
 
-/* Nothing may be running on the stack. Accepts NULL. */
+/* Nothing may be running on the stack. One from a pool goes back to it. Accepts NULL. */
 KEEL_API void keel_stack_free(keel_stack *stack);
 
 /* The lowest usable address, and the number of bytes from there up: what keel_ctx_make asks for. */
@@ -44,6 +44,43 @@ typedef void keel_stack_function(void *arg);
  * by longjmp, with any lock that they hold, even one inside malloc. */
 KEEL_API keel_status keel_stack_call(keel_stack *stack, keel_stack_function *function, void *arg,
                                      keel_error *error);
+
+/* Carves stacks of one size from large mappings, and reuses them. Any thread may use a pool. */
+typedef struct keel_stack_pool keel_stack_pool;
+
+enum {
+    KEEL_DEFAULT_STACK_SIZE = 256 * 1024,
+    KEEL_DEFAULT_IDLE_SIZE = 64 * 1024 * 1024,
+};
+
+/* All zeros gives the defaults. */
+typedef struct keel_stack_pool_options {
+    size_t stack_size;
+    size_t guard_size;   /* at least; by default KEEL_STACK_GUARD_SIZE */
+    size_t idle_size;    /* free stacks of this many bytes keep their memory, and one per thread */
+    bool catch_overflow; /* as keel_stack_catch_overflow on each stack, and for fibers too */
+    bool no_light_guards;
+    const keel_allocator *allocator;
+} keel_stack_pool_options;
+
+/* `options` may be NULL. Returns NULL on failure. */
+KEEL_API keel_stack_pool *keel_stack_pool_new(const keel_stack_pool_options *options,
+                                              keel_error *error);
+
+/* Also unmaps the stacks that have not come back. None may be running or in a keel_stack_call.
+ * Accepts NULL. */
+KEEL_API void keel_stack_pool_free(keel_stack_pool *pool);
+
+/* A stack for keel_stack_free to give back. It may hold its last user's data. NULL on failure, and
+ * never a stack without its guard. */
+KEEL_API keel_stack *keel_stack_pool_take(keel_stack_pool *pool, keel_error *error);
+
+/* Gives the memory of the free stacks back to the system, but for the one that each other OS thread
+ * may keep at hand. */
+KEEL_API void keel_stack_pool_trim(keel_stack_pool *pool);
+
+/* If not, each stack takes two of the mappings that vm.max_map_count allows. */
+KEEL_API bool keel_stack_pool_has_light_guards(const keel_stack_pool *pool);
 
 KEEL_END_DECLS
 

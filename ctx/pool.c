@@ -1,0 +1,314 @@
+/* The pool of stacks. A free stack is warm, and keeps its pages, or cold, and has given them back.
+ * A slab whose stacks are all cold is unmapped, which frees its page tables too. */
+#include "stack_record.h"
+#include "valgrind.h"
+
+#include <keel/vm.h>
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum {
+    FIRST_SLAB_STACKS = 8,
+    LARGEST_SLAB = 64 * 1024 * 1024,
+    SHELF_BITS = 5,
+};
+
+/* A ring. The slabs that have a stack to give come first. */
+typedef struct ring {
+    struct ring *next;
+    struct ring *previous;
+} ring;
+
+struct keel_slab {
+    ring link;
+    keel_stack_pool *pool;
+    uint8_t *start;
+    keel_stack *cold;
+    size_t capacity;
+    size_t carved; /* the rest have no guard yet */
+    size_t held;   /* those that are in use or warm */
+    keel_stack stacks[];
+};
+
+/* One warm stack that only one OS thread uses, since even an uncontended lock costs more than all
+ * the rest of starting a thread. A shelf belongs to the first that puts a stack on it. */
+typedef struct shelf {
+    _Atomic(const void *) owner;
+    _Atomic(keel_stack *) stack;
+    uint8_t padding[64 - 2 * sizeof(void *)]; /* to a cache line */
+} shelf;
+
+struct keel_stack_pool {
+    keel_stack_pool_options options;
+    size_t stride;
+    bool light;
+    shelf shelves[1 << SHELF_BITS];
+
+    pthread_mutex_t lock;
+    keel_stack *warm;
+    size_t warm_room;
+    ring slabs;
+    size_t capacity; /* of all slabs */
+};
+
+static void unlink_slab(keel_slab *slab)
+{
+    slab->link.previous->next = slab->link.next;
+    slab->link.next->previous = slab->link.previous;
+}
+
+static void link_slab(keel_slab *slab, ring *after)
+{
+    slab->link = (ring){.next = after->next, .previous = after};
+    after->next->previous = &slab->link;
+    after->next = &slab->link;
+}
+
+static keel_slab *first_slab(const keel_stack_pool *pool)
+{
+    return pool->slabs.next == &pool->slabs ? NULL : (keel_slab *)pool->slabs.next;
+}
+
+static bool is_exhausted(const keel_slab *slab)
+{
+    return slab->held == slab->capacity;
+}
+
+static void push(keel_stack **list, keel_stack *stack)
+{
+    stack->next = *list;
+    *list = stack;
+}
+
+static keel_stack *pop(keel_stack **list)
+{
+    keel_stack *stack = *list;
+    *list = stack->next;
+    return stack;
+}
+
+/* A new slab doubles the pool, so that a small pool takes little address space. */
+static size_t next_capacity(const keel_stack_pool *pool)
+{
+    size_t wanted = pool->capacity > FIRST_SLAB_STACKS ? pool->capacity : FIRST_SLAB_STACKS;
+    size_t most = pool->stride < LARGEST_SLAB ? LARGEST_SLAB / pool->stride : 1;
+    return wanted < most ? wanted : most;
+}
+
+static keel_slab *add_slab(keel_stack_pool *pool, keel_error *error)
+{
+    size_t capacity = next_capacity(pool);
+    uint8_t *start = NULL;
+    while (!(start = keel_vm_map_slab(capacity * pool->stride, capacity > 1 ? NULL : error))) {
+        capacity /= 2;
+        if (capacity == 0)
+            return NULL;
+    }
+    keel_slab *slab =
+        keel_allocate(pool->options.allocator, sizeof *slab + capacity * sizeof *slab->stacks);
+    if (!slab) {
+        keel_vm_unmap(start, capacity * pool->stride);
+        keel_fail(error, KEEL_NO_MEMORY, "out of memory for the records of %zu stacks", capacity);
+        return NULL;
+    }
+    slab->pool = pool;
+    slab->start = start;
+    slab->capacity = capacity;
+    pool->capacity += capacity;
+    link_slab(slab, &pool->slabs);
+    return slab;
+}
+
+static void remove_slab(keel_stack_pool *pool, keel_slab *slab)
+{
+    unlink_slab(slab);
+    pool->capacity -= slab->capacity;
+    for (size_t i = 0; i < slab->carved; i++)
+        keel_stack_close(&slab->stacks[i]);
+    keel_vm_unmap(slab->start, slab->capacity * pool->stride);
+    keel_release(pool->options.allocator, slab);
+}
+
+static keel_stack *carve(const keel_stack_pool *pool, keel_slab *slab, keel_error *error)
+{
+    uint8_t *guard = slab->start + slab->carved * pool->stride;
+    if (keel_vm_guard(guard, pool->options.guard_size, pool->light, error) != KEEL_OK)
+        return NULL;
+    keel_stack *stack = &slab->stacks[slab->carved++];
+    keel_stack_open(stack, guard, pool->options.guard_size, pool->options.stack_size);
+    stack->slab = slab;
+    stack->catches_overflow = pool->options.catch_overflow;
+    return stack;
+}
+
+static keel_stack *take_from_slab(keel_stack_pool *pool, keel_error *error)
+{
+    keel_slab *slab = first_slab(pool);
+    if (!slab || is_exhausted(slab))
+        slab = add_slab(pool, error);
+    if (!slab)
+        return NULL;
+    keel_stack *stack = slab->cold ? pop(&slab->cold) : carve(pool, slab, error);
+    if (!stack) {
+        if (slab->held == 0)
+            remove_slab(pool, slab);
+        return NULL;
+    }
+    slab->held++;
+    if (is_exhausted(slab)) {
+        unlink_slab(slab);
+        link_slab(slab, pool->slabs.previous);
+    }
+    return stack;
+}
+
+static __attribute__((noinline)) keel_stack *take_with_lock(keel_stack_pool *pool,
+                                                            keel_error *error)
+{
+    pthread_mutex_lock(&pool->lock);
+    pool->warm_room += pool->warm != NULL;
+    keel_stack *stack = pool->warm ? pop(&pool->warm) : take_from_slab(pool, error);
+    pthread_mutex_unlock(&pool->lock);
+    return stack;
+}
+
+/* A fiber can move to another OS thread, so no function that asks this may be inlined into one. */
+KEEL_INLINE const void *this_thread(void)
+{
+    return &keel_stacks_in_call;
+}
+
+KEEL_INLINE shelf *shelf_for_this_thread(keel_stack_pool *pool)
+{
+    return &pool->shelves[keel_hash_page(this_thread(), SHELF_BITS)];
+}
+
+/* Returns what was on this thread's shelf, or `stack` itself if the thread has none. The ordering
+ * is for a new thread that has the address, and so the shelf, of one that has ended. */
+KEEL_INLINE keel_stack *swap_with_shelf(keel_stack_pool *pool, keel_stack *stack)
+{
+    shelf *own = shelf_for_this_thread(pool);
+    if (KEEL_UNLIKELY(atomic_load_explicit(&own->owner, memory_order_relaxed) != this_thread()))
+        return stack;
+    keel_stack *shelved = atomic_load_explicit(&own->stack, memory_order_acquire);
+    atomic_store_explicit(&own->stack, stack, memory_order_release);
+    return shelved;
+}
+
+__attribute__((noinline)) keel_stack *keel_stack_pool_take(keel_stack_pool *pool, keel_error *error)
+{
+    keel_stack *stack = swap_with_shelf(pool, NULL);
+    return KEEL_LIKELY(stack) ? stack : take_with_lock(pool, error);
+}
+
+/* The lock is not held, since other threads need not wait for the kernel. */
+static void cool(keel_stack_pool *pool, keel_stack *stack)
+{
+    keel_slab *slab = stack->slab;
+    keel_vm_discard(stack->base, stack->size);
+    pthread_mutex_lock(&pool->lock);
+    push(&slab->cold, stack);
+    if (--slab->held == 0) {
+        remove_slab(pool, slab);
+    } else {
+        unlink_slab(slab);
+        link_slab(slab, &pool->slabs);
+    }
+    pthread_mutex_unlock(&pool->lock);
+}
+
+static __attribute__((noinline)) void give_back_with_lock(keel_stack_pool *pool, keel_stack *stack)
+{
+    shelf *vacant = shelf_for_this_thread(pool);
+    pthread_mutex_lock(&pool->lock);
+    bool stays_warm = !vacant->owner || pool->warm_room > 0;
+    if (!vacant->owner) {
+        vacant->owner = this_thread();
+        vacant->stack = stack;
+    } else if (stays_warm) {
+        pool->warm_room--;
+        push(&pool->warm, stack);
+    }
+    pthread_mutex_unlock(&pool->lock);
+    if (!stays_warm)
+        cool(pool, stack);
+}
+
+__attribute__((noinline)) void keel_stack_pool_give_back(keel_stack *stack)
+{
+    keel_stack_pool *pool = stack->slab->pool;
+    stack->catches_overflow = pool->options.catch_overflow;
+    keel_stack *displaced = swap_with_shelf(pool, stack);
+    if (KEEL_UNLIKELY(displaced))
+        give_back_with_lock(pool, displaced);
+}
+
+__attribute__((noinline)) void keel_stack_pool_trim(keel_stack_pool *pool)
+{
+    keel_stack *idle = NULL, *spare = swap_with_shelf(pool, NULL);
+    if (spare)
+        push(&idle, spare);
+    pthread_mutex_lock(&pool->lock);
+    for (; pool->warm; pool->warm_room++)
+        push(&idle, pop(&pool->warm));
+    pthread_mutex_unlock(&pool->lock);
+    while (idle)
+        cool(pool, pop(&idle));
+}
+
+static keel_status settle(keel_stack_pool_options *options, keel_error *error)
+{
+    if (!options->stack_size)
+        options->stack_size = KEEL_DEFAULT_STACK_SIZE;
+    if (!options->guard_size)
+        options->guard_size = KEEL_STACK_GUARD_SIZE;
+    if (!options->idle_size)
+        options->idle_size = KEEL_DEFAULT_IDLE_SIZE;
+    if (options->guard_size > PTRDIFF_MAX / 2)
+        return keel_fail(error, KEEL_INVALID, "a guard cannot have %zu bytes", options->guard_size);
+    keel_stack_round_size(&options->guard_size, NULL);
+    keel_status status = keel_stack_round_size(&options->stack_size, error);
+    /* Stacks an even number of pages apart would share a fraction of the TLB's sets. */
+    size_t page = keel_vm_page_size();
+    if ((options->guard_size + options->stack_size) / page % 2 == 0)
+        options->guard_size += page;
+    if (status == KEEL_OK && options->catch_overflow)
+        status = keel_stack_listen_for_overflow(error);
+    return status;
+}
+
+keel_stack_pool *keel_stack_pool_new(const keel_stack_pool_options *options, keel_error *error)
+{
+    keel_stack_pool_options settled = options ? *options : (keel_stack_pool_options){0};
+    if (settle(&settled, error) != KEEL_OK)
+        return NULL;
+    keel_stack_pool *pool = keel_allocate(settled.allocator, sizeof *pool);
+    if (!pool) {
+        keel_fail(error, KEEL_NO_MEMORY, "out of memory for a pool of stacks");
+        return NULL;
+    }
+    pool->options = settled;
+    pool->stride = settled.guard_size + settled.stack_size;
+    /* Valgrind does not know of light guards, and would read them itself. */
+    pool->light = !settled.no_light_guards && !RUNNING_ON_VALGRIND && keel_vm_has_light_guards();
+    pool->warm_room = settled.idle_size / settled.stack_size;
+    pool->slabs = (ring){&pool->slabs, &pool->slabs};
+    pthread_mutex_init(&pool->lock, NULL);
+    return pool;
+}
+
+void keel_stack_pool_free(keel_stack_pool *pool)
+{
+    if (!pool)
+        return;
+    while (first_slab(pool))
+        remove_slab(pool, first_slab(pool));
+    pthread_mutex_destroy(&pool->lock);
+    keel_release(pool->options.allocator, pool);
+}
+
+bool keel_stack_pool_has_light_guards(const keel_stack_pool *pool)
+{
+    return pool->light;
+}

@@ -1,0 +1,58 @@
+/* A stack's record, as the pool and the fibers see it. */
+#ifndef KEEL_STACK_RECORD_H
+#define KEEL_STACK_RECORD_H
+
+#include <keel/ctx.h>
+#include <keel/fault.h>
+#include <keel/stack.h>
+
+/* A signal handler reads these, and with any other model the first access may allocate. */
+#define KEEL_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+typedef struct keel_slab keel_slab;
+
+struct keel_stack {
+    uint8_t *base; /* the guard ends here */
+    size_t size;
+    size_t guard_size;
+    keel_slab *slab;                 /* NULL unless it is a pool's */
+    const keel_allocator *allocator; /* of this record, if it is not */
+    keel_stack *next;                /* among the stacks in a call, or among the free ones */
+    keel_ctx *caller;                /* of the call in progress */
+    unsigned valgrind_id;            /* 0 if valgrind is not watching */
+    bool in_call;
+    bool catches_overflow;
+};
+
+/* The stacks that this thread has calls on, the latest first. */
+extern KEEL_THREAD_LOCAL keel_stack *keel_stacks_in_call;
+
+/* Spreads the pages of addresses evenly over `bits` bits. */
+KEEL_INLINE uint32_t keel_hash_page(const void *address, unsigned bits)
+{
+    return (uint32_t)((uintptr_t)address >> 12) * UINT32_C(0x9e3779b1) >> (32 - bits);
+}
+
+/* The first and the last that happens to a stack's memory. `guard` is its lowest address. */
+void keel_stack_open(keel_stack *stack, uint8_t *guard, size_t guard_size, size_t size);
+void keel_stack_close(const keel_stack *stack);
+
+/* Rounds a size up to whole pages. */
+keel_status keel_stack_round_size(size_t *size, keel_error *error);
+
+/* Tells the tools that whatever was on the stack is gone. */
+void keel_stack_forget_frames(const keel_stack *stack);
+
+void keel_stack_end_call(keel_stack *stack);
+void keel_stack_pool_give_back(keel_stack *stack);
+
+/* Whether `fault` is an overflow of `stack`, and one that it catches. A host with no port gives no
+ * sp, and then it counts only if the stack was the `latest` to be entered. */
+bool keel_stack_overflowed(const keel_stack *stack, const keel_fault *fault, bool latest);
+
+/* Adds a listener for good, unless `*added` says that it is there. */
+keel_status keel_listen_once(_Atomic bool *added, keel_fault_listener *listener, keel_error *error);
+
+keel_status keel_stack_listen_for_overflow(keel_error *error);
+
+#endif
