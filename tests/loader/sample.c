@@ -30,8 +30,8 @@ static bool apply_rel32(uint8_t *site, keel_addr address, keel_addr target)
 }
 
 static const keel_reloc_kind mock_kinds[] = {
-    [MOCK_ABS32] = {"abs32", 4, false, apply_abs32},
-    [MOCK_REL32] = {"rel32", 4, true, apply_rel32},
+    [MOCK_ABS32] = {.name = "abs32", .size = 4, .pc_relative = false, .apply = apply_abs32},
+    [MOCK_REL32] = {.name = "rel32", .size = 4, .pc_relative = true, .apply = apply_rel32},
 };
 
 static const char *const mock_features[] = {"divide", "simd"};
