@@ -1,6 +1,8 @@
 # How a run that is whole and sound ends. An emulator may exit with 0 having run nothing.
 set(KEEL_CLOSING_COUNT "(^|\n)[1-9][0-9]* passed, 0 failed, [0-9]+ skipped\n$")
 
+include(kernel/sweeps.cmake)
+
 # Has the real kernel of a cross target run a program too. The arguments go through a shell.
 function(keel_on_kernel program)
   list(JOIN ARGN " " arguments)
@@ -19,7 +21,10 @@ function(keel_test name)
   if(CMAKE_CROSSCOMPILING)
     set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "${KEEL_CLOSING_COUNT}"
                          ENVIRONMENT KEEL_EMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR})
-    keel_on_kernel(${name})
+    if(NOT name IN_LIST KEEL_SWEEP_PROGRAMS)
+      list(JOIN KEEL_SWEEPS "|" sweeps)
+      keel_on_kernel(${name} --filter "'!(${sweeps})'")
+    endif()
   else()
     # Some tests expect to die of a signal, or to be refused memory, and ASan would report either.
     set_tests_properties(${name} PROPERTIES ENVIRONMENT

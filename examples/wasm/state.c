@@ -42,32 +42,41 @@ static void reload_memory_base(const wasm_translator *t)
     keel_set(t->fn, t->pins[WASM_PIN_MEMORY], load_field(t, memory, WASM_EXTENT_BASE));
 }
 
+/* A field as an integer of the type that `like` has, which is as wide as a word. */
+static keel_value load_like(const wasm_translator *t, keel_value like, place record, uint32_t field)
+{
+    return keel_load(t->fn, keel_type_of(like), record.base,
+                     record.offset + field * t->store->word_size);
+}
+
 /* For any `end`. Subtracting cannot wrap, where adding could in a 32-bit word. */
 static void check_against_size(const wasm_translator *t, keel_value index, uint64_t end)
 {
     keel_fn *fn = t->fn;
     const wasm_entity *memory = wasm_need_memory(t);
-    const keel_value size = load_field(t, place_of(t, memory), WASM_EXTENT_SIZE);
+    const keel_value size = load_like(t, index, place_of(t, memory), WASM_EXTENT_SIZE);
+    const keel_value bytes = keel_const(fn, keel_type_of(index), end);
     if (end > (uint64_t)memory->limits.min << WASM_PAGE_BITS)
-        keel_trap_if(fn, keel_compare(fn, KEEL_ULT, size, keel_ptr(fn, end)), KEEL_TRAP_MEMORY);
-    const keel_value last = keel_sub(fn, size, keel_ptr(fn, end));
+        keel_trap_if(fn, keel_compare(fn, KEEL_ULT, size, bytes), KEEL_TRAP_MEMORY);
+    const keel_value last = keel_sub(fn, size, bytes);
     keel_trap_if(fn, keel_compare(fn, KEEL_UGT, index, last), KEEL_TRAP_MEMORY);
 }
 
 keel_value wasm_check_bounds(wasm_translator *t, keel_value index, uint64_t end)
 {
     keel_fn *fn = t->fn;
-    const keel_value word = keel_unary(fn, KEEL_OP_U_TO_PTR, index);
+    if (t->store->word_size == 8)
+        index = keel_unary(fn, KEEL_OP_U_TO_PTR, index);
     if (end <= WASM_BOUND_COUNT && t->module->bounds_offset) {
         const keel_value bound =
-            load_field(t, in_record(t, t->module->bounds_offset), (uint32_t)end - 1);
-        keel_trap_if(fn, keel_compare(fn, KEEL_UGE, word, bound), KEEL_TRAP_MEMORY);
+            load_like(t, index, in_record(t, t->module->bounds_offset), (uint32_t)end - 1);
+        keel_trap_if(fn, keel_compare(fn, KEEL_UGE, index, bound), KEEL_TRAP_MEMORY);
     } else if (t->store->word_size == 4 && end > UINT32_MAX) {
         keel_trap_if(fn, keel_i32(fn, 1), KEEL_TRAP_MEMORY);
     } else {
-        check_against_size(t, word, end);
+        check_against_size(t, index, end);
     }
-    return word;
+    return index;
 }
 
 /* The entry at an i32 index, or else a trap. */

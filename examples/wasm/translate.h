@@ -153,7 +153,7 @@ void wasm_translate_unreachable(wasm_translator *t);
 /* ---- state.c ---- */
 
 /* Traps unless the `end` bytes from the i32 `index` on are inside the memory. Returns the index as
- * a ptr, so that the access need not keep it in two forms. */
+ * wide as a word, so that the access need not keep it in two forms. */
 keel_value wasm_check_bounds(wasm_translator *t, keel_value index, uint64_t end);
 
 void wasm_translate_call(wasm_translator *t);

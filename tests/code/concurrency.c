@@ -65,9 +65,26 @@ static void look_up(int signal)
     lookups++;
 }
 
+static void skip_flush(keel_space *space, const keel_code_block *block, size_t offset, size_t size)
+{
+    (void)space, (void)block, (void)offset, (void)size;
+}
+
+/* A flush can be a system call, which leaves a signal less chance to strike in the heap itself. */
+static void use_heap_without_flushes(void)
+{
+    static keel_space space;
+    space = *keel_host_space();
+    space.flush_code = skip_flush;
+    close_heap();
+    heap = keel_heap_new(&space, NULL, NULL);
+    cr_assert_not_null(heap);
+}
+
 Test(concurrency, lookups_in_signal_handlers_are_right_while_threads_place_and_free)
 {
     require_signals_in_threads();
+    use_heap_without_flushes();
     blob b;
     make_blob(&b, zeros, 64);
     lasting = keel_code_start(place(&b.object));

@@ -18,6 +18,7 @@ static struct {
     size_t live_allocations;
     size_t allowed; /* maps and allocations, before they start to fail */
     bool forbids_code;
+    bool runs_code; /* a flush can be a system call, so most tests here do without */
     keel_range flushed;
     uint8_t flushed_bytes[KB]; /* what the range held at the time, or the first of that */
 } watch;
@@ -49,6 +50,8 @@ static void watched_unmap(keel_space *space, const keel_code_block *block)
 static void watched_flush(keel_space *space, const keel_code_block *block, size_t offset,
                           size_t size)
 {
+    if (!watch.runs_code)
+        return;
     watch.flushed = (keel_range){block->address + offset, size};
     memcpy(watch.flushed_bytes, block->writable + offset, size < KB ? size : KB);
     keel_host_space()->flush_code(space, block, offset, size);
@@ -168,6 +171,7 @@ static int check_flush_and_run(const keel_code *code)
 
 Test(heap, new_code_at_an_address_that_has_run_is_flushed_and_runs)
 {
+    watch.runs_code = true;
     keel_code *old = load(KEEL_TIER_FAST, "func @f() -> i32 { ret 1 }");
     const keel_addr address = keel_code_start(old);
     cr_assert_eq(check_flush_and_run(old), 1);

@@ -148,7 +148,12 @@ static _Noreturn void give_up(const char *call)
     exit(EXIT_FAILURE);
 }
 
-static outcome run(const cr_entry *test)
+static double seconds(struct timeval time)
+{
+    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+}
+
+static outcome run(const cr_entry *test, bool verbose)
 {
     void *shared =
         mmap(NULL, sizeof(record), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -166,10 +171,16 @@ static outcome run(const cr_entry *test)
     unsigned timeout = test->timeout ? test->timeout : running.suite->timeout;
     int status = 0;
     alarm(timeout);
-    if (waitpid(running.process, &status, 0) < 0)
-        give_up("waitpid");
+    struct rusage usage;
+    if (wait4(running.process, &status, 0, &usage) < 0)
+        give_up("wait4");
     bool overdue = alarm(0) == 0 && timeout != 0;
     outcome result = judge(test, status, overdue);
+    if (verbose) {
+        announce("END");
+        fprintf(stderr, " %.2f s of processor time\n",
+                seconds(usage.ru_utime) + seconds(usage.ru_stime));
+    }
     munmap(shared, sizeof(record));
     return result;
 }
@@ -208,7 +219,7 @@ int main(int argc, char **argv)
             continue;
         if (verbose)
             fprintf(stderr, "RUN %s/%s\n", entry->suite, entry->name);
-        counts[run(entry)]++;
+        counts[run(entry, verbose)]++;
     }
     printf("%u passed, %u failed, %u skipped\n", counts[PASSED], counts[FAILED], counts[SKIPPED]);
     return counts[FAILED] == 0 && counts[PASSED] + counts[SKIPPED] > 0 ? EXIT_SUCCESS

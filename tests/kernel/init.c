@@ -3,6 +3,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mount.h>
 #include <sys/reboot.h>
 #include <sys/wait.h>
@@ -48,7 +49,10 @@ static void run_jobs(void)
     unsigned failed = 0;
     char job[LINE_SIZE];
     while (fgets(job, sizeof job, jobs)) {
-        printf("init: running %s", job);
+        /* The filter is long, and the same for all. */
+        const char *filter = strstr(job, " --filter ");
+        printf("init: running %.*s\n", (int)(filter ? (size_t)(filter - job) : strcspn(job, "\n")),
+               job);
         time_t start = time(NULL);
         bool ok = passes(job, &closing_count);
         printf("init: %s after %.0f s\n", ok ? "passed" : "FAILED", difftime(time(NULL), start));

@@ -40,25 +40,29 @@ function(compile_program name)
     COMMAND ${KEEL_NATIVE_CC} -O2 -DNDEBUG -w -ffp-contract=off ${includes}
             ${sources} -lm -o ${stem}.native)
   add_custom_target(program-${name} ALL DEPENDS ${stem}.wasm ${stem}.native)
-
-  # This copy is never linked: it puts the driver under the project's warnings and linter.
-  if(NOT CMAKE_CROSSCOMPILING)
-    add_library(driver-${name} OBJECT ${name}.c)
-    target_compile_options(driver-${name} PRIVATE -O0 -g0)
-    target_include_directories(driver-${name} SYSTEM PRIVATE ${folder})
-  endif()
   add_dependencies(programs program-${name})
 endfunction()
 
 # Tests a program. WORK is the size of its job, and the other options are compile_program's.
 function(keel_program name)
-  cmake_parse_arguments(arg "" WORK "" ${ARGN})
+  cmake_parse_arguments(arg "" "WORK;INPUT;LIBRARY" "" ${ARGN})
   if(KEEL_PROGRAMS_FROM)
     set(stem ${KEEL_PROGRAMS_FROM}/${name})
   else()
     set(stem ${out}/${name})
-    compile_program(${name} ${arg_UNPARSED_ARGUMENTS})
+    compile_program(${name} INPUT ${arg_INPUT} LIBRARY ${arg_LIBRARY})
   endif()
+
+  # This copy is never linked: it puts the driver under the project's warnings and linter.
+  if(NOT CMAKE_CROSSCOMPILING)
+    add_library(driver-${name} OBJECT ${name}.c)
+    target_compile_options(driver-${name} PRIVATE -O0 -g0)
+    if(arg_LIBRARY)
+      cmake_path(GET arg_LIBRARY PARENT_PATH folder)
+      target_include_directories(driver-${name} SYSTEM PRIVATE ${folder})
+    endif()
+  endif()
+
   foreach(way run snapshot)
     foreach(tier interp fast)
       add_test(NAME program-${name}-${way}-${tier}

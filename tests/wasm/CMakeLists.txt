@@ -12,13 +12,24 @@ set(way_interp-checks --tier interp --bounds checks)
 set(way_fast --tier fast)
 set(way_fast-plain --tier fast --features none)
 set(way_fast-checks --tier fast --bounds checks)
-foreach(way interp interp-checks fast fast-plain fast-checks)
+set(ways interp fast fast-plain)
+# A 32-bit host checks each access in any case.
+if(CMAKE_SIZEOF_VOID_P EQUAL 8)
+  list(APPEND ways interp-checks fast-checks)
+endif()
+foreach(way IN LISTS ways)
+  # qemu-user translates keel-wasm anew for each process, but keeps 48 MB for every memory with
+  # guards that a process ever had.
+  set(batch 1000)
+  if(CMAKE_CROSSCOMPILING AND CMAKE_SIZEOF_VOID_P EQUAL 8 AND NOT way MATCHES checks)
+    set(batch 1)
+  endif()
   add_test(NAME wasm-spec-${way}
-    COMMAND ${here}/scripts.sh ${KEEL_WASM_SPEC} "26058 passed, 0 failed, 567 skipped"
+    COMMAND ${here}/scripts.sh ${KEEL_WASM_SPEC} "26058 passed, 0 failed, 567 skipped" ${batch}
             ${keel_wasm} spec ${way_${way}})
   set_tests_properties(wasm-spec-${way} PROPERTIES SKIP_RETURN_CODE 77)
   add_test(NAME wasm-scripts-${way}
-    COMMAND ${here}/scripts.sh ${here}/scripts "[1-9][0-9]* passed, 0 failed, 0 skipped"
+    COMMAND ${here}/scripts.sh ${here}/scripts "[1-9][0-9]* passed, 0 failed, 0 skipped" ${batch}
             ${keel_wasm} spec ${way_${way}})
 endforeach()
 

@@ -12,6 +12,7 @@
 
 enum {
     ROUNDS = 20000,
+    ROUNDS_PER_STORE = 100, /* making a store costs more than a round does */
     HEADER_BYTES = 8,
 };
 
@@ -39,9 +40,8 @@ static void mutate(rng *r, uint8_t *bytes, size_t *size)
 }
 
 /* Instantiates too, unless that would run code, which might never end. */
-static keel_status load(keel_tier tier, const uint8_t *bytes, size_t size, keel_error *error)
+static keel_status load(wasm_store *store, const uint8_t *bytes, size_t size, keel_error *error)
 {
-    wasm_store *store = new_store(tier, &wasi_host);
     wasm_module module;
     const keel_status status = wasm_compile(store, bytes, size, &module, NULL, error);
     if (status == KEEL_OK && !module.has_start) {
@@ -52,19 +52,35 @@ static keel_status load(keel_tier tier, const uint8_t *bytes, size_t size, keel_
                   "%s", error->message);
     }
     wasm_module_free(&module);
-    wasm_store_free(store);
     return status;
 }
+
+static wasm_store *fast_store, *interp_store;
+
+static void free_stores(void)
+{
+    wasm_store_free(fast_store);
+    wasm_store_free(interp_store);
+}
+
+static void renew_stores(void)
+{
+    free_stores();
+    fast_store = new_store(KEEL_TIER_FAST, &wasi_host);
+    interp_store = new_store(KEEL_TIER_INTERP, &wasi_host);
+}
+
+TestSuite(mutation, .init = renew_stores, .fini = free_stores);
 
 /* Whether the mutant compiles. It gets a block of its own size, so that ASan sees an overrun. */
 static bool try_mutant(const uint8_t *bytes, size_t size, uint64_t seed)
 {
     uint8_t *exact = memcpy(malloc(size), bytes, size);
     keel_error error;
-    const keel_status status = load(KEEL_TIER_FAST, exact, size, &error);
+    const keel_status status = load(fast_store, exact, size, &error);
     const bool is_refusal = status == KEEL_MALFORMED || status == KEEL_INVALID ||
                             status == KEEL_LIMIT || status == KEEL_NOT_FOUND;
-    if (status == KEEL_OK && load(KEEL_TIER_INTERP, exact, size, &error) != KEEL_OK)
+    if (status == KEEL_OK && load(interp_store, exact, size, &error) != KEEL_OK)
         cr_assert_fail("seed %u: only the interpreter says: %s", (unsigned)seed, error.message);
     if (status != KEEL_OK && !(is_refusal && strstr(error.message, "offset 0x")))
         cr_assert_fail("seed %u: %s", (unsigned)seed, error.message);
@@ -83,6 +99,8 @@ static void mutate_module(const char *path)
     uint8_t *bytes = malloc(size);
     uint32_t compiled = 0;
     for (uint64_t seed = 1; seed <= ROUNDS; seed++) {
+        if (seed % ROUNDS_PER_STORE == 0)
+            renew_stores();
         rng r = {seed};
         size_t mutant_size = size;
         memcpy(bytes, original, size);
