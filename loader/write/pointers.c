@@ -1,85 +1,44 @@
-/* Turning the addresses that slots and roots had into places in the image. */
-#include "writer.h"
+/* Turning the addresses that slots and roots had into addresses in the image. */
+#include "graph.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-static const char *label_of(const keel_image_writer *writer, const writer_extent *extent)
+/* Of a pointer that was pending. False if it leads nowhere, or if the writer has failed. */
+static bool find_place(keel_image_writer *writer, keel_addr pointer, pointer_form form,
+                       image_segment_id *segment, uint64_t *offset)
 {
-    return (const char *)writer->labels.bytes + extent->label;
-}
-
-/* Labels ascend, so the order is total and owes nothing to the sort. */
-static int compare_extents(const void *left, const void *right)
-{
-    const writer_extent *a = left;
-    const writer_extent *b = right;
-    if (a->source != b->source)
-        return a->source < b->source ? -1 : 1;
-    return (a->label > b->label) - (a->label < b->label);
-}
-
-/* An empty extent that touches another is dropped, since its address is the other's too. */
-bool keel_writer_sort_extents(keel_image_writer *writer)
-{
-    writer_extent *extents = writer->extents.items;
-    if (writer->extents.count == 0)
-        return true;
-    qsort(extents, writer->extents.count, sizeof *extents, compare_extents);
-    writer_extent *last = extents;
-    for (uint32_t i = 1; i < writer->extents.count; i++) {
-        const writer_extent *next = &extents[i];
-        keel_addr end = last->source + last->size;
-        if (next->size == 0 && next->source <= end)
-            continue;
-        if (next->source < end)
-            return keel_writer_fail(writer, KEEL_INVALID, "%s overlaps %s at %#" PRIx64,
-                                    label_of(writer, next), label_of(writer, last), next->source);
-        if (next->source != last->source)
-            last++;
-        *last = *next;
+    writer_target target;
+    if (!writer_follow(writer, pointer, form, &target))
+        return false;
+    if (target.extent) {
+        *segment = target.extent->segment;
+        *offset = target.extent->offset;
+    } else if (!keel_graph_place(writer, &target.node, segment, offset)) {
+        return false;
     }
-    writer->extents.count = (uint32_t)(last - extents) + 1;
+    *offset += target.offset;
     return true;
 }
 
-/* The extent that holds `address`, or else the one that ends there, or NULL. */
-static const writer_extent *find_extent(const keel_image_writer *writer, keel_addr address)
-{
-    const writer_extent *extents = writer->extents.items;
-    uint32_t low = 0;
-    for (uint32_t high = writer->extents.count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (extents[middle].source <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (low == 0 || address - extents[low - 1].source > extents[low - 1].size)
-        return NULL;
-    return &extents[low - 1];
-}
-
-static const writer_extent *find_extent_by_end(const keel_image_writer *writer, keel_addr address)
-{
-    const writer_extent *before = find_extent(writer, address - 1);
-    if (before && address - before->source <= before->size)
-        return before;
-    return find_extent(writer, address);
-}
-
-void keel_image_add_root(keel_image_writer *writer, const char *name, keel_addr address)
+void keel_writer_add_root(keel_image_writer *writer, const char *name, uint64_t word,
+                          bool immediate)
 {
     writer_name *entry = keel_writer_is_open(writer) ? keel_writer_name(writer, name) : NULL;
     if (!entry)
         return;
     /* A null root needs no row, as it reads the same as none. */
-    writer_root root = {.source = address, .name = entry->offset};
+    writer_root root = {.source = word, .name = entry->offset, .immediate = immediate};
     if (entry->is_root)
         keel_writer_fail(writer, KEEL_INVALID, "root \"%.200s\": there are two", name);
-    else if (address != 0 && !KEEL_PUSH(writer->allocator, writer->roots, root))
+    else if (word != 0 && !KEEL_PUSH(writer->allocator, writer->roots, root))
         keel_writer_out_of_memory(writer);
     entry->is_root = true;
+}
+
+void keel_image_add_root(keel_image_writer *writer, const char *name, keel_addr address)
+{
+    keel_writer_add_root(writer, name, address, false);
 }
 
 static int compare_roots(const void *left, const void *right)
@@ -87,71 +46,137 @@ static int compare_roots(const void *left, const void *right)
     return strcmp(((const writer_root *)left)->text, ((const writer_root *)right)->text);
 }
 
-bool keel_writer_resolve_roots(keel_image_writer *writer)
+void keel_writer_sort_roots(keel_image_writer *writer)
 {
     writer_root *roots = writer->roots.items;
-    if (writer->roots.count == 0)
-        return true;
     for (uint32_t i = 0; i < writer->roots.count; i++)
         roots[i].text = writer_text(writer, roots[i].name);
-    qsort(roots, writer->roots.count, sizeof *roots, compare_roots);
+    if (writer->roots.count > 0)
+        qsort(roots, writer->roots.count, sizeof *roots, compare_roots);
+}
+
+bool keel_writer_resolve_roots(keel_image_writer *writer)
+{
     for (uint32_t i = 0; i < writer->roots.count; i++) {
-        const writer_extent *extent = find_extent(writer, roots[i].source);
-        if (!extent)
-            return keel_writer_fail(writer, KEEL_INVALID,
-                                    "root \"%.200s\": %#" PRIx64 " is outside the image",
-                                    roots[i].text, roots[i].source);
-        image_root row = {.name = roots[i].name,
-                          .segment = extent->segment,
-                          .offset = extent->offset + (roots[i].source - extent->source)};
+        const writer_root *root = &writer->roots.items[i];
+        image_root row = {.name = root->name, .segment = ROOT_IMMEDIATE, .offset = root->source};
+        if (!root->immediate) {
+            image_segment_id segment;
+            if (!find_place(writer, root->source, FORM_EITHER, &segment, &row.offset))
+                return keel_writer_fail(writer, KEEL_INVALID,
+                                        "root \"%.200s\": %#" PRIx64 " is outside the image",
+                                        writer_text(writer, root->name), root->source);
+            row.segment = segment;
+        }
         if (!keel_writer_add_row(writer, IMAGE_ROOTS, &row))
             return false;
     }
     return true;
 }
 
-/* Every slot is in an extent, since only a region that has an address can have slots. */
-static bool leads_outside(keel_image_writer *writer, image_segment_id segment, uint64_t slot,
-                          keel_addr pointer)
+bool keel_writer_defer(keel_image_writer *writer, writer_area area, uint64_t word,
+                       pointer_form form)
 {
-    const writer_extent *home = writer->extents.items;
-    while (home->segment != segment || slot - home->offset >= home->size)
-        home++;
-    return keel_writer_fail(writer, KEEL_INVALID,
-                            "%s, offset %" PRIu64 ": the pointer %#" PRIx64
-                            " leads outside the image",
-                            label_of(writer, home), slot - home->offset, pointer);
+    return writer_mark(writer, writer_pointers(writer, area), word) &&
+           writer_mark(writer, &writer->pending[area][form], word);
 }
 
-static bool resolve_segment(keel_image_writer *writer, image_segment_id segment)
+static uint64_t pending_in(const keel_image_writer *writer, writer_area area, size_t group)
 {
-    const keel_machine *machine = writer->machine;
-    const writer_buffer *bitmap = &writer->sections[image_pointers_of(segment)];
-    uint8_t *bytes = writer_segment(writer, segment)->bytes;
-    const writer_extent *extent = NULL;
-    for (size_t i = 0; i < bitmap->size; i++) {
-        KEEL_EACH_BIT(bit, bitmap->bytes[i]) {
-            uint64_t word = 8 * (uint64_t)i + bit;
-            uint64_t slot = word * machine->word_size;
-            keel_addr pointer = keel_read(bytes + slot, machine->word_size, machine->byte_order);
-            if (pointer == 0)
-                continue;
-            /* Neighbouring slots mostly point into the same extent. */
-            if (writer_is_marked(&writer->end_slots[segment], word))
-                extent = find_extent_by_end(writer, pointer);
-            else if (!extent || pointer - extent->source >= extent->size)
-                extent = find_extent(writer, pointer);
-            if (!extent)
-                return leads_outside(writer, segment, slot, pointer);
-            keel_addr start = image_segment_section(&writer->contents, extent->segment)->address;
-            keel_write(bytes + slot, machine->word_size, machine->byte_order,
-                       start + extent->offset + (pointer - extent->source));
+    uint64_t slots = 0;
+    for (pointer_form form = 0; form < FORM_COUNT; form++)
+        slots |= writer_group(&writer->pending[area][form], group);
+    return slots;
+}
+
+static bool each_pending_in(keel_image_writer *writer, writer_area area, size_t group,
+                            writer_slot_visitor *visit, void *self)
+{
+    KEEL_EACH_BIT(bit, pending_in(writer, area, group)) {
+        uint64_t word = 64 * (uint64_t)group + bit;
+        uint64_t offset = word * writer->machine->word_size;
+        pointer_form form = 0;
+        while (!writer_is_marked(&writer->pending[area][form], word))
+            form++;
+        if (writer_load(writer, writer_words(writer, area)->bytes + offset) != 0 &&
+            !visit(self, area, offset, form))
+            return false;
+    }
+    return true;
+}
+
+bool keel_writer_each_pending(keel_image_writer *writer, writer_slot_visitor *visit, void *self)
+{
+    for (writer_area area = 0; area < AREA_COUNT; area++) {
+        for (size_t group = 0; 8 * group < writer_pointers(writer, area)->size; group++) {
+            if (!each_pending_in(writer, area, group, visit, self))
+                return false;
         }
     }
     return true;
 }
 
+/* The walk has reported any such pointer in a node, unless the heap has changed since. */
+static bool leads_outside(keel_image_writer *writer, writer_area area, uint64_t slot,
+                          keel_addr pointer)
+{
+    if (writer->error.status != KEEL_OK)
+        return false;
+    keel_writer_fail(writer, KEEL_INVALID, "the pointer %#" PRIx64 " leads outside the image",
+                     pointer);
+    if (area == AREA_CHANGES)
+        return WRITER_LOCATE(writer, "the parent's word at %#" PRIx64,
+                             keel_writer_changed_address(writer, slot));
+    for (uint32_t i = 0; i < writer->extents.count; i++) {
+        const writer_extent *home = &writer->extents.items[i];
+        if (home->segment == writer_segment_of(area) && slot - home->offset < home->size)
+            return WRITER_LOCATE(writer, "%s, offset %" PRIu64, writer_label(writer, home),
+                                 slot - home->offset);
+    }
+    return false;
+}
+
+static keel_addr start_of(const keel_image_writer *writer, image_segment_id segment)
+{
+    if (segment == SEGMENT_INHERITED)
+        return 0;
+    return image_segment_section(&writer->contents, segment)->address;
+}
+
+static bool resolve_pending(void *self, writer_area area, uint64_t slot, pointer_form form)
+{
+    keel_image_writer *writer = self;
+    uint8_t *word = writer_words(writer, area)->bytes + slot;
+    keel_addr pointer = writer_load(writer, word);
+    image_segment_id segment;
+    uint64_t offset;
+    if (!find_place(writer, pointer, form, &segment, &offset))
+        return leads_outside(writer, area, slot, pointer);
+    writer_store(writer, word, start_of(writer, segment) + offset);
+    return true;
+}
+
+static void resolve_places(keel_image_writer *writer, writer_area area)
+{
+    const uint32_t word_size = writer->machine->word_size;
+    const uint64_t mutable_bit = graph_mutable_bit(writer->machine);
+    const keel_addr immutable_start = start_of(writer, SEGMENT_IMMUTABLE);
+    const keel_addr mutable_start = start_of(writer, SEGMENT_MUTABLE) - mutable_bit;
+    const writer_buffer *pointers = writer_pointers(writer, area);
+    uint8_t *words = writer_words(writer, area)->bytes;
+    for (size_t group = 0; 8 * group < pointers->size; group++) {
+        KEEL_EACH_BIT(bit, writer_group(pointers, group) & ~pending_in(writer, area, group)) {
+            uint8_t *word = words + (64 * group + bit) * word_size;
+            uint64_t place = writer_load(writer, word);
+            writer_store(writer, word,
+                         place + keel_blend(place & mutable_bit, mutable_start, immutable_start));
+        }
+    }
+}
+
 bool keel_writer_resolve_pointers(keel_image_writer *writer)
 {
-    return resolve_segment(writer, SEGMENT_IMMUTABLE) && resolve_segment(writer, SEGMENT_MUTABLE);
+    resolve_places(writer, AREA_IMMUTABLE);
+    resolve_places(writer, AREA_MUTABLE);
+    return keel_writer_each_pending(writer, resolve_pending, writer);
 }

@@ -1,8 +1,6 @@
 /* Adding a region: its bytes, its pointer slots and its host slots. */
 #include "writer.h"
 
-#include <keel/type.h>
-
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -35,76 +33,15 @@ static bool find_word(const adding *region, size_t offset, uint64_t *word)
     return true;
 }
 
-static bool mark(keel_image_writer *writer, writer_buffer *bitmap, uint64_t word)
-{
-    size_t byte = (size_t)(word / 8);
-    if (byte >= bitmap->size && !keel_writer_append(writer, bitmap, NULL, byte + 1 - bitmap->size))
-        return false;
-    bitmap->bytes[byte] |= (uint8_t)KEEL_BIT(word % 8);
-    return true;
-}
-
-static bool mark_slots(const adding *region, const size_t *slots, size_t count,
-                       writer_buffer *bitmap)
+static bool mark_slots(const adding *region, const size_t *slots, size_t count, pointer_form form)
 {
     for (size_t i = 0; i < count; i++) {
         uint64_t word;
-        if (!find_word(region, slots[i], &word) || !mark(region->writer, bitmap, word))
+        if (!find_word(region, slots[i], &word) ||
+            !keel_writer_defer(region->writer, writer_area_of(region->extent.segment), word, form))
             return false;
     }
     return true;
-}
-
-/* Puts the canonical text of a slot's signature in the strings. */
-static bool add_signature(const adding *region, const keel_host_slot *slot, uint64_t *offset)
-{
-    keel_image_writer *writer = region->writer;
-    if (!slot->signature || !*slot->signature)
-        return keel_writer_string(writer, "", offset);
-    size_t capacity = strlen(slot->signature) / 3;
-    keel_type *types = keel_allocate(writer->allocator, capacity * sizeof *types);
-    if (!types)
-        return keel_writer_out_of_memory(writer);
-
-    bool added;
-    keel_signature signature;
-    keel_error error;
-    if (keel_signature_read(slot->signature, types, capacity, &signature, &error) == KEEL_OK) {
-        size_t size = keel_signature_write(&signature, NULL, 0) + 1;
-        char *text = keel_allocate(writer->allocator, size);
-        if (text)
-            keel_signature_write(&signature, text, size);
-        added = text ? keel_writer_string(writer, text, offset) : keel_writer_out_of_memory(writer);
-        keel_release(writer->allocator, text);
-    } else {
-        added = bad_slot(region, error.status, slot->offset, error.message);
-    }
-    keel_release(writer->allocator, types);
-    return added;
-}
-
-/* Slots that hold the same thing share an import, so that it is looked up once. */
-static bool find_import(const adding *region, const keel_host_slot *slot, uint64_t *index)
-{
-    keel_image_writer *writer = region->writer;
-    image_import import = {0};
-    if (!add_signature(region, slot, &import.signature))
-        return false;
-    writer_name *name = keel_writer_name(writer, slot->name);
-    if (!name)
-        return false;
-    if (name->host_import == 0) {
-        import.name = name->offset;
-        if (!keel_writer_add_row(writer, IMAGE_IMPORTS, &import))
-            return false;
-        name->host_import = writer_row_count(writer, IMAGE_IMPORTS);
-    }
-    *index = name->host_import - 1;
-    image_import shared;
-    IMAGE_READ_ROW(writer, IMAGE_IMPORTS, *index, &shared);
-    return shared.signature == import.signature ||
-           bad_slot(region, KEEL_INVALID, slot->offset,
-                    "another slot has this name with another signature");
 }
 
 static bool add_host_slot(const adding *region, const keel_host_slot *slot)
@@ -121,11 +58,10 @@ static bool add_host_slot(const adding *region, const keel_host_slot *slot)
         return bad_slot(region, KEEL_INVALID, slot->offset, "the word is in two slots");
 
     image_host_slot row = {.segment = segment, .offset = region->extent.offset + slot->offset};
-    /* It holds an address of this process, which would make every file differ. */
-    memset(writer_segment(writer, segment)->bytes + row.offset, 0, writer->machine->word_size);
-    return mark(writer, &writer->host_slots[segment], word) &&
-           find_import(region, slot, &row.import) &&
-           keel_writer_add_row(writer, IMAGE_HOST_SLOTS, &row);
+    if (!keel_writer_host_import(writer, slot->name, slot->signature, &row.import))
+        return WRITER_LOCATE(writer, "%s, offset %zu", region->label, slot->offset);
+    return writer_mark(writer, &writer->host_slots[segment], word) &&
+           keel_writer_add_host_slot(writer, row);
 }
 
 void keel_image_add_region(keel_image_writer *writer, const keel_region *region)
@@ -148,14 +84,12 @@ void keel_image_add_region(keel_image_writer *writer, const keel_region *region)
         return;
     }
 
-    writer_buffer *pointers = &writer->sections[image_pointers_of(segment)];
     bool ok =
         keel_writer_add_extent(writer, added.label, region->bytes,
                                region->alignment ? region->alignment : DEFAULT_ALIGNMENT,
                                &added.extent) &&
-        mark_slots(&added, region->slots, region->slot_count, pointers) &&
-        mark_slots(&added, region->end_slots, region->end_slot_count, pointers) &&
-        mark_slots(&added, region->end_slots, region->end_slot_count, &writer->end_slots[segment]);
+        mark_slots(&added, region->slots, region->slot_count, FORM_EITHER) &&
+        mark_slots(&added, region->end_slots, region->end_slot_count, FORM_END);
     for (size_t i = 0; ok && i < region->host_slot_count; i++)
         ok = add_host_slot(&added, &region->host_slots[i]);
 }

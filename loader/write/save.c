@@ -84,14 +84,27 @@ static bool relocate_objects(keel_image_writer *writer)
                                    &writer->error) == KEEL_OK;
 }
 
+static void trim(writer_buffer *bitmap)
+{
+    while (bitmap->size > 0 && bitmap->bytes[bitmap->size - 1] == 0)
+        bitmap->size--;
+}
+
 static bool finish(keel_image_writer *writer)
 {
     writer->finished = true;
-    if (!keel_writer_sort_extents(writer) || !keel_writer_resolve_roots(writer))
+    keel_writer_sort_roots(writer);
+    if (!keel_writer_sort_extents(writer) || !keel_writer_find_changes(writer) ||
+        !keel_writer_walk(writer) || !keel_writer_resolve_roots(writer))
         return false;
+    for (writer_area area = 0; area < AREA_COUNT; area++)
+        trim(writer_pointers(writer, area));
+    trim(&writer->sections[IMAGE_MUTABLE_IMMEDIATES]);
     lay_out_file(writer);
-    return lay_out_memory(writer) && keel_writer_resolve_pointers(writer) &&
-           relocate_objects(writer);
+    if (!lay_out_memory(writer) || !keel_writer_resolve_pointers(writer))
+        return false;
+    keel_writer_free_graph(writer);
+    return relocate_objects(writer);
 }
 
 static image_entry entry_of(const image_contents *contents, image_section_id id)
@@ -100,7 +113,7 @@ static image_entry entry_of(const image_contents *contents, image_section_id id)
     const image_section *section = &contents->sections[id];
     return (image_entry){
         .tag = keel_read(kind->tag, IMAGE_TAG_SIZE, KEEL_LITTLE_ENDIAN),
-        .flags = kind->payload ? IMAGE_REQUIRED | IMAGE_PAYLOAD : IMAGE_REQUIRED,
+        .flags = (kind->optional ? 0U : IMAGE_REQUIRED) | (kind->payload ? IMAGE_PAYLOAD : 0U),
         .offset = section->offset,
         .size = section->size,
         .address = section->address,

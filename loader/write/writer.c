@@ -7,6 +7,8 @@
 enum {
     FIRST_BUFFER_CAPACITY = 256,
     FIRST_NAME_CAPACITY = 64,
+    LARGEST_DOUBLED = 1 << 16, /* a larger buffer grows by a quarter, to waste less */
+    BITMAP_STEP = 64,
 };
 
 bool keel_writer_fail(keel_image_writer *writer, keel_status status, const char *format, ...)
@@ -32,11 +34,12 @@ bool keel_writer_is_open(keel_image_writer *writer)
     return writer->error.status == KEEL_OK;
 }
 
-static bool grow(keel_image_writer *writer, writer_buffer *buffer, size_t extra)
+bool keel_writer_grow(keel_image_writer *writer, writer_buffer *buffer, size_t extra)
 {
     if (!image_within(buffer->size, extra, PTRDIFF_MAX / 2))
         return keel_writer_out_of_memory(writer);
-    size_t capacity = buffer->capacity ? 2 * buffer->capacity : FIRST_BUFFER_CAPACITY;
+    size_t capacity = buffer->capacity ? buffer->capacity : FIRST_BUFFER_CAPACITY;
+    capacity += capacity <= LARGEST_DOUBLED ? capacity : capacity / 4;
     if (capacity < buffer->size + extra)
         capacity = buffer->size + extra;
     const keel_allocator *allocator = writer->allocator;
@@ -54,7 +57,7 @@ bool keel_writer_append(keel_image_writer *writer, writer_buffer *buffer, const 
 {
     if (size == 0)
         return true;
-    if (size > buffer->capacity - buffer->size && !grow(writer, buffer, size))
+    if (!writer_reserve(writer, buffer, size))
         return false;
     if (bytes)
         memcpy(buffer->bytes + buffer->size, bytes, size);
@@ -71,6 +74,12 @@ bool keel_writer_align(keel_image_writer *writer, writer_buffer *buffer, uint64_
         buffer->alignment = alignment;
     return keel_writer_append(writer, buffer, NULL,
                               (size_t)((phase - buffer->size) & (alignment - 1)));
+}
+
+bool keel_writer_widen(keel_image_writer *writer, writer_buffer *bitmap, uint64_t word)
+{
+    size_t size = (size_t)keel_align_up(word / 8 + 1, BITMAP_STEP);
+    return keel_writer_append(writer, bitmap, NULL, size - bitmap->size);
 }
 
 bool keel_writer_add_row(keel_image_writer *writer, image_section_id table, const void *row)
@@ -156,11 +165,14 @@ bool keel_writer_add_extent(keel_image_writer *writer, const char *label, const 
     if (!(extent->size ? keel_writer_append(writer, segment, bytes, (size_t)extent->size)
                        : keel_writer_append(writer, segment, NULL, 1)))
         return false;
-    if (extent->source == 0)
-        return true;
-    extent->label = writer->labels.size;
+    return extent->source == 0 || keel_writer_record_extent(writer, label, *extent);
+}
+
+bool keel_writer_record_extent(keel_image_writer *writer, const char *label, writer_extent extent)
+{
+    extent.label = writer->labels.size;
     return keel_writer_append(writer, &writer->labels, label, strlen(label) + 1) &&
-           (KEEL_PUSH(writer->allocator, writer->extents, *extent) ||
+           (KEEL_PUSH(writer->allocator, writer->extents, extent) ||
             keel_writer_out_of_memory(writer));
 }
 
@@ -194,10 +206,13 @@ void keel_image_writer_free(keel_image_writer *writer)
     const keel_allocator *allocator = writer->allocator;
     for (image_section_id id = 0; id < IMAGE_SECTION_COUNT; id++)
         keel_release(allocator, writer->sections[id].bytes);
-    for (image_segment_id id = 0; id < SEGMENT_COUNT; id++) {
-        keel_release(allocator, writer->end_slots[id].bytes);
+    for (image_segment_id id = 0; id < SEGMENT_COUNT; id++)
         keel_release(allocator, writer->host_slots[id].bytes);
+    for (writer_area area = 0; area < AREA_COUNT; area++) {
+        for (pointer_form form = 0; form < FORM_COUNT; form++)
+            keel_release(allocator, writer->pending[area][form].bytes);
     }
+    keel_writer_free_graph(writer);
     keel_release(allocator, writer->labels.bytes);
     keel_release(allocator, writer->names);
     keel_release(allocator, writer->extents.items);

@@ -6,6 +6,7 @@
 #define KEEL_LOADER_WRITER_H
 
 #include "contents.h"
+#include "model.h"
 
 /* Unlike a KEEL_ARRAY, it can pass 4 GiB. */
 typedef struct writer_buffer {
@@ -24,7 +25,7 @@ typedef struct writer_name {
     bool is_block;
 } writer_name;
 
-/* A region or an object: where it was, and where it is in the image. */
+/* A region, an object or an ancestor's segment: where it was, and where it is in the image. */
 typedef struct writer_extent {
     keel_addr source;
     uint64_t size;
@@ -33,9 +34,32 @@ typedef struct writer_extent {
     image_segment_id segment;
 } writer_extent;
 
+/* The segment of an ancestor's extent, whose offset is the address in that ancestor's file. */
+#define SEGMENT_INHERITED ((image_segment_id)ROOT_POINTER)
+
+/* The sections that have pointer slots. */
+typedef enum writer_area {
+    AREA_IMMUTABLE,
+    AREA_MUTABLE,
+    AREA_CHANGES,
+    AREA_COUNT
+} writer_area;
+
+/* How to read a pointer. A slot that is given two forms has the first. */
+typedef enum pointer_form {
+    FORM_END,
+    FORM_EITHER, /* in a root or a region: a value if it has a pointer's tag, else plain */
+    FORM_VALUE,
+    FORM_PLAIN,
+    FORM_COUNT
+} pointer_form;
+
+typedef struct writer_graph writer_graph;
+
 typedef struct writer_root {
     keel_addr source;
     uint64_t name;
+    bool immediate;
     const char *text; /* of the name, once the strings have stopped moving */
 } writer_root;
 
@@ -48,8 +72,9 @@ struct keel_image_writer {
     keel_addr mutable_address; /* 0 to follow the rest */
     image_contents contents; /* its sections are set by the layout */
     writer_buffer sections[IMAGE_SECTION_COUNT];
-    /* Bitmaps like that of the pointers, which the file does not need. */
-    writer_buffer end_slots[SEGMENT_COUNT];
+    /* Bitmaps like that of the pointers, which the file does not need. A pending slot still holds
+     * the address that it had; any other holds a place (graph.h). */
+    writer_buffer pending[AREA_COUNT][FORM_COUNT];
     writer_buffer host_slots[SEGMENT_COUNT];
     writer_buffer labels; /* what errors call each extent */
     writer_name *names;   /* a hash table, at most half full */
@@ -57,7 +82,10 @@ struct keel_image_writer {
     size_t name_capacity;
     uint32_t region_count;
     KEEL_ARRAY(writer_extent) extents;
+    keel_range gap; /* the addresses between two extents that were asked for last */
     KEEL_ARRAY(writer_root) roots;
+    writer_graph *graph;
+    const keel_image *parent;
 };
 
 /* Keeps the first error. Returns false, as every step here does when it fails. */
@@ -67,6 +95,14 @@ KEEL_COLD bool keel_writer_out_of_memory(keel_image_writer *writer);
 
 /* Whether more can be added. */
 bool keel_writer_is_open(keel_image_writer *writer);
+
+KEEL_COLD bool keel_writer_grow(keel_image_writer *writer, writer_buffer *buffer, size_t extra);
+
+/* Makes room for `extra` more bytes. */
+static inline bool writer_reserve(keel_image_writer *writer, writer_buffer *buffer, size_t extra)
+{
+    return extra <= buffer->capacity - buffer->size || keel_writer_grow(writer, buffer, extra);
+}
 
 /* Appends bytes, or zeros for NULL. */
 bool keel_writer_append(keel_image_writer *writer, writer_buffer *buffer, const void *bytes,
@@ -93,9 +129,80 @@ static inline const char *writer_text(const keel_image_writer *writer, uint64_t 
     return (const char *)writer->sections[IMAGE_STRINGS].bytes + name;
 }
 
+static inline const char *writer_label(const keel_image_writer *writer, const writer_extent *extent)
+{
+    return (const char *)writer->labels.bytes + extent->label;
+}
+
 static inline bool writer_is_marked(const writer_buffer *bitmap, uint64_t word)
 {
     return word / 8 < bitmap->size && bitmap->bytes[word / 8] >> (word % 8) & 1;
+}
+
+/* Bitmaps grow by whole groups of 64 bits, and saving trims those that go in the file. */
+KEEL_COLD bool keel_writer_widen(keel_image_writer *writer, writer_buffer *bitmap, uint64_t word);
+
+static inline bool writer_mark(keel_image_writer *writer, writer_buffer *bitmap, uint64_t word)
+{
+    if (word / 8 >= bitmap->size && !keel_writer_widen(writer, bitmap, word))
+        return false;
+    bitmap->bytes[word / 8] |= (uint8_t)KEEL_BIT(word % 8);
+    return true;
+}
+
+/* Bits 64 * `group` and up. */
+static inline uint64_t writer_group(const writer_buffer *bitmap, size_t group)
+{
+    if (8 * group + 8 <= bitmap->size)
+        return keel_read(bitmap->bytes + 8 * group, 8, KEEL_LITTLE_ENDIAN);
+    if (8 * group >= bitmap->size)
+        return 0;
+    return keel_read(bitmap->bytes + 8 * group, bitmap->size - 8 * group, KEEL_LITTLE_ENDIAN);
+}
+
+static inline writer_area writer_area_of(image_segment_id segment)
+{
+    return segment == SEGMENT_MUTABLE ? AREA_MUTABLE : AREA_IMMUTABLE;
+}
+
+static inline image_segment_id writer_segment_of(writer_area area)
+{
+    return area == AREA_MUTABLE ? SEGMENT_MUTABLE : SEGMENT_IMMUTABLE;
+}
+
+static inline writer_buffer *writer_words(keel_image_writer *writer, writer_area area)
+{
+    return &writer->sections[area == AREA_CHANGES   ? IMAGE_CHANGED_WORDS
+                             : area == AREA_MUTABLE ? IMAGE_MUTABLE
+                                                    : IMAGE_IMMUTABLE];
+}
+
+static inline writer_buffer *writer_pointers(keel_image_writer *writer, writer_area area)
+{
+    return &writer->sections[area == AREA_CHANGES ? IMAGE_CHANGED_POINTERS
+                                                  : image_pointers_of(writer_segment_of(area))];
+}
+
+/* Makes a word a pointer slot that waits for the layout. */
+bool keel_writer_defer(keel_image_writer *writer, writer_area area, uint64_t word,
+                       pointer_form form);
+
+/* A word of the target. With a constant size each is one instruction. */
+KEEL_INLINE uint64_t writer_load(const keel_image_writer *writer, const uint8_t *from)
+{
+    const keel_machine *machine = writer->machine;
+    if (machine->word_size == 8)
+        return keel_read(from, 8, machine->byte_order);
+    return keel_read(from, 4, machine->byte_order);
+}
+
+KEEL_INLINE void writer_store(const keel_image_writer *writer, uint8_t *to, uint64_t word)
+{
+    const keel_machine *machine = writer->machine;
+    if (machine->word_size == 8)
+        keel_write(to, 8, machine->byte_order, word);
+    else
+        keel_write(to, 4, machine->byte_order, word);
 }
 
 /* Puts a text in the strings, once. The result lasts until the next call; NULL on failure. */
@@ -109,8 +216,43 @@ bool keel_writer_string(keel_image_writer *writer, const char *text, uint64_t *o
 bool keel_writer_add_extent(keel_image_writer *writer, const char *label, const void *bytes,
                             uint32_t alignment, writer_extent *extent);
 
+/* The same for an extent that has its offset already. */
+bool keel_writer_record_extent(keel_image_writer *writer, const char *label, writer_extent extent);
+
+/* The row of the imports that host slots of this name share. An error does not say where. */
+bool keel_writer_host_import(keel_image_writer *writer, const char *name, const char *signature,
+                             uint64_t *import);
+
+/* Clears a word of a data segment, and has the loader fill it from an import's cell. */
+bool keel_writer_add_host_slot(keel_image_writer *writer, image_host_slot slot);
+
+/* Says where the failure of the last step was, unless it was for want of memory. */
+#define WRITER_LOCATE(writer, ...)              \
+    ((writer)->error.status != KEEL_NO_MEMORY && \
+     (keel_error_locate(&(writer)->error, __VA_ARGS__), false))
+
+void keel_writer_add_root(keel_image_writer *writer, const char *name, uint64_t word,
+                          bool immediate);
+
+/* The extent that holds `address`, or NULL, and the same with the address past each one's end. */
+const writer_extent *keel_writer_extent_holding(keel_image_writer *writer, keel_addr address);
+const writer_extent *keel_writer_extent_touching(const keel_image_writer *writer,
+                                                 keel_addr address);
+
+/* Calls `visit` for each pending slot that is not null, in order, until it returns false. */
+typedef bool writer_slot_visitor(void *self, writer_area area, uint64_t offset, pointer_form form);
+bool keel_writer_each_pending(keel_image_writer *writer, writer_slot_visitor *visit, void *self);
+
+/* The address in its ancestor, as loaded, of the word at `offset` in the changes. */
+keel_addr keel_writer_changed_address(const keel_image_writer *writer, uint64_t offset);
+
+void keel_writer_free_graph(keel_image_writer *writer);
+
 /* Steps of saving, in order. The last needs the segments to have their addresses. */
+void keel_writer_sort_roots(keel_image_writer *writer);
 bool keel_writer_sort_extents(keel_image_writer *writer);
+bool keel_writer_find_changes(keel_image_writer *writer);
+bool keel_writer_walk(keel_image_writer *writer);
 bool keel_writer_resolve_roots(keel_image_writer *writer);
 bool keel_writer_resolve_pointers(keel_image_writer *writer);
 

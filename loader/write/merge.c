@@ -1,0 +1,155 @@
+/* Finding immutable nodes that are equal: of one kind, with the same bytes, and with pointers to
+ * nodes that are the same or equal in turn.
+ *
+ * A node is classed after all that it leads to, by a key that names their classes. Where immutable
+ * nodes form a cycle, the one that is still open stands for itself. */
+#include "graph.h"
+
+/* The class of a node that is on the stack. */
+#define OPEN UINT64_MAX
+
+/* Its key follows: a clean copy of a node with zeros for pointers, then a `link` for each. */
+typedef struct class_record {
+    keel_node first;
+    size_t key_size;
+} class_record;
+
+typedef struct link {
+    uint64_t field;
+    keel_addr pointer;
+} link;
+
+typedef struct frame {
+    keel_node node;
+    uint64_t field; /* the next to look at */
+} frame;
+
+static const model_shape *shape_of(const keel_image_writer *writer, const keel_node *node)
+{
+    return &writer->graph->model.shapes[node->kind];
+}
+
+static bool can_merge(const keel_image_writer *writer, const keel_node *node)
+{
+    return shape_of(writer, node)->kind.storage == KEEL_NODE_IMMUTABLE;
+}
+
+static class_record record_of(const graph_classes *classes, uint64_t class)
+{
+    class_record record;
+    memcpy(&record, classes->records.bytes + class - 1, sizeof record);
+    return record;
+}
+
+/* Whether a field leads to a node that can be merged. The walk reports one that leads nowhere. */
+static bool leads_to_mergeable(keel_image_writer *writer, const keel_node *node, uint64_t field,
+                               writer_target *target)
+{
+    uint64_t offset;
+    model_type type = graph_field(shape_of(writer, node), field, &offset);
+    if (type > FIELD_END)
+        return false;
+    uint64_t word = writer_load(writer, (const uint8_t *)node->bytes + offset);
+    pointer_form form;
+    return graph_is_pointer(&writer->graph->model, type, word, &form) &&
+           writer_follow(writer, word, form, target) && !target->extent &&
+           can_merge(writer, &target->node);
+}
+
+static bool append_key(keel_image_writer *writer, const keel_node *node)
+{
+    graph_classes *classes = &writer->graph->classes;
+    const model_shape *shape = shape_of(writer, node);
+    size_t start = classes->records.size;
+    if (!keel_writer_append(writer, &classes->records, node->bytes,
+                            (size_t)model_node_size(shape, node->count)))
+        return false;
+    if (shape->padded)
+        keel_graph_scrub(shape, node->count, classes->records.bytes + start);
+    for (uint64_t field = 0; field < graph_field_count(shape, node->count); field++) {
+        writer_target target;
+        if (!leads_to_mergeable(writer, node, field, &target))
+            continue;
+        uint64_t class = table_get(&classes->by_address, target.node.address);
+        if (class != 0 && class != OPEN)
+            target.node = record_of(classes, class).first;
+        uint64_t offset;
+        graph_field(shape, field, &offset);
+        writer_store(writer, classes->records.bytes + start + offset, 0);
+        link to = {field, target.node.address + target.offset};
+        if (!keel_writer_append(writer, &classes->records, &to, sizeof to))
+            return false;
+    }
+    return writer->error.status == KEEL_OK;
+}
+
+static bool same_key(const graph_classes *classes, uint64_t class, const class_record *record,
+                     const uint8_t *key)
+{
+    class_record other = record_of(classes, class);
+    return other.first.kind == record->first.kind && other.first.count == record->first.count &&
+           other.key_size == record->key_size &&
+           memcmp(classes->records.bytes + class - 1 + sizeof other, key, other.key_size) == 0;
+}
+
+/* Starts a class for the node, and takes it back if there is an equal one. */
+static bool classify(keel_image_writer *writer, const keel_node *node)
+{
+    graph_classes *classes = &writer->graph->classes;
+    size_t start = classes->records.size;
+    class_record record = {.first = *node};
+    if (!keel_writer_append(writer, &classes->records, NULL, sizeof record) ||
+        !append_key(writer, node))
+        return false;
+    const uint8_t *key = classes->records.bytes + start + sizeof record;
+    record.key_size = classes->records.size - start - sizeof record;
+    memcpy(classes->records.bytes + start, &record, sizeof record);
+
+    /* Keys with one hash take the odd numbers that follow it. */
+    uint64_t hash = (keel_image_checksum(key, record.key_size) + 2 * (uint64_t)node->kind) | 1;
+    for (uint64_t class; (class = table_get(&classes->by_hash, hash)) != 0; hash += 2) {
+        if (same_key(classes, class, &record, key)) {
+            classes->records.size = start;
+            return table_put(writer, &classes->by_address, node->address, class);
+        }
+    }
+    return table_put(writer, &classes->by_hash, hash, (uint64_t)start + 1) &&
+           table_put(writer, &classes->by_address, node->address, (uint64_t)start + 1);
+}
+
+static bool push_if_new(keel_image_writer *writer, const keel_node *node)
+{
+    graph_classes *classes = &writer->graph->classes;
+    return table_get(&classes->by_address, node->address) != 0 ||
+           (table_put(writer, &classes->by_address, node->address, OPEN) &&
+            keel_writer_append(writer, &classes->stack, &(frame){*node, 0}, sizeof(frame)));
+}
+
+bool keel_graph_merge(keel_image_writer *writer, keel_node *node)
+{
+    graph_classes *classes = &writer->graph->classes;
+    if (!can_merge(writer, node))
+        return true;
+    bool ok = push_if_new(writer, node);
+    while (ok && classes->stack.size > 0) {
+        frame *top = (frame *)(void *)(classes->stack.bytes + classes->stack.size) - 1;
+        writer_target target;
+        if (top->field == graph_field_count(shape_of(writer, &top->node), top->node.count)) {
+            ok = classify(writer, &top->node);
+            classes->stack.size -= sizeof *top;
+        } else if (leads_to_mergeable(writer, &top->node, top->field++, &target)) {
+            ok = push_if_new(writer, &target.node);
+        }
+    }
+    if (ok)
+        *node = record_of(classes, table_get(&classes->by_address, node->address)).first;
+    return ok;
+}
+
+void keel_graph_free_classes(const keel_allocator *allocator, graph_classes *classes)
+{
+    keel_release(allocator, classes->by_address.entries);
+    keel_release(allocator, classes->by_hash.entries);
+    keel_release(allocator, classes->records.bytes);
+    keel_release(allocator, classes->stack.bytes);
+}
