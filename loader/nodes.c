@@ -124,3 +124,53 @@ bool keel_nodes_next(node_cursor *cursor)
     cursor->left--;
     return true;
 }
+
+static keel_status read_runs(const image_contents *contents, const image_model *model,
+                             image_segment_id segment, node_table *table, keel_error *error)
+{
+    const image_section *section = image_segment_section(contents, segment);
+    node_cursor cursor = keel_nodes_begin(contents, model, segment);
+    for (bool starts_run = true; keel_nodes_next(&cursor); starts_run = cursor.left == 0) {
+        uint64_t stride = cursor.next - cursor.offset;
+        keel_node node = {section->address + cursor.offset, cursor.kind, (size_t)cursor.count,
+                          section->bytes + cursor.offset};
+        if (starts_run && !KEEL_PUSH(model->allocator, table->runs, (node_run){node, stride, 0}))
+            return keel_fail(error, KEEL_NO_MEMORY, "out of memory");
+        table->runs.items[table->runs.count - 1].size += stride;
+    }
+    if (cursor.damaged)
+        return keel_fail(error, KEEL_MALFORMED, "section \"%s\": it does not fit its segment",
+                         keel_image_sections[image_nodes_of(segment)].tag);
+    return KEEL_OK;
+}
+
+keel_status keel_node_table_read(const image_contents *contents, const image_model *model,
+                                 node_table *table, keel_error *error)
+{
+    *table = (node_table){0};
+    bool mutable_first = contents->sections[IMAGE_MUTABLE].address <
+                         contents->sections[IMAGE_IMMUTABLE].address;
+    keel_status status = read_runs(contents, model,
+                                   mutable_first ? SEGMENT_MUTABLE : SEGMENT_IMMUTABLE, table, error);
+    if (status != KEEL_OK)
+        return status;
+    return read_runs(contents, model, mutable_first ? SEGMENT_IMMUTABLE : SEGMENT_MUTABLE, table,
+                     error);
+}
+
+bool keel_node_table_find(const node_table *table, keel_addr address, keel_node *node)
+{
+    const node_run *run = table->runs.items;
+    if (table->runs.count == 0)
+        return false;
+    for (uint32_t count = table->runs.count; count > 1; count -= count / 2)
+        run += run[count / 2].first.address <= address ? count / 2 : 0;
+    uint64_t offset = address - run->first.address;
+    if (offset >= run->size)
+        return false;
+    offset -= offset % run->stride;
+    *node = run->first;
+    node->address += offset;
+    node->bytes = (const uint8_t *)node->bytes + offset;
+    return true;
+}

@@ -46,4 +46,22 @@ node_cursor keel_nodes_begin(const image_contents *contents, const image_model *
                              image_segment_id segment);
 bool keel_nodes_next(node_cursor *cursor);
 
+/* Like nodes that follow one another. */
+typedef struct node_run {
+    keel_node first; /* at the address that the image asks for, with its bytes in the file */
+    uint64_t stride;
+    uint64_t size; /* of them all */
+} node_run;
+
+/* All the nodes of an image, by address. Free `runs.items` with the model's allocator. */
+typedef struct node_table {
+    KEEL_ARRAY(node_run) runs;
+} node_table;
+
+keel_status keel_node_table_read(const image_contents *contents, const image_model *model,
+                                 node_table *table, keel_error *error);
+
+/* The node whose stride holds `address`. False if there is none. */
+bool keel_node_table_find(const node_table *table, keel_addr address, keel_node *node);
+
 #endif

@@ -101,7 +101,7 @@ static bool finish(keel_image_writer *writer)
         trim(writer_pointers(writer, area));
     trim(&writer->sections[IMAGE_MUTABLE_IMMEDIATES]);
     lay_out_file(writer);
-    if (!lay_out_memory(writer) || !keel_writer_resolve_pointers(writer))
+    if (!lay_out_memory(writer) || !keel_writer_avoid_ancestors(writer) || !keel_writer_resolve_pointers(writer))
         return false;
     keel_writer_free_graph(writer);
     return relocate_objects(writer);

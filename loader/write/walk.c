@@ -31,7 +31,8 @@ typedef struct lane {
     writer_buffer *pointers;
     writer_buffer *index;
     writer_buffer trail;
-    uint64_t first;
+    size_t regions_end;
+    uint64_t first; /* the offset of the first node */
     uint64_t last_word;
     trail_reader scan;
     uint64_t run; /* how many nodes like `scan` the index has yet to record */
@@ -302,6 +303,7 @@ static bool open_lane(walk *w, writer_area area)
                 .words = writer_words(writer, area),
                 .pointers = writer_pointers(writer, area),
                 .index = &writer->sections[image_nodes_of(writer_segment_of(area))]};
+    l->regions_end = l->words->size;
     if (!keel_writer_append(writer, l->words, NULL, l->words->size > 0) ||
         !keel_writer_align(writer, l->words, model_node_stride(&w->graph->model, 0), 0))
         return false;
@@ -311,7 +313,10 @@ static bool open_lane(walk *w, writer_area area)
 
 static bool close_lane(const walk *w, lane *l)
 {
-    return l->run == 0 || record_run(w, l, l->scan.kind, l->scan.count);
+    if (l->run > 0)
+        return record_run(w, l, l->scan.kind, l->scan.count);
+    l->words->size = l->regions_end;
+    return true;
 }
 
 /* The lanes advance together, since the shared nodes are often only the roots, which come first. */

@@ -236,6 +236,7 @@ static void set_address(keel_image_writer *writer, keel_addr *field, keel_addr a
 void keel_image_set_address(keel_image_writer *writer, keel_addr address)
 {
     set_address(writer, &writer->contents.header.address, address);
+    writer->has_address = true;
 }
 
 void keel_image_set_mutable_address(keel_image_writer *writer, keel_addr address)

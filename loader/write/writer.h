@@ -68,6 +68,7 @@ struct keel_image_writer {
     const keel_machine *machine;
     keel_error error;
     bool finished;
+    bool has_address; /* from keel_image_set_address */
     keel_features features;
     keel_addr mutable_address; /* 0 to follow the rest */
     image_contents contents; /* its sections are set by the layout */
@@ -248,12 +249,13 @@ keel_addr keel_writer_changed_address(const keel_image_writer *writer, uint64_t 
 
 void keel_writer_free_graph(keel_image_writer *writer);
 
-/* Steps of saving, in order. The last needs the segments to have their addresses. */
+/* Steps of saving, in order. The last two need the segments to have their addresses. */
 void keel_writer_sort_roots(keel_image_writer *writer);
 bool keel_writer_sort_extents(keel_image_writer *writer);
 bool keel_writer_find_changes(keel_image_writer *writer);
 bool keel_writer_walk(keel_image_writer *writer);
 bool keel_writer_resolve_roots(keel_image_writer *writer);
+bool keel_writer_avoid_ancestors(keel_image_writer *writer);
 bool keel_writer_resolve_pointers(keel_image_writer *writer);
 
 enum {
