@@ -148,10 +148,10 @@ keel_status keel_node_table_read(const image_contents *contents, const image_mod
                                  node_table *table, keel_error *error)
 {
     *table = (node_table){0};
-    bool mutable_first = contents->sections[IMAGE_MUTABLE].address <
-                         contents->sections[IMAGE_IMMUTABLE].address;
-    keel_status status = read_runs(contents, model,
-                                   mutable_first ? SEGMENT_MUTABLE : SEGMENT_IMMUTABLE, table, error);
+    bool mutable_first =
+        contents->sections[IMAGE_MUTABLE].address < contents->sections[IMAGE_IMMUTABLE].address;
+    keel_status status = read_runs(
+        contents, model, mutable_first ? SEGMENT_MUTABLE : SEGMENT_IMMUTABLE, table, error);
     if (status != KEEL_OK)
         return status;
     return read_runs(contents, model, mutable_first ? SEGMENT_IMMUTABLE : SEGMENT_MUTABLE, table,

@@ -1,7 +1,7 @@
 /* Writing a child: its pointers into its ancestors, and the words of theirs that have changed.
  *
  * Each ancestor's mutable segment, as it is in memory, is compared with what loading the parent
- * afresh would give: its file, and the changes of the images between. */
+ * afresh would give. */
 #include "graph.h"
 #include "loaded.h"
 #include "nodes.h"
@@ -23,7 +23,8 @@ static bool inherit(keel_image_writer *writer, const keel_image *ancestor)
         if (extent.size > 0 && !keel_writer_record_extent(writer, "the parent", extent))
             return false;
     }
-    return true;
+    return KEEL_PUSH(writer->allocator, writer->ancestors, ancestor->contents.header.checksum) ||
+           keel_writer_out_of_memory(writer);
 }
 
 /* NULL if nothing is wrong. */
@@ -65,42 +66,9 @@ typedef struct comparison {
     const uint8_t *live;
     const uint8_t *saved;
     size_t size;
-    writer_buffer patched;    /* holds `saved` if a later image has changed it */
-    writer_buffer host_slots; /* a bitmap */
-    writer_buffer node;       /* a clean copy of one */
-    image_change run;         /* that has no row yet */
+    writer_buffer node; /* a clean copy of one */
+    image_change run;   /* that has no row yet */
 } comparison;
-
-static bool apply_changes(comparison *c, const image_contents *layer)
-{
-    const uint8_t *words = layer->sections[IMAGE_CHANGED_WORDS].bytes;
-    for (size_t i = 0; i < image_row_count(layer, IMAGE_CHANGES); i++) {
-        image_change change;
-        IMAGE_READ_ROW(layer, IMAGE_CHANGES, i, &change);
-        uint64_t offset = change.address - saved_start(c->ancestor, SEGMENT_MUTABLE);
-        if (image_within(offset, change.size, c->size)) {
-            if (!c->patched.bytes && !keel_writer_append(c->writer, &c->patched, c->saved, c->size))
-                return false;
-            c->saved = c->patched.bytes;
-            memcpy(c->patched.bytes + offset, words, (size_t)change.size);
-        }
-        words += change.size;
-    }
-    return true;
-}
-
-static bool apply_layers(comparison *c)
-{
-    for (const keel_image *done = c->ancestor; done != c->writer->parent;) {
-        const keel_image *layer = c->writer->parent;
-        while (layer->parent != done)
-            layer = layer->parent;
-        if (!apply_changes(c, &layer->contents))
-            return false;
-        done = layer;
-    }
-    return true;
-}
 
 KEEL_COLD static bool host_slot_changed(const comparison *c, uint64_t offset)
 {
@@ -110,20 +78,15 @@ KEEL_COLD static bool host_slot_changed(const comparison *c, uint64_t offset)
                             c->ancestor->segments[SEGMENT_MUTABLE].address + offset);
 }
 
-static bool check_host_slots(comparison *c)
+static bool check_host_slots(const comparison *c)
 {
     const image_contents *contents = &c->ancestor->contents;
-    uint32_t word_size = c->writer->machine->word_size;
     for (size_t i = 0; i < image_row_count(contents, IMAGE_HOST_SLOTS); i++) {
         image_host_slot slot;
         IMAGE_READ_ROW(contents, IMAGE_HOST_SLOTS, i, &slot);
-        if (slot.segment != SEGMENT_MUTABLE)
-            continue;
-        const uint8_t *cell = c->ancestor->segments[SEGMENT_IO].bytes + slot.import * word_size;
-        if (memcmp(c->live + slot.offset, cell, word_size) != 0)
+        if (slot.segment == SEGMENT_MUTABLE && writer_load(c->writer, c->live + slot.offset) !=
+                                                   writer_load(c->writer, c->saved + slot.offset))
             return host_slot_changed(c, slot.offset);
-        if (!writer_mark(c->writer, &c->host_slots, slot.offset / word_size))
-            return false;
     }
     return true;
 }
@@ -147,23 +110,9 @@ static bool add_change(comparison *c, uint64_t offset, const uint8_t *bytes, siz
            keel_writer_align(c->writer, words, c->writer->machine->word_size, 0);
 }
 
-static bool compare_data(comparison *c, uint64_t offset, const uint8_t *live)
-{
-    uint32_t word_size = c->writer->machine->word_size;
-    size_t size = c->size - offset < word_size ? (size_t)(c->size - offset) : word_size;
-    return memcmp(live, c->saved + offset, size) == 0 ||
-           writer_is_marked(&c->host_slots, offset / word_size) ||
-           add_change(c, offset, live, size);
-}
-
-static bool compare_pointer(comparison *c, uint64_t offset, pointer_form form)
+static bool add_pointer_change(comparison *c, uint64_t offset, pointer_form form)
 {
     keel_image_writer *writer = c->writer;
-    keel_addr pointer = writer_load(writer, c->live + offset);
-    const writer_extent *extent = keel_writer_extent_touching(writer, pointer);
-    if (extent && extent->segment == SEGMENT_INHERITED &&
-        extent->offset + (pointer - extent->source) == writer_load(writer, c->saved + offset))
-        return true;
     uint32_t word_size = writer->machine->word_size;
     uint64_t word = writer_words(writer, AREA_CHANGES)->size / word_size;
     return add_change(c, offset, c->live + offset, word_size) &&
@@ -175,11 +124,12 @@ static bool compare_regions(comparison *c, uint64_t end)
     const image_section *bitmap = &c->ancestor->contents.sections[IMAGE_MUTABLE_POINTERS];
     uint32_t word_size = c->writer->machine->word_size;
     bool ok = true;
-    for (uint64_t offset = 0, word = 0; ok && offset < end; offset += word_size, word++) {
-        bool is_slot = word / 8 < bitmap->size && keel_has_bit(bitmap->bytes[word / 8], word % 8);
-        ok = is_slot && writer_load(c->writer, c->live + offset) != 0
-                 ? compare_pointer(c, offset, FORM_EITHER)
-                 : compare_data(c, offset, c->live + offset);
+    for (size_t offset = 0, word = 0; ok && offset < end; offset += word_size, word++) {
+        size_t size = c->size - offset < word_size ? c->size - offset : word_size;
+        if (memcmp(c->live + offset, c->saved + offset, size) != 0)
+            ok = image_bits_from(bitmap, word, word + 1)
+                     ? add_pointer_change(c, offset, FORM_EITHER)
+                     : add_change(c, offset, c->live + offset, size);
     }
     return ok;
 }
@@ -188,26 +138,28 @@ static bool compare_field(comparison *c, const image_model *model, model_type ty
                           const uint8_t *live)
 {
     uint64_t word = writer_load(c->writer, live);
-    pointer_form form;
-    if (graph_is_pointer(model, type, word, &form))
-        return compare_pointer(c, offset, form);
-    if (type == FIELD_HOST && word != 0 &&
-        !writer_is_marked(&c->host_slots, offset / model->word_size))
+    if (word == writer_load(c->writer, c->saved + offset))
+        return true;
+    if (type == FIELD_HOST)
         return host_slot_changed(c, offset);
-    return compare_data(c, offset, live);
+    pointer_form form;
+    return graph_is_pointer(model, type, word, &form)
+               ? add_pointer_change(c, offset, form)
+               : add_change(c, offset, live, model->word_size);
 }
 
 static bool compare_node(comparison *c, const image_model *model, const node_cursor *node)
 {
     const model_shape *shape = &model->shapes[node->kind];
     const uint8_t *live = c->live + node->offset;
+    if (memcmp(live, c->saved + node->offset, (size_t)node->size) == 0)
+        return true;
     if (shape->padded || node->size % model->word_size != 0) {
         c->node.size = 0;
         if (!keel_writer_append(c->writer, &c->node, live, (size_t)node->size) ||
             !keel_writer_align(c->writer, &c->node, model->word_size, 0))
             return false;
-        if (node->size > 0)
-            keel_graph_scrub(shape, node->count, c->node.bytes);
+        keel_graph_scrub(shape, node->count, c->node.bytes);
         live = c->node.bytes;
     }
     uint64_t field = 0;
@@ -233,7 +185,8 @@ static bool compare_nodes(comparison *c, const image_model *model)
     while (ok && keel_nodes_next(&node))
         ok = compare_node(c, model, &node);
     if (node.damaged)
-        return keel_writer_fail(c->writer, KEEL_MALFORMED, "the parent's index of nodes is damaged");
+        return keel_writer_fail(c->writer, KEEL_MALFORMED,
+                                "the parent's index of nodes is damaged");
     return ok;
 }
 
@@ -250,23 +203,32 @@ static bool compare_segment(comparison *c)
     return ok;
 }
 
+static bool compare_ancestor(keel_image_writer *writer, const keel_image *ancestor)
+{
+    size_t size = (size_t)image_segment_size(&ancestor->contents, SEGMENT_MUTABLE);
+    if (size == 0)
+        return true;
+    uint8_t *saved = keel_image_replay(writer->parent, ancestor, writer->allocator);
+    if (!saved)
+        return keel_writer_out_of_memory(writer);
+    comparison c = {.writer = writer,
+                    .ancestor = ancestor,
+                    .live = ancestor->segments[SEGMENT_MUTABLE].bytes,
+                    .saved = saved,
+                    .size = size};
+    bool ok = check_host_slots(&c) && compare_segment(&c) && end_run(&c);
+    keel_release(writer->allocator, c.node.bytes);
+    keel_release(writer->allocator, saved);
+    return ok;
+}
+
 bool keel_writer_find_changes(keel_image_writer *writer)
 {
-    bool ok = true;
-    for (const keel_image *ancestor = writer->parent; ok && ancestor; ancestor = ancestor->parent) {
-        const image_section *saved = image_segment_section(&ancestor->contents, SEGMENT_MUTABLE);
-        comparison c = {.writer = writer,
-                        .ancestor = ancestor,
-                        .live = ancestor->segments[SEGMENT_MUTABLE].bytes,
-                        .saved = saved->bytes,
-                        .size = saved->size};
-        ok = c.size == 0 ||
-             (apply_layers(&c) && check_host_slots(&c) && compare_segment(&c) && end_run(&c));
-        keel_release(writer->allocator, c.patched.bytes);
-        keel_release(writer->allocator, c.host_slots.bytes);
-        keel_release(writer->allocator, c.node.bytes);
+    for (const keel_image *ancestor = writer->parent; ancestor; ancestor = ancestor->parent) {
+        if (!compare_ancestor(writer, ancestor))
+            return false;
     }
-    return ok;
+    return true;
 }
 
 keel_addr keel_writer_changed_address(const keel_image_writer *writer, uint64_t offset)
@@ -284,39 +246,29 @@ keel_addr keel_writer_changed_address(const keel_image_writer *writer, uint64_t 
            (change.address - saved_start(ancestor, SEGMENT_MUTABLE)) + offset;
 }
 
-/* The pages of a segment, with the address one past its end. */
-static keel_range pages_of(const image_contents *contents, image_segment_id id)
+keel_range keel_writer_inherited_in(const keel_image_writer *writer, keel_range range)
 {
-    uint64_t page = contents->header.page_size;
-    keel_addr address = image_segment_section(contents, id)->address;
-    uint64_t size = image_segment_size(contents, id);
-    return (keel_range){address - address % page,
-                        size ? keel_align_up(address % page + size + 1, page) : 0};
+    for (const keel_image *ancestor = writer->parent; ancestor; ancestor = ancestor->parent) {
+        for (image_part_id part = 0; part < PART_COUNT; part++) {
+            if (image_overlap(range, ancestor->parts[part].own))
+                return ancestor->parts[part].own;
+        }
+    }
+    return (keel_range){0};
 }
 
-static bool overlap(const image_contents *left, const image_contents *right)
+bool keel_writer_is_ancestor(const keel_image_writer *writer, const char *path)
 {
-    const keel_range ranges[2][2] = {
-        {{left->header.address, left->header.span}, pages_of(left, SEGMENT_MUTABLE)},
-        {{right->header.address, right->header.span}, pages_of(right, SEGMENT_MUTABLE)},
-    };
-    for (size_t i = 0; i < 4; i++) {
-        keel_range a = ranges[0][i / 2];
-        keel_range b = ranges[1][i % 2];
-        if (a.size > 0 && b.size > 0 && a.start < b.start + b.size && b.start < a.start + a.size)
+    keel_file file;
+    if (writer->ancestors.count == 0 || keel_file_open(path, &file, NULL) != KEEL_OK)
+        return false;
+    uint8_t checksum[sizeof(uint64_t)];
+    keel_status status =
+        keel_file_read_at(&file, offsetof(image_header, checksum), checksum, sizeof checksum, NULL);
+    keel_file_close(&file);
+    for (uint32_t i = 0; status == KEEL_OK && i < writer->ancestors.count; i++) {
+        if (writer->ancestors.items[i] == keel_read(checksum, sizeof checksum, KEEL_LITTLE_ENDIAN))
             return true;
     }
     return false;
-}
-
-/* A pointer tells which image it leads into only by its address. */
-bool keel_writer_avoid_ancestors(keel_image_writer *writer)
-{
-    for (const keel_image *ancestor = writer->parent; ancestor; ancestor = ancestor->parent) {
-        if (overlap(&writer->contents, &ancestor->contents))
-            return keel_writer_fail(writer, KEEL_INVALID,
-                                    "its addresses overlap those of its ancestor at %#" PRIx64,
-                                    ancestor->contents.header.address);
-    }
-    return true;
 }

@@ -29,7 +29,8 @@ bool keel_writer_sort_extents(keel_image_writer *writer)
             continue;
         if (next->source < end)
             return keel_writer_fail(writer, KEEL_INVALID, "%s overlaps %s at %#" PRIx64,
-                                    writer_label(writer, next), writer_label(writer, last), next->source);
+                                    writer_label(writer, next), writer_label(writer, last),
+                                    next->source);
         if (next->source != last->source)
             last++;
         *last = *next;

@@ -84,12 +84,11 @@ void keel_image_add_region(keel_image_writer *writer, const keel_region *region)
         return;
     }
 
-    bool ok =
-        keel_writer_add_extent(writer, added.label, region->bytes,
-                               region->alignment ? region->alignment : DEFAULT_ALIGNMENT,
-                               &added.extent) &&
-        mark_slots(&added, region->slots, region->slot_count, FORM_EITHER) &&
-        mark_slots(&added, region->end_slots, region->end_slot_count, FORM_END);
+    bool ok = keel_writer_add_extent(writer, added.label, region->bytes,
+                                     region->alignment ? region->alignment : DEFAULT_ALIGNMENT,
+                                     &added.extent) &&
+              mark_slots(&added, region->slots, region->slot_count, FORM_EITHER) &&
+              mark_slots(&added, region->end_slots, region->end_slot_count, FORM_END);
     for (size_t i = 0; ok && i < region->host_slot_count; i++)
         ok = add_host_slot(&added, &region->host_slots[i]);
 }

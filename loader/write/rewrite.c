@@ -187,7 +187,8 @@ static keel_status close_image(rewrite *r, const char *from, const char *to,
     keel_image_writer_free(r->writer);
     keel_release(allocator, r->nodes.runs.items);
     keel_release(allocator, r->file);
-    return cause->status == KEEL_OK ? KEEL_OK : keel_fail(error, cause->status, "%s", cause->message);
+    return cause->status == KEEL_OK ? KEEL_OK
+                                    : keel_fail(error, cause->status, "%s", cause->message);
 }
 
 keel_status keel_image_compact(const char *from, const char *to, const keel_machine *machine,

@@ -73,6 +73,28 @@ static bool lay_out_memory(keel_image_writer *writer)
            (!apart || lay_out_apart(writer));
 }
 
+/* Only its address tells which image a pointer leads into. */
+static bool lay_out_beside_ancestors(keel_image_writer *writer)
+{
+    image_header *header = &writer->contents.header;
+    while (lay_out_memory(writer)) {
+        keel_range taken =
+            keel_writer_inherited_in(writer, (keel_range){header->address, header->span});
+        if (taken.size > 0 && !writer->has_address) {
+            header->address = keel_align_up(taken.start + taken.size, header->page_size);
+            continue;
+        }
+        if (taken.size == 0)
+            taken = keel_writer_inherited_in(
+                writer, image_segment_pages(&writer->contents, SEGMENT_MUTABLE));
+        return taken.size == 0 ||
+               keel_writer_fail(writer, KEEL_INVALID,
+                                "its addresses overlap those of its ancestor at %#" PRIx64,
+                                taken.start);
+    }
+    return false;
+}
+
 static bool relocate_objects(keel_image_writer *writer)
 {
     image_segment segments[SEGMENT_COUNT];
@@ -101,7 +123,7 @@ static bool finish(keel_image_writer *writer)
         trim(writer_pointers(writer, area));
     trim(&writer->sections[IMAGE_MUTABLE_IMMEDIATES]);
     lay_out_file(writer);
-    if (!lay_out_memory(writer) || !keel_writer_avoid_ancestors(writer) || !keel_writer_resolve_pointers(writer))
+    if (!lay_out_beside_ancestors(writer) || !keel_writer_resolve_pointers(writer))
         return false;
     keel_writer_free_graph(writer);
     return relocate_objects(writer);
@@ -146,6 +168,8 @@ keel_status keel_image_save(keel_image_writer *writer, const char *path, keel_er
 {
     if (writer->error.status != KEEL_OK || (!writer->finished && !finish(writer)))
         return keel_fail(error, writer->error.status, "%s", writer->error.message);
+    if (keel_writer_is_ancestor(writer, path))
+        return keel_fail(error, KEEL_INVALID, "%s: a child cannot replace its own ancestor", path);
 
     uint8_t front[sizeof(image_header) + IMAGE_SECTION_COUNT * sizeof(image_entry)];
     keel_file_piece pieces[1 + 2 * IMAGE_SECTION_COUNT] = {

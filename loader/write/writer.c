@@ -217,6 +217,7 @@ void keel_image_writer_free(keel_image_writer *writer)
     keel_release(allocator, writer->names);
     keel_release(allocator, writer->extents.items);
     keel_release(allocator, writer->roots.items);
+    keel_release(allocator, writer->ancestors.items);
     keel_release(allocator, writer);
 }
 

@@ -87,6 +87,7 @@ struct keel_image_writer {
     KEEL_ARRAY(writer_root) roots;
     writer_graph *graph;
     const keel_image *parent;
+    KEEL_ARRAY(uint64_t) ancestors; /* their checksums */
 };
 
 /* Keeps the first error. Returns false, as every step here does when it fails. */
@@ -154,11 +155,8 @@ static inline bool writer_mark(keel_image_writer *writer, writer_buffer *bitmap,
 /* Bits 64 * `group` and up. */
 static inline uint64_t writer_group(const writer_buffer *bitmap, size_t group)
 {
-    if (8 * group + 8 <= bitmap->size)
-        return keel_read(bitmap->bytes + 8 * group, 8, KEEL_LITTLE_ENDIAN);
-    if (8 * group >= bitmap->size)
-        return 0;
-    return keel_read(bitmap->bytes + 8 * group, bitmap->size - 8 * group, KEEL_LITTLE_ENDIAN);
+    return image_bits_from(&(image_section){.bytes = bitmap->bytes, .size = bitmap->size},
+                           64 * group, SIZE_MAX);
 }
 
 static inline writer_area writer_area_of(image_segment_id segment)
@@ -228,7 +226,7 @@ bool keel_writer_host_import(keel_image_writer *writer, const char *name, const 
 bool keel_writer_add_host_slot(keel_image_writer *writer, image_host_slot slot);
 
 /* Says where the failure of the last step was, unless it was for want of memory. */
-#define WRITER_LOCATE(writer, ...)              \
+#define WRITER_LOCATE(writer, ...)               \
     ((writer)->error.status != KEEL_NO_MEMORY && \
      (keel_error_locate(&(writer)->error, __VA_ARGS__), false))
 
@@ -247,15 +245,20 @@ bool keel_writer_each_pending(keel_image_writer *writer, writer_slot_visitor *vi
 /* The address in its ancestor, as loaded, of the word at `offset` in the changes. */
 keel_addr keel_writer_changed_address(const keel_image_writer *writer, uint64_t offset);
 
+/* Addresses that an ancestor's file asks for and that overlap `range`. Empty if there are none. */
+keel_range keel_writer_inherited_in(const keel_image_writer *writer, keel_range range);
+
+/* Whether the file is one that the image needs in order to load. */
+bool keel_writer_is_ancestor(const keel_image_writer *writer, const char *path);
+
 void keel_writer_free_graph(keel_image_writer *writer);
 
-/* Steps of saving, in order. The last two need the segments to have their addresses. */
+/* Steps of saving, in order. The last needs the segments to have their addresses. */
 void keel_writer_sort_roots(keel_image_writer *writer);
 bool keel_writer_sort_extents(keel_image_writer *writer);
 bool keel_writer_find_changes(keel_image_writer *writer);
 bool keel_writer_walk(keel_image_writer *writer);
 bool keel_writer_resolve_roots(keel_image_writer *writer);
-bool keel_writer_avoid_ancestors(keel_image_writer *writer);
 bool keel_writer_resolve_pointers(keel_image_writer *writer);
 
 enum {

@@ -27,6 +27,7 @@ KEEL_BEGIN_DECLS
  * the addresses that it had. */
 
 typedef struct keel_image_writer keel_image_writer;
+typedef struct keel_image keel_image;
 
 typedef enum keel_region_kind {
     KEEL_REGION_IMMUTABLE, /* read-only once loaded, and shared between processes */
@@ -78,12 +79,22 @@ KEEL_API void keel_image_set_address(keel_image_writer *writer, keel_addr addres
  * only its own address is taken. */
 KEEL_API void keel_image_set_mutable_address(keel_image_writer *writer, keel_addr address);
 
+/* Makes the image a child of a loaded one. It then holds what is added to it, and the words of its
+ * ancestors' mutable segments that have changed since `parent` was loaded. Pointers may lead into
+ * any ancestor. Unless it is given an address, it asks for the next after its parent's. The parent
+ * must stay loaded until the first save, and the child cannot be saved over an ancestor's file. */
+KEEL_API void keel_image_set_parent(keel_image_writer *writer, const keel_image *parent);
+
 KEEL_API void keel_image_add_region(keel_image_writer *writer, const keel_region *region);
 
 /* Adds machine code or IR, with its imports and its sections. `address` is where it is placed now
  * (keel_code_start), so that slots and roots can point into it, or 0 if none does. */
 KEEL_API void keel_image_add_object(keel_image_writer *writer, const char *name,
                                     const keel_object *object, keel_addr address);
+
+/* Adds all the objects of a loaded image, in their order, at the addresses that they have now: for
+ * a program that was restored from that image, and saves itself whole. */
+KEEL_API void keel_image_add_objects_of(keel_image_writer *writer, const keel_image *image);
 
 /* Adds a block: plain bytes, such as a guest's memory, that have no address in the image. Nothing
  * points into a block, and the VM maps it where it likes. Pages of zeros are left out. */
@@ -100,8 +111,6 @@ KEEL_API keel_status keel_image_save(keel_image_writer *writer, const char *path
                                      keel_error *error);
 
 /* Loading. A loaded image can be queried from any thread. */
-
-typedef struct keel_image keel_image;
 
 enum {
     KEEL_IMAGE_MAGIC_SIZE = 8
