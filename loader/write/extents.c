@@ -56,10 +56,14 @@ static uint32_t count_up_to(const keel_image_writer *writer, keel_addr address)
 const writer_extent *keel_writer_extent_holding(keel_image_writer *writer, keel_addr address)
 {
     const writer_extent *extents = writer->extents.items;
+    /* Neighbouring slots mostly point into the same extent. */
+    const writer_extent *last = writer->last_extent;
+    if (last && address - last->source < last->size)
+        return last;
     uint32_t count = count_up_to(writer, address);
     keel_addr start = count > 0 ? extents[count - 1].source + extents[count - 1].size : 0;
     if (address < start)
-        return &extents[count - 1];
+        return writer->last_extent = &extents[count - 1];
     keel_addr end = count < writer->extents.count ? extents[count].source : UINT64_MAX;
     writer->gap = (keel_range){start, end - start};
     return NULL;

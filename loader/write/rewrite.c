@@ -68,6 +68,8 @@ static bool copy_sections(const rewrite *r)
     header->address = old->address;
     header->machine = old->machine;
     header->vm_tag = old->vm_tag;
+    if (old->flags & IMAGE_APART)
+        r->writer->mutable_address = image_segment_pages(&r->old, SEGMENT_MUTABLE).start;
     for (image_section_id id = 0; id < IMAGE_SECTION_COUNT; id++) {
         if (!is_rebuilt(r, id) && !copy_section(r, id))
             return false;

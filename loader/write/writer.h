@@ -71,7 +71,7 @@ struct keel_image_writer {
     bool has_address; /* from keel_image_set_address */
     keel_features features;
     keel_addr mutable_address; /* 0 to follow the rest */
-    image_contents contents; /* its sections are set by the layout */
+    image_contents contents;   /* its sections are set by the layout */
     writer_buffer sections[IMAGE_SECTION_COUNT];
     /* Bitmaps like that of the pointers, which the file does not need. A pending slot still holds
      * the address that it had; any other holds a place (graph.h). */
@@ -83,7 +83,8 @@ struct keel_image_writer {
     size_t name_capacity;
     uint32_t region_count;
     KEEL_ARRAY(writer_extent) extents;
-    keel_range gap; /* the addresses between two extents that were asked for last */
+    const writer_extent *last_extent; /* that an address was found in */
+    keel_range gap;                   /* and the last space between two that one fell in */
     KEEL_ARRAY(writer_root) roots;
     writer_graph *graph;
     const keel_image *parent;
