@@ -133,6 +133,10 @@ TINY_TEST(sites, a_live_word_is_aligned_and_shared_with_no_equal_one)
     };
     const keel_reg sum = nth(KEEL_PTR, 0);
     const keel_reg addend = nth(KEEL_PTR, 1);
+    begin("leaves_the_value_in_the_same_place_of_an_earlier_pool");
+    keel_asm_const(as, KEEL_I32, addend, 2);
+    keel_asm_const(as, KEEL_PTR, addend, VALUE);
+
     const keel_symbol function = declare_unary();
     begin_unary(function, sum);
     keel_asm_const(as, KEEL_I32, addend, 2);

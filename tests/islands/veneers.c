@@ -69,7 +69,8 @@ TINY_TEST(veneers, a_branch_reaches_backwards_from_anywhere_in_a_function)
     cr_assert_gt(watched.farthest_branch, REACH - 16);
 }
 
-/* The worst case: the code is nothing but branches, and no two can share a veneer. */
+/* The worst case: nothing but branches that share no veneer, after a call whose veneer comes last.
+ */
 TINY_TEST(veneers, every_instruction_may_need_one)
 {
     enum {
@@ -79,7 +80,9 @@ TINY_TEST(veneers, every_instruction_may_need_one)
     static keel_label back[COUNT + 1];
     const keel_reg x = nth(KEEL_PTR, 0);
     const keel_symbol function = declare_unary();
+    const keel_symbol identity = declare_unary();
     begin_unary(function, x);
+    keel_asm_call_with(as, identity, KEEL_REGS(x, x));
     for (uint32_t i = 0; i < COUNT; i++) {
         there[i] = keel_asm_label(as);
         back[i] = keel_asm_label(as);
@@ -95,6 +98,8 @@ TINY_TEST(veneers, every_instruction_may_need_one)
         add(x, 1);
         keel_asm_jump(as, back[i + 1]);
     }
+    begin_unary(identity, x);
+    return_word(x);
     cr_assert_geq(count_data(finish(), KEEL_DATA_VENEER).items, 2 * COUNT);
     uintptr_t expected = 5;
     for (uint32_t i = 0; i < COUNT; i++)
