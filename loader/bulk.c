@@ -12,7 +12,7 @@ const image_bulk_loops *keel_image_bulk_loops(void)
     if (keel_host_has_wide_vectors())
         return &keel_image_wide_loops;
 #endif
-    static const image_bulk_loops plain = {checksum, copy_moved};
+    static const image_bulk_loops plain = BULK_LOOPS;
     return &plain;
 }
 

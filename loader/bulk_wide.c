@@ -2,4 +2,4 @@
 #define VECTOR_SIZE 32
 #include "bulk_loops.h"
 
-const image_bulk_loops keel_image_wide_loops = {checksum, copy_moved};
+const image_bulk_loops keel_image_wide_loops = BULK_LOOPS;

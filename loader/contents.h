@@ -85,9 +85,18 @@ uint64_t keel_image_stated_size(const uint8_t *bytes, size_t size);
 keel_status keel_image_parse(const uint8_t *file, size_t size, image_contents *contents,
                              keel_error *error);
 
-/* The same, but it does not touch the payload. */
-keel_status keel_image_parse_trusted(const uint8_t *file, size_t size, image_contents *contents,
-                                     keel_error *error);
+typedef enum image_verification {
+    VERIFY_TABLES,       /* and touch no payload */
+    VERIFY_ALL_BUT_DATA, /* the caller verifies the two data segments, as it reads them anyway */
+    VERIFY_ALL,
+} image_verification;
+
+keel_status keel_image_parse_some(const uint8_t *file, size_t size, image_verification verification,
+                                  image_contents *contents, keel_error *error);
+
+/* Fails, naming the section, unless it has this checksum in the directory. */
+keel_status keel_image_verify(const image_contents *contents, image_section_id id,
+                              uint64_t checksum, keel_error *error);
 
 /* Checks that the tables of an image for `machine`, which need not be the host, agree with one
  * another. Only after this may a name, an index or an offset from them be used. */

@@ -113,7 +113,7 @@ static keel_status load_into(keel_image *image, const image_source *source,
 {
     if (!image->space->native)
         return keel_fail(error, KEEL_UNSUPPORTED, "an image loads only into a native space");
-    keel_status status = keel_image_open(image, source, options->trusted, error);
+    keel_status status = keel_image_open(image, source, error);
     if (status == KEEL_OK)
         status = keel_image_check(&image->contents, image->space,
                                   options->vm_tag ? options->vm_tag : "", error);
@@ -143,6 +143,7 @@ static keel_image *load(const image_source *source, const keel_image_options *op
     if (image) {
         image->allocator = options->allocator;
         image->space = options->space ? options->space : keel_host_space();
+        image->trusted = options->trusted;
         image->file.descriptor = -1;
         if (load_into(image, source, options, error) == KEEL_OK)
             return image;

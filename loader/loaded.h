@@ -23,6 +23,7 @@ typedef enum image_part_id {
 struct keel_image {
     const keel_allocator *allocator;
     keel_space *space;
+    bool trusted;
     keel_file file;       /* open only while there is something left to map from it */
     uint64_t file_offset; /* of the image */
     const uint8_t *view;  /* of the whole file */
@@ -78,9 +79,9 @@ typedef struct image_source {
     size_t size;
 } image_source;
 
-/* Finds, parses and verifies the image. The file stays open only if it can be mapped from. */
-keel_status keel_image_open(keel_image *image, const image_source *source, bool trusted,
-                            keel_error *error);
+/* Finds and parses the image, and verifies all but its data segments. The file stays open only if
+ * it can be mapped from. */
+keel_status keel_image_open(keel_image *image, const image_source *source, keel_error *error);
 
 /* Once the segments are in place, lets go of all that later calls do not need. */
 void keel_image_finish_reading(keel_image *image);
@@ -100,7 +101,8 @@ keel_status keel_image_reserve(keel_image *image, const keel_image_options *opti
 
 /* map.c: all that knows how bytes get from the file into the space. */
 
-/* Fills a segment and moves its pointers, and gives it its final access unless `writable`. */
+/* Fills a segment, verifies it and moves its pointers if it is data, and gives it its final access
+ * unless `writable`. */
 keel_status keel_image_put_segment(const keel_image *image, image_segment_id id, bool writable,
                                    keel_error *error);
 

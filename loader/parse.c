@@ -65,19 +65,37 @@ static keel_status parse_header(const uint8_t *file, size_t size, image_header *
     return KEEL_OK;
 }
 
+static uint64_t tag_of(image_section_id id)
+{
+    return keel_read(keel_image_sections[id].tag, IMAGE_TAG_SIZE, KEEL_LITTLE_ENDIAN);
+}
+
 /* IMAGE_SECTION_COUNT for a tag from a later release. */
 static image_section_id identify(uint64_t tag)
 {
     image_section_id id = 0;
-    while (id < IMAGE_SECTION_COUNT &&
-           keel_read(keel_image_sections[id].tag, IMAGE_TAG_SIZE, KEEL_LITTLE_ENDIAN) != tag)
+    while (id < IMAGE_SECTION_COUNT && tag_of(id) != tag)
         id++;
     return id;
 }
 
+static bool is_verified(const image_entry *entry, image_verification verification)
+{
+    if (verification == VERIFY_TABLES)
+        return !(entry->flags & IMAGE_PAYLOAD);
+    return verification == VERIFY_ALL || entry->size == 0 ||
+           (entry->tag != tag_of(IMAGE_IMMUTABLE) && entry->tag != tag_of(IMAGE_MUTABLE));
+}
+
+static keel_status mismatch(keel_error *error)
+{
+    return keel_fail(error, KEEL_MALFORMED, "damaged: its checksum does not match");
+}
+
 /* `from` is the end of what comes before the section. */
 static keel_status verify_section(const uint8_t *file, size_t size, size_t from,
-                                  const image_entry *entry, bool trusted, keel_error *error)
+                                  const image_entry *entry, image_verification verification,
+                                  keel_error *error)
 {
     if (entry->offset < from || !image_within(entry->offset, entry->size, size))
         return keel_fail(error, KEEL_MALFORMED,
@@ -86,10 +104,9 @@ static keel_status verify_section(const uint8_t *file, size_t size, size_t from,
         if (file[i] != 0)
             return keel_fail(error, KEEL_MALFORMED, "damaged: padding byte %zu is not zero", i);
     }
-    if (trusted && entry->flags & IMAGE_PAYLOAD)
-        return KEEL_OK;
-    if (keel_image_checksum(file + entry->offset, (size_t)entry->size) != entry->checksum)
-        return keel_fail(error, KEEL_MALFORMED, "damaged: its checksum does not match");
+    if (is_verified(entry, verification) &&
+        keel_image_checksum(file + entry->offset, (size_t)entry->size) != entry->checksum)
+        return mismatch(error);
     return KEEL_OK;
 }
 
@@ -114,19 +131,19 @@ static keel_status record_section(const uint8_t *file, const image_entry *entry,
     return KEEL_OK;
 }
 
-static void locate_section(const image_entry *entry, keel_error *error)
+static void locate_section(uint64_t word, uint64_t offset, keel_error *error)
 {
     char tag[IMAGE_TAG_SIZE + 1] = "";
-    keel_write(tag, IMAGE_TAG_SIZE, KEEL_LITTLE_ENDIAN, entry->tag);
+    keel_write(tag, IMAGE_TAG_SIZE, KEEL_LITTLE_ENDIAN, word);
     for (char *c = tag; *c; c++) {
         if (*c < ' ' || *c > '~')
             *c = '?';
     }
-    keel_error_locate(error, "section \"%s\" at offset %" PRIu64, tag, entry->offset);
+    keel_error_locate(error, "section \"%s\" at offset %" PRIu64, tag, offset);
 }
 
-static keel_status parse(const uint8_t *file, size_t size, bool trusted, image_contents *contents,
-                         keel_error *error)
+keel_status keel_image_parse_some(const uint8_t *file, size_t size, image_verification verification,
+                                  image_contents *contents, keel_error *error)
 {
     *contents = (image_contents){0};
     keel_status status = parse_header(file, size, &contents->header, error);
@@ -137,11 +154,11 @@ static keel_status parse(const uint8_t *file, size_t size, bool trusted, image_c
     for (size_t i = 0; i < contents->header.section_count; i++) {
         image_entry entry;
         image_copy_record(&entry, file + sizeof(image_header) + i * sizeof entry, sizeof entry);
-        status = verify_section(file, size, end, &entry, trusted, error);
+        status = verify_section(file, size, end, &entry, verification, error);
         if (status == KEEL_OK)
             status = record_section(file, &entry, contents, error);
         if (status != KEEL_OK) {
-            locate_section(&entry, error);
+            locate_section(entry.tag, entry.offset, error);
             return status;
         }
         end = (size_t)(entry.offset + entry.size);
@@ -154,11 +171,16 @@ static keel_status parse(const uint8_t *file, size_t size, bool trusted, image_c
 keel_status keel_image_parse(const uint8_t *file, size_t size, image_contents *contents,
                              keel_error *error)
 {
-    return parse(file, size, false, contents, error);
+    return keel_image_parse_some(file, size, VERIFY_ALL, contents, error);
 }
 
-keel_status keel_image_parse_trusted(const uint8_t *file, size_t size, image_contents *contents,
-                                     keel_error *error)
+keel_status keel_image_verify(const image_contents *contents, image_section_id id,
+                              uint64_t checksum, keel_error *error)
 {
-    return parse(file, size, true, contents, error);
+    const image_section *section = &contents->sections[id];
+    if (checksum == section->checksum)
+        return KEEL_OK;
+    mismatch(error);
+    locate_section(tag_of(id), section->offset, error);
+    return KEEL_MALFORMED;
 }

@@ -77,8 +77,7 @@ static keel_status keep_sections(keel_image *image, keel_error *error)
     return KEEL_OK;
 }
 
-keel_status keel_image_open(keel_image *image, const image_source *source, bool trusted,
-                            keel_error *error)
+keel_status keel_image_open(keel_image *image, const image_source *source, keel_error *error)
 {
     image_source found = *source;
     keel_status status = locate(image, &found, error);
@@ -88,8 +87,9 @@ keel_status keel_image_open(keel_image *image, const image_source *source, bool 
     uint64_t stated = keel_image_stated_size(found.bytes, found.size);
     if (source->kind != SOURCE_FILE && stated >= sizeof(image_header) && stated < found.size)
         found.size = (size_t)stated;
-    status = (trusted ? keel_image_parse_trusted : keel_image_parse)(found.bytes, found.size,
-                                                                     &image->contents, error);
+    status = keel_image_parse_some(found.bytes, found.size,
+                                   image->trusted ? VERIFY_TABLES : VERIFY_ALL_BUT_DATA,
+                                   &image->contents, error);
     if (image->file_offset % image->space->page_size != 0)
         keel_file_close(&image->file);
     return status == KEEL_OK && !image_can_map(image) ? keep_sections(image, error) : status;
