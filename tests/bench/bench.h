@@ -19,6 +19,7 @@ typedef struct bench_options {
 void bench_ctx(const bench_options *options);
 void bench_emit(const bench_options *options);
 void bench_image(const bench_options *options);
+void bench_image_save(const bench_options *options); /* part of the last */
 void bench_ir(const bench_options *options);
 void bench_port(const bench_options *options);
 void bench_scale(const bench_options *options);

@@ -38,12 +38,13 @@ static const char *space_for(size_t count, size_t copies)
     return text;
 }
 
-double pairs_save_sbcl(const char *path, size_t count)
+/* `build` is a Lisp form that makes the list from `count`. */
+static double save_sbcl(const char *path, size_t count, const char *build)
 {
-    char program[1024];
+    char program[2048];
     snprintf(program, sizeof program,
              "(progn (defvar *first*) (defvar *last*)"
-             " (set '*first* (loop for i below %zu collect i))"
+             " (set '*first* (let ((count %zu)) %s))"
              " (set '*last* (last (symbol-value '*first*)))"
              " (defun main ()"
              "  (princ (+ (car (symbol-value '*last*))"
@@ -52,7 +53,7 @@ double pairs_save_sbcl(const char *path, size_t count)
              " (multiple-value-bind (s us) (sb-ext:get-time-of-day)"
              "  (format t \"saving_at=~d.~6,'0d~%%\" s us) (finish-output))"
              " (sb-ext:save-lisp-and-die (second sb-ext:*posix-argv*) :toplevel 'main))",
-             count, PAIRS_USED);
+             count, build, PAIRS_USED);
     const char *argv[] = {"sbcl",
                           "--dynamic-space-size",
                           space_for(count, 4),
@@ -71,6 +72,23 @@ double pairs_save_sbcl(const char *path, size_t count)
     const double started = process_figure(result.output, "saving_at=");
     process_result_free(&result);
     return ((double)now.tv_sec - started) * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+double pairs_save_sbcl(const char *path, size_t count)
+{
+    return save_sbcl(path, count, "(loop for i below count collect i)");
+}
+
+double pairs_save_shuffled_sbcl(const char *path, size_t count)
+{
+    return save_sbcl(path, count,
+                     "(let ((cells (make-array count)) (list nil))"
+                     " (dotimes (i count) (setf (svref cells i) (cons 0 nil)))"
+                     " (loop for i from (1- count) downto 0 do"
+                     "  (let* ((other (random (1+ i))) (cell (svref cells other)))"
+                     "   (setf (svref cells other) (svref cells i) (svref cells i) 0"
+                     "         (car cell) i (cdr cell) list list cell)))"
+                     " list)");
 }
 
 double pairs_start_sbcl(const char *path, size_t count)

@@ -43,6 +43,9 @@ pair *pairs_new(size_t count);
  * save-lisp-and-die until SBCL has exited. */
 double pairs_save_sbcl(const char *path, size_t count);
 
+/* The same for a list that runs through SBCL's memory at random. */
+double pairs_save_shuffled_sbcl(const char *path, size_t count);
+
 /* Starts SBCL from that core, checks its first use, and returns the process's milliseconds. */
 double pairs_start_sbcl(const char *path, size_t count);
 
