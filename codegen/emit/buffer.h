@@ -20,6 +20,7 @@ KEEL_INLINE void keel_buffer_forget_code(keel_buffer *b)
     if (KEEL_UNLIKELY(b->has_deadlines))
         keel_buffer_forget_deadlines(b);
     b->held_below = 0;
+    b->fence = 0;
     b->fixups.count = 0;
     for (keel_note_kind kind = 0; kind < KEEL_NOTE_KINDS; kind++)
         b->notes[kind].count = 0;
@@ -61,8 +62,11 @@ typedef struct keel_layout {
  * used is not bound. */
 bool keel_buffer_lay_out(keel_buffer *b, uint32_t origin, keel_layout *layout);
 
-/* These two come after keel_buffer_lay_out. */
+/* These come after keel_buffer_lay_out. */
 void keel_buffer_write(const keel_buffer *b, uint8_t *to);
+
+/* For a port that has delay slots, completes the `code` that keel_buffer_write has made. */
+void keel_buffer_fill_from_targets(const keel_buffer *b, uint8_t *code);
 
 KEEL_INLINE uint32_t keel_buffer_offset(const keel_buffer *b, keel_mark mark)
 {

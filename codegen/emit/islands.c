@@ -28,6 +28,7 @@ KEEL_INLINE void place_island(keel_buffer *b, bool is_dead_end, bool has_veneers
 {
     const uint32_t fixups = b->fixups.count;
     b->held_below = KEEL_NEVER;
+    keel_buffer_fence(b, b->cursor);
     keel_label after = {0};
     if (!is_dead_end) {
         after = keel_buffer_label(b);

@@ -286,6 +286,8 @@ KEEL_INLINE bool add_bytes(keel_unit *unit, const keel_buffer *b, uint32_t origi
     if (origin != end)
         b->target->fill_with_nops(unit->bytes.items + end, origin - end);
     keel_buffer_write(b, unit->bytes.items + origin);
+    if (KEEL_UNLIKELY(b->target->delay_slots))
+        keel_buffer_fill_from_targets(b, unit->bytes.items + origin);
     unit->bytes.count = origin + layout.size;
     if (layout.alignment > unit->object.alignment)
         unit->object.alignment = layout.alignment;

@@ -117,6 +117,7 @@ typedef struct keel_buffer {
     KEEL_ARRAY(keel_noted_site) sites;
     keel_deadlines deadlines;
     uint32_t held_below; /* no island starts below this offset */
+    uint32_t fence;      /* no instruction below this offset moves: see keel/slots.h */
     uint32_t first_look; /* these two are the offsets of an empty buffer's next_look and limit */
     uint32_t first_limit;
     bool has_deadlines; /* the three arrays above, or `deadlines`, are in use */
@@ -222,7 +223,9 @@ KEEL_INLINE keel_label keel_buffer_label(keel_buffer *b)
 
 KEEL_INLINE void keel_buffer_bind(keel_buffer *b, keel_label label)
 {
-    b->labels.items[label.index] = keel_buffer_mark(b, b->cursor);
+    const keel_mark here = keel_buffer_mark(b, b->cursor);
+    b->labels.items[label.index] = here;
+    b->fence = here.offset;
 }
 
 /* The label of a pool entry of 8 aligned bytes, in the target's order, for a fixup that reaches any

@@ -18,7 +18,7 @@
 #ifndef KEEL_PORT_H
 #define KEEL_PORT_H
 
-#include <keel/buffer.h>
+#include <keel/slots.h>
 
 KEEL_BEGIN_DECLS
 
@@ -193,6 +193,7 @@ struct keel_target {
     uint32_t branch_reach;
     const keel_fixup_kind *fixup_kinds;
     uint32_t fixup_kind_count;
+    const keel_delay_slots *delay_slots; /* NULL if the machine has none */
 
     /* `type` is i32, i64, f32 or f64, and suits the operation. KEEL_OP_COPY is the move; the
      * conversions to ptr, and the operations that trap, are never asked for. */
