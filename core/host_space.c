@@ -1,6 +1,7 @@
 /* The running process as an address space, in which an address is a pointer. */
 #include "host_code.h"
 
+#include <keel/ffi_filler.h>
 #include <keel/vm.h>
 
 #include <inttypes.h>
@@ -97,4 +98,11 @@ keel_space *keel_host_space(void)
 /* A host that has windows defines its own. */
 __attribute__((weak)) void keel_host_flush_windows(void)
 {
+}
+
+/* And so does one whose libffi needs a filler. */
+__attribute__((weak)) uint32_t keel_host_ffi_filler(const keel_type *params, uint32_t count)
+{
+    (void)params;
+    return count;
 }

@@ -3,7 +3,9 @@
 
 #include "ir/eval.h"
 
-#include <ffi.h>
+#include <keel/ffi.h>
+#include <keel/ffi_filler.h>
+
 #include <inttypes.h>
 
 keel_status keel_interp_refuse_call(const keel_activation *activation,
@@ -22,22 +24,27 @@ static keel_type type_of_value(const uint8_t *call, uint32_t index)
     return (keel_type)(keel_interp_word(call, KEEL_CALL_WORD_VALUES + (size_t)index) % 8);
 }
 
-static ffi_type *ffi_type_of(keel_type type)
+/* Describes the arguments to libffi, and returns their count, which a filler may raise by one. */
+static uint32_t describe_arguments(const uint8_t *call, uint64_t *values, ffi_type **types,
+                                   void **args)
 {
-    switch (type) {
-    case KEEL_VOID:
-        return &ffi_type_void;
-    case KEEL_I32:
-        return &ffi_type_sint32;
-    case KEEL_I64:
-        return &ffi_type_sint64;
-    case KEEL_F32:
-        return &ffi_type_float;
-    case KEEL_F64:
-        return &ffi_type_double;
-    default:
-        return &ffi_type_pointer;
+    const uint32_t count = keel_interp_word(call, KEEL_CALL_WORD_PARAMS);
+    keel_type params[count + 1];
+    for (uint32_t i = 0; i < count; i++)
+        params[i] = type_of_value(call, i);
+    const uint32_t filler = count ? keel_host_ffi_filler(params, count) : 0;
+
+    uint32_t next = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (i == filler) {
+            types[next] = &ffi_type_sint32;
+            args[next++] = values; /* any bits will do */
+        }
+        types[next] = keel_ffi_type(params[i]);
+        size_t skip = KEEL_HOST_ORDER == KEEL_BIG_ENDIAN ? sizeof *values - types[next]->size : 0;
+        args[next++] = (uint8_t *)&values[i] + skip;
     }
+    return next;
 }
 
 static bool call_c(const uint8_t *call, keel_addr callee, uint64_t *values)
@@ -45,15 +52,11 @@ static bool call_c(const uint8_t *call, keel_addr callee, uint64_t *values)
     uint32_t count = keel_interp_word(call, KEEL_CALL_WORD_PARAMS);
     ffi_type *types[count + 1];
     void *args[count + 1];
-    for (uint32_t i = 0; i < count; i++) {
-        types[i] = ffi_type_of(type_of_value(call, i));
-        size_t skip = KEEL_HOST_ORDER == KEEL_BIG_ENDIAN ? sizeof *values - types[i]->size : 0;
-        args[i] = (uint8_t *)&values[i] + skip;
-    }
+    const uint32_t passed = describe_arguments(call, values, types, args);
     keel_type result_type =
         keel_interp_word(call, KEEL_CALL_WORD_RESULTS) > 0 ? type_of_value(call, count) : KEEL_VOID;
     ffi_cif cif;
-    if (ffi_prep_cif(&cif, FFI_DEFAULT_ABI, count, ffi_type_of(result_type), types) != FFI_OK)
+    if (ffi_prep_cif(&cif, FFI_DEFAULT_ABI, passed, keel_ffi_type(result_type), types) != FFI_OK)
         return false;
 
     /* libffi widens an integer result to a register, but not a float. */

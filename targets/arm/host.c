@@ -2,6 +2,7 @@
 #include "host.h"
 #include "machine.h"
 
+#include <keel/ffi_filler.h>
 #include <keel/vm.h>
 
 #include <stdlib.h>
@@ -91,4 +92,17 @@ size_t keel_host_write_constant_function(uint8_t *to, uint8_t value)
     };
     memcpy(to, code, sizeof code);
     return sizeof code;
+}
+
+/* An i64 that finds only r3 left goes to the stack, and r3 stays empty. If a float is on the stack
+ * already, libffi 3.4.4 gives r3 to the next word. */
+uint32_t keel_host_ffi_filler(const keel_type *params, uint32_t count)
+{
+    uint32_t words = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (params[i] == KEEL_I64 && words == 3)
+            return i;
+        words += params[i] == KEEL_I64 ? words % 2 + 2 : !keel_type_is_float(params[i]);
+    }
+    return count;
 }

@@ -3,6 +3,7 @@
 #include "asm/support.h"
 #include "fuzz/random.h"
 
+#include <keel/invoke.h>
 #include <keel/ir.h>
 
 #include <ffi.h>
@@ -65,17 +66,20 @@ static void check_values(const shape *s, const char *who)
 /* Builds the body of a function, given an import of the shape's signature. */
 typedef void builder(keel_fn *fn, const shape *s, keel_symbol import);
 
-static keel_c_function *compiled(builder *build, const shape *s, keel_c_function *callee)
+/* The function is the code's symbol 0. */
+static keel_code *compiled(keel_tier tier, builder *build, const shape *s, keel_c_function *callee)
 {
     const keel_compiler_options options = {.target = keel_target_host(),
-                                           .features = keel_asm_head_of(as)->buffer.features};
+                                           .features = keel_asm_head_of(as)->buffer.features,
+                                           .tier = tier};
     keel_compiler *compiler = keel_compiler_new(&options, NULL);
     cr_assert_not_null(compiler);
     const keel_sig sig = keel_sig_parse(compiler, signature_of(s));
-    const keel_symbol import =
-        callee ? keel_import_function(compiler, "callee", sig) : (keel_symbol){0};
     const keel_symbol f =
         keel_declare(compiler, "f", callee ? keel_sig_parse(compiler, "() -> ()") : sig);
+    const keel_symbol import = callee ? keel_import_function(compiler, "callee", sig) : f;
+    if (callee)
+        keel_export(compiler, f);
     keel_fn *fn = keel_fn_begin(compiler, f);
     build(fn, s, import);
     keel_fn_end(fn);
@@ -84,10 +88,10 @@ static keel_c_function *compiled(builder *build, const shape *s, keel_c_function
     cr_assert_not_null(object, "%s", keel_compiler_error(compiler)->message);
     const keel_binding binding = {"callee", signature_of(s), callee, 0};
     keel_error error;
-    const keel_code *code = keel_heap_place(heap, object, &binding, callee != NULL, &error);
+    keel_code *code = keel_heap_place(heap, object, &binding, callee != NULL, &error);
     cr_assert_not_null(code, "%s", error.message);
     keel_compiler_free(compiler);
-    return keel_code_pointer(code, f);
+    return code;
 }
 
 static void build_callee(keel_fn *fn, const shape *s, keel_symbol unused)
@@ -111,14 +115,19 @@ static void build_caller(keel_fn *fn, const shape *s, keel_symbol callee)
 
 static keel_c_function *callee_of(const shape *s)
 {
-    return compiled(build_callee, s, NULL);
+    return keel_code_pointer(compiled(KEEL_TIER_FAST, build_callee, s, NULL), (keel_symbol){0});
 }
 
 static void check_keel_calling(const shape *s, keel_c_function *callee)
 {
-    draw_values();
-    compiled(build_caller, s, callee)();
-    check_values(s, "Keel calls");
+    static const keel_tier tiers[] = {KEEL_TIER_FAST, KEEL_TIER_INTERP};
+    for (size_t i = 0; i < KEEL_COUNT(tiers); i++) {
+        const keel_code *code = compiled(tiers[i], build_caller, s, callee);
+        keel_invocation invocation = {.function = keel_code_address(code, (keel_symbol){0})};
+        draw_values();
+        cr_assert_eq(keel_invoke(heap, &invocation, NULL), KEEL_OK);
+        check_values(s, tiers[i] == KEEL_TIER_FAST ? "Keel calls" : "the interpreter calls");
+    }
 }
 
 /* ---- The C compiler's side ---- */
@@ -268,6 +277,7 @@ ASM_TEST(passing, the_arguments_of_random_signatures_go_where_libffi_has_them)
         shape s = {.count = 1 + below(&seed, MOST_ARGS)};
         for (uint32_t i = 0; i < s.count; i++)
             s.types[i] = ONE_OF(&seed, types);
+        check_keel_calling(&s, callee_of(&s));
         if (!may_have_late_pair(&s))
             check_with_libffi(&s);
     }
