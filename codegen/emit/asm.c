@@ -248,6 +248,17 @@ void keel_asm_begin(keel_asm *a, keel_symbol function)
     a->frame = &a->no_frame;
 }
 
+/* A program finds its arguments, and leaves its results, in the same registers with a window as
+ * without. So they are copied into the window, and out. */
+static void cross_window(keel_asm *a, const keel_reg_list *lists, bool inwards)
+{
+    const keel_reg_list *list = &lists[a->target->class_of[KEEL_PTR]];
+    for (uint32_t i = 0; i < list->count; i++) {
+        const keel_reg regs[] = {list->regs[i], keel_own_reg(a->target, a->frame, list->regs[i])};
+        keel_emit_move(&a->head.buffer, &a->head.rules, regs[!inwards], regs[inwards]);
+    }
+}
+
 keel_address keel_asm_enter(keel_asm *a, keel_regs saved, uint32_t local_bytes)
 {
     const keel_regs savable = a->target->conventions[KEEL_CONV_C].preserved;
@@ -260,6 +271,8 @@ keel_address keel_asm_enter(keel_asm *a, keel_regs saved, uint32_t local_bytes)
         a->target->lay_out_frame(&a->own_frame);
         a->frame = &a->own_frame;
         a->target->enter(&a->head.buffer, a->frame);
+        if (a->frame->has_window)
+            cross_window(a, a->target->conventions[KEEL_CONV_C].args, true);
         a->prologue_bytes = keel_asm_bytes_so_far(a);
     }
     return keel_at(a->target->sp, a->frame->locals);
@@ -267,8 +280,11 @@ keel_address keel_asm_enter(keel_asm *a, keel_regs saved, uint32_t local_bytes)
 
 void keel_asm_ret(keel_asm *a)
 {
-    if (keel_asm_require(a, a->is_open, "ret", ""))
-        a->target->leave(&a->head.buffer, a->frame);
+    if (!keel_asm_require(a, a->is_open, "ret", ""))
+        return;
+    if (KEEL_UNLIKELY(a->frame->has_window))
+        cross_window(a, a->target->conventions[KEEL_CONV_C].results, false);
+    a->target->leave(&a->head.buffer, a->frame);
 }
 
 const keel_object *keel_asm_finish(keel_asm *a)

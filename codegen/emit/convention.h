@@ -26,6 +26,14 @@ KEEL_INLINE uint32_t keel_parts_of(keel_type type, uint32_t word_size)
     return type == KEEL_I64 && word_size == 4 ? 2 : 1;
 }
 
+/* Where a function with this frame has what its caller has in `reg`. */
+KEEL_INLINE keel_reg keel_own_reg(const keel_target *target, const keel_frame *frame, keel_reg reg)
+{
+    return KEEL_UNLIKELY(frame->has_window) && keel_has_bit(target->window.outs, reg)
+               ? (keel_reg)(reg + target->window.shift)
+               : reg;
+}
+
 /* Fills in a location for each part of the parameters, and then of the results. */
 keel_passing keel_place_signature(const keel_target *target, const keel_signature *signature,
                                   keel_location *locations);

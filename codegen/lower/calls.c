@@ -42,17 +42,19 @@ KEEL_INLINE keel_regs note_use(const keel_fast *f, marshal *m, keel_name name, u
 }
 
 /* Stores the values that go on the stack, from `stack` on, and plans the moves of the others.
- * Returns the registers whose names die here. */
+ * Returns the registers whose names die here. `leaves`: they go by way of the function's caller. */
 KEEL_INLINE keel_regs send_all(keel_fast *f, marshal *m, keel_operand_list list,
-                               const uint32_t *uses, int32_t stack)
+                               const uint32_t *uses, int32_t stack, bool leaves)
 {
     keel_regs dying = 0;
     m->moves.pending = 0;
     m->loads = 0;
     m->borrowers = 0;
     for (uint32_t i = 0; i < list.count; i++) {
-        if (KEEL_LIKELY(list.locations[i].reg != KEEL_NO_REG))
-            send_to_reg(f, m, list.names[i], list.locations[i].reg);
+        const keel_reg reg = list.locations[i].reg;
+        if (KEEL_LIKELY(reg != KEEL_NO_REG))
+            send_to_reg(f, m, list.names[i],
+                        leaves ? keel_own_reg(f->target, &f->frame, reg) : reg);
         else
             send_to_stack(f, list.names[i], stack + (int32_t)list.locations[i].offset);
         dying |= note_use(f, m, list.names[i], uses[i]);
@@ -154,6 +156,13 @@ static void receive_results(keel_fast *f, const keel_insn *insn, keel_operand_li
     }
 }
 
+static void move_fragile_pins(keel_fast *f, void (*move)(keel_fast *, keel_name, keel_reg))
+{
+    for (uint32_t pin = 0; pin < f->fn->pin_count; pin++)
+        if (keel_has_bit(f->fragile_pins, f->target->pins.regs[pin]))
+            move(f, KEEL_FIRST_PIN + pin, f->target->pins.regs[pin]);
+}
+
 void keel_lower_call(keel_fast *f, const keel_insn *insn)
 {
     const keel_operand_list list = keel_list_of(f->fn, insn);
@@ -161,8 +170,11 @@ void keel_lower_call(keel_fast *f, const keel_insn *insn)
     const keel_regs preserved =
         f->fn->is_stub ? 0 : f->target->conventions[list.sig->conv].preserved & ~taken;
     const uint32_t *uses = keel_take_uses(f, 1 + list.count) + 1;
+    const bool risks_pins = KEEL_UNLIKELY(f->fragile_pins) && list.sig->conv == KEEL_CONV_C;
+    if (risks_pins)
+        move_fragile_pins(f, keel_store_name);
     marshal m;
-    keel_regs dying = send_all(f, &m, list, uses, f->frame.locals);
+    keel_regs dying = send_all(f, &m, list, uses, f->frame.locals, false);
     dying |= note_use(f, &m, insn->in[0], uses[-1]);
     const keel_callee callee = send_callee(f, &m, insn);
     const keel_regs kept = shelter(f, keel_used(f) & ~dying, preserved);
@@ -181,6 +193,8 @@ void keel_lower_call(keel_fast *f, const keel_insn *insn)
         f->target->address(b, f->rules.machine_types[KEEL_PTR], sp,
                            keel_at(sp, -(int32_t)list.sig->passing.pops));
     }
+    if (risks_pins)
+        move_fragile_pins(f, keel_load_name);
     receive_results(f, insn, list);
 }
 
@@ -209,7 +223,7 @@ void keel_lower_tail_call(keel_fast *f, const keel_insn *insn)
     const keel_operand_list list = keel_list_of(f->fn, insn);
     const uint32_t *uses = keel_take_uses(f, 1 + list.count) + 1;
     marshal m;
-    send_all(f, &m, list, uses, f->frame.locals);
+    send_all(f, &m, list, uses, f->frame.locals, true);
     note_use(f, &m, insn->in[0], uses[-1]);
     const keel_callee callee = send_callee(f, &m, insn);
     deliver(f, &m, insn, list, uses);
@@ -223,7 +237,7 @@ void keel_lower_return(keel_fast *f, const keel_insn *insn)
     marshal m;
     /* C's one result is never on the stack, unless on its way to a foreign register. */
     send_all(f, &m, list, uses,
-             list.sig->passing.has_foreign ? f->frame.locals : (int32_t)f->frame.depth);
+             list.sig->passing.has_foreign ? f->frame.locals : (int32_t)f->frame.depth, true);
     deliver(f, &m, insn, list, uses);
     f->target->leave(&f->buffer, &f->frame);
 }

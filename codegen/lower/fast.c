@@ -21,6 +21,7 @@ keel_fast *keel_fast_new(const keel_target *target, keel_word_form word_form, ke
         return NULL;
     }
     f->buffer.clobbers_are_free = true;
+    f->buffer.i32s_may_be_loose = true;
     f->buffer.word_form = word_form;
     f->bits[KEEL_NO_REG] = KEEL_BIT_CONSTANT;
     f->states.items[0] = (keel_state){.bits = {[KEEL_NO_REG] = KEEL_BIT_CONSTANT}};

@@ -45,12 +45,20 @@ static keel_regs exposed_regs(const keel_fast *f, keel_regs preserved, keel_regs
     return exposed & preserved;
 }
 
+static void take_registers(keel_fast *f, keel_regs regs)
+{
+    f->allocatable = f->free = regs;
+    for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++)
+        f->regs_of[type] = f->target->classes[f->target->class_of[type]].allocatable & regs;
+}
+
 /* Takes every register that is free for the taking, and saves as many more as look to be needed.
  * Returns whether those may well be enough for everything. */
 static bool choose_registers(keel_fast *f, keel_conv conv)
 {
     const keel_regs pins = pinned_regs(f);
     const keel_regs preserved = f->target->conventions[conv].preserved;
+    f->fragile_pins = pins & ~f->target->conventions[KEEL_CONV_C].preserved;
     const uint32_t crossing = f->fn->tracked_count + f->fn->untracked_count;
     const uint32_t demand = crossing + guess_locals(f->fn, MOST_LOCAL_REGS);
     const uint32_t across_calls = f->fn->makes_calls ? demand - FEWEST_LOCALS + 1 : 0;
@@ -73,10 +81,7 @@ static bool choose_registers(keel_fast *f, keel_conv conv)
         f->allocatable |= taken;
     }
     f->frame.saved |= f->allocatable & preserved;
-    for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++)
-        f->regs_of[type] =
-            f->target->classes[f->target->class_of[type]].allocatable & f->allocatable;
-    f->free = f->allocatable;
+    take_registers(f, f->allocatable);
     return is_enough;
 }
 
@@ -107,9 +112,11 @@ static void receive_params(keel_fast *f, const keel_sig_record *sig)
     const uint32_t *uses = keel_take_uses(f, sig->param_count);
     for (uint32_t i = 0; i < sig->param_count; i++) {
         if (locations[i].reg != KEEL_NO_REG)
-            keel_receive(f, KEEL_FIRST_PARAM + i, uses[i], locations[i].reg, sig->conv);
+            keel_receive(f, KEEL_FIRST_PARAM + i, uses[i],
+                         keel_own_reg(f->target, &f->frame, locations[i].reg), sig->conv);
         else if (locations[i].foreign != KEEL_NO_REG)
-            keel_store_name(f, KEEL_FIRST_PARAM + i, locations[i].foreign);
+            keel_store_name(f, KEEL_FIRST_PARAM + i,
+                            keel_own_reg(f->target, &f->frame, locations[i].foreign));
         else
             keel_place_of(f, KEEL_FIRST_PARAM + i)->slot = f->frame.depth + locations[i].offset + 1;
     }
@@ -147,6 +154,8 @@ void keel_open_frame(keel_fast *f, uint32_t spill_slots)
         spill_slots =
             f->fn->tracked_count + f->fn->untracked_count + guess_locals(f->fn, MOST_LOCAL_SLOTS);
     lay_out(f, sig, spill_slots);
+    if (KEEL_UNLIKELY(f->frame.has_window))
+        take_registers(f, f->allocatable | f->target->window.own);
     f->target->enter(&f->buffer, &f->frame);
     receive_params(f, sig);
     zero_variables(f);

@@ -48,10 +48,11 @@ struct keel_fast {
     keel_regs free;
     keel_regs dirty;
     keel_regs allocatable;
-    keel_regs homes;      /* those of the loop that the code is in */
-    keel_regs regs_of[8]; /* the allocatable ones, by type */
-    keel_live dead;       /* the verdicts that mean death in this segment */
-    const uint32_t *uses; /* the next instruction's words */
+    keel_regs fragile_pins; /* those that C does not preserve */
+    keel_regs homes;        /* those of the loop that the code is in */
+    keel_regs regs_of[8];   /* the allocatable ones, by type */
+    keel_live dead;         /* the verdicts that mean death in this segment */
+    const uint32_t *uses;   /* the next instruction's words */
     keel_place *places;
     keel_name holders[64]; /* KEEL_NO_REG holds name 0, whose bit is as good as none */
     uint8_t bits[64];      /* the holders' */

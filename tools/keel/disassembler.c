@@ -17,6 +17,7 @@ static const struct {
     {"x86", "32", CS_ARCH_X86, CS_MODE_32},
     {"arm", "arm", CS_ARCH_ARM, CS_MODE_ARM},
     {"arm64", "arm", CS_ARCH_ARM64, CS_MODE_ARM},
+    {"sparc", "v9", CS_ARCH_SPARC, CS_MODE_V9},
 };
 
 disassembler disassembler_open(const keel_target_info *target)

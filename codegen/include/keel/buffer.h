@@ -106,6 +106,8 @@ typedef struct keel_buffer {
     keel_features features;
     /* No register in a rule's `clobbers` holds a value, so an emitter need not keep it. */
     bool clobbers_are_free;
+    /* Shared code widens an i32 wherever C sees it, so the port's form need not be C's. */
+    bool i32s_may_be_loose;
     keel_word_form word_form;
 
     KEEL_ARRAY(uint8_t) bytes;

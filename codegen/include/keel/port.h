@@ -68,6 +68,18 @@ typedef struct keel_convention {
     bool has_loose_i32s;     /* an i32 may arrive with anything in the rest of its register */
 } keel_convention;
 
+/* A register window, on a machine that has them. A function that opens one has the `own` registers
+ * to itself, at no cost, and conventions list them as preserved. Conventions speak as a caller
+ * does: what that has in one of `outs`, such a function has `shift` registers further on.
+ *
+ * To shared code, sp stands above the machine's reserved bytes, and has no bias. The port's
+ * emitters make up the difference in each address. */
+typedef struct keel_window {
+    keel_regs own;
+    keel_regs outs;
+    uint8_t shift;
+} keel_window;
+
 /* ---- Operations ---- */
 
 typedef void keel_emit_regs(keel_buffer *b, uint32_t encoding, keel_reg rd, keel_reg ra,
@@ -144,6 +156,7 @@ typedef struct keel_frame {
     /* How far below the top the return address is. It is in the link register if this is 0, and
      * wherever the frame is not yet as deep as this. */
     uint32_t return_depth;
+    bool has_window; /* then the return address is in that, for any return_depth but 0 */
 } keel_frame;
 
 /* A register, or else a symbol. */
@@ -178,9 +191,10 @@ struct keel_target {
     uint8_t class_of[KEEL_TYPE_COUNT];
     keel_reg sp;
     keel_reg call_target; /* allocatable, and no convention's argument */
-    /* Each preserved by C, and no convention's argument or result. Four allocatable registers of
-     * their class must remain. */
+    /* No convention's argument or result. One that C does not preserve waits in the frame during
+     * each call to C. Four allocatable registers of their class must remain. */
     keel_reg_list pins;
+    keel_window window;
     keel_convention conventions[KEEL_CONV_COUNT];
 
     bool has_aligned_floats; /* loading or storing one needs an aligned address */

@@ -1,0 +1,94 @@
+/* A SPARC back end, as the code generator sees it. */
+#include "emit.h"
+
+enum {
+    INTEGERS,
+    FLOATS,
+};
+
+#define REGS_FROM(first, last) (KEEL_BIT((last) + 1) - KEEL_BIT(first))
+#define WINDOW (REGS_FROM(L0, L7) | REGS_FROM(I0, I5))
+#define OUTS KEEL_REG_LIST(O0, O1, O2, O3, O4, O5)
+#define FOUR_FLOATS(first) (first), (first) + 1, (first) + 2, (first) + 3
+#define EIGHT_FLOATS(first) FOUR_FLOATS(first), FOUR_FLOATS((first) + 4)
+
+static keel_rule rule(keel_op op, keel_type type, keel_features features)
+{
+    (void)features;
+    if (keel_family_of(op) >= KEEL_FAMILY_LOAD)
+        return SPARC(memory_rule)(op, type);
+    return keel_type_is_float(type) ? SPARC(float_rule)(op, type) : SPARC(integer_rule)(op, type);
+}
+
+#if SPARC_BITS == 64
+const keel_target keel_target_sparc64 = {
+    .machine = &keel_machine_sparc64,
+    .summary = "SPARC V9, big-endian, with register windows",
+    .conventions[KEEL_CONV_C] =
+        {
+            .args = {OUTS, KEEL_REG_LIST(EIGHT_FLOATS(D0), EIGHT_FLOATS(D0 + 8))},
+            .results = {KEEL_REG_LIST(O0), KEEL_REG_LIST(D0)},
+            .preserved = WINDOW,
+        },
+#else
+const keel_target keel_target_sparc32 = {
+    .machine = &keel_machine_sparc32,
+    .summary = "SPARC V8, big-endian, with register windows",
+    .conventions[KEEL_CONV_C] =
+        {
+            .args = {OUTS},
+            .results = {KEEL_REG_LIST(O0, O1), KEEL_REG_LIST(D0)},
+            .preserved = WINDOW,
+        },
+#endif
+    .conventions[KEEL_CONV_KEEL] =
+        {
+            .args = {OUTS, KEEL_REG_LIST(EIGHT_FLOATS(D0))},
+            .results = {KEEL_REG_LIST(O0, O1, O2, O3), KEEL_REG_LIST(FOUR_FLOATS(D0))},
+            .preserved = WINDOW,
+            .callee_pops = true,
+        },
+    .tested = "under QEMU",
+    .capstone_arch = "sparc",
+    .capstone_mode = "v9",
+
+    /* %g6 and %g7 are left to the platform. */
+    .classes =
+        {
+            [INTEGERS] = {REGS_FROM(G2, G4) | REGS_FROM(O0, O5) | WINDOW, SCRATCH,
+                          (keel_type)WORD_TYPE},
+            [FLOATS] = {REGS_FROM(D0, FLOAT_SCRATCH - 1), FLOAT_SCRATCH, KEEL_F64},
+        },
+    .class_count = 2,
+    .class_of = {[KEEL_F32] = FLOATS, [KEEL_F64] = FLOATS},
+    .sp = SP,
+    .call_target = L7,
+    .pins = KEEL_REG_LIST(G4, G3, G2), /* only the globals are the same in every window */
+    .window = {.own = WINDOW, .outs = REGS_FROM(O0, O5), .shift = I0 - O0},
+
+    .function_alignment = 16,
+    .loop_alignment = 4,
+    .fixup_kinds = SPARC(fixup_kinds),
+    .fixup_kind_count = FIXUP_KINDS,
+    .delay_slots = &SPARC(delay_slots),
+
+    .rule = rule,
+    .constant = SPARC(constant),
+    .address = SPARC(address),
+    .symbol_address = SPARC(symbol_address),
+    .label_address = SPARC(label_address),
+    .patchable_word = SPARC(patchable_word),
+    .compare = SPARC(compare),
+    .select = SPARC(select),
+    .branch = SPARC(branch),
+    .jump = SPARC(jump),
+    .jump_table = SPARC(jump_table),
+    .trap = SPARC(trap),
+    .lay_out_frame = SPARC(lay_out_frame),
+    .enter = SPARC(enter),
+    .leave = SPARC(leave),
+    .call = SPARC(call),
+    .tail_call = SPARC(tail_call),
+    .resolve = SPARC(resolve),
+    .fill_with_nops = SPARC(fill_with_nops),
+};
