@@ -195,8 +195,9 @@ keel_status keel_file_seal_code(void *at, size_t size, keel_error *error)
 static bool write_piece(int descriptor, const keel_file_piece *piece)
 {
     static const uint8_t zeros[4096];
+    const size_t step = 2 << 20;
     for (size_t done = 0; done < piece->size;) {
-        size_t rest = piece->size - done;
+        size_t rest = piece->size - done < step ? piece->size - done : step;
         ssize_t count = piece->bytes
                             ? write(descriptor, (const uint8_t *)piece->bytes + done, rest)
                             : write(descriptor, zeros, rest < sizeof zeros ? rest : sizeof zeros);
@@ -204,6 +205,9 @@ static bool write_piece(int descriptor, const keel_file_piece *piece)
             done += (size_t)count;
         else if (errno != EINTR)
             return false;
+        /* The disk takes each step while the next is copied. The fsync reports any failure. */
+        if (count == (ssize_t)step)
+            sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
     }
     return true;
 }

@@ -68,6 +68,17 @@ keel_status keel_vm_renew(void *start, size_t size, keel_error *error)
     return KEEL_OK;
 }
 
+void *keel_vm_grow(void *start, size_t old_size, size_t size)
+{
+    void *grown =
+        start ? mremap(start, old_size, size, MREMAP_MAYMOVE)
+              : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (grown == MAP_FAILED)
+        return NULL;
+    madvise(grown, size, MADV_HUGEPAGE);
+    return grown;
+}
+
 void *keel_vm_map_stack(size_t guard, size_t size, keel_error *error)
 {
     if (size > SIZE_MAX - guard) {

@@ -217,7 +217,7 @@ static bool compare_ancestor(keel_image_writer *writer, const keel_image *ancest
                     .saved = saved,
                     .size = size};
     bool ok = check_host_slots(&c) && compare_segment(&c) && end_run(&c);
-    keel_release(writer->allocator, c.node.bytes);
+    keel_writer_release(writer->allocator, &c.node);
     keel_release(writer->allocator, saved);
     return ok;
 }

@@ -1,12 +1,12 @@
 /* The pages of a walk's marks, and the ranks of the nodes that are shared. */
 #include "marks.h"
 
-bool keel_marks_add_page(keel_image_writer *writer, writer_marks *marks, uint64_t page)
+mark_group *keel_marks_add_page(keel_image_writer *writer, writer_marks *marks, uint64_t word)
 {
-    if (!keel_writer_append(writer, &marks->groups, NULL, MARK_GROUPS * sizeof(mark_group)))
-        return false;
-    marks->last_end = marks->groups.size;
-    return table_put(writer, &marks->pages, page, marks->last_end);
+    if (!keel_writer_append(writer, &marks->groups, NULL, MARK_GROUPS * sizeof(mark_group)) ||
+        !table_put(writer, &marks->pages, word / MARK_PAGE_WORDS + 1, marks->groups.size))
+        return NULL;
+    return marks_group(marks, word);
 }
 
 bool keel_marks_rank(keel_image_writer *writer, writer_marks *marks)
@@ -22,14 +22,10 @@ bool keel_marks_rank(keel_image_writer *writer, writer_marks *marks)
     return marks->places || keel_writer_out_of_memory(writer);
 }
 
-uint32_t *keel_marks_place(const writer_marks *marks, uint64_t word)
+uint32_t *keel_marks_place(writer_marks *marks, uint64_t word)
 {
-    size_t end = (size_t)table_get(&marks->pages, word / MARK_PAGE_WORDS + 1);
-    if (end == 0)
-        return NULL;
-    const mark_group *group = (const mark_group *)(const void *)(marks->groups.bytes + end) -
-                              MARK_GROUPS + word / 64 % MARK_GROUPS;
-    if (!keel_has_bit(group->shared, word % 64))
+    const mark_group *group = marks_group(marks, word);
+    if (!group || !keel_has_bit(group->shared, word % 64))
         return NULL;
     return &marks->places[group->rank + keel_count_bits(group->shared & (KEEL_BIT(word % 64) - 1))];
 }
@@ -37,6 +33,6 @@ uint32_t *keel_marks_place(const writer_marks *marks, uint64_t word)
 void keel_marks_free(const keel_allocator *allocator, writer_marks *marks)
 {
     keel_release(allocator, marks->pages.entries);
-    keel_release(allocator, marks->groups.bytes);
+    keel_writer_release(allocator, &marks->groups);
     keel_release(allocator, marks->places);
 }

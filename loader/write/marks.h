@@ -23,27 +23,29 @@ typedef struct mark_group {
 typedef struct writer_marks {
     writer_table pages; /* the number of a page, plus one, to where its groups end */
     writer_buffer groups;
-    uint64_t last_page; /* the key that was looked up last, and its value */
+    uint64_t last_page; /* the key that was found last, and its value */
     size_t last_end;
     size_t shared_count;
     uint32_t *places; /* of the shared nodes, by rank */
 } writer_marks;
 
-KEEL_COLD bool keel_marks_add_page(keel_image_writer *writer, writer_marks *marks, uint64_t page);
-
-/* The group of the node that starts at this word of memory. NULL on failure. */
-KEEL_INLINE mark_group *marks_group(keel_image_writer *writer, writer_marks *marks, uint64_t word)
+/* The group of the node that starts at this word of memory. NULL if its page has no marks. */
+KEEL_INLINE mark_group *marks_group(writer_marks *marks, uint64_t word)
 {
     uint64_t page = word / MARK_PAGE_WORDS + 1;
     if (page != marks->last_page) {
-        marks->last_page = page;
-        marks->last_end = (size_t)table_get(&marks->pages, page);
-        if (marks->last_end == 0 && !keel_marks_add_page(writer, marks, page))
+        size_t end = (size_t)table_get(&marks->pages, page);
+        if (end == 0)
             return NULL;
+        marks->last_page = page;
+        marks->last_end = end;
     }
     mark_group *end = (mark_group *)(void *)(marks->groups.bytes + marks->last_end);
     return end - MARK_GROUPS + word / 64 % MARK_GROUPS;
 }
+
+/* The same, after adding that page. NULL on failure. */
+mark_group *keel_marks_add_page(keel_image_writer *writer, writer_marks *marks, uint64_t word);
 
 static inline void marks_share(writer_marks *marks, mark_group *group, uint64_t word)
 {
@@ -55,7 +57,7 @@ static inline void marks_share(writer_marks *marks, mark_group *group, uint64_t 
 bool keel_marks_rank(keel_image_writer *writer, writer_marks *marks);
 
 /* After that, where a node's place is kept. NULL if it is not shared. */
-uint32_t *keel_marks_place(const writer_marks *marks, uint64_t word);
+uint32_t *keel_marks_place(writer_marks *marks, uint64_t word);
 
 void keel_marks_free(const keel_allocator *allocator, writer_marks *marks);
 

@@ -150,6 +150,6 @@ void keel_graph_free_classes(const keel_allocator *allocator, graph_classes *cla
 {
     keel_release(allocator, classes->by_address.entries);
     keel_release(allocator, classes->by_hash.entries);
-    keel_release(allocator, classes->records.bytes);
-    keel_release(allocator, classes->stack.bytes);
+    keel_writer_release(allocator, &classes->records);
+    keel_writer_release(allocator, &classes->stack);
 }

@@ -61,6 +61,7 @@ KEEL_INLINE bool put_numbers(keel_image_writer *writer, writer_buffer *buffer,
     if (!writer_reserve(writer, buffer, count * MOST_NUMBER_BYTES))
         return false;
     uint8_t *to = buffer->bytes + buffer->size;
+#pragma GCC unroll 3
     for (size_t i = 0; i < count; i++)
         to = put_number(to, numbers[i]);
     buffer->size = (size_t)(to - buffer->bytes);
@@ -69,13 +70,13 @@ KEEL_INLINE bool put_numbers(keel_image_writer *writer, writer_buffer *buffer,
 
 KEEL_INLINE uint64_t take_number(const uint8_t **from)
 {
-    uint64_t number = 0;
-    for (uint32_t shift = 0;; shift += 7) {
-        uint8_t byte = *(*from)++;
-        number |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return number;
+    uint64_t byte = *(*from)++;
+    uint64_t number = byte & 0x7f;
+    for (uint32_t shift = 7; byte >= 0x80; shift += 7) {
+        byte = *(*from)++;
+        number |= (byte & 0x7f) << shift;
     }
+    return number;
 }
 
 KEEL_INLINE bool extend_trail(const walk *w, lane *l, uint64_t word, const keel_node *node,
@@ -140,7 +141,10 @@ KEEL_INLINE bool copy_node(walk *w, const keel_node *node, uint64_t *place)
         return false;
 
     uint8_t *copy = l->words->bytes + l->words->size;
-    memcpy(copy, node->bytes, (size_t)size);
+    if (size == 2 * sizeof(void *)) /* the commonest, which then needs no call */
+        memcpy(copy, node->bytes, 2 * sizeof(void *));
+    else
+        memcpy(copy, node->bytes, (size_t)size);
     if (stride != size)
         memset(copy + size, 0, (size_t)(stride - size));
     if (shape->padded)
@@ -157,7 +161,9 @@ KEEL_INLINE bool meet(walk *w, keel_node *node, bool share, bool *is_new, uint64
     if (graph->vm.merge && !keel_graph_merge(w->writer, node))
         return false;
     uint64_t word = node->address >> graph->word_shift;
-    mark_group *group = marks_group(w->writer, &graph->marks, word);
+    mark_group *group = marks_group(&graph->marks, word);
+    if (!group)
+        group = keel_marks_add_page(w->writer, &graph->marks, word);
     if (!group)
         return false;
     *is_new = !keel_has_bit(group->met, word % 64);
@@ -322,7 +328,7 @@ static bool close_lane(const walk *w, lane *l)
 /* The lanes advance together, since the shared nodes are often only the roots, which come first. */
 static void place_shared(const walk *w)
 {
-    const writer_graph *graph = w->graph;
+    writer_graph *graph = w->graph;
     trail_reader nodes[] = {{.next = w->lanes[0].first}, {.next = w->lanes[1].first}};
     for (size_t left = graph->marks.shared_count; left > 0;) {
         for (writer_area area = AREA_IMMUTABLE; area <= AREA_MUTABLE; area++) {
@@ -354,14 +360,14 @@ bool keel_writer_walk(keel_image_writer *writer)
     if (ok)
         place_shared(&w);
     for (size_t i = 0; i < KEEL_COUNT(w.lanes); i++)
-        keel_release(writer->allocator, w.lanes[i].trail.bytes);
+        keel_writer_release(writer->allocator, &w.lanes[i].trail);
     return ok;
 }
 
 bool keel_graph_place(keel_image_writer *writer, keel_node *node, image_segment_id *segment,
                       uint64_t *offset)
 {
-    const writer_graph *graph = writer->graph;
+    writer_graph *graph = writer->graph;
     if (graph->vm.merge && !keel_graph_merge(writer, node))
         return false;
     const uint32_t *place = keel_marks_place(&graph->marks, node->address >> graph->word_shift);

@@ -1,6 +1,8 @@
 /* A writer's life, its first error, and the buffers and strings that all it is given goes into. */
 #include "writer.h"
 
+#include <keel/vm.h>
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -8,7 +10,8 @@ enum {
     FIRST_BUFFER_CAPACITY = 256,
     FIRST_NAME_CAPACITY = 64,
     LARGEST_DOUBLED = 1 << 16, /* a larger buffer grows by a quarter, to waste less */
-    BITMAP_STEP = 64,
+    LEAST_MAPPED = 4 * KEEL_HUGE_PAGE,
+    BITMAP_STEP = 256,
 };
 
 bool keel_writer_fail(keel_image_writer *writer, keel_status status, const char *format, ...)
@@ -34,6 +37,36 @@ bool keel_writer_is_open(keel_image_writer *writer)
     return writer->error.status == KEEL_OK;
 }
 
+/* With small pages, faults would take a quarter of the time that a large image does. */
+static bool is_mapped(const keel_allocator *allocator, size_t capacity)
+{
+    return !allocator && capacity >= LEAST_MAPPED;
+}
+
+static uint8_t *resize(const keel_allocator *allocator, const writer_buffer *buffer, size_t capacity)
+{
+    if (allocator)
+        return allocator->resize(allocator->self, buffer->bytes, capacity);
+    if (!is_mapped(allocator, capacity))
+        return realloc(buffer->bytes, capacity);
+    if (is_mapped(allocator, buffer->capacity))
+        return keel_vm_grow(buffer->bytes, buffer->capacity, capacity);
+    uint8_t *bytes = keel_vm_grow(NULL, 0, capacity);
+    if (bytes && buffer->bytes) {
+        memcpy(bytes, buffer->bytes, buffer->size);
+        free(buffer->bytes);
+    }
+    return bytes;
+}
+
+void keel_writer_release(const keel_allocator *allocator, const writer_buffer *buffer)
+{
+    if (is_mapped(allocator, buffer->capacity))
+        keel_vm_unmap(buffer->bytes, buffer->capacity);
+    else
+        keel_release(allocator, buffer->bytes);
+}
+
 bool keel_writer_grow(keel_image_writer *writer, writer_buffer *buffer, size_t extra)
 {
     if (!image_within(buffer->size, extra, PTRDIFF_MAX / 2))
@@ -42,9 +75,9 @@ bool keel_writer_grow(keel_image_writer *writer, writer_buffer *buffer, size_t e
     capacity += capacity <= LARGEST_DOUBLED ? capacity : capacity / 4;
     if (capacity < buffer->size + extra)
         capacity = buffer->size + extra;
-    const keel_allocator *allocator = writer->allocator;
-    uint8_t *bytes = allocator ? allocator->resize(allocator->self, buffer->bytes, capacity)
-                               : realloc(buffer->bytes, capacity);
+    if (is_mapped(writer->allocator, capacity))
+        capacity = (size_t)keel_align_up(capacity, KEEL_HUGE_PAGE);
+    uint8_t *bytes = resize(writer->allocator, buffer, capacity);
     if (!bytes)
         return keel_writer_out_of_memory(writer);
     buffer->bytes = bytes;
@@ -183,6 +216,7 @@ keel_image_writer *keel_image_writer_new(const keel_machine *machine, const char
     if (writer) {
         writer->allocator = allocator;
         writer->machine = machine;
+        writer->is_like_host = machine->word_size == sizeof(void *) && machine->byte_order == KEEL_HOST_ORDER;
         image_header *header = &writer->contents.header;
         header->page_size =
             machine->largest_page > IMAGE_LEAST_PAGE ? machine->largest_page : IMAGE_LEAST_PAGE;
@@ -205,15 +239,15 @@ void keel_image_writer_free(keel_image_writer *writer)
         return;
     const keel_allocator *allocator = writer->allocator;
     for (image_section_id id = 0; id < IMAGE_SECTION_COUNT; id++)
-        keel_release(allocator, writer->sections[id].bytes);
+        keel_writer_release(allocator, &writer->sections[id]);
     for (image_segment_id id = 0; id < SEGMENT_COUNT; id++)
-        keel_release(allocator, writer->host_slots[id].bytes);
+        keel_writer_release(allocator, &writer->host_slots[id]);
     for (writer_area area = 0; area < AREA_COUNT; area++) {
         for (pointer_form form = 0; form < FORM_COUNT; form++)
-            keel_release(allocator, writer->pending[area][form].bytes);
+            keel_writer_release(allocator, &writer->pending[area][form]);
     }
     keel_writer_free_graph(writer);
-    keel_release(allocator, writer->labels.bytes);
+    keel_writer_release(allocator, &writer->labels);
     keel_release(allocator, writer->names);
     keel_release(allocator, writer->extents.items);
     keel_release(allocator, writer->roots.items);

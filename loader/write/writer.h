@@ -66,6 +66,7 @@ typedef struct writer_root {
 struct keel_image_writer {
     const keel_allocator *allocator;
     const keel_machine *machine;
+    bool is_like_host; /* in its word size and byte order */
     keel_error error;
     bool finished;
     bool has_address; /* from keel_image_set_address */
@@ -100,6 +101,8 @@ KEEL_COLD bool keel_writer_out_of_memory(keel_image_writer *writer);
 bool keel_writer_is_open(keel_image_writer *writer);
 
 KEEL_COLD bool keel_writer_grow(keel_image_writer *writer, writer_buffer *buffer, size_t extra);
+
+void keel_writer_release(const keel_allocator *allocator, const writer_buffer *buffer);
 
 /* Makes room for `extra` more bytes. */
 static inline bool writer_reserve(keel_image_writer *writer, writer_buffer *buffer, size_t extra)
@@ -143,11 +146,11 @@ static inline bool writer_is_marked(const writer_buffer *bitmap, uint64_t word)
 }
 
 /* Bitmaps grow by whole groups of 64 bits, and saving trims those that go in the file. */
-KEEL_COLD bool keel_writer_widen(keel_image_writer *writer, writer_buffer *bitmap, uint64_t word);
+bool keel_writer_widen(keel_image_writer *writer, writer_buffer *bitmap, uint64_t word);
 
 static inline bool writer_mark(keel_image_writer *writer, writer_buffer *bitmap, uint64_t word)
 {
-    if (word / 8 >= bitmap->size && !keel_writer_widen(writer, bitmap, word))
+    if (KEEL_UNLIKELY(word / 8 >= bitmap->size) && !keel_writer_widen(writer, bitmap, word))
         return false;
     bitmap->bytes[word / 8] |= (uint8_t)KEEL_BIT(word % 8);
     return true;
@@ -187,22 +190,20 @@ static inline writer_buffer *writer_pointers(keel_image_writer *writer, writer_a
 bool keel_writer_defer(keel_image_writer *writer, writer_area area, uint64_t word,
                        pointer_form form);
 
-/* A word of the target. With a constant size each is one instruction. */
+/* A word of the target. For a target like the host each is one instruction. */
 KEEL_INLINE uint64_t writer_load(const keel_image_writer *writer, const uint8_t *from)
 {
-    const keel_machine *machine = writer->machine;
-    if (machine->word_size == 8)
-        return keel_read(from, 8, machine->byte_order);
-    return keel_read(from, 4, machine->byte_order);
+    if (KEEL_LIKELY(writer->is_like_host))
+        return keel_read(from, sizeof(void *), KEEL_HOST_ORDER);
+    return keel_read(from, writer->machine->word_size, writer->machine->byte_order);
 }
 
 KEEL_INLINE void writer_store(const keel_image_writer *writer, uint8_t *to, uint64_t word)
 {
-    const keel_machine *machine = writer->machine;
-    if (machine->word_size == 8)
-        keel_write(to, 8, machine->byte_order, word);
+    if (KEEL_LIKELY(writer->is_like_host))
+        keel_write(to, sizeof(void *), KEEL_HOST_ORDER, word);
     else
-        keel_write(to, 4, machine->byte_order, word);
+        keel_write(to, writer->machine->word_size, writer->machine->byte_order, word);
 }
 
 /* Puts a text in the strings, once. The result lasts until the next call; NULL on failure. */
