@@ -1,4 +1,4 @@
-/* Builds a dictionary of a million words, saves it, and answers from the image at once.
+/* Builds a dictionary of 250,000 words, saves it, and answers from the image at once.
  *
  * The dictionary is ordinary C structs from malloc. Keel finds them from one root, and saves equal
  * texts once. `dictionary FILE WORD...` keeps the image, and builds it only if it is missing. */
@@ -12,7 +12,7 @@
 #define VM_TAG "dictionary 1"
 
 enum {
-    WORD_COUNT = 1000000,
+    WORD_COUNT = 250000,
     WORD_SIZE = 32,
 };
 

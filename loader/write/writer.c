@@ -43,7 +43,8 @@ static bool is_mapped(const keel_allocator *allocator, size_t capacity)
     return !allocator && capacity >= LEAST_MAPPED;
 }
 
-static uint8_t *resize(const keel_allocator *allocator, const writer_buffer *buffer, size_t capacity)
+static uint8_t *resize(const keel_allocator *allocator, const writer_buffer *buffer,
+                       size_t capacity)
 {
     if (allocator)
         return allocator->resize(allocator->self, buffer->bytes, capacity);
@@ -216,7 +217,8 @@ keel_image_writer *keel_image_writer_new(const keel_machine *machine, const char
     if (writer) {
         writer->allocator = allocator;
         writer->machine = machine;
-        writer->is_like_host = machine->word_size == sizeof(void *) && machine->byte_order == KEEL_HOST_ORDER;
+        writer->is_like_host =
+            machine->word_size == sizeof(void *) && machine->byte_order == KEEL_HOST_ORDER;
         image_header *header = &writer->contents.header;
         header->page_size =
             machine->largest_page > IMAGE_LEAST_PAGE ? machine->largest_page : IMAGE_LEAST_PAGE;

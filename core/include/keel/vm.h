@@ -26,7 +26,8 @@ enum {
 KEEL_API keel_status keel_vm_renew(void *start, size_t size, keel_error *error);
 
 /* Enlarges a buffer that is filled in order, or makes one for NULL. It may move, though its bytes
- * are not copied, and it gets huge pages where it can. NULL on failure, with the buffer as it was. */
+ * are not copied, and it gets huge pages where it can. NULL on failure, with the buffer as it was.
+ */
 KEEL_API void *keel_vm_grow(void *start, size_t old_size, size_t size);
 
 /* Memory for a stack: `guard` bytes that fault, then `size` that are writable. Both are multiples
