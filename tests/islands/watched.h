@@ -13,7 +13,7 @@ enum {
 };
 
 /* With its true reaches. */
-void watch(const keel_target *port);
+void watch(const keel_target *target);
 
 /* The host's port, with the tiny reaches. It loads every integer constant from the pool: an odd one
  * with the short reach, and an even one with the long. */
