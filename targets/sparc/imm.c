@@ -96,7 +96,7 @@ static sequence in_halves(uint64_t value, uint32_t rd, uint32_t spare)
 static sequence from_ones(uint64_t value, uint32_t rd)
 {
     const uint32_t zeros = (uint32_t)__builtin_clzll(value);
-    sequence s = of_word((int64_t)(value << zeros), rd);
+    sequence s = of_word((int64_t) ~(~value << zeros), rd);
     append(&s, OP_SRL | SHIFTS_64, rd, HAS_IMM | zeros);
     return s;
 }
@@ -109,7 +109,7 @@ static sequence shorter(sequence a, sequence b)
 static sequence of_wide(uint64_t value, uint32_t rd, uint32_t spare)
 {
     sequence best = in_steps((int64_t)value, rd);
-    if (is_word((int64_t)(value << __builtin_clzll(value))))
+    if (is_word((int64_t) ~(~value << __builtin_clzll(value))))
         best = shorter(best, from_ones(value, rd));
     return spare ? shorter(best, in_halves(value, rd, spare)) : best;
 }

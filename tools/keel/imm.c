@@ -19,6 +19,8 @@ static const isa isas[] = {
     {"i386", 32, print_x86_load},
     {"arm", 32, print_arm_load},
     {"aarch64", 64, print_aarch64_load},
+    {"sparc64", 64, print_sparc_load},
+    {"sparc32", 32, print_sparc_load},
 };
 
 void print_imm_options(void)

@@ -4,6 +4,7 @@
 #include <keel/bits.h>
 #include <keel/imm_aarch64.h>
 #include <keel/imm_arm.h>
+#include <keel/imm_sparc.h>
 #include <keel/imm_x86.h>
 
 #include <inttypes.h>
@@ -105,4 +106,29 @@ void print_aarch64_load(load l)
 {
     uint32_t words[KEEL_AARCH64_MAX_LOAD];
     print_words(words, keel_aarch64_load_imm(l.value, l.width, 0, words), print_aarch64);
+}
+
+/* Only the globals take part, so a register's number is that of its name. */
+static void print_sparc(uint32_t word)
+{
+    static const char *const names[64] = {
+        [KEEL_SPARC_ADD] = "add", [KEEL_SPARC_OR] = "or", [KEEL_SPARC_XOR] = "xor",
+        [0x25] = "sllx",          [0x26] = "srlx",
+    };
+    const uint32_t op3 = field(word, 19, 6);
+    const int32_t simm13 = (int32_t)field(word, 0, 12) - (int32_t)(word & 0x1000);
+    if (!field(word, 31, 1))
+        printf("sethi %%hi(0x%" PRIx32 ")", field(word, 0, 22) << 10);
+    else if (!field(word, 13, 1))
+        printf("%s %%g%" PRIu32 ", %%g%" PRIu32, names[op3], field(word, 14, 5), field(word, 0, 5));
+    else
+        printf("%s %%g%" PRIu32 ", %" PRId32, names[op3], field(word, 14, 5),
+               op3 > KEEL_SPARC_XNOR ? simm13 & 63 : simm13);
+    printf(", %%g%" PRIu32, field(word, 25, 5));
+}
+
+void print_sparc_load(load l)
+{
+    uint32_t words[KEEL_SPARC_MAX_LOAD];
+    print_words(words, keel_sparc_load_imm(l.value, l.width, 1, 5, words), print_sparc);
 }

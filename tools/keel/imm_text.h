@@ -15,5 +15,6 @@ typedef struct load {
 void print_x86_load(load l);
 void print_arm_load(load l);
 void print_aarch64_load(load l);
+void print_sparc_load(load l);
 
 #endif

@@ -58,7 +58,7 @@ KEEL_INLINE void keel_sparc_invert(keel_sparc_op *op, uint64_t *value)
 /*
  * Writes a sequence that loads `value` into register `rd`, from 1 to 31, and returns its length. It
  * may change the register `spare`, unless that is 0. The condition codes are kept. If one or two
- * instructions of sethi, or, xor, add and the shifts can load the value, it takes no more.
+ * instructions of sethi, or, xor and the shifts can load the value, it takes no more.
  */
 KEEL_API uint32_t keel_sparc_load_imm(uint64_t value, uint32_t width, uint32_t rd, uint32_t spare,
                                       uint32_t words[KEEL_SPARC_MAX_LOAD]);

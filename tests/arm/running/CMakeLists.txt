@@ -1,3 +1,2 @@
-pkg_check_modules(FFI REQUIRED IMPORTED_TARGET libffi)
-keel_test(test-arm-running Keel::keel PkgConfig::FFI)
-target_sources(test-arm-running PRIVATE ../../asm/support.c)
+keel_test(test-arm-running Keel::keel)
+target_sources(test-arm-running PRIVATE ../../abi/shape.c ../../asm/support.c)

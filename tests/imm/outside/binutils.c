@@ -4,6 +4,7 @@
 #include <keel/bits.h>
 #include <keel/imm_aarch64.h>
 #include <keel/imm_arm.h>
+#include <keel/imm_sparc.h>
 #include <keel/imm_x86.h>
 
 #include <criterion/criterion.h>
@@ -168,6 +169,24 @@ Test(binutils, what_keel_imm_prints_for_aarch64_assembles_to_the_load)
     }
     say(" | cut -f3\n");
     compare(aarch64, "");
+}
+
+Test(binutils, what_keel_imm_prints_for_sparc_assembles_to_the_load)
+{
+    rng r = {8};
+    for (uint32_t width = 32; width <= 64; width += 32) {
+        say("'%s' imm --target sparc%u", KEEL_PROGRAM, width);
+        for (int i = 0; i < LOADS; i++) {
+            uint64_t value = wide_sample(&r) & low_bits(width);
+            uint32_t words[KEEL_SPARC_MAX_LOAD];
+            uint32_t count = keel_sparc_load_imm(value, width, 1, 5, words);
+            say(" %" PRIu64, value);
+            for (uint32_t at = 0; at < count; at++)
+                expect(__builtin_bswap32(words[at]), 4);
+        }
+        say(" | cut -f3\n");
+    }
+    compare("sparc64-linux-gnu", "");
 }
 
 Test(binutils, x86_loads_agree_for_every_register)

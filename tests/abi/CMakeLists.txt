@@ -1,0 +1,5 @@
+if(KEEL_HOST_TARGET IN_LIST KEEL_TARGETS)
+  pkg_check_modules(FFI REQUIRED IMPORTED_TARGET libffi)
+  keel_test(test-abi Keel::keel PkgConfig::FFI)
+  target_sources(test-abi PRIVATE ../asm/support.c)
+endif()
