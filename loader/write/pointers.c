@@ -27,11 +27,10 @@ void keel_writer_add_root(keel_image_writer *writer, const char *name, uint64_t 
     writer_name *entry = keel_writer_is_open(writer) ? keel_writer_name(writer, name) : NULL;
     if (!entry)
         return;
-    /* A null root needs no row, as it reads the same as none. */
-    writer_root root = {.source = word, .name = entry->offset, .immediate = immediate};
+    writer_root root = {.source = word, .name = entry->offset, .immediate = immediate || word == 0};
     if (entry->is_root)
         keel_writer_fail(writer, KEEL_INVALID, "root \"%.200s\": there are two", name);
-    else if (word != 0 && !KEEL_PUSH(writer->allocator, writer->roots, root))
+    else if (!KEEL_PUSH(writer->allocator, writer->roots, root))
         keel_writer_out_of_memory(writer);
     entry->is_root = true;
 }
@@ -59,6 +58,9 @@ bool keel_writer_resolve_roots(keel_image_writer *writer)
 {
     for (uint32_t i = 0; i < writer->roots.count; i++) {
         const writer_root *root = &writer->roots.items[i];
+        /* A null root reads the same as none, unless it hides an ancestor's. */
+        if (root->source == 0 && !writer->parent)
+            continue;
         image_root row = {.name = root->name, .segment = ROOT_IMMEDIATE, .offset = root->source};
         if (!root->immediate) {
             image_segment_id segment;

@@ -145,6 +145,16 @@ Test(graph_child, a_family_can_be_saved_as_one_image)
     keel_image_unload(whole);
 }
 
+Test(graph_child, a_root_of_zero_hides_the_parents)
+{
+    keel_image *base = save_and_load_base(KEEL_IMAGE_ANYWHERE);
+    save(child_writer(base, fixnum(0)));
+    keel_image *child = vm_load(IMAGE, KEEL_IMAGE_ANYWHERE, base);
+    cr_assert_eq(root_of(child), fixnum(0));
+    keel_image_unload(child);
+    keel_image_unload(base);
+}
+
 Test(graph_child, what_would_lose_data_is_refused)
 {
     keel_image *base = save_and_load_base(KEEL_IMAGE_ANYWHERE);
