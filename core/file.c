@@ -15,6 +15,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define DESCRIPTORS "/proc/thread-self/fd"
+
 enum {
     FIRST_READ_SIZE = 4096,
     MAX_TEMPORARY_NAMES = 10000,
@@ -190,7 +192,8 @@ keel_status keel_file_seal_code(void *at, size_t size, keel_error *error)
     return keel_fail_errno(error, errno, "cannot make %zu bytes executable", size);
 }
 
-/* Replacing: the new file is written under another name in the same directory, and renamed. */
+/* Replacing: the new file is written in the same directory, and renamed. Where the system allows,
+ * it has no name until it is whole, so that a process that is killed leaves nothing behind. */
 
 static bool write_piece(int descriptor, const keel_file_piece *piece)
 {
@@ -212,28 +215,55 @@ static bool write_piece(int descriptor, const keel_file_piece *piece)
     return true;
 }
 
-static keel_status write_and_close(int descriptor, const keel_file_piece *pieces, size_t count,
-                                   keel_error *error)
+typedef struct temporary_file {
+    int directory;
+    int descriptor;
+    char name[TEMPORARY_NAME_SIZE]; /* empty while it has none */
+} temporary_file;
+
+/* Creates the file under a free name, or links it there if it is open already. The name is as short
+ * whatever the file's own, which may be the longest allowed. */
+static bool give_name(temporary_file *file, mode_t mode)
 {
-    size_t done = 0;
-    while (done < count && write_piece(descriptor, &pieces[done]))
-        done++;
-    int number = done < count || fsync(descriptor) != 0 ? errno : 0;
-    if (close(descriptor) != 0 && number == 0)
-        number = errno;
-    return number ? keel_fail_errno(error, number, "cannot write") : KEEL_OK;
+    char link[sizeof DESCRIPTORS + 16];
+    snprintf(link, sizeof link, DESCRIPTORS "/%d", file->descriptor);
+    for (int attempt = 0; attempt < MAX_TEMPORARY_NAMES; attempt++) {
+        snprintf(file->name, sizeof file->name, ".keel-%ld-%d.tmp", (long)getpid(), attempt);
+        int result =
+            file->descriptor >= 0
+                ? linkat(AT_FDCWD, link, file->directory, file->name, AT_SYMLINK_FOLLOW)
+                : (file->descriptor = openat(file->directory, file->name,
+                                             O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+        if (result >= 0)
+            return true;
+        if (errno != EEXIST)
+            break;
+    }
+    file->name[0] = '\0';
+    return false;
 }
 
-/* The name is as short whatever the file's own, which may be the longest allowed. */
-static int create_temporary(int directory, mode_t mode, char name[TEMPORARY_NAME_SIZE])
+static bool create_temporary(temporary_file *file, mode_t mode)
 {
-    for (int attempt = 0; attempt < MAX_TEMPORARY_NAMES; attempt++) {
-        snprintf(name, TEMPORARY_NAME_SIZE, ".keel-%ld-%d.tmp", (long)getpid(), attempt);
-        int descriptor = openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-        if (descriptor >= 0 || errno != EEXIST)
-            return descriptor;
-    }
-    return -1;
+    if (access(DESCRIPTORS, X_OK) == 0)
+        file->descriptor = openat(file->directory, ".", O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);
+    return file->descriptor >= 0 || give_name(file, mode);
+}
+
+static keel_status write_and_close(temporary_file *file, const keel_file_piece *pieces,
+                                   size_t count, keel_error *error)
+{
+    size_t done = 0;
+    while (done < count && write_piece(file->descriptor, &pieces[done]))
+        done++;
+    bool written = done == count && fsync(file->descriptor) == 0;
+    /* The count of its links has to reach the disk too. */
+    if (written && !file->name[0])
+        written = give_name(file, 0) && fsync(file->descriptor) == 0;
+    int number = written ? 0 : errno;
+    if (close(file->descriptor) != 0 && number == 0)
+        number = errno;
+    return number ? keel_fail_errno(error, number, "cannot write") : KEEL_OK;
 }
 
 static keel_status replace_in(int directory, const char *name, const keel_file_piece *pieces,
@@ -244,20 +274,20 @@ static keel_status replace_in(int directory, const char *name, const keel_file_p
     if (!*name || (exists && !S_ISREG(old.st_mode)))
         return not_regular(error);
 
-    char temporary[TEMPORARY_NAME_SIZE];
+    temporary_file file = {.directory = directory, .descriptor = -1};
     mode_t mode = exists ? old.st_mode & ACCESSPERMS : DEFFILEMODE;
-    int descriptor = create_temporary(directory, mode, temporary);
-    if (descriptor < 0)
+    if (!create_temporary(&file, mode))
         return keel_fail_errno(error, errno, "cannot create a file in its directory");
     /* This undoes the umask. It may fail, as on file systems that keep no permissions. */
     if (exists)
-        fchmod(descriptor, mode);
+        fchmod(file.descriptor, mode);
 
-    keel_status status = write_and_close(descriptor, pieces, count, error);
-    if (status == KEEL_OK && renameat(directory, temporary, directory, name) != 0)
+    keel_status status = write_and_close(&file, pieces, count, error);
+    if (status == KEEL_OK && renameat(directory, file.name, directory, name) != 0)
         status = keel_fail_errno(error, errno, "cannot replace");
     if (status != KEEL_OK) {
-        unlinkat(directory, temporary, 0);
+        if (file.name[0])
+            unlinkat(directory, file.name, 0);
         return status;
     }
     /* EINVAL: this file system has no way to flush a directory. */

@@ -6,14 +6,15 @@
 #include WIDE_VECTORS_HEADER
 #endif
 
+const image_bulk_loops keel_image_plain_loops = BULK_LOOPS;
+
 const image_bulk_loops *keel_image_bulk_loops(void)
 {
 #ifdef WIDE_VECTORS_HEADER
     if (keel_host_has_wide_vectors())
         return &keel_image_wide_loops;
 #endif
-    static const image_bulk_loops plain = BULK_LOOPS;
-    return &plain;
+    return &keel_image_plain_loops;
 }
 
 uint64_t keel_image_checksum(const void *bytes, size_t size)

@@ -28,7 +28,7 @@ typedef struct image_bulk_loops {
 
 const image_bulk_loops *keel_image_bulk_loops(void);
 
-/* Only for a processor that has wide vectors. */
-extern const image_bulk_loops keel_image_wide_loops;
+extern const image_bulk_loops keel_image_plain_loops;
+extern const image_bulk_loops keel_image_wide_loops; /* only for a processor that has them */
 
 #endif

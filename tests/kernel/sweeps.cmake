@@ -8,6 +8,7 @@ set(KEEL_SWEEPS
   labels/*_megabytes_* memory/* operations/* passing/* pools/* reach/* words/each_form_*
   # Damaged images
   refuse/change_to_any_byte_* refuse/every_other_length_* refuse/no_word_of_any_table_*
+  refuse/trusted_load_* mutants/*
   # Large inputs
   limits/* */*_linear_time
 )

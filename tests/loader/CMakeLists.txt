@@ -10,4 +10,8 @@ target_compile_definitions(test-loader PRIVATE
   CHILD_PROGRAM="$<TARGET_FILE:test-loader-child>" FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 # kernel.c stands between the library and these calls.
 target_link_options(test-loader PRIVATE
-  LINKER:--wrap=mmap64,--wrap=mprotect,--wrap=fsync,--wrap=renameat,--wrap=keel_host_flush_code)
+  LINKER:--wrap=mmap64,--wrap=mprotect,--wrap=fsync,--wrap=renameat,--wrap=keel_host_flush_code
+  LINKER:--wrap=write,--wrap=linkat,--wrap=access)
+
+add_test(NAME probe COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/probe.sh ${CMAKE_C_COMPILER}
+  ${PROJECT_SOURCE_DIR} ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:keel>)

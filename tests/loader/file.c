@@ -57,6 +57,9 @@ Test(file, pieces_and_zeros_are_written_in_order)
 Test(file, data_is_flushed_before_the_rename_and_the_directory_after)
 {
     cr_assert_eq(replace("f", "new", NULL), KEEL_OK);
+    cr_assert_str_eq(kernel.calls, has_unnamed_files() ? "flfrd" : "frd");
+    kernel = (kernel_state){.no_proc = true};
+    cr_assert_eq(replace("f", "new", NULL), KEEL_OK);
     cr_assert_str_eq(kernel.calls, "frd");
     cr_assert_eq(count_files("."), 1);
 }

@@ -1,14 +1,10 @@
 /* Good images come back as they were saved, wherever they land. */
-#include "emulator.h"
 #include "support.h"
 
 #include <keel/vm.h>
 
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 LOADER_SUITE(load);
 
@@ -30,13 +26,7 @@ Test(load, big_endian_32_bit_image_works_with_absolute_relocations)
 Test(load, another_program_under_aslr_runs_the_image_and_saves_the_same_bytes)
 {
     save_sample(keel_host_machine());
-    char *emulated[] = {user_emulator(), (char[]){CHILD_PROGRAM}, (char[]){IMAGE},
-                        (char[]){"child.img"}, NULL};
-    char **command = emulated[0] ? emulated : emulated + 1;
-    pid_t child;
-    int status;
-    cr_assert_eq(posix_spawnp(&child, command[0], NULL, NULL, command, environ), 0);
-    cr_assert(waitpid(child, &status, 0) == child && status == 0);
+    assert_program_succeeds(CHILD_PROGRAM, IMAGE, "child.img");
     assert_same_files(IMAGE, "child.img");
 }
 
@@ -64,6 +54,8 @@ static void load_beside_a_marked_page(void)
     keel_image_options options = sample_options(keel_host_space());
     keel_image *image = load(&options);
     cr_assert(keel_image_relocated(image));
+    cr_assert_lt(keel_image_root(image, "state") - keel_image_range(image).start,
+                 keel_image_range(image).size);
     cr_assert_null(sample_fault(image, options.space));
     keel_image_unload(image);
     options.position = KEEL_IMAGE_FIXED;

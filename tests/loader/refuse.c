@@ -2,8 +2,6 @@
 #include "forge.h"
 #include "support.h"
 
-#include <keel/vm.h>
-
 #include <stdlib.h>
 
 static file_bytes good; /* the mock machine's sample */
@@ -157,6 +155,32 @@ Test(refuse, change_to_any_byte_is_noticed)
     assert_refused(&options, KEEL_MALFORMED, "section \"mut.data\" at offset");
 }
 
+static bool is_payload(size_t offset)
+{
+    for (size_t i = 0; i < get_word(good.bytes, HEADER(section_count)); i++) {
+        image_entry entry;
+        image_copy_record(&entry, good.bytes + sizeof(image_header) + i * sizeof entry,
+                          sizeof entry);
+        if (offset - entry.offset < entry.size)
+            return entry.flags & IMAGE_PAYLOAD;
+    }
+    return false;
+}
+
+Test(refuse, trusted_load_checks_the_length_and_every_byte_but_the_payload)
+{
+    options.trusted = true;
+    for (size_t i = 0; i < get_word(good.bytes, ENTRY(IMAGE_PAGES, offset)) + 8; i++) {
+        copy[i] ^= 1;
+        keel_image *image = keel_image_load_memory(copy, good.size, &options, NULL);
+        copy[i] ^= 1;
+        cr_assert_eq(image != NULL, is_payload(i), "byte %zu", i);
+        keel_image_unload(image);
+    }
+    write_file(IMAGE, good.bytes, good.size - 1);
+    assert_refused(&options, KEEL_MALFORMED, "truncated");
+}
+
 Test(refuse, bad_table_under_a_good_checksum_is_named_with_its_row)
 {
     const struct {
@@ -184,25 +208,9 @@ Test(refuse, bad_table_under_a_good_checksum_is_named_with_its_row)
         assert_forgery_refused(cases[i].offset, cases[i].value, KEEL_MALFORMED, cases[i].text);
 }
 
-/* Reads all that the calls of a loaded image lead to. */
-static void use(const keel_image *image, keel_range memory)
-{
-    volatile uint64_t sum = keel_image_root(image, "state") + keel_image_root(image, "text");
-    for (size_t i = 0; i < keel_image_object_count(image); i++) {
-        const keel_placement *object = keel_image_object(image, i);
-        sum += keel_image_checksum(pointer(object->address), object->size);
-        for (uint32_t j = 0; j < object->section_count; j++)
-            sum += keel_image_checksum(object->sections[j].bytes, object->sections[j].size);
-    }
-    keel_image_map_block(image, "memory", memory, NULL);
-    (void)sum;
-}
-
 Test(refuse, no_word_of_any_table_crashes_the_loader_under_a_good_checksum)
 {
-    keel_range memory = {(uintptr_t)keel_vm_map_stack(0, 2 * SAMPLE_BLOCK_SIZE, NULL),
-                         SAMPLE_BLOCK_SIZE};
-    keel_vm_protect(pointer(memory.start + memory.size), SAMPLE_BLOCK_SIZE, KEEL_ACCESS_NONE, NULL);
+    const keel_range memory = guarded_block_memory();
     size_t loaded = 0;
     size_t refused = 0;
     for (size_t at = 0; at < get_word(good.bytes, ENTRY(IMAGE_CODE, offset)); at += 8) {
@@ -238,7 +246,7 @@ Test(refuse, no_word_of_any_table_crashes_the_loader_under_a_good_checksum)
             keel_error error = {0};
             keel_image *image = keel_image_load(IMAGE, &options, &error);
             if (image)
-                use(image, memory);
+                read_all_of(image, memory);
             loaded += image && error.status == KEEL_OK;
             refused += !image && error.status != KEEL_OK;
             keel_image_unload(image);

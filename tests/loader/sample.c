@@ -299,7 +299,8 @@ const char *sample_fault(const keel_image *image, keel_space *space)
     keel_addr state = keel_image_root(image, "state");
     keel_addr text = keel_image_root(image, "text");
     keel_range range = keel_image_range(image);
-    REQUIRE(state - range.start < range.size && text - range.start < range.size);
+    REQUIRE(keel_image_segment_of(image, state) == KEEL_SEGMENT_MUTABLE &&
+            text - range.start < range.size);
     REQUIRE(keel_image_root(image, "nothing") == 0 && keel_image_root(image, "other") == 0);
     REQUIRE(holds(space, text, SAMPLE_TEXT));
     REQUIRE(word(space, state, STATE_SELF) == state);

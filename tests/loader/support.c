@@ -1,12 +1,17 @@
 /* Scratch directories, a mock space, and views of this process through /proc. */
 #include "support.h"
 
+#include "emulator.h"
+#include "format.h"
+
 #include <keel/vm.h>
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static char scratch[] = "/tmp/keel-test-XXXXXX";
@@ -36,6 +41,12 @@ size_t count_files(const char *directory)
     return count - 2;
 }
 
+bool has_unnamed_files(void)
+{
+    int file = open(".", O_WRONLY | O_TMPFILE, 0600);
+    return file >= 0 && close(file) == 0 && access("/proc/thread-self/fd", X_OK) == 0;
+}
+
 file_bytes read_file(const char *path)
 {
     file_bytes file;
@@ -61,6 +72,16 @@ void assert_same_files(const char *one, const char *other)
               other);
     free(a.bytes);
     free(b.bytes);
+}
+
+void assert_program_succeeds(const char *program, const char *first, const char *second)
+{
+    const char *emulated[] = {user_emulator(), program, first, second, NULL};
+    char **command = (char **)(uintptr_t)(emulated[0] ? emulated : emulated + 1);
+    pid_t child;
+    int status;
+    cr_assert_eq(posix_spawnp(&child, command[0], NULL, NULL, command, environ), 0);
+    cr_assert(waitpid(child, &status, 0) == child && status == 0);
 }
 
 static keel_status map_low(keel_space *space, uint64_t size, keel_access access, keel_addr *address,
@@ -141,6 +162,31 @@ void assert_refused(const keel_image_options *options, keel_status status, const
     assert_error(error, status, text);
     assert_error(error, status, IMAGE ": ");
     assert_nothing_left(options->space);
+}
+
+keel_range guarded_block_memory(void)
+{
+    uint8_t *start = keel_vm_map((size_t)2 * SAMPLE_BLOCK_SIZE, KEEL_ACCESS_NONE, NULL);
+    cr_assert(start &&
+              keel_vm_protect(start, SAMPLE_BLOCK_SIZE, KEEL_ACCESS_WRITE, NULL) == KEEL_OK);
+    return (keel_range){(uintptr_t)start, SAMPLE_BLOCK_SIZE};
+}
+
+void read_all_of(const keel_image *image, keel_range block_memory)
+{
+    volatile uint64_t sum = keel_image_root(image, "state") + keel_image_root(image, "text");
+    for (keel_segment segment = KEEL_SEGMENT_CODE; segment <= KEEL_SEGMENT_MUTABLE; segment++) {
+        keel_range range = keel_image_segment(image, segment);
+        sum += keel_image_checksum(pointer(range.start), (size_t)range.size);
+    }
+    for (size_t i = 0; i < keel_image_object_count(image); i++) {
+        const keel_placement *object = keel_image_object(image, i);
+        sum += keel_image_checksum(pointer(object->address), object->size);
+        for (uint32_t j = 0; j < object->section_count; j++)
+            sum += keel_image_checksum(object->sections[j].bytes, object->sections[j].size);
+    }
+    keel_image_map_block(image, "memory", block_memory, NULL);
+    (void)sum;
 }
 
 void assert_nothing_left(const keel_space *space)

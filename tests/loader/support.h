@@ -22,6 +22,9 @@ void enter_directory(void);
 void remove_directory(void);
 size_t count_files(const char *directory);
 
+/* Whether the directory can have a file with no name, and give it one. */
+bool has_unnamed_files(void);
+
 typedef struct file_bytes {
     uint8_t *bytes; /* to free */
     size_t size;
@@ -30,6 +33,9 @@ typedef struct file_bytes {
 file_bytes read_file(const char *path);
 void write_file(const char *path, const void *bytes, size_t size);
 void assert_same_files(const char *one, const char *other);
+
+/* Runs a program that is built for this target. */
+void assert_program_succeeds(const char *program, const char *first, const char *second);
 
 /* The host's memory below 2 GiB, dressed as the mock machine's. */
 keel_space *mock_space(void);
@@ -46,6 +52,12 @@ void assert_sample_loads(const char *path, keel_space *space, keel_image_positio
 
 /* Also checks that the attempt leaves nothing behind. */
 void assert_refused(const keel_image_options *options, keel_status status, const char *text);
+
+/* Room for the sample's block, with pages after it that fault. */
+keel_range guarded_block_memory(void);
+
+/* Reads all that the calls of a loaded sample lead to, however damaged it is. */
+void read_all_of(const keel_image *image, keel_range block_memory);
 
 /* No mapping of IMAGE, no descriptor for it, and nothing at the space's image address. */
 void assert_nothing_left(const keel_space *space);

@@ -4,7 +4,7 @@ target_include_directories(keel_runner PUBLIC .)
 target_link_libraries(keel_runner PUBLIC Keel::keel)
 
 add_executable(keel asm.c disassembler.c imm.c imm_text.c load.c main.c options.c print.c run.c
-                    targets.c test.c)
+                    probe.c targets.c test.c)
 target_link_libraries(keel PRIVATE keel_runner)
 
 pkg_check_modules(CAPSTONE IMPORTED_TARGET capstone)

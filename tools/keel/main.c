@@ -15,6 +15,8 @@ static const command commands[] = {
      COMPILES, KEEL_TIER_INTERP},
     {"imm", "VALUE...", "show the shortest instructions that load each value", imm_command, 1,
      SIZE_MAX, NAMES_ISA, KEEL_TIER_FAST},
+    {"probe", "", "find which address ranges can be had here, and print an address map",
+     probe_command, 0, 0, 0, KEEL_TIER_FAST},
     {"targets", "", "list the ports, what each can do, and how each is tested", targets_command, 0,
      0, 0, KEEL_TIER_FAST},
 };

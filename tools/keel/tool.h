@@ -51,6 +51,7 @@ outcome test_command(const options *o);
 outcome asm_command(const options *o);
 outcome print_command(const options *o);
 outcome imm_command(const options *o);
+outcome probe_command(const options *o);
 outcome targets_command(const options *o);
 
 /* Writes "keel: message" to the standard error, and returns `result`. */

@@ -1,4 +1,5 @@
-/* Loads the sample image IN both ways and checks it, then saves its own sample as OUT. */
+/* Loads the sample image IN both ways and checks it, then saves its own sample as OUT. An IN of "-"
+ * means the image that is appended to this program. */
 #include "../sample.h"
 
 #include <stdio.h>
@@ -7,7 +8,8 @@ static const char *load(const char *path, keel_image_position position, keel_err
 {
     keel_image_options options = sample_options(keel_host_space());
     options.position = position;
-    keel_image *image = keel_image_load(path, &options, error);
+    keel_image *image = strcmp(path, "-") == 0 ? keel_image_load_appended(NULL, &options, error)
+                                               : keel_image_load(path, &options, error);
     const char *fault = image ? sample_fault(image, options.space) : error->message;
     keel_image_unload(image);
     return fault;
