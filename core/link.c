@@ -2,11 +2,69 @@
 #include <keel/space.h>
 #include <keel/type.h>
 
-static const keel_binding *find(const char *name, const keel_binding *bindings, size_t count)
+#include <stdlib.h>
+
+enum {
+    /* With no more imports or bindings than this, searching in turn is as quick as sorting. */
+    FEW = 16
+};
+
+typedef struct named_binding {
+    const char *name;
+    const keel_binding *binding;
+} named_binding;
+
+/* Of two bindings with one name, the first counts. */
+typedef struct binding_index {
+    const keel_binding *bindings;
+    size_t count;
+    named_binding *sorted; /* those that have names, if they are worth sorting */
+} binding_index;
+
+static int compare_bindings(const void *left, const void *right)
 {
+    const named_binding *a = left;
+    const named_binding *b = right;
+    int order = strcmp(a->name, b->name);
+    return order ? order : (a->binding > b->binding) - (a->binding < b->binding);
+}
+
+static binding_index index_bindings(const keel_binding *bindings, size_t count, size_t searches)
+{
+    named_binding *sorted =
+        count > FEW && searches > FEW ? keel_allocate(NULL, count * sizeof *sorted) : NULL;
+    if (!sorted)
+        return (binding_index){bindings, count, NULL};
+    size_t named = 0;
     for (size_t i = 0; i < count; i++) {
-        if (bindings[i].name && strcmp(bindings[i].name, name) == 0)
-            return &bindings[i];
+        if (bindings[i].name)
+            sorted[named++] = (named_binding){bindings[i].name, &bindings[i]};
+    }
+    qsort(sorted, named, sizeof *sorted, compare_bindings);
+    return (binding_index){bindings, named, sorted};
+}
+
+static const keel_binding *find_sorted(const binding_index *index, const char *name)
+{
+    size_t low = 0;
+    for (size_t high = index->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (strcmp(index->sorted[middle].name, name) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    bool found = low < index->count && strcmp(index->sorted[low].name, name) == 0;
+    return found ? index->sorted[low].binding : NULL;
+}
+
+static const keel_binding *find(const binding_index *index, const char *name)
+{
+    if (index->sorted)
+        return find_sorted(index, name);
+    for (size_t i = 0; i < index->count; i++) {
+        if (index->bindings[i].name && strcmp(index->bindings[i].name, name) == 0)
+            return &index->bindings[i];
     }
     return NULL;
 }
@@ -69,14 +127,14 @@ keel_status keel_space_link(keel_space *space, const keel_import *imports, size_
                             const keel_binding *bindings, size_t binding_count, uint8_t *cells,
                             keel_error *error)
 {
-    for (size_t i = 0; i < import_count; i++) {
-        const keel_binding *binding = find(imports[i].name, bindings, binding_count);
-        keel_status status =
-            fill_cell(space, &imports[i], binding, cells + i * space->machine->word_size, error);
-        if (status != KEEL_OK) {
+    const binding_index index = index_bindings(bindings, binding_count, import_count);
+    keel_status status = KEEL_OK;
+    for (size_t i = 0; i < import_count && status == KEEL_OK; i++) {
+        status = fill_cell(space, &imports[i], find(&index, imports[i].name),
+                           cells + i * space->machine->word_size, error);
+        if (status != KEEL_OK)
             keel_error_locate(error, "import \"%.200s\"", imports[i].name);
-            return status;
-        }
     }
-    return KEEL_OK;
+    keel_release(NULL, index.sorted);
+    return status;
 }

@@ -5,6 +5,7 @@
 
 #include <keel/vm.h>
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -96,6 +97,39 @@ Test(large, plain_and_chosen_loops_agree_with_moving_one_pointer_at_a_time)
         cr_assert_eq(wrong, 0);
     }
     cr_assert_eq(loops[0]->checksum(from, sizeof from), loops[1]->checksum(from, sizeof from));
+}
+
+Test(large, many_imports_each_get_the_first_binding_of_their_name_in_near_linear_time)
+{
+    enum {
+        COUNT = 30000
+    };
+    static char names[COUNT][8];
+    static keel_host_slot slots[COUNT];
+    static keel_binding bindings[2 * COUNT + 1];
+    for (size_t i = 0; i < COUNT; i++) {
+        snprintf(names[i], sizeof names[i], "n%zu", i);
+        slots[i] = (keel_host_slot){i * WORD, names[i], NULL};
+        bindings[COUNT - i] = (keel_binding){.name = names[i], .address = i + 1};
+        bindings[COUNT + 1 + i] = (keel_binding){.name = names[i]};
+    }
+    keel_image_writer *writer = new_writer(keel_host_machine());
+    keel_image_add_region(writer, &(keel_region){.address = BASE,
+                                                 .size = (size_t)COUNT * WORD,
+                                                 .host_slots = slots,
+                                                 .host_slot_count = COUNT});
+    save(writer);
+    keel_image_options options = {
+        .bindings = bindings, .binding_count = KEEL_COUNT(bindings), .space = keel_host_space()};
+    keel_image *image = load(&options);
+    const uintptr_t *words = pointer(keel_image_segment(image, KEEL_SEGMENT_IMMUTABLE).start);
+    size_t right = 0;
+    while (right < COUNT && words[right] == right + 1)
+        right++;
+    cr_assert_eq(right, COUNT);
+    keel_image_unload(image);
+    options.binding_count = COUNT;
+    assert_refused(&options, KEEL_NOT_FOUND, "import \"n0\": not bound");
 }
 
 /* A figure in kB of the mapping that holds an address. */
