@@ -2,9 +2,8 @@
 #include "fiber_record.h"
 
 enum {
-    CACHE_LINE = 64,
     COLOUR_BITS = 4,
-    MOST_OVERHEAD = (CACHE_LINE << COLOUR_BITS) + sizeof(keel_fiber),
+    MOST_OVERHEAD = (KEEL_CACHE_LINE << COLOUR_BITS) + sizeof(keel_fiber),
 };
 
 /* Stacks all end at a page's end, where their busiest lines would compete for a few sets of each
@@ -13,8 +12,8 @@ static keel_fiber *place_record(const keel_stack *stack)
 {
     uintptr_t top = (uintptr_t)stack->base + stack->size;
     uintptr_t colour = keel_hash_page(stack->base, COLOUR_BITS);
-    return (keel_fiber *)((top - sizeof(keel_fiber) - colour * CACHE_LINE) &
-                          -(uintptr_t)CACHE_LINE);
+    return (keel_fiber *)((top - sizeof(keel_fiber) - colour * KEEL_CACHE_LINE) &
+                          -(uintptr_t)KEEL_CACHE_LINE);
 }
 
 static keel_status check_stack(const keel_stack *stack, keel_error *error)

@@ -66,8 +66,13 @@ static KEEL_COLD keel_status make_ready(const keel_fiber *fiber, const char *ver
     return status;
 }
 
+/* A fiber that stopped near its entry has its context just under its record. Asking for those lines
+ * now makes their cache misses overlap the record's. */
 KEEL_INLINE keel_ctx *claim(keel_fiber *fiber, keel_status *status)
 {
+#pragma GCC unroll 4
+    for (size_t line = 1; line <= 4; line++)
+        __builtin_prefetch((const uint8_t *)fiber - line * KEEL_CACHE_LINE);
     set_state(fiber, KEEL_FIBER_RUNNING);
     fiber->resumer.status = status;
     return fiber->ctx;

@@ -3,6 +3,7 @@
 #include "stack_record.h"
 #include "valgrind.h"
 
+#include <keel/bits.h>
 #include <keel/vm.h>
 
 #include <pthread.h>
@@ -20,10 +21,10 @@ typedef struct ring {
     struct ring *previous;
 } ring;
 
+/* It lies at the start of its own mapping, so that it goes back to the system with the rest. */
 struct keel_slab {
     ring link;
     keel_stack_pool *pool;
-    uint8_t *start;
     keel_stack *cold;
     size_t capacity;
     size_t carved; /* the rest have no guard yet */
@@ -36,7 +37,7 @@ struct keel_slab {
 typedef struct shelf {
     _Atomic(const void *) owner;
     _Atomic(keel_stack *) stack;
-    uint8_t padding[64 - 2 * sizeof(void *)]; /* to a cache line */
+    uint8_t padding[KEEL_CACHE_LINE - 2 * sizeof(void *)];
 } shelf;
 
 struct keel_stack_pool {
@@ -96,24 +97,27 @@ static size_t next_capacity(const keel_stack_pool *pool)
     return wanted < most ? wanted : most;
 }
 
+static size_t header_size(size_t capacity)
+{
+    return (size_t)keel_align_up(sizeof(keel_slab) + capacity * sizeof(keel_stack),
+                                 keel_vm_page_size());
+}
+
+static size_t slab_size(const keel_stack_pool *pool, size_t capacity)
+{
+    return header_size(capacity) + capacity * pool->stride;
+}
+
 static keel_slab *add_slab(keel_stack_pool *pool, keel_error *error)
 {
     size_t capacity = next_capacity(pool);
-    uint8_t *start = NULL;
-    while (!(start = keel_vm_map_slab(capacity * pool->stride, capacity > 1 ? NULL : error))) {
+    keel_slab *slab = NULL;
+    while (!(slab = keel_vm_map_slab(slab_size(pool, capacity), capacity > 1 ? NULL : error))) {
         capacity /= 2;
         if (capacity == 0)
             return NULL;
     }
-    keel_slab *slab =
-        keel_allocate(pool->options.allocator, sizeof *slab + capacity * sizeof *slab->stacks);
-    if (!slab) {
-        keel_vm_unmap(start, capacity * pool->stride);
-        keel_fail(error, KEEL_NO_MEMORY, "out of memory for the records of %zu stacks", capacity);
-        return NULL;
-    }
     slab->pool = pool;
-    slab->start = start;
     slab->capacity = capacity;
     pool->capacity += capacity;
     link_slab(slab, &pool->slabs);
@@ -126,13 +130,12 @@ static void remove_slab(keel_stack_pool *pool, keel_slab *slab)
     pool->capacity -= slab->capacity;
     for (size_t i = 0; i < slab->carved; i++)
         keel_stack_close(&slab->stacks[i]);
-    keel_vm_unmap(slab->start, slab->capacity * pool->stride);
-    keel_release(pool->options.allocator, slab);
+    keel_vm_unmap(slab, slab_size(pool, slab->capacity));
 }
 
 static keel_stack *carve(const keel_stack_pool *pool, keel_slab *slab, keel_error *error)
 {
-    uint8_t *guard = slab->start + slab->carved * pool->stride;
+    uint8_t *guard = (uint8_t *)slab + header_size(slab->capacity) + slab->carved * pool->stride;
     if (keel_vm_guard(guard, pool->options.guard_size, pool->light, error) != KEEL_OK)
         return NULL;
     keel_stack *stack = &slab->stacks[slab->carved++];

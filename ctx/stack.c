@@ -20,6 +20,7 @@ void keel_stack_open(keel_stack *stack, uint8_t *guard, size_t guard_size, size_
     stack->size = size;
     stack->guard_size = guard_size;
     stack->valgrind_id = VALGRIND_STACK_REGISTER(stack->base, stack->base + size - 1);
+    stack->is_watched = stack->valgrind_id || keel_is_sanitized();
 }
 
 void keel_stack_close(const keel_stack *stack)
@@ -49,25 +50,17 @@ keel_stack *keel_stack_new(size_t size, const keel_allocator *allocator, keel_er
     return stack;
 }
 
-static KEEL_COLD void tell_valgrind_of_reuse(const keel_stack *stack)
-{
-    (void)VALGRIND_MAKE_MEM_UNDEFINED(stack->base, stack->size);
-}
-
 void keel_stack_forget_frames(const keel_stack *stack)
 {
     keel_forget_frames(stack->base, stack->size);
-    if (stack->valgrind_id)
-        tell_valgrind_of_reuse(stack);
+    (void)VALGRIND_MAKE_MEM_UNDEFINED(stack->base, stack->size);
 }
 
-void keel_stack_free(keel_stack *stack)
+static __attribute__((noinline)) void free_with_care(keel_stack *stack)
 {
-    if (!stack)
-        return;
-    if (KEEL_UNLIKELY(stack->in_call))
+    if (stack->in_call)
         keel_stack_end_call(stack);
-    if (KEEL_LIKELY(stack->slab)) {
+    if (stack->slab) {
         keel_stack_forget_frames(stack);
         keel_stack_pool_give_back(stack);
         return;
@@ -75,6 +68,14 @@ void keel_stack_free(keel_stack *stack)
     keel_stack_close(stack);
     keel_vm_unmap(stack->base - stack->guard_size, stack->guard_size + stack->size);
     keel_release(stack->allocator, stack);
+}
+
+void keel_stack_free(keel_stack *stack)
+{
+    if (KEEL_LIKELY(stack && stack->slab && !stack->in_call && !stack->is_watched))
+        keel_stack_pool_give_back(stack);
+    else if (stack)
+        free_with_care(stack);
 }
 
 void *keel_stack_base(const keel_stack *stack)

@@ -9,6 +9,10 @@
 /* A signal handler reads these, and with any other model the first access may allocate. */
 #define KEEL_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
+enum {
+    KEEL_CACHE_LINE = 64
+};
+
 typedef struct keel_slab keel_slab;
 
 struct keel_stack {
@@ -20,6 +24,7 @@ struct keel_stack {
     keel_stack *next;                /* among the stacks in a call, or among the free ones */
     keel_ctx *caller;                /* of the call in progress */
     unsigned valgrind_id;            /* 0 if valgrind is not watching */
+    bool is_watched;                 /* by valgrind or a sanitizer */
     bool in_call;
     bool catches_overflow;
 };

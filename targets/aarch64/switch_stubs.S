@@ -17,11 +17,6 @@ function keel_aarch64_resume_after_fault, x30
     br      x19
 end keel_aarch64_resume_after_fault
 
-/* A program keeps its branch protection only if every object claims it. This one does not claim the
- * guarded control stack, which the switch does not change. */
-    .section .note.gnu.property, "a"
-    .p2align 3
-    .word   4, 16, 5                /* the sizes of the name and the rest; NT_GNU_PROPERTY_TYPE_0 */
-    .asciz  "GNU"
-    .word   0xc0000000, 4           /* GNU_PROPERTY_AARCH64_FEATURE_1_AND, and its size */
-    .word   1 << 0 | 1 << 1, 0      /* BTI and PAC; padding */
+/* GNU_PROPERTY_AARCH64_FEATURE_1_AND: BTI and PAC. It does not claim the guarded control stack, which
+ * the switch does not change. */
+claim 0xc0000000, (1 << 0 | 1 << 1)

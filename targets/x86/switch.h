@@ -40,6 +40,13 @@
     "call *%%rax\n"               \
     "jmp  *(%%rbx)\n"
 
+/* A thread resumes by an indirect jump, which needs a landing pad if branches are tracked. */
+#if defined(__CET__) && (__CET__ & 1)
+#define KEEL_X86_LAND "1: endbr64\n"
+#else
+#define KEEL_X86_LAND "1:\n"
+#endif
+
 /* GCC refuses to name registers that the file's own options do not enable. */
 #if defined(__AVX512F__) || defined(__clang__)
 #define KEEL_X86_AVX512_CLOBBERS                                                    \
@@ -76,7 +83,7 @@ KEEL_INLINE void *keel_host_switch(keel_ctx *to, keel_ctx_helper *helper, void *
                      "stmxcsr 16(%%rsp)\n"
                      "fnstcw  20(%%rsp)\n"
                      KEEL_X86_RESUME
-                     "1:\n"
+                     KEEL_X86_LAND
                      "ldmxcsr 16(%%rbx)\n"
                      "fldcw   20(%%rbx)\n"
                      "lea     152(%%rbx), %%rsp\n"
@@ -94,7 +101,7 @@ KEEL_INLINE void *keel_host_switch_lean(keel_ctx *to, keel_ctx_helper *helper, v
     __asm__ volatile(KEEL_X86_END_BACKTRACES
                      KEEL_X86_SUSPEND
                      KEEL_X86_RESUME
-                     "1:\n"
+                     KEEL_X86_LAND
                      "lea 152(%%rbx), %%rsp\n"
                      KEEL_X86_ALLOW_BACKTRACES
                      : "=a"(result), "+b"(to), "+S"(a0), "+d"(a1)

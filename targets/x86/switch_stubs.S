@@ -1,11 +1,9 @@
-/* The two ways into a thread that are not a switch. switch.h gives the layout of a keel_ctx.
- *
- * This object has no control-flow protection note, so a program that links it claims none: the
- * switch does not change shadow stacks. */
+/* The two ways into a thread that are not a switch. switch.h gives the layout of a keel_ctx. */
 #include "host_stubs.inc"
 
 /* Where a new thread resumes. rbx is its first_frame (switch.c), and rsp is aligned below that. */
 function keel_x86_start_thread, %rip
+    endbr64
     mov     24(%rbx), %rdi
     mov     %rax, %rsi
     call    *16(%rbx)
@@ -22,3 +20,7 @@ function keel_x86_resume_after_fault, %rip
     xor     %eax, %eax
     jmp     *(%rbx)
 end keel_x86_resume_after_fault
+
+/* GNU_PROPERTY_X86_FEATURE_1_AND: indirect branch tracking. It does not claim the shadow stack, which
+ * the switch does not change, so no program that links this claims that either. */
+claim 0xc0000002, 1

@@ -1,7 +1,10 @@
 /* A plugin for qemu-user that counts the instructions run outside a static program's own text,
- * which are those of the code that it generates. Debian has no header for QEMU's interface. */
+ * which are those of the code that it generates. With the option all=on it counts every one. Debian
+ * has no header for QEMU's interface. */
 #include <inttypes.h>
+#include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -23,12 +26,13 @@ EXPORTED const int qemu_plugin_version = 1;
 EXPORTED int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv);
 
 static uint64_t count;
+static bool counts_all;
 
 static void count_block(uint64_t id, block *b)
 {
     (void)id;
     const uint64_t address = qemu_plugin_tb_vaddr(b);
-    if (address < qemu_plugin_start_code() || address >= qemu_plugin_end_code())
+    if (counts_all || address < qemu_plugin_start_code() || address >= qemu_plugin_end_code())
         qemu_plugin_register_vcpu_tb_exec_inline(b, INLINE_ADD, &count, qemu_plugin_tb_n_insns(b));
 }
 
@@ -42,8 +46,7 @@ static void report(uint64_t id, void *user)
 int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
 {
     (void)info;
-    (void)argc;
-    (void)argv;
+    counts_all = argc > 0 && strcmp(argv[0], "all=on") == 0;
     qemu_plugin_register_vcpu_tb_trans_cb(id, count_block);
     qemu_plugin_register_atexit_cb(id, report, NULL);
     return 0;

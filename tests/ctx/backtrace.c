@@ -1,6 +1,8 @@
 /* Walks up a new thread's stack end at its entry, whatever junk lies beyond. */
 #include "pair.h"
 
+#include <keel/fiber.h>
+
 #include <criterion/criterion.h>
 
 #include <unwind.h>
@@ -72,6 +74,26 @@ Test(backtrace, unwinding_stops_just_above_the_entry)
         cr_assert_geq(w.frames, w.frames_to_function + LAST_FRAMES);
         cr_assert_leq(w.frames, w.frames_to_function + LAST_FRAMES + EXTRA_FRAMES);
     }
+}
+
+static void *unwind_in_fiber(void *unused, void *w)
+{
+    do
+        unwind(w);
+    while (keel_fiber_yield(NULL, &w, NULL) == KEEL_OK);
+    return unused;
+}
+
+Test(backtrace, unwinding_stops_at_a_fibers_base)
+{
+    keel_fiber *fiber = keel_fiber_new(NULL, unwind_in_fiber, NULL, NULL);
+    for (int round = 0; round < 2; round++) {
+        walk w = {.function = (uintptr_t)unwind_in_fiber};
+        cr_assert_eq(keel_fiber_resume(fiber, &w, NULL, NULL), KEEL_OK);
+        cr_assert(w.ended && w.frames_to_function > 0);
+        cr_assert_leq(w.frames, w.frames_to_function + 1 + LAST_FRAMES + EXTRA_FRAMES);
+    }
+    keel_fiber_free(fiber, NULL);
 }
 
 static void *park_and_unwind(keel_ctx *from, void *slot, void *w)

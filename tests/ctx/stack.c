@@ -1,4 +1,5 @@
 /* Guarded stacks, calls on them, and overflow. */
+#include "descend.h"
 #include "emulator.h"
 
 #include <keel/fault.h>
@@ -32,19 +33,6 @@ static keel_stack *new_catching_stack(void)
     keel_stack *stack = new_stack();
     cr_assert_eq(keel_stack_catch_overflow(stack, NULL), KEEL_OK);
     return stack;
-}
-
-/* Calls `at_bottom` from `depth` frames down, each with an array for AddressSanitizer to fence. */
-static __attribute__((noinline)) size_t descend(size_t depth, void (*at_bottom)(void))
-{
-    volatile uint8_t local[100];
-    local[depth % sizeof local] = 1;
-    if (depth == 0) {
-        at_bottom();
-        return 0;
-    }
-    size_t below = descend(depth - 1, at_bottom);
-    return below + local[depth % sizeof local];
 }
 
 static void overflow(void *unused)
@@ -221,9 +209,11 @@ Test(stack, more_threads_than_listeners_catch_their_own_overflows)
 {
     require_signals_in_threads();
     pthread_t threads[KEEL_MAX_FAULT_LISTENERS + 1];
-    for (size_t i = 0; i < KEEL_COUNT(threads); i++)
-        cr_assert_eq(pthread_create(&threads[i], NULL, overflow_repeatedly, new_catching_stack()),
-                     0);
+    for (size_t i = 0; i < KEEL_COUNT(threads); i++) {
+        keel_stack *stack = keel_stack_new(16 * 1024, NULL, NULL);
+        cr_assert(stack && keel_stack_catch_overflow(stack, NULL) == KEEL_OK);
+        cr_assert_eq(pthread_create(&threads[i], NULL, overflow_repeatedly, stack), 0);
+    }
     for (size_t i = 0; i < KEEL_COUNT(threads); i++) {
         void *stack = NULL;
         pthread_join(threads[i], &stack);

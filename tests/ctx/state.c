@@ -1,4 +1,5 @@
 /* What a thread keeps across a switch: registers, locals, controls, and its view of memory. */
+#include "hold.h"
 #include "pair.h"
 
 #include <criterion/criterion.h>
@@ -72,6 +73,38 @@ Test(state, every_live_value_survives_every_mix_of_switches)
             resume(&p, NULL);
             cr_assert_eq(result, churn(1234, NO_SWITCH, &p.partner, NULL));
             cr_assert_eq(partner_result, churn(777, NO_SWITCH, &p.partner, NULL));
+        }
+    }
+}
+
+typedef struct passage {
+    way how;
+    keel_ctx *const *to;
+    keel_ctx **slot;
+} passage;
+
+static void pass(void *arg)
+{
+    const passage *p = arg;
+    switch_by(p->how, *p->to, p->slot);
+}
+
+static void hold_in_partner(void *arg, void *first)
+{
+    pair *p = arg;
+    partner_result = registers_survive(777, pass, &(passage){partner_way, &p->main, &p->partner});
+    keel_ctx_abort(p->main, park, &p->partner, first);
+}
+
+Test(state, every_callee_saved_register_survives_a_function_that_switches)
+{
+    for (way main_way = FULL; main_way < WAY_COUNT; main_way++) {
+        for (partner_way = FULL; partner_way < WAY_COUNT; partner_way++) {
+            pair p;
+            pair_start(&p, hold_in_partner);
+            cr_assert(registers_survive(1234, pass, &(passage){main_way, &p.partner, &p.main}));
+            resume(&p, NULL);
+            cr_assert(partner_result);
         }
     }
 }

@@ -43,6 +43,13 @@
     "call *%%eax\n"                 \
     "jmp  *(%%ebx)\n"
 
+/* A thread resumes by an indirect jump, which needs a landing pad if branches are tracked. */
+#if defined(__CET__) && (__CET__ & 1)
+#define KEEL_I386_LAND "1: endbr32\n"
+#else
+#define KEEL_I386_LAND "1:\n"
+#endif
+
 /* GCC refuses to name registers that the file's own options do not enable. */
 #if defined(__MMX__) || defined(__clang__)
 #define KEEL_I386_MMX_CLOBBERS "mm0", "mm1", "mm2", "mm3", "mm4", "mm5", "mm6", "mm7",
@@ -76,7 +83,7 @@ KEEL_INLINE void *keel_host_switch(keel_ctx *to, keel_ctx_helper *helper, void *
                      "fnstcw  4(%%esp)\n"
                      KEEL_I386_SUSPEND
                      KEEL_I386_RESUME
-                     "1:\n"
+                     KEEL_I386_LAND
                      "ldmxcsr 12(%%ebx)\n"
                      "fldcw   16(%%ebx)\n"
                      "lea     20(%%ebx), %%esp\n"
@@ -94,7 +101,7 @@ KEEL_INLINE void *keel_host_switch_lean(keel_ctx *to, keel_ctx_helper *helper, v
     __asm__ volatile(KEEL_I386_END_BACKTRACES
                      KEEL_I386_SUSPEND
                      KEEL_I386_RESUME
-                     "1:\n"
+                     KEEL_I386_LAND
                      "lea 12(%%ebx), %%esp\n"
                      KEEL_I386_ALLOW_BACKTRACES
                      : "=a"(result), "+b"(to), "+c"(a0), "+d"(a1)

@@ -1,11 +1,10 @@
-/* The two ways into a thread that are not a switch. switch.h gives the layout of a keel_ctx.
- *
- * This object has no control-flow protection note, so a program that links it claims none. */
+/* The two ways into a thread that are not a switch. switch.h gives the layout of a keel_ctx. */
 #include "host_stubs.inc"
 
 /* Where a new thread resumes. ebx is its first_frame (switch.c), esi its entry, and esp is aligned
  * at the helper's arguments, whose places the entry's now take. */
 function keel_i386_start_thread, %eip
+    endbr32
     mov     12(%ebx), %ecx
     mov     %ecx, (%esp)
     mov     %eax, 4(%esp)
@@ -24,3 +23,7 @@ function keel_i386_resume_after_fault, %eip
     xor     %eax, %eax
     jmp     *(%ebx)
 end keel_i386_resume_after_fault
+
+/* GNU_PROPERTY_X86_FEATURE_1_AND: indirect branch tracking. It does not claim the shadow stack, which
+ * the switch does not change, so no program that links this claims that either. */
+claim 0xc0000002, 1

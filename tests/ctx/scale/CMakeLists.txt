@@ -1,0 +1,1 @@
+keel_test(test-fibers-scale keel_ctx)
