@@ -83,27 +83,27 @@ keel_ctx *keel_ctx_make_ffi_call(void *stack, size_t size, const keel_start *sta
     return keel_ctx_make(stack, rest, make_call, call);
 }
 
-typedef union value {
-    int32_t i32;
-    int64_t i64;
-    float f32;
-    double f64;
-    void *pointer;
-} value;
-
-static value next_argument(keel_type type, va_list *arguments)
+static uint64_t next_argument(keel_type type, va_list *arguments)
 {
+    union {
+        float f32;
+        double f64;
+        uint32_t narrow;
+        uint64_t wide;
+    } bits;
     switch (type) {
     case KEEL_I32:
-        return (value){.i32 = va_arg(*arguments, int32_t)};
+        return (uint32_t)va_arg(*arguments, int32_t);
     case KEEL_I64:
-        return (value){.i64 = va_arg(*arguments, int64_t)};
+        return (uint64_t)va_arg(*arguments, int64_t);
     case KEEL_F32:
-        return (value){.f32 = (float)va_arg(*arguments, double)};
+        bits.f32 = (float)va_arg(*arguments, double);
+        return bits.narrow;
     case KEEL_F64:
-        return (value){.f64 = va_arg(*arguments, double)};
+        bits.f64 = va_arg(*arguments, double);
+        return bits.wide;
     default:
-        return (value){.pointer = va_arg(*arguments, void *)};
+        return (uintptr_t)va_arg(*arguments, void *);
     }
 }
 
@@ -112,17 +112,15 @@ static keel_ctx *make_from_list(void *stack, size_t size, const keel_start *star
 {
     const uint32_t count = signature->param_count;
     ffi_type *types[count + 1];
-    value values[count + 1];
+    uint64_t values[count + 1];
     void *arguments[count + 1];
-    for (uint32_t i = 0; i < count; i++) {
-        types[i] = keel_ffi_type(signature->params[i]);
+    for (uint32_t i = 0; i < count; i++)
         values[i] = next_argument(signature->params[i], list);
-        arguments[i] = &values[i];
-    }
+    const uint32_t passed = keel_ffi_describe(signature->params, count, values, types, arguments);
     ffi_type *result = keel_ffi_type(signature->result_count ? signature->results[0] : KEEL_VOID);
     ffi_cif cif;
     if (signature->conv != KEEL_CONV_C || count > KEEL_MAX_START_ARGUMENTS ||
-        ffi_prep_cif(&cif, FFI_DEFAULT_ABI, count, result, types) != FFI_OK) {
+        ffi_prep_cif(&cif, FFI_DEFAULT_ABI, passed, result, types) != FFI_OK) {
         keel_fail(error, KEEL_INVALID, "a thread starts on a C function of at most %d arguments",
                   KEEL_MAX_START_ARGUMENTS);
         return NULL;

@@ -4,7 +4,6 @@
 #include "ir/eval.h"
 
 #include <keel/ffi.h>
-#include <keel/ffi_filler.h>
 
 #include <inttypes.h>
 
@@ -24,35 +23,15 @@ static keel_type type_of_value(const uint8_t *call, uint32_t index)
     return (keel_type)(keel_interp_word(call, KEEL_CALL_WORD_VALUES + (size_t)index) % 8);
 }
 
-/* Describes the arguments to libffi, and returns their count, which a filler may raise by one. */
-static uint32_t describe_arguments(const uint8_t *call, uint64_t *values, ffi_type **types,
-                                   void **args)
-{
-    const uint32_t count = keel_interp_word(call, KEEL_CALL_WORD_PARAMS);
-    keel_type params[count + 1];
-    for (uint32_t i = 0; i < count; i++)
-        params[i] = type_of_value(call, i);
-    const uint32_t filler = count ? keel_host_ffi_filler(params, count) : 0;
-
-    uint32_t next = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        if (i == filler) {
-            types[next] = &ffi_type_sint32;
-            args[next++] = values; /* any bits will do */
-        }
-        types[next] = keel_ffi_type(params[i]);
-        size_t skip = KEEL_HOST_ORDER == KEEL_BIG_ENDIAN ? sizeof *values - types[next]->size : 0;
-        args[next++] = (uint8_t *)&values[i] + skip;
-    }
-    return next;
-}
-
 static bool call_c(const uint8_t *call, keel_addr callee, uint64_t *values)
 {
     uint32_t count = keel_interp_word(call, KEEL_CALL_WORD_PARAMS);
     ffi_type *types[count + 1];
     void *args[count + 1];
-    const uint32_t passed = describe_arguments(call, values, types, args);
+    keel_type params[count + 1];
+    for (uint32_t i = 0; i <= count; i++)
+        params[i] = i < count ? type_of_value(call, i) : KEEL_VOID;
+    const uint32_t passed = keel_ffi_describe(params, count, values, types, args);
     keel_type result_type =
         keel_interp_word(call, KEEL_CALL_WORD_RESULTS) > 0 ? type_of_value(call, count) : KEEL_VOID;
     ffi_cif cif;

@@ -5,6 +5,9 @@ set(KEEL_CTX_INCLUDES -I${PROJECT_SOURCE_DIR}/core/include -I${PROJECT_SOURCE_DI
 set(KEEL_CTX_LIBRARIES $<TARGET_FILE:keel_ctx> $<TARGET_FILE:keel_core> -pthread -lm)
 if(KEEL_HOST_DIR MATCHES "/i386$")
   set(KEEL_SWITCH_TEST_OPTIONS -msse2 -mfpmath=sse)
+elseif(KEEL_HOST_DIR MATCHES "/arm$")
+  # GNU ld 2.40 crashes on what Clang's LTO gives it.
+  list(APPEND KEEL_CLANG_OPTIONS -fuse-ld=lld)
 endif()
 
 add_subdirectory(compilers)

@@ -2,6 +2,8 @@
 #ifndef KEEL_FFI_H
 #define KEEL_FFI_H
 
+#include <keel/bits.h>
+#include <keel/ffi_filler.h>
 #include <keel/type.h>
 
 #include <ffi.h>
@@ -22,6 +24,25 @@ static inline ffi_type *keel_ffi_type(keel_type type)
     default:
         return &ffi_type_pointer;
     }
+}
+
+/* Describes arguments to libffi. Each has its bits at the low end of one of `values`. A filler may
+ * raise their count by one, so `types` and `args` have room for that. Returns the count. */
+static inline uint32_t keel_ffi_describe(const keel_type *params, uint32_t count, uint64_t *values,
+                                         ffi_type **types, void **args)
+{
+    const uint32_t filler = count ? keel_host_ffi_filler(params, count) : 0;
+    uint32_t next = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (i == filler) {
+            types[next] = &ffi_type_sint32;
+            args[next++] = values; /* any bits will do */
+        }
+        types[next] = keel_ffi_type(params[i]);
+        size_t skip = KEEL_HOST_ORDER == KEEL_BIG_ENDIAN ? sizeof *values - types[next]->size : 0;
+        args[next++] = (uint8_t *)&values[i] + skip;
+    }
+    return next;
 }
 
 #endif

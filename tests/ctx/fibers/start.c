@@ -80,6 +80,24 @@ Test(start, arguments_of_every_type_arrive_in_registers_and_on_the_stack)
     }
 }
 
+/* On ARM the i64 misses the last registers, and `last` must not take the one that is left. */
+static int32_t last_of_many(double a, double b, double c, double d, double e, double f, double g,
+                            double h, double i, int32_t j, int32_t k, int32_t l, int64_t m,
+                            int32_t last)
+{
+    return a + b + c + d + e + f + g + h + i == 9 && j + k + l + m == 10 ? last : 0;
+}
+
+Test(start, word_after_a_pair_that_missed_the_registers_arrives)
+{
+    int32_t result = 0;
+    run_to_its_end(keel_ctx_make_call(
+        stack, sizeof stack, START(last_of_many, result), NULL,
+        "(f64, f64, f64, f64, f64, f64, f64, f64, f64, i32, i32, i32, i64, i32) -> i32", 1.0, 1.0,
+        1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1, 2, 3, INT64_C(4), 77));
+    cr_assert_eq(result, 77);
+}
+
 static int32_t minus_seven(void)
 {
     return -7;
