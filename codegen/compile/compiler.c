@@ -1,5 +1,6 @@
 /* The compiler: its declarations, and each function's way from the builder into the object. */
 #include "compile/stub.h"
+#include "emit/rules.h"
 #include "ir/builder.h"
 #include "ir/interp.h"
 #include "ir/signatures.h"
@@ -51,8 +52,10 @@ static void fit_builder_to_target(keel_compiler *compiler)
         fn->split_type = KEEL_I64;
         fn->spare_bits[KEEL_I64] = UINT8_MAX;
     }
-    if (target->has_aligned_floats)
-        fn->odd_flags[KEEL_F32] = fn->odd_flags[KEEL_F64] = fn->foreign_order | KEEL_MEM_UNALIGNED;
+    fn->has_odd_nans = target->has_odd_nans;
+    for (keel_op op = KEEL_OP_LOAD; op <= KEEL_OP_STORE32; op++)
+        for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++)
+            fn->odd_flags[op][type] = keel_fast_odd_flags(compiler->fast, op, type);
     for (keel_op op = 0; op < KEEL_OP_COUNT; op++)
         fn->native[op] = keel_fast_types(compiler->fast, op);
     keel_enable_matching(fn);
@@ -67,15 +70,17 @@ static void configure_builder(keel_compiler *compiler)
     memset(fn->spare_bits, UINT8_MAX, sizeof fn->spare_bits);
     for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++)
         fn->spare_bits[type] = (uint8_t)(64 - 8 * keel_type_size(type, fn->word_size));
-    fn->foreign_order = machine->byte_order == KEEL_BIG_ENDIAN ? KEEL_MEM_LITTLE : KEEL_MEM_BIG;
-    memset(fn->odd_flags, fn->foreign_order, sizeof fn->odd_flags);
-    fn->is_interpreted = !compiler->fast;
+    fn->foreign_order = keel_foreign_order(machine);
     fn->split_type = (keel_type)UINT8_MAX;
     fn->stack_alignment = UINT32_MAX;
     if (compiler->fast)
         fit_builder_to_target(compiler);
-    for (keel_op op = 0; op < KEEL_OP_FIRST_RAW; op++)
-        fn->direct[keel_family_of(op)][op] = compiler->fast ? fn->native[op] : keel_ops[op].types;
+    for (keel_op op = 0; op < KEEL_OP_FIRST_RAW; op++) {
+        uint8_t *direct = &fn->direct[keel_family_of(op)][op];
+        *direct = compiler->fast ? fn->native[op] : keel_ops[op].types;
+        if (fn->has_odd_nans && keel_makes_nans(op))
+            *direct &= (uint8_t) ~(KEEL_BIT(KEEL_F32) | KEEL_BIT(KEEL_F64));
+    }
 }
 
 static bool init(keel_compiler *compiler, const keel_compiler_options *options)

@@ -48,6 +48,8 @@ keel_asm *keel_asm_new(const keel_target *target, keel_features features,
     }
     a->target = target;
     keel_rules_init(&a->head.rules, target, features);
+    if (target->has_odd_nans)
+        keel_rules_fix_nans(&a->head.rules);
     fill_checks(a);
     target->lay_out_frame(&a->no_frame);
     a->frame = &a->no_frame;

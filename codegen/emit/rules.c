@@ -1,6 +1,8 @@
 /* Asks a port for its rules, putting ptr and ref in terms of the machine's own integers. */
 #include "emit/rules.h"
 
+#include "ir/eval.h"
+
 static bool may_trap(keel_op op)
 {
     return (op >= KEEL_OP_SDIV && op <= KEEL_OP_UREM) ||
@@ -46,6 +48,37 @@ void keel_rules_init(keel_rules *rules, const keel_target *target, keel_features
                 rules->of[op][type] = target->rule(asked, rules->machine_types[type], features);
         }
     }
+}
+
+void keel_emit_fix_nan(keel_buffer *b, keel_type type, keel_reg reg)
+{
+    const keel_label is_number = keel_buffer_label(b);
+    b->target->branch(b, (keel_test){KEEL_EQ, type, reg, reg, 0}, is_number);
+    b->target->constant(b, type, reg, (int64_t)keel_eval_default_nan(type));
+    keel_buffer_bind(b, is_number);
+}
+
+/* The encoding is the operation, and below it three bits of type. */
+static void operate_and_fix_nan(keel_buffer *b, uint32_t encoding, keel_reg rd, keel_reg ra,
+                                keel_reg rb)
+{
+    const keel_op op = (keel_op)(encoding >> 3);
+    const keel_type type = (keel_type)(encoding & 7U);
+    const keel_rule rule = b->target->rule(op, type, b->features);
+    rule.regs(b, rule.encoding, rd, ra, rb);
+    keel_emit_fix_nan(b, keel_ops[op].results[type], rd);
+}
+
+void keel_rules_fix_nans(keel_rules *rules)
+{
+    for (keel_op op = 0; op < KEEL_OP_COUNT; op++)
+        for (keel_type type = KEEL_F32; type <= KEEL_F64 && keel_makes_nans(op); type++) {
+            keel_rule *rule = &rules->of[op][type];
+            if (rule->regs)
+                *rule = (keel_rule){.regs = operate_and_fix_nan,
+                                    .clobbers = rule->clobbers,
+                                    .encoding = (uint32_t)op << 3 | type};
+        }
 }
 
 uint8_t keel_rules_types(const keel_rules *rules, keel_op op)

@@ -9,6 +9,24 @@ void keel_rules_init(keel_rules *rules, const keel_target *target, keel_features
 /* The types for which `op` has a rule, a bit for each. */
 uint8_t keel_rules_types(const keel_rules *rules, keel_op op);
 
+/* ---- For a target that has odd NaNs ---- */
+
+/* Whether the machine chooses the bits of a NaN that `op` makes from floats. */
+KEEL_INLINE bool keel_makes_nans(keel_op op)
+{
+    return op <= KEEL_OP_MUL || (op >= KEEL_OP_FDIV && op <= KEEL_OP_FMAX) ||
+           (op >= KEEL_OP_SQRT && op <= KEEL_OP_NEAREST) || op == KEEL_OP_PROMOTE ||
+           op == KEEL_OP_DEMOTE;
+}
+
+/* Makes any NaN in `reg` the default one, which is right whatever the operands were. */
+void keel_emit_fix_nan(keel_buffer *b, keel_type type, keel_reg reg);
+
+/* Makes each rule that needs it end with that. */
+void keel_rules_fix_nans(keel_rules *rules);
+
+/* ---- Using rules ---- */
+
 /* The features among `features` that the machine has names for. */
 KEEL_INLINE keel_features keel_known_features(const keel_machine *machine, keel_features features)
 {

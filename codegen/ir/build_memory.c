@@ -22,7 +22,7 @@ KEEL_INLINE bool is_sound(const keel_mem *mem)
 KEEL_INLINE bool is_plain(const keel_fn *fn, keel_family family, keel_op op, keel_type type,
                           const keel_mem *mem)
 {
-    const uint64_t oddities = (mem->flags & (fn->odd_flags[type & 7U] | ~(uint32_t)ALL_FLAGS)) |
+    const uint64_t oddities = (mem->flags & (fn->odd_flags[op][type & 7U] | ~(uint32_t)ALL_FLAGS)) |
                               mem->shift / (KEEL_MAX_INDEX_SHIFT + 1) |
                               ((uint64_t)mem->offset + KEEL_BIT(31)) >> 32;
     return type < KEEL_TYPE_COUNT && keel_has_bit(fn->direct[family][op], type) && !oddities &&
@@ -95,8 +95,7 @@ static KEEL_SLOW keel_value access_slowly(keel_fn *fn, keel_op op, keel_type typ
         (mem.index.handle && !keel_prepare(fn, op, &mem.index, 1)) ||
         (stored.handle && !keel_prepare(fn, op, &stored, 1)))
         return KEEL_NO_VALUE;
-    const bool is_odd = !fn->is_interpreted && (mem.flags & fn->odd_flags[type]);
-    return keel_has_bit(fn->direct[family][op], type) && !is_odd
+    return keel_has_bit(fn->direct[family][op], type) && !(mem.flags & fn->odd_flags[op][type])
                ? append_access(fn, op, type, mem, stored)
                : keel_expand_access(fn, op, type, mem, stored);
 }

@@ -76,6 +76,7 @@ typedef enum __attribute__((packed)) keel_opcode {
     KEEL_INSN_SLOT_ADDRESS,            /* out = the address of slot `index` */
     KEEL_INSN_SYMBOL_ADDRESS,          /* out = the address of symbol `index` */
     KEEL_INSN_ADD_SHIFTED,             /* compiled tiers: out = in[0] + (in[1] << detail) */
+    KEEL_INSN_FIX_NAN,                 /* the same: out = in[0], or the default NaN for any */
     KEEL_INSN_TRAP_IF,                 /* if in[0] cond in[1], trap with cause `index` */
     KEEL_INSN_LINK_EXIT,               /* the next call links its frame to the anchor in[0] */
     KEEL_INSN_SELECT,                  /* out = in[0] cond in[1] ? in[2] : the name `index` */
@@ -222,16 +223,21 @@ struct keel_fn {
 
     keel_type split_type; /* i64 if the target takes it in halves, and else no type */
     uint32_t stack_alignment;
-    bool is_interpreted;
-    uint8_t odd_flags[8];  /* by type, the keel_mem_flags that a target needs expanded */
+    bool has_odd_nans;
     uint8_t foreign_order; /* the keel_mem_flags whose byte order is not the target's */
     /* For each family and operation, the types that are appended with no more ado. */
     uint8_t direct[KEEL_FAMILY_COUNT][256];
-    uint8_t native[KEEL_OP_COUNT]; /* the same for the expansions, which have raw operations too */
+    uint8_t odd_flags[256][8];     /* by access and type, the keel_mem_flags that need expanding */
+    uint8_t native[KEEL_OP_COUNT]; /* as `direct` for the expansions, with raw operations too */
     uint8_t traits[KEEL_INSN_COUNT]; /* of the value that each instruction makes: lower/match.h */
     uint8_t folds[KEEL_OP_COUNT];    /* the traits of an operand that each operation takes in */
     uint8_t spare_bits[256];         /* 64 less the width of each type; 0xff if none, or split */
 };
+
+KEEL_INLINE uint8_t keel_foreign_order(const keel_machine *machine)
+{
+    return machine->byte_order == KEEL_BIG_ENDIAN ? KEEL_MEM_LITTLE : KEEL_MEM_BIG;
+}
 
 /* The names that a call or a return takes, and where they go. */
 typedef struct keel_operand_list {

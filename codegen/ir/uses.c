@@ -64,6 +64,7 @@ static uint8_t operand_count(uint8_t op)
     case KEEL_INSN_RET:
     case KEEL_INSN_TRAP:
         return 0;
+    case KEEL_INSN_FIX_NAN:
     case KEEL_INSN_LINK_EXIT:
     case KEEL_INSN_CALL:
     case KEEL_INSN_SWITCH:

@@ -12,6 +12,11 @@ keel_value keel_expand(keel_fn *fn, keel_op op, keel_value a, keel_value b);
 keel_value keel_expand_access(keel_fn *fn, keel_op op, keel_type type, keel_mem mem,
                               keel_value stored);
 
+/* The same for an integer that fits a register, a byte at a time, so at any address and in either
+ * order. Its operands are current. */
+keel_value keel_access_bytes(keel_fn *fn, keel_op op, keel_type type, keel_mem mem,
+                             keel_value stored);
+
 /* ---- For keel_expand. KEEL_NO_VALUE if they know of no way ---- */
 
 keel_value keel_expand_bits(keel_fn *fn, keel_op op, keel_value a, keel_value b);
@@ -19,6 +24,15 @@ keel_value keel_expand_division(keel_fn *fn, keel_op op, keel_value a, keel_valu
 keel_value keel_expand_float(keel_fn *fn, keel_op op, keel_value a, keel_value b);
 keel_value keel_expand_to_float(keel_fn *fn, keel_op op, keel_value a);
 keel_value keel_expand_to_integer(keel_fn *fn, keel_op op, keel_value a);
+
+/* ---- In lower/expand_nan.c, for a target that has odd NaNs ---- */
+
+/* An operation that the target has, with its NaN put right. */
+keel_value keel_expand_fixing_nan(keel_fn *fn, keel_op op, keel_value a, keel_value b);
+
+/* A current value as it was before its NaN was put right, for a use to which any NaN is the same.
+ */
+keel_value keel_with_any_nan(const keel_fn *fn, keel_value value);
 
 /* ---- For operands that are known to be fit ---- */
 
@@ -48,6 +62,30 @@ KEEL_INLINE bool keel_target_has(const keel_fn *fn, keel_op op, keel_type type)
 {
     return keel_has_bit(fn->native[op], type);
 }
+
+/* Makes room for `count` instructions and as many names, to be appended with no checks. False if
+ * the function has failed. */
+KEEL_INLINE bool keel_make_room_for(keel_fn *fn, uint32_t count)
+{
+    return KEEL_LIKELY(fn->insns.count + count < fn->insn_limit &&
+                       fn->names.count + count < fn->name_limit) ||
+           (keel_grow_fn(fn, count) && keel_reserve(fn, count, count, 0));
+}
+
+KEEL_INLINE bool keel_is_big_endian(const keel_fn *fn, const keel_mem *mem)
+{
+    return (fn->foreign_order == KEEL_MEM_BIG) == ((mem->flags & fn->foreign_order) != 0);
+}
+
+KEEL_INLINE bool keel_loads_signed(keel_op op)
+{
+    return op == KEEL_OP_LOAD_S8 || op == KEEL_OP_LOAD_S16 || op == KEEL_OP_LOAD_S32;
+}
+
+/* A store that traps writes nothing. One in several parts may lie across either edge of writable
+ * memory, so it calls this, which rewrites its first byte unchanged, and then starts with its last
+ * part. */
+void keel_probe_store(keel_fn *fn, const keel_mem *mem);
 
 /* Whether `value`, which is one of this function's, is a constant. */
 KEEL_INLINE bool keel_is_known(const keel_fn *fn, keel_value value, int64_t *bits)

@@ -1,4 +1,4 @@
-/* Expands the bit counts, and a rotation to the left.
+/* Expands the bit counts, and the other operations that rearrange bits.
  *
  * No call here has two arguments that both append, as C leaves their order to the host. */
 #include "lower/expand.h"
@@ -38,9 +38,40 @@ static keel_value count_trailing_zeros(keel_fn *fn, keel_value a)
     return keel_sub(fn, keel_like(fn, a, keel_width_of(fn, a)), above);
 }
 
+/* A count wraps, so its negation is what it lacks of the width. */
+static keel_value rotate(keel_fn *fn, keel_op op, keel_value a, keel_value count)
+{
+    int64_t known = 0;
+    const keel_value rest = keel_is_known(fn, count, &known)
+                                ? keel_like(fn, a, (0 - (uint64_t)known) % keel_width_of(fn, a))
+                                : keel_unary(fn, KEEL_OP_NEG, count);
+    const bool is_left = op == KEEL_OP_ROTL;
+    if (is_left && keel_target_has(fn, KEEL_OP_ROTR, keel_type_of(a)))
+        return keel_binary(fn, KEEL_OP_ROTR, a, rest);
+    const keel_value high = keel_binary(fn, KEEL_OP_SHL, a, is_left ? count : rest);
+    return keel_or(fn, high, keel_ushr(fn, a, is_left ? rest : count));
+}
+
+/* Exchanges neighbouring fields of 8 bits, then of 16, and last the two halves. */
+static keel_value swap_bytes(keel_fn *fn, keel_value a)
+{
+    const uint32_t half = keel_width_of(fn, a) / 2;
+    for (uint32_t shift = 8; shift < half; shift *= 2) {
+        const uint64_t lower_fields = UINT64_MAX / (KEEL_BIT(shift) + 1);
+        const keel_value up = keel_with(fn, KEEL_OP_SHL, fields(fn, a, 0, lower_fields), shift);
+        a = keel_or(fn, up, fields(fn, a, shift, lower_fields));
+    }
+    return keel_with(fn, KEEL_OP_ROTR, a, half);
+}
+
+static keel_value extend_sign(keel_fn *fn, keel_value a, uint32_t bits)
+{
+    const uint32_t spare = keel_width_of(fn, a) - bits;
+    return keel_with(fn, KEEL_OP_SSHR, keel_with(fn, KEEL_OP_SHL, a, spare), spare);
+}
+
 keel_value keel_expand_bits(keel_fn *fn, keel_op op, keel_value a, keel_value b)
 {
-    int64_t count = 0;
     switch (op) {
     case KEEL_OP_POPCNT:
         return count_ones(fn, a);
@@ -49,9 +80,14 @@ keel_value keel_expand_bits(keel_fn *fn, keel_op op, keel_value a, keel_value b)
     case KEEL_OP_CTZ:
         return count_trailing_zeros(fn, a);
     case KEEL_OP_ROTL:
-        return keel_is_known(fn, b, &count)
-                   ? keel_with(fn, KEEL_OP_ROTR, a, 0 - (uint64_t)count)
-                   : keel_binary(fn, KEEL_OP_ROTR, a, keel_unary(fn, KEEL_OP_NEG, b));
+    case KEEL_OP_ROTR:
+        return rotate(fn, op, a, b);
+    case KEEL_OP_BSWAP:
+        return swap_bytes(fn, a);
+    case KEEL_OP_SEXT8:
+    case KEEL_OP_SEXT16:
+    case KEEL_OP_SEXT32:
+        return extend_sign(fn, a, 8U << (op - KEEL_OP_SEXT8));
     default:
         return KEEL_NO_VALUE;
     }

@@ -29,7 +29,9 @@ static keel_value divide_as_floats(keel_fn *fn, bool is_signed, keel_value a, ke
 {
     const keel_op to_float = is_signed ? KEEL_OP_S_TO_F64 : KEEL_OP_U_TO_F64;
     const keel_value dividend = keel_unary(fn, to_float, a);
-    const keel_value ratio = keel_binary(fn, KEEL_OP_FDIV, dividend, keel_unary(fn, to_float, b));
+    const keel_value divisor = keel_unary(fn, to_float, b);
+    const keel_value ratio =
+        keel_with_any_nan(fn, keel_binary(fn, KEEL_OP_FDIV, dividend, divisor));
     const keel_value quotient =
         is_signed ? keel_build_unchecked(fn, KEEL_OP_RAW_TO_S32, ratio, KEEL_NO_VALUE)
                   : keel_to_unsigned_unchecked(fn, KEEL_I32, ratio);

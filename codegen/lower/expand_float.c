@@ -1,4 +1,4 @@
-/* Expands rounding, copying a sign, and minimum and maximum.
+/* Expands rounding, the operations on the sign, and minimum and maximum.
  *
  * No call here has two arguments that both append, as C leaves their order to the host. */
 #include "lower/expand.h"
@@ -15,6 +15,13 @@ static keel_value copy_sign(keel_fn *fn, keel_value a, keel_value b)
     const keel_value sign = keel_and(fn, from, keel_like(fn, from, sign_bit));
     const keel_value to = cast(fn, a);
     return cast(fn, keel_or(fn, sign, keel_and(fn, to, keel_like(fn, to, sign_bit - 1))));
+}
+
+/* `op` is XOR to flip the sign, or AND to clear it. */
+static keel_value change_sign(keel_fn *fn, keel_op op, keel_value a)
+{
+    const uint64_t sign_bit = KEEL_BIT(keel_width_of(fn, a) - 1);
+    return cast(fn, keel_with(fn, op, cast(fn, a), op == KEEL_OP_AND ? sign_bit - 1 : sign_bit));
 }
 
 /* Equal operands differ at most in the sign of a zero, and a sum carries a NaN. */
@@ -49,6 +56,10 @@ static keel_value round_towards(keel_fn *fn, keel_value a, keel_cond overshoots,
 keel_value keel_expand_float(keel_fn *fn, keel_op op, keel_value a, keel_value b)
 {
     switch (op) {
+    case KEEL_OP_NEG:
+        return change_sign(fn, KEEL_OP_XOR, a);
+    case KEEL_OP_ABS:
+        return change_sign(fn, KEEL_OP_AND, a);
     case KEEL_OP_COPYSIGN:
         return copy_sign(fn, a, b);
     case KEEL_OP_FMIN:

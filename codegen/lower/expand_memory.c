@@ -1,11 +1,6 @@
-/* Expands the loads and stores that swap bytes, that are wider than the machine, or that move a
- * float at an address where only an integer can be. */
+/* Expands the loads and stores that swap bytes, that are wider than the machine, or whose address
+ * may be less aligned than it needs. */
 #include "lower/expand.h"
-
-static bool is_signed(keel_op op)
-{
-    return op == KEEL_OP_LOAD_S8 || op == KEEL_OP_LOAD_S16 || op == KEEL_OP_LOAD_S32;
-}
 
 static keel_value access(keel_fn *fn, keel_op op, keel_type type, const keel_mem *mem,
                          keel_value stored)
@@ -33,7 +28,8 @@ static keel_value swapped(keel_fn *fn, keel_op op, keel_type type, keel_mem mem,
     keel_value value = stored.handle ? stored : keel_load_mem(fn, op, type, &mem);
     value = keel_unary(fn, KEEL_OP_BSWAP, value);
     if (spare_bytes)
-        value = keel_with(fn, is_signed(op) ? KEEL_OP_SSHR : KEEL_OP_USHR, value, 8 * spare_bytes);
+        value = keel_with(fn, keel_loads_signed(op) ? KEEL_OP_SSHR : KEEL_OP_USHR, value,
+                          8 * spare_bytes);
     return stored.handle ? access(fn, op, type, &mem, value) : value;
 }
 
@@ -44,25 +40,22 @@ static keel_value low_half(keel_fn *fn, keel_op op, const keel_mem *mem, keel_va
         return access(fn, is_word ? KEEL_OP_STORE : op, KEEL_I32, mem,
                       keel_split(fn, stored, op).low);
     const keel_value low = keel_load_mem(fn, is_word ? KEEL_OP_LOAD : op, KEEL_I32, mem);
-    return keel_join(fn, keel_widen(fn, low, is_signed(op)));
+    return keel_join(fn, keel_widen(fn, low, keel_loads_signed(op)));
 }
 
-/* A store that traps writes nothing. One in several parts may lie across either edge of its memory,
- * so its first byte is read before any is written, and its last part is written first. */
-static void probe_start(keel_fn *fn, const keel_mem *mem)
+void keel_probe_store(keel_fn *fn, const keel_mem *mem)
 {
     const uint32_t may_straddle = KEEL_MEM_MAY_TRAP | KEEL_MEM_UNALIGNED;
     if ((mem->flags & may_straddle) == may_straddle)
-        keel_load_mem(fn, KEEL_OP_LOAD_U8, KEEL_I32, mem);
+        keel_store_mem(fn, KEEL_OP_STORE8, mem, keel_load_mem(fn, KEEL_OP_LOAD_U8, KEEL_I32, mem));
 }
 
 static keel_value both_halves(keel_fn *fn, keel_op op, const keel_mem *mem, keel_value stored)
 {
-    const bool is_big = (mem->flags & KEEL_MEM_BIG) ||
-                        (fn->foreign_order == KEEL_MEM_LITTLE && !(mem->flags & KEEL_MEM_LITTLE));
+    const bool is_big = keel_is_big_endian(fn, mem);
     const keel_halves parts = stored.handle ? keel_split(fn, stored, op) : (keel_halves){0};
     if (stored.handle)
-        probe_start(fn, mem);
+        keel_probe_store(fn, mem);
     keel_mem next = *mem;
     next.offset += fn->word_size;
     const keel_value upper = access(fn, op, KEEL_I32, &next, is_big ? parts.low : parts.high);
@@ -78,10 +71,14 @@ keel_value keel_expand_access(keel_fn *fn, keel_op op, keel_type type, keel_mem 
     if (keel_is_split(fn, type))
         return op == KEEL_OP_LOAD || op == KEEL_OP_STORE ? both_halves(fn, op, &mem, stored)
                                                          : low_half(fn, op, &mem, stored);
-    if (!(mem.flags & fn->odd_flags[type])) {
+    const uint32_t odd = mem.flags & fn->odd_flags[op][type];
+    if (!odd) {
         keel_refuse_on_target(fn, op, type);
         return KEEL_NO_VALUE;
     }
-    return keel_type_is_float(type) || type == KEEL_REF ? as_integer(fn, op, type, &mem, stored)
-                                                        : swapped(fn, op, type, mem, stored);
+    if (keel_type_is_float(type) || type == KEEL_REF)
+        return as_integer(fn, op, type, &mem, stored);
+    return odd & KEEL_MEM_UNALIGNED || !keel_target_has(fn, KEEL_OP_BSWAP, type)
+               ? keel_access_bytes(fn, op, type, mem, stored)
+               : swapped(fn, op, type, mem, stored);
 }

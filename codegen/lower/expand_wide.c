@@ -16,9 +16,7 @@ KEEL_INLINE bool take(keel_fn *fn, uint8_t op, const keel_value *values, keel_ha
 {
     for (uint32_t i = 0; i < count; i++)
         halves[i] = keel_use_halves(fn, values[i], op);
-    return KEEL_LIKELY(fn->insns.count + ROOM < fn->insn_limit &&
-                       fn->names.count + ROOM < fn->name_limit) ||
-           (keel_grow_fn(fn, ROOM) && keel_reserve(fn, ROOM, ROOM, 0));
+    return keel_make_room_for(fn, ROOM);
 }
 
 KEEL_INLINE keel_value append(keel_fn *fn, keel_op op, keel_value a, keel_value b)

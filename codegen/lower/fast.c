@@ -6,6 +6,18 @@ enum {
     FIRST_STATES = 16
 };
 
+/* Lets each access rule take KEEL_MAY_TRAP, and works out what the flags of an access ask for. */
+static void prepare_accesses(keel_fast *f)
+{
+    for (keel_op op = KEEL_OP_LOAD; op <= KEEL_OP_STORE32; op++)
+        for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++)
+            f->rules.of[op][type].takes |= KEEL_MAY_TRAP;
+    for (uint32_t flags = 0; flags < KEEL_COUNT(f->access_bits); flags++)
+        f->access_bits[flags] = (flags & KEEL_MEM_MAY_TRAP ? KEEL_MAY_TRAP : 0) |
+                                (flags & KEEL_MEM_UNALIGNED ? KEEL_UNALIGNED : 0) |
+                                (flags & keel_foreign_order(f->target->machine) ? KEEL_SWAPPED : 0);
+}
+
 keel_fast *keel_fast_new(const keel_target *target, keel_word_form word_form, keel_unit *unit)
 {
     keel_fast *f = keel_allocate(unit->allocator, sizeof *f);
@@ -26,6 +38,7 @@ keel_fast *keel_fast_new(const keel_target *target, keel_word_form word_form, ke
     f->bits[KEEL_NO_REG] = KEEL_BIT_CONSTANT;
     f->states.items[0] = (keel_state){.bits = {[KEEL_NO_REG] = KEEL_BIT_CONSTANT}};
     keel_rules_init(&f->rules, target, features);
+    prepare_accesses(f);
     return f;
 }
 
@@ -46,6 +59,17 @@ void keel_fast_free(keel_fast *f)
 uint8_t keel_fast_types(const keel_fast *f, keel_op op)
 {
     return keel_rules_types(&f->rules, op);
+}
+
+uint8_t keel_fast_odd_flags(const keel_fast *f, keel_op op, keel_type type)
+{
+    const keel_target *target = f->target;
+    if (keel_access_size(op, type, target->machine->word_size) == 1)
+        return 0;
+    const uint32_t takes = f->rules.of[op][type].takes;
+    const bool is_strict = keel_has_bit(target->aligned_types, f->rules.machine_types[type]);
+    return (is_strict && !(takes & KEEL_UNALIGNED) ? KEEL_MEM_UNALIGNED : 0) |
+           (takes & KEEL_SWAPPED ? 0 : keel_foreign_order(target->machine));
 }
 
 uint32_t keel_fast_slot_depth(const keel_fast *f)
@@ -124,6 +148,18 @@ static void lower_unary(keel_fast *f, const keel_insn *insn)
     if (KEEL_UNLIKELY(rule->clobbers))
         keel_vacate(f, rule->clobbers, KEEL_BIT(ra));
     keel_emit_unary(&f->buffer, rule, keel_result(f, insn->out, uses[1], KEEL_BIT(ra)), ra);
+}
+
+static void lower_fix_nan(keel_fast *f, const keel_insn *insn)
+{
+    const uint32_t *uses = keel_take_uses(f, 2);
+    if (skips(f, insn, uses, 1))
+        return;
+    const keel_reg ra = keel_operand(f, insn->in[0], 0);
+    keel_pass(f, insn->in[0], uses[0]);
+    const keel_reg rd = keel_result(f, insn->out, uses[1], KEEL_BIT(ra));
+    keel_emit_unary(&f->buffer, &f->rules.of[KEEL_OP_COPY][insn->type], rd, ra);
+    keel_emit_fix_nan(&f->buffer, insn->type, rd);
 }
 
 /* Any binary operation. What is not in a register is best second, where it may be used as it is. */
@@ -248,10 +284,10 @@ KEEL_INLINE void pass_address(keel_fast *f, const keel_insn *insn, const uint32_
     keel_pass(f, insn->in[1], uses[1]);
 }
 
-KEEL_INLINE uint32_t encoding_of(const keel_rule *rule, const keel_insn *access)
+KEEL_INLINE uint32_t encoding_of(const keel_fast *f, const keel_rule *rule, const keel_insn *access)
 {
     return rule->encoding |
-           (access->flags & KEEL_MEM_MAY_TRAP) * (KEEL_MAY_TRAP / KEEL_MEM_MAY_TRAP);
+           (f->access_bits[access->flags % KEEL_COUNT(f->access_bits)] & rule->takes);
 }
 
 KEEL_INLINE void lower_load(keel_fast *f, const keel_insn *insn)
@@ -262,7 +298,7 @@ KEEL_INLINE void lower_load(keel_fast *f, const keel_insn *insn)
     pass_address(f, insn, uses);
     const keel_reg rd = keel_fresh_result(f, insn->out, uses[2]);
     keel_drop_if_dead(f, insn->out, uses[2]);
-    rule->access(&f->buffer, encoding_of(rule, insn), rd, at);
+    rule->access(&f->buffer, encoding_of(f, rule, insn), rd, at);
 }
 
 KEEL_INLINE void lower_store(keel_fast *f, const keel_insn *insn)
@@ -273,13 +309,13 @@ KEEL_INLINE void lower_store(keel_fast *f, const keel_insn *insn)
     const keel_address at = address_of(f, insn, KEEL_BIT(keel_place_of(f, value)->reg));
     if (keel_is_constant(f, value) && rule->store_imm) {
         pass_address(f, insn, uses);
-        rule->store_imm(&f->buffer, encoding_of(rule, insn), keel_constant_of(f, value), at);
+        rule->store_imm(&f->buffer, encoding_of(f, rule, insn), keel_constant_of(f, value), at);
         return;
     }
     const keel_reg rs = keel_operand(f, value, KEEL_BIT(at.base) | KEEL_BIT(at.index));
     pass_address(f, insn, uses);
     keel_pass(f, value, uses[2]);
-    rule->access(&f->buffer, encoding_of(rule, insn), rs, at);
+    rule->access(&f->buffer, encoding_of(f, rule, insn), rs, at);
 }
 
 static void lower_add_shifted(keel_fast *f, const keel_insn *insn)
@@ -391,6 +427,7 @@ static void lower_other(keel_fast *f, const keel_insn *insn)
     case KEEL_INSN_SLOT_ADDRESS:
     case KEEL_INSN_SYMBOL_ADDRESS:              lower_address(f, insn); return;
     case KEEL_INSN_ADD_SHIFTED:                 lower_add_shifted(f, insn); return;
+    case KEEL_INSN_FIX_NAN:                     lower_fix_nan(f, insn); return;
     case KEEL_INSN_TRAP_IF:                     lower_trap_if(f, insn); return;
     case KEEL_INSN_LINK_EXIT:                   keel_lower_link_exit(f, insn); return;
     case KEEL_INSN_SELECT:                      lower_select(f, insn); return;

@@ -15,6 +15,9 @@ void keel_fast_free(keel_fast *f);
 /* The types on which the target does `op` itself, a bit for each. */
 uint8_t keel_fast_types(const keel_fast *f, keel_op op);
 
+/* The keel_mem_flags that the rule for a load or a store cannot honour. */
+uint8_t keel_fast_odd_flags(const keel_fast *f, keel_op op, keel_type type);
+
 void keel_fast_compile(keel_fast *f, keel_fn *fn, uint32_t flags);
 
 /* How far below its frame's top the stack slots of the last function start. */

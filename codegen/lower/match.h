@@ -13,6 +13,7 @@ enum {
     KEEL_IS_TEST = 1 << 0,
     KEEL_IS_SHIFT = 1 << 1,
     KEEL_IS_SUM = 1 << 2,
+    KEEL_IS_FIXED_NAN = 1 << 3,
 };
 
 KEEL_INLINE void keel_enable_matching(keel_fn *fn)
@@ -20,6 +21,7 @@ KEEL_INLINE void keel_enable_matching(keel_fn *fn)
     fn->traits[KEEL_INSN_COMPARE] = fn->traits[KEEL_OP_AND] = KEEL_IS_TEST;
     fn->traits[KEEL_OP_SHL] = fn->folds[KEEL_OP_ADD] = KEEL_IS_SHIFT;
     fn->traits[KEEL_OP_ADD] = fn->traits[KEEL_INSN_ADD_SHIFTED] = KEEL_IS_SUM;
+    fn->traits[KEEL_INSN_FIX_NAN] = KEEL_IS_FIXED_NAN;
 }
 
 KEEL_INLINE uint32_t keel_traits_of(const keel_fn *fn, keel_name name)

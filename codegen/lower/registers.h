@@ -67,6 +67,8 @@ struct keel_fast {
     bool reachable;
     keel_label exit_label; /* for the next call's return address, or 0 */
 
+    uint32_t access_bits[2 * KEEL_MEM_BIG]; /* for an encoding, by keel_mem_flags */
+
     keel_frame frame;
     uint32_t next_slot;
     uint32_t slots_end; /* of the spill slots */

@@ -203,6 +203,9 @@ static void print_instruction(body *b, const keel_insn *insn)
     case KEEL_INSN_SYMBOL_ADDRESS:
         keel_print_symbol(p, (keel_symbol){insn->index});
         break;
+    case KEEL_INSN_FIX_NAN:
+        print_operand(b, "fix_nan ", insn->in[0], KEEL_VOID);
+        break;
     case KEEL_INSN_ADD_SHIFTED:
         print_pair(b, "add_shifted ", insn->in[0], insn->in[1]);
         keel_print(p, ", %u", insn->detail);

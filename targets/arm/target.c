@@ -55,7 +55,7 @@ const keel_target
                         },
                 },
 
-            .has_aligned_floats = true,
+            .aligned_types = 1 << KEEL_F32 | 1 << KEEL_F64,
             .function_alignment = 8,
             .loop_alignment = 4,
             .branch_reach = ARM_BRANCH_REACH,

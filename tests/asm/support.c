@@ -19,7 +19,7 @@ static bool has_fixed_registers(void)
 {
     const keel_rules *rules = &keel_asm_head_of(as)->rules;
     for (keel_op op = 0; op < KEEL_OP_COUNT; op++)
-        if (rules->of[op][KEEL_PTR].clobbers)
+        if (keel_family_of(op) < KEEL_FAMILY_LOAD && rules->of[op][KEEL_PTR].clobbers)
             return true;
     return false;
 }

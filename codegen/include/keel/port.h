@@ -94,6 +94,11 @@ typedef void keel_emit_mem(keel_buffer *b, uint32_t encoding, keel_reg rd, keel_
 /* Added to the encoding of an emitter that touches memory: note KEEL_TRAP_MEMORY at the access. */
 #define KEEL_MAY_TRAP (UINT32_C(1) << 31)
 
+/* These are added only for a rule that `takes` them; shared code expands the access for any other.
+ * An unaligned store that may trap must write nothing if it does. */
+#define KEEL_UNALIGNED (UINT32_C(1) << 30) /* the address may be any */
+#define KEEL_SWAPPED (UINT32_C(1) << 29)   /* the bytes are in the other order than the machine's */
+
 /* How a port does one operation on one type. All zeros says that it cannot, and shared code expands
  * the operation into others. An immediate of 32 bits arrives sign-extended. */
 typedef struct keel_rule {
@@ -106,8 +111,11 @@ typedef struct keel_rule {
         keel_emit_store_imm *store_imm;
     };
     keel_emit_mem *mem; /* optional: a binary operation whose second operand is in memory */
-    uint32_t clobbers;  /* a set of registers, so a port numbers any that are fixed below 32 */
-    uint32_t encoding;  /* the port's own, below KEEL_MAY_TRAP; passed to each emitter */
+    union {
+        uint32_t clobbers; /* a set of registers, so a port numbers any that are fixed below 32 */
+        uint32_t takes;    /* loads and stores: KEEL_UNALIGNED, KEEL_SWAPPED, or both at once */
+    };
+    uint32_t encoding; /* the port's own, below the bits that are added; passed to each emitter */
 } keel_rule;
 
 /* What shared code keeps of a port's answers, for every operation and type. */
@@ -197,7 +205,10 @@ struct keel_target {
     keel_window window;
     keel_convention conventions[KEEL_CONV_COUNT];
 
-    bool has_aligned_floats; /* loading or storing one needs an aligned address */
+    uint8_t aligned_types; /* a bit for each of i32 to f64 whose accesses need aligned addresses */
+    /* The machine's arithmetic makes NaNs that keel/op.h does not allow, so shared code replaces
+     * them. The rules for moves, neg, abs and copysign must still keep every other bit. */
+    bool has_odd_nans;
     uint32_t function_alignment;
     uint32_t loop_alignment;
     /* The least `reach` of a branch or a call, among the fixups and the relocations: 2 KiB or more,

@@ -1,5 +1,5 @@
-/* The host's port with some of its optional rules taken away, so that every shared expansion runs
- * on every host. */
+/* The host's port with some of its optional rules taken away, and perhaps with strict alignment and
+ * odd NaNs, so that every shared expansion runs on every host. */
 #ifndef KEEL_FUZZ_LESSER_H
 #define KEEL_FUZZ_LESSER_H
 
