@@ -102,9 +102,9 @@ const keel_machine keel_machine_i386 = {
     .feature_count = KEEL_COUNT(feature_names),
     /* Above programs and their heaps, and below the libraries even where the kernel keeps 1 GiB. */
     .image_area = {.start = 0x60000000, .size = UINT64_C(1) << 30},
-    .io_area = {.start = 0x5ff00000, .size = 0x100000},
-    .local_mutable_area = {.start = 0x40000000, .size = 0x08000000},
-    .local_immutable_area = {.start = 0x48000000, .size = 0x08000000},
+    .io_area = {.start = 0x3f000000, .size = 0x100000},
+    .local_mutable_area = {.start = 0x20000000, .size = 0x10000000},
+    .local_immutable_area = {.start = 0x30000000, .size = 0x0f000000},
     .reloc_kinds = i386_relocs,
     .reloc_kind_count = KEEL_COUNT(i386_relocs),
 };

@@ -18,6 +18,12 @@ enum {
     WORDS = (2 * KEEL_HUGE_PAGE + 300000) / WORD + 3,
 };
 
+static void require_a_kernel(void)
+{
+    if (user_emulator())
+        cr_skip_test("qemu-user shows its own pages, and not the program's");
+}
+
 Test(large, relocating_moves_just_the_pointers_however_dense_they_are)
 {
     const size_t steps[] = {1, 3, 64, 5001};
@@ -49,6 +55,7 @@ Test(large, copy_from_memory_is_the_same_moved_or_not)
 
 Test(large, relocating_few_pointers_leaves_the_pages_between_them_shared)
 {
+    require_a_kernel();
     const chain c = {KEEL_REGION_IMMUTABLE, WORDS, 16 * keel_vm_page_size() / WORD};
     save(chain_writer(c));
     keel_image *image = load(&(keel_image_options){.position = KEEL_IMAGE_RELOCATED});
@@ -154,15 +161,9 @@ static size_t shared_kb(keel_addr address)
     return smaps_figure(address, "\nShared_Clean:") + smaps_figure(address, "\nShared_Dirty:");
 }
 
-static void require_smaps(void)
-{
-    if (user_emulator())
-        cr_skip_test("qemu-user shows its own smaps, and not the program's");
-}
-
 Test(large, two_processes_share_the_immutable_pages)
 {
-    require_smaps();
+    require_a_kernel();
     const chain c = {KEEL_REGION_IMMUTABLE, WORDS, 2};
     save(chain_writer(c));
     int start[2], loaded[2];
@@ -194,7 +195,7 @@ Test(large, two_processes_share_the_immutable_pages)
 
 Test(large, trusted_load_touches_no_page_of_the_data)
 {
-    require_smaps();
+    require_a_kernel();
     const chain c = {KEEL_REGION_MUTABLE, WORDS, 2};
     save(chain_writer(c));
     keel_image *image = load(&(keel_image_options){.trusted = true});

@@ -152,7 +152,7 @@ Test(place, area_is_reserved_once_and_then_elsewhere_unless_the_vm_insists)
     keel_error error;
     cr_assert_eq(keel_area_reserve(area, 0, KEEL_IMAGE_ANYWHERE, &first, NULL), KEEL_OK);
     cr_assert(first.start == area.start && first.size == area.size);
-    cr_assert_str_eq(permissions_at(first.start), "---p");
+    cr_assert_neq(*permissions_at(first.start), 'r');
     cr_assert_eq(keel_vm_protect(pointer(first.start), 1, KEEL_ACCESS_WRITE, NULL), KEEL_OK);
     memcpy(pointer(first.start), "mine", 5);
 

@@ -112,7 +112,7 @@ static const sample_code sample_codes[] = {
                  "\x83\x54\x24\x08\x00" /* adcl $0, 8(%esp) */
                  "\xff\x25\0\0\0\0",    /* jmp  *twice */
         .size = 16,
-        .relocs = {{.offset = 12, .kind = 1 /* abs32 */, .target = 1}},
+        .relocs = {{.offset = 12, .kind = 2 /* abs32 */, .target = 1}},
         .reloc_count = 1,
     },
 };
