@@ -166,10 +166,10 @@ static FILE *assemble(void)
     for (uint32_t i = 0; i < expected.count; i++)
         fprintf(source, "%s\n", expected.items[i].text);
 
-    char program[] = ASSEMBLER, strict[] = "--fatal-warnings", to[] = "-o";
+    char strict[] = "--fatal-warnings", to[] = "-o";
     char path[] = P_tmpdir "/keel-assembly-XXXXXX";
     cr_assert_eq(close(mkstemp(path)), 0);
-    fclose(run_tool((char *[]){program, strict, to, path, NULL}, source));
+    fclose(run_tool((char *[]){ASSEMBLER, strict, to, path, NULL}, source));
     FILE *file = fopen(path, "rb");
     unlink(path);
     /* GNU as puts .text straight after the header. */
@@ -210,7 +210,7 @@ static void compare_trap(const keel_item *item, void *user)
     if (!find_trap(next))
         cr_assert_fail("an extra trap at %#x", item->offset);
     const statement *s = &expected.items[(*next)++];
-    const keel_cause cause = strncmp(s->text, "udf", 3) == 0 ? KEEL_TRAP_USER : KEEL_TRAP_MEMORY;
+    const keel_cause cause = strpbrk(s->text, "[(") ? KEEL_TRAP_MEMORY : KEEL_TRAP_USER;
     if (item->offset != s->offset || item->value != cause)
         cr_assert_fail("\"%s\" at %#x has cause %u at %#x", s->text, s->offset, item->value,
                        item->offset);
