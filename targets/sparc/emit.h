@@ -26,7 +26,7 @@ uint8_t *SPARC(move_float)(const keel_buffer *b, uint8_t *p, sparc_word size, ke
                            keel_reg ra);
 
 /* memory.c */
-keel_rule SPARC(memory_rule)(keel_op op, keel_type type);
+keel_rule SPARC(memory_rule)(keel_op op, keel_type type, keel_features features);
 void SPARC(address)(keel_buffer *b, keel_type type, keel_reg rd, keel_address at);
 uint8_t *SPARC(access)(uint8_t *p, sparc_word opcode, uint32_t rd, keel_address at);
 

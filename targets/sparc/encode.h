@@ -54,6 +54,8 @@ enum {
     IS_STORE = OP_STW ^ OP_LDUW, /* in the opcodes of floats too */
     IS_FLOAT = OP_LDF ^ OP_LDUW,
     IS_DOUBLE = OP_LDDF ^ OP_LDF,
+    IN_OTHER_SPACE = ARITHMETIC(0x10), /* which is named above rs2 */
+    ASI_PRIMARY_LITTLE = 0x88 << 5,
     OP_LOAD_I32 = IS_64 ? OP_LDSW : OP_LDUW,
     OP_LOAD_WORD = IS_64 ? OP_LDX : OP_LDUW,
 
@@ -79,9 +81,14 @@ typedef enum sparc_fixup {
     FIXUP_KINDS
 } sparc_fixup;
 
+KEEL_INLINE bool is_v9(keel_features features)
+{
+    return IS_64 || (features & SPARC_V8PLUS);
+}
+
 KEEL_INLINE bool has_v9(const keel_buffer *b)
 {
-    return IS_64 || (b->features & SPARC_V8PLUS);
+    return is_v9(b->features);
 }
 
 KEEL_INLINE uint8_t *put3(uint8_t *p, sparc_word opcode, uint32_t rd, uint32_t rs1,

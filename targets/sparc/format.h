@@ -1,7 +1,7 @@
 /* SPARC's registers and instruction formats, which are the same for both widths.
  *
  * An opcode is a whole instruction with zeros for its operands, and for its top bit, which is set
- * in all of format 3. So it fits a rule's encoding. */
+ * in all of format 3. */
 #ifndef KEEL_SPARC_FORMAT_H
 #define KEEL_SPARC_FORMAT_H
 
@@ -22,6 +22,8 @@ enum {
 #define MEMORY(op3) (1 << 30 | (op3) << 19)
 
 enum {
+    IS_MEMORY = MEMORY(0),
+    OP3_MASK = ARITHMETIC(0x3f),
     HAS_IMM = 1 << 13,
     SHIFTS_64 = 1 << 12,
     SETS_CC = ARITHMETIC(0x10),

@@ -8,12 +8,9 @@ enum {
     OP_SDIV = ARITHMETIC(0x0f),
     OP_SDIVX = ARITHMETIC(0x2d),
     OP_WR = ARITHMETIC(0x30),
-    OP_LDUWA = MEMORY(0x10), /* these two have an address space in place of an immediate */
-    OP_LDXA = MEMORY(0x1b),
 
     STATE_Y = 0,
     Y_DELAY = 3, /* the instructions that may pass on V8 before a write to %y takes effect */
-    ASI_PRIMARY_LITTLE = 0x88 << 5,
 
     /* In an encoding, where rd would be: the result is an i32 that needs tidying. */
     IS_NARROW = IS_64 << 25,
@@ -159,7 +156,8 @@ static uint8_t *swap_in_memory(uint8_t *p, bool is_wide, keel_reg rd, keel_reg r
 {
     p = put3(p, OP_ADD, OWN_SCRATCH, SP, simm13(CROSSING));
     p = put3(p, is_wide ? OP_STX : OP_STW, ra, OWN_SCRATCH, G0);
-    return put3(p, is_wide ? OP_LDXA : OP_LDUWA, rd, OWN_SCRATCH, ASI_PRIMARY_LITTLE | G0);
+    return put3(p, (is_wide ? OP_LDX : OP_LDUW) | IN_OTHER_SPACE, rd, OWN_SCRATCH,
+                ASI_PRIMARY_LITTLE | G0);
 }
 
 /* Turned by 8 bits either way, a word has two of its bytes in place. */

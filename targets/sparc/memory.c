@@ -55,15 +55,10 @@ KEEL_INLINE int64_t offset_of(keel_address at)
     return (int64_t)at.offset + KEEL_CHOOSE(at.base == SP, SP_OFFSET, 0);
 }
 
-KEEL_INLINE uint8_t *access_anywhere(uint8_t *p, sparc_word opcode, uint32_t rd, keel_address at)
+uint8_t *SPARC(access)(uint8_t *p, sparc_word opcode, uint32_t rd, keel_address at)
 {
     const terms sum = terms_of(&p, at, offset_of(at));
     return put3(p, opcode, rd, sum.rs1, sum.operand);
-}
-
-uint8_t *SPARC(access)(uint8_t *p, sparc_word opcode, uint32_t rd, keel_address at)
-{
-    return access_anywhere(p, opcode, rd, at);
 }
 
 void SPARC(address)(keel_buffer *b, keel_type type, keel_reg rd, keel_address at)
@@ -75,17 +70,36 @@ void SPARC(address)(keel_buffer *b, keel_type type, keel_reg rd, keel_address at
     keel_buffer_advance(b, type == KEEL_I32 ? tidy(b, p, rd) : p);
 }
 
-/* KEEL_MAY_TRAP may stay in an opcode, as that bit is set in every access. */
-KEEL_INLINE void finish(keel_buffer *b, uint32_t encoding, uint8_t *end)
+/* An encoding lacks IS_MEMORY, whose place is taken by the bits that shared code adds. */
+KEEL_INLINE sparc_word opcode_in(uint32_t encoding)
 {
+    return (encoding & OP3_MASK) | IS_MEMORY;
+}
+
+/* V9 swaps bytes through another address space, whose number takes the place of an immediate. */
+static uint8_t *access_swapped(uint8_t *p, sparc_word opcode, uint32_t rd, terms sum)
+{
+    if (sum.operand > simm13(0)) {
+        p = put3(p, OP_ADD, OWN_SCRATCH, sum.rs1, sum.operand);
+        sum = (terms){OWN_SCRATCH, G0};
+    }
+    return put3(p, opcode | IN_OTHER_SPACE, rd, sum.rs1, ASI_PRIMARY_LITTLE | (sum.operand & 31));
+}
+
+KEEL_INLINE void finish(keel_buffer *b, uint8_t *p, uint32_t encoding, uint32_t rd, terms sum)
+{
+    p = encoding & KEEL_SWAPPED ? access_swapped(p, opcode_in(encoding), rd, sum)
+                                : put3(p, opcode_in(encoding), rd, sum.rs1, sum.operand);
     if (encoding & KEEL_MAY_TRAP)
-        keel_buffer_note(b, KEEL_NOTE_TRAP, end - 4, KEEL_TRAP_MEMORY);
-    keel_buffer_advance(b, end);
+        keel_buffer_note(b, KEEL_NOTE_TRAP, p - 4, KEEL_TRAP_MEMORY);
+    keel_buffer_advance(b, p);
 }
 
 static void transfer(keel_buffer *b, uint32_t encoding, keel_reg reg, keel_address at)
 {
-    finish(b, encoding, access_anywhere(b->cursor, encoding, reg, at));
+    uint8_t *p = b->cursor;
+    const terms sum = terms_of(&p, at, offset_of(at));
+    finish(b, p, encoding, reg, sum);
 }
 
 /* As terms_of, for a store of SCRATCH. */
@@ -107,7 +121,7 @@ static void store(keel_buffer *b, uint32_t encoding, keel_reg reg, keel_address 
     uint8_t *p = put3(b->cursor, IS_64 ? OP_STX : OP_STW, SCRATCH, SP, simm13(CROSSING));
     const terms sum = terms_without_scratch(&p, at);
     p = put3(p, OP_LOAD_WORD, SCRATCH, SP, simm13(CROSSING));
-    finish(b, encoding, put3(p, encoding, SCRATCH, sum.rs1, sum.operand));
+    finish(b, p, encoding, SCRATCH, sum);
 }
 
 static void store_imm(keel_buffer *b, uint32_t encoding, int64_t imm, keel_address at)
@@ -115,34 +129,23 @@ static void store_imm(keel_buffer *b, uint32_t encoding, int64_t imm, keel_addre
     uint8_t *p = b->cursor;
     const terms sum = terms_without_scratch(&p, at);
     if (imm)
-        p = SPARC(load_wide)(p, SCRATCH, G0, (encoding & ~KEEL_MAY_TRAP) == OP_STX ? 64 : 32, imm);
-    finish(b, encoding, put3(p, encoding, imm ? SCRATCH : G0, sum.rs1, sum.operand));
+        p = SPARC(load_wide)(p, SCRATCH, G0, opcode_in(encoding) == OP_STX ? 64 : 32, imm);
+    finish(b, p, encoding, imm ? SCRATCH : G0, sum);
 }
 
 /* ---- Floats ---- */
 
-/* C on sparc32 passes floats in integer registers, and aligns a double on the stack only as a word.
- * Of a double in the last of those registers, the second word stays on the stack. */
-static KEEL_COLD void transfer_words(keel_buffer *b, uint32_t encoding, keel_reg reg,
-                                     keel_address at)
-{
-    const bool is_integer = reg < D0;
-    const sparc_word opcode = (is_integer ? OP_LDUW : OP_LDF) | (encoding & IS_STORE);
-    const uint32_t first = is_integer ? reg : double_of(reg);
-    uint8_t *p = SPARC(access)(b->cursor, opcode, first, at);
-    at.offset += WORD;
-    if ((encoding & IS_DOUBLE) && reg != O5 && reg != I5)
-        p = SPARC(access)(p, opcode, first + 1, at);
-    keel_buffer_advance(b, p);
-}
-
+/* C on sparc32 aligns a double on the stack only as a word. */
 static void transfer_float(keel_buffer *b, uint32_t encoding, keel_reg reg, keel_address at)
 {
-    const bool is_double = encoding & IS_DOUBLE;
-    if (!IS_64 && (reg < D0 || (is_double && at.base == SP && (at.offset & WORD))))
-        transfer_words(b, encoding, reg, at);
-    else
-        transfer(b, encoding, (keel_reg)(is_double ? double_of(reg) : single_of(reg)), at);
+    if (!(encoding & IS_DOUBLE)) {
+        transfer(b, encoding, (keel_reg)single_of(reg), at);
+    } else if (IS_64 || at.base != SP || !(at.offset & WORD)) {
+        transfer(b, encoding, (keel_reg)double_of(reg), at);
+    } else {
+        for (uint32_t half = 0; half < 2; half++, at.offset += WORD)
+            transfer(b, encoding ^ IS_DOUBLE, (keel_reg)(double_of(reg) + half), at);
+    }
 }
 
 /* ---- The rules ---- */
@@ -170,12 +173,15 @@ static sparc_word opcode_of(keel_op op, keel_type type)
     /* clang-format on */
 }
 
-keel_rule SPARC(memory_rule)(keel_op op, keel_type type)
+keel_rule SPARC(memory_rule)(keel_op op, keel_type type, keel_features features)
 {
     const sparc_word opcode = opcode_of(op, type);
-    if (opcode & IS_FLOAT)
-        return (keel_rule){.access = transfer_float, .encoding = opcode};
-    if (opcode & IS_STORE)
-        return (keel_rule){.access = store, .store_imm = store_imm, .encoding = opcode};
-    return (keel_rule){.access = transfer, .encoding = opcode};
+    keel_rule rule = {.access = opcode & IS_FLOAT ? transfer_float : transfer,
+                      .takes = is_v9(features) ? KEEL_SWAPPED : 0,
+                      .encoding = opcode & OP3_MASK};
+    if ((opcode & (IS_STORE | IS_FLOAT)) == IS_STORE) {
+        rule.access = store;
+        rule.store_imm = store_imm;
+    }
+    return rule;
 }

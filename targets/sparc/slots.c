@@ -3,7 +3,6 @@
 
 enum {
     OP2_SETHI = 4,
-    OP3_MASK = ARITHMETIC(0x3f),
     FPOP_IS_BINARY = 0x40, /* of opf's top two bits */
 };
 
@@ -81,7 +80,7 @@ static keel_effects of_arithmetic(sparc_word word)
 static keel_effects effects(uint32_t word)
 {
     if (word >> 31)
-        return word >> 30 & 1 ? of_access(word) : of_arithmetic(word);
+        return word & IS_MEMORY ? of_access(word) : of_arithmetic(word);
     if (word < CALL && (word >> 22 & 7) == OP2_SETHI)
         return movable(0, integer(rd_of(word)));
     return (keel_effects){.mobility = word == ILLTRAP ? KEEL_WORD_FIXED : KEEL_WORD_HAS_SLOT};

@@ -14,9 +14,8 @@ enum {
 
 static keel_rule rule(keel_op op, keel_type type, keel_features features)
 {
-    (void)features;
     if (keel_family_of(op) >= KEEL_FAMILY_LOAD)
-        return SPARC(memory_rule)(op, type);
+        return SPARC(memory_rule)(op, type, features);
     return keel_type_is_float(type) ? SPARC(float_rule)(op, type) : SPARC(integer_rule)(op, type);
 }
 
@@ -66,6 +65,8 @@ const keel_target keel_target_sparc32 = {
     .pins = KEEL_REG_LIST(G4, G3, G2), /* only the globals are the same in every window */
     .window = {.own = WINDOW, .outs = REGS_FROM(O0, O5), .shift = I0 - O0},
 
+    .aligned_types = 1 << KEEL_I32 | 1 << KEEL_I64 | 1 << KEEL_F32 | 1 << KEEL_F64,
+    .has_odd_nans = true,
     .function_alignment = 16,
     .loop_alignment = 4,
     .fixup_kinds = SPARC(fixup_kinds),

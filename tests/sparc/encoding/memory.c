@@ -76,6 +76,32 @@ static void check_access(keel_op op, keel_type type, const struct address_form *
         check_store_imm(rule, mnemonic, form, traps ? 0 : -2);
 }
 
+#if ARCH != V8
+static void check_swapped(keel_op op, keel_type type, const char *mnemonic)
+{
+    const keel_rule *rule = rule_of(op, type);
+    const char *const operands[] = {"{a}", "%g5", "{a}+{b}"};
+    cr_assert_eq(rule->takes, KEEL_SWAPPED);
+    for (int32_t i = 0; i < 3; i++) {
+        draw(KEEL_PTR, type);
+        rule->access(buffer, rule->encoding | KEEL_SWAPPED | KEEL_MAY_TRAP, o.d,
+                     keel_at_index(o.a, i == 2 ? o.b : KEEL_NO_REG, 0, false, i == 1 ? -8 : 0));
+        expect("%s", i == 1 ? "add {a},-8,%g5" : "");
+        expect(keel_family_of(op) == KEEL_FAMILY_LOAD ? "!%sa [%s]0x88,{d}" : "!%sa {d},[%s]0x88",
+               mnemonic, operands[i]);
+    }
+}
+
+Test(memory, a_swapped_access_goes_through_the_little_endian_address_space)
+{
+    for (keel_op op = 0; op < KEEL_OP_COUNT; op++)
+        for (keel_type type = KEEL_I32; type < KEEL_PTR; type++)
+            if (keel_family_of(op) >= KEEL_FAMILY_LOAD && keel_asm_supports(as, op, type))
+                check_swapped(op, type, mnemonics[op][type - KEEL_I32]);
+    verify();
+}
+#endif
+
 Test(memory, every_access_takes_every_address_and_traps_at_its_last_instruction)
 {
     for (keel_op op = 0; op < KEEL_OP_COUNT; op++)
