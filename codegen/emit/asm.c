@@ -165,10 +165,9 @@ static keel_reg nth_of_set(keel_regs set, uint32_t index)
 }
 
 /* A foreign register is not the program's to use. */
-static keel_reg nth_of_list(const keel_asm *a, const keel_reg_list *lists, keel_type type,
+static keel_reg nth_of_list(const keel_asm *a, const keel_reg_list *list, keel_type type,
                             uint32_t index)
 {
-    const keel_reg_list *list = &lists[a->target->class_of[type]];
     return index < list->count && keel_has_bit(regs_for(a, type), list->regs[index])
                ? list->regs[index]
                : KEEL_NO_REG;
@@ -188,9 +187,9 @@ keel_reg keel_asm_reg(const keel_asm *a, keel_role role, keel_type type, uint32_
         /* Where two f32s share a register, the place of any but the first depends on the rest. */
         if (type == KEEL_F32 && index > 0 && c->upper_halves.count)
             return KEEL_NO_REG;
-        return nth_of_list(a, c->args, type, index);
+        return nth_of_list(a, &c->args[a->target->class_of[type]], type, index);
     case KEEL_ROLE_RESULT:
-        return nth_of_list(a, c->results, type, index);
+        return nth_of_list(a, keel_result_regs(a->target, c, type), type, index);
     case KEEL_ROLE_STACK:
         return nth_of_set(KEEL_BIT(a->target->sp), index);
     }
@@ -269,7 +268,8 @@ keel_address keel_asm_enter(keel_asm *a, keel_regs saved, uint32_t local_bytes)
                          "a register is not one that C calls keep") &&
         keel_asm_require(a, local_bytes <= MAX_LOCAL_BYTES, "enter",
                          "the frame is above 256 MiB")) {
-        a->own_frame = (keel_frame){.saved = saved, .local_bytes = local_bytes, .calls = true};
+        a->own_frame = (keel_frame){
+            .saved = saved, .local_bytes = keel_asm_home_bytes(a) + local_bytes, .calls = true};
         a->target->lay_out_frame(&a->own_frame);
         a->frame = &a->own_frame;
         a->target->enter(&a->head.buffer, a->frame);
@@ -277,7 +277,7 @@ keel_address keel_asm_enter(keel_asm *a, keel_regs saved, uint32_t local_bytes)
             cross_window(a, a->target->conventions[KEEL_CONV_C].args, true);
         a->prologue_bytes = keel_asm_bytes_so_far(a);
     }
-    return keel_at(a->target->sp, a->frame->locals);
+    return keel_at(a->target->sp, a->frame->locals + (int32_t)keel_asm_home_bytes(a));
 }
 
 void keel_asm_ret(keel_asm *a)

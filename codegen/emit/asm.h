@@ -42,6 +42,13 @@ KEEL_INLINE bool keel_asm_require_symbol(keel_asm *a, keel_symbol symbol, const 
                             "the symbol is not declared");
 }
 
+/* What a frame keeps below the program's locals, to lend to each callee. */
+KEEL_INLINE uint32_t keel_asm_home_bytes(const keel_asm *a)
+{
+    return (uint32_t)keel_align_up(a->target->conventions[KEEL_CONV_C].home_bytes,
+                                   a->target->machine->stack_alignment);
+}
+
 KEEL_INLINE uint32_t keel_asm_bytes_so_far(const keel_asm *a)
 {
     return keel_buffer_mark(&a->head.buffer, a->head.buffer.cursor).offset;

@@ -12,11 +12,11 @@ enum {
     PROBE_STEP = 512
 };
 
-/* The parameters of a signature, or its results, in parts that take a register each. */
+/* A keel_parts, with the program's registers. */
 typedef struct parts {
     const keel_type *types;
     const keel_location *locations;
-    const keel_reg *regs; /* the program's */
+    const keel_reg *regs;
     uint32_t count;
 } parts;
 
@@ -26,12 +26,6 @@ typedef struct plan {
     parts results;
     keel_passing passing;
 } plan;
-
-/* What a location's offset counts from, as offsets from sp. */
-typedef struct origins {
-    int32_t stack;
-    int32_t foreign;
-} origins;
 
 /* ---- Plans ---- */
 
@@ -129,38 +123,29 @@ static void transfer(keel_asm *a, keel_op op, keel_type type, keel_reg reg, int3
                        keel_at(a->target->sp, offset));
 }
 
-static int32_t offset_of(keel_location location, origins from)
+static keel_parts placed(const parts *list)
 {
-    return (location.foreign == KEEL_NO_REG ? from.stack : from.foreign) + (int32_t)location.offset;
-}
-
-static void transfer_foreign(keel_asm *a, keel_op op, const parts *list, origins from)
-{
-    for (uint32_t i = 0; i < list->count; i++) {
-        const keel_location at = list->locations[i];
-        if (at.foreign != KEEL_NO_REG)
-            transfer(a, op, list->types[i], at.foreign, offset_of(at, from));
-    }
+    return (keel_parts){list->types, list->locations, list->count};
 }
 
 /* From the program's registers to the convention's places, along with the `moves` so far. */
-static void send(keel_asm *a, const parts *list, origins from, keel_moves *moves)
+static void send(keel_asm *a, const parts *list, keel_view from, keel_moves *moves)
 {
     for (uint32_t i = 0; i < list->count; i++) {
         const keel_location at = list->locations[i];
         if (at.reg != KEEL_NO_REG)
             keel_add_move(moves, at.reg, list->regs[i]);
         else
-            transfer(a, KEEL_OP_STORE, list->types[i], list->regs[i], offset_of(at, from));
+            transfer(a, KEEL_OP_STORE, list->types[i], list->regs[i], keel_offset_in(from, at));
     }
     keel_emit_moves(&a->head.buffer, &a->head.rules, moves);
-    transfer_foreign(a, KEEL_OP_LOAD, list, from);
+    keel_finish_sending(&a->head.buffer, &a->head.rules, placed(list), from);
 }
 
 /* The other way. Returns the registers that took a value. */
-static keel_regs take(keel_asm *a, const parts *list, origins from)
+static keel_regs take(keel_asm *a, const parts *list, keel_view from)
 {
-    transfer_foreign(a, KEEL_OP_STORE, list, from);
+    keel_start_taking(&a->head.buffer, &a->head.rules, placed(list), from);
     keel_moves moves = {0};
     for (uint32_t i = 0; i < list->count; i++)
         if (list->regs[i] != KEEL_NO_REG && list->locations[i].reg != KEEL_NO_REG)
@@ -173,7 +158,8 @@ static keel_regs take(keel_asm *a, const parts *list, origins from)
         if (reg == KEEL_NO_REG)
             continue;
         if (list->locations[i].reg == KEEL_NO_REG)
-            transfer(a, KEEL_OP_LOAD, list->types[i], reg, offset_of(list->locations[i], from));
+            transfer(a, KEEL_OP_LOAD, list->types[i], reg,
+                     keel_offset_in(from, list->locations[i]));
         else if (list->types[i] == KEEL_I32 && a->target->conventions[KEEL_CONV_C].has_loose_i32s)
             keel_emit_unary(&a->head.buffer, &a->head.rules.of[KEEL_OP_WRAP][KEEL_I32], reg, reg);
         taken |= KEEL_BIT(reg);
@@ -187,14 +173,14 @@ static keel_regs take(keel_asm *a, const parts *list, origins from)
 static int32_t foreign_room(const plan *p, const parts *list)
 {
     for (uint32_t i = 0; i < list->count; i++)
-        if (list->locations[i].foreign != KEEL_NO_REG)
+        if (keel_only_waits(list->locations[i]))
             return (int32_t)(p->passing.stack_bytes - p->passing.arg_bytes);
     return 0;
 }
 
-static origins callee_origins(const keel_asm *a, const plan *p, int32_t room)
+static keel_view callee_view(const keel_asm *a, const plan *p, int32_t room)
 {
-    return (origins){room + (int32_t)a->frame->depth, -(int32_t)p->passing.arg_bytes};
+    return (keel_view){room + (int32_t)a->frame->depth, -(int32_t)p->passing.arg_bytes, NULL};
 }
 
 void keel_asm_receive(keel_asm *a, const keel_reg *regs, uint32_t count)
@@ -209,7 +195,7 @@ void keel_asm_receive(keel_asm *a, const keel_reg *regs, uint32_t count)
         return;
     const int32_t room = foreign_room(&p, &p.params);
     move_sp(a, -room);
-    take(a, &p.params, callee_origins(a, &p, room));
+    take(a, &p.params, callee_view(a, &p, room));
     move_sp(a, room);
 }
 
@@ -221,7 +207,7 @@ keel_address keel_asm_param_address(keel_asm *a, uint32_t index)
         keel_asm_require(a, index < p.params.count, what, "there is no such parameter")) {
         const keel_location at = p.params.locations[index];
         if (at.reg == KEEL_NO_REG && at.foreign == KEEL_NO_REG)
-            return keel_at(a->target->sp, offset_of(at, callee_origins(a, &p, 0)));
+            return keel_at(a->target->sp, keel_offset_in(callee_view(a, &p, 0), at));
     }
     return keel_at(KEEL_NO_REG, 0);
 }
@@ -235,7 +221,7 @@ void keel_asm_return(keel_asm *a, const keel_reg *regs, uint32_t count)
         return;
     const int32_t room = foreign_room(&p, &p.results);
     move_sp(a, -room);
-    send(a, &p.results, callee_origins(a, &p, room), &(keel_moves){0});
+    send(a, &p.results, callee_view(a, &p, room), &(keel_moves){0});
     move_sp(a, room);
     keel_asm_ret(a);
 }
@@ -257,9 +243,13 @@ static void make_room(keel_asm *a, uint32_t bytes)
 
 static bool overwrites(const parts *params, keel_reg reg)
 {
-    for (uint32_t i = 0; i < params->count; i++)
-        if (params->locations[i].reg == reg)
-            return params->regs[i] != reg;
+    for (uint32_t i = 0; i < params->count; i++) {
+        const keel_location at = params->locations[i];
+        if (at.reg == reg)
+            return params->regs[i] != reg || at.is_widened;
+        if (reg >= at.foreign && reg < at.foreign + at.words)
+            return true;
+    }
     return false;
 }
 
@@ -272,7 +262,8 @@ static void emit_call(keel_asm *a, keel_callee callee, const plan *p)
     const bool borrows =
         is_in_the_way && keel_has_bit(a->target->conventions[KEEL_CONV_C].preserved, target);
     const uint32_t above = p->passing.stack_bytes;
-    const uint32_t room = above + (borrows ? a->target->machine->stack_alignment : 0);
+    const uint32_t needed = above + (borrows ? a->target->machine->stack_alignment : 0);
+    const uint32_t room = needed > keel_asm_home_bytes(a) ? needed : 0;
     keel_moves moves = {0};
     if (is_in_the_way) {
         keel_add_move(&moves, target, callee.reg);
@@ -283,11 +274,11 @@ static void emit_call(keel_asm *a, keel_callee callee, const plan *p)
     make_room(a, room);
     if (borrows)
         transfer(a, KEEL_OP_STORE, KEEL_PTR, target, (int32_t)above);
-    send(a, &p->params, (origins){0}, &moves);
+    send(a, &p->params, (keel_view){0}, &moves);
     a->target->call(b, callee);
     if (room)
         keel_buffer_note(b, KEEL_NOTE_DEPTH, b->cursor, a->frame->depth + room);
-    const keel_regs taken = take(a, &p->results, (origins){0});
+    const keel_regs taken = take(a, &p->results, (keel_view){0});
     if (borrows && !keel_has_bit(taken, target))
         transfer(a, KEEL_OP_LOAD, KEEL_PTR, target, (int32_t)above);
     move_sp(a, (int32_t)room);

@@ -10,6 +10,10 @@ typedef struct keel_location {
     uint32_t offset;
     keel_reg reg;
     keel_reg foreign;
+    /* If not 0, the offset is a float's home, which may be below sp, and this many of its words
+     * travel in the integer registers from `foreign` on. */
+    uint8_t words;
+    bool is_widened;
 } keel_location;
 
 typedef struct keel_passing {
@@ -17,6 +21,7 @@ typedef struct keel_passing {
     uint32_t stack_bytes; /* with the results, and the room for foreign registers */
     uint32_t pops;
     bool has_foreign;
+    bool needs_finishing; /* by keel_finish_sending */
 } keel_passing;
 
 /* An i64 on a 32-bit machine travels as two i32s, and has a location for each: the low one first.
@@ -24,6 +29,14 @@ typedef struct keel_passing {
 KEEL_INLINE uint32_t keel_parts_of(keel_type type, uint32_t word_size)
 {
     return type == KEEL_I64 && word_size == 4 ? 2 : 1;
+}
+
+KEEL_INLINE const keel_reg_list *keel_result_regs(const keel_target *target,
+                                                  const keel_convention *convention, keel_type type)
+{
+    return type == KEEL_F32 && convention->f32_results.count
+               ? &convention->f32_results
+               : &convention->results[target->class_of[type]];
 }
 
 /* Where a function with this frame has what its caller has in `reg`. */
@@ -37,5 +50,37 @@ KEEL_INLINE keel_reg keel_own_reg(const keel_target *target, const keel_frame *f
 /* Fills in a location for each part of the parameters, and then of the results. */
 keel_passing keel_place_signature(const keel_target *target, const keel_signature *signature,
                                   keel_location *locations);
+
+/* ---- In emit/passing.c: what moving values to and from their locations leaves to do ---- */
+
+/* The parameters of a signature, or its results, in parts that take a register each. */
+typedef struct keel_parts {
+    const keel_type *types;
+    const keel_location *locations;
+    uint32_t count;
+} keel_parts;
+
+/* How a function sees the locations. */
+typedef struct keel_view {
+    int32_t stack;           /* what their offsets count from, as offsets from sp */
+    int32_t foreign;         /* the same, for what only waits on its way to a foreign register */
+    const keel_frame *frame; /* the callee's, if it is the one that looks; or NULL */
+} keel_view;
+
+KEEL_INLINE bool keel_only_waits(keel_location location)
+{
+    return location.foreign != KEEL_NO_REG && !location.words;
+}
+
+KEEL_INLINE int32_t keel_offset_in(keel_view view, keel_location location)
+{
+    return (keel_only_waits(location) ? view.foreign : view.stack) + (int32_t)location.offset;
+}
+
+/* Once every value is in its register or at its offset: widens, and loads the foreign registers. */
+void keel_finish_sending(keel_buffer *b, const keel_rules *rules, keel_parts parts, keel_view view);
+
+/* Stores the foreign registers at their offsets. */
+void keel_start_taking(keel_buffer *b, const keel_rules *rules, keel_parts parts, keel_view view);
 
 #endif

@@ -71,17 +71,18 @@ KEEL_INLINE keel_callee send_callee(const keel_fast *f, marshal *m, const keel_i
     return (keel_callee){.reg = f->target->call_target};
 }
 
-/* Loads or stores the foreign registers among `locations`, at their offsets in the locals. */
-static void transfer_foreign(keel_fast *f, keel_op op, const keel_location *locations,
-                             uint32_t count)
+static keel_parts parts_at(const keel_fast *f, const keel_location *locations, uint32_t count)
 {
     const keel_signatures *table = f->fn->signatures;
-    const keel_type *types = table->types.items + (locations - table->locations.items);
-    for (uint32_t i = 0; i < count; i++)
-        if (locations[i].foreign != KEEL_NO_REG)
-            keel_emit_transfer(
-                &f->buffer, &f->rules.of[op][types[i]], locations[i].foreign,
-                keel_at(f->target->sp, f->frame.locals + (int32_t)locations[i].offset));
+    return (keel_parts){table->types.items + (locations - table->locations.items), locations,
+                        count};
+}
+
+/* Whatever is on its way to or from a foreign register waits in the locals. */
+static keel_view view_of(const keel_fast *f, const keel_insn *insn)
+{
+    return (keel_view){f->frame.locals, f->frame.locals,
+                       insn->op == KEEL_INSN_CALL ? NULL : &f->frame};
 }
 
 /* Emits the moves and the loads. Only then can the slots of the names that died be given back. */
@@ -92,8 +93,9 @@ KEEL_INLINE void deliver(keel_fast *f, marshal *m, const keel_insn *insn, keel_o
         keel_emit_moves(&f->buffer, &f->rules, &m->moves);
     KEEL_EACH_BIT(reg, m->loads)
         keel_load_name(f, m->names[reg], (keel_reg)reg);
-    if (KEEL_UNLIKELY(list.sig->passing.has_foreign))
-        transfer_foreign(f, KEEL_OP_LOAD, list.locations, list.count);
+    if (KEEL_UNLIKELY(list.sig->passing.needs_finishing))
+        keel_finish_sending(&f->buffer, &f->rules, parts_at(f, list.locations, list.count),
+                            view_of(f, insn));
     if (KEEL_LIKELY(!m->borrowers))
         return;
     if (insn->in[0])
@@ -141,7 +143,7 @@ static void receive_results(keel_fast *f, const keel_insn *insn, keel_operand_li
     const uint32_t count = list.sig->result_count;
     const uint32_t *uses = keel_take_uses(f, count);
     if (KEEL_UNLIKELY(list.sig->passing.has_foreign))
-        transfer_foreign(f, KEEL_OP_STORE, locations, count);
+        keel_start_taking(&f->buffer, &f->rules, parts_at(f, locations, count), view_of(f, insn));
     for (uint32_t i = 0; i < count; i++)
         if (locations[i].reg != KEEL_NO_REG)
             keel_receive(f, insn->out + i, uses[i], locations[i].reg, list.sig->conv);

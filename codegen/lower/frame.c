@@ -106,6 +106,15 @@ static void lay_out(keel_fast *f, const keel_sig_record *sig, uint32_t spills)
     }
 }
 
+static void receive_on_stack(keel_fast *f, keel_name name, const keel_location *location)
+{
+    keel_place *place = keel_place_of(f, name);
+    place->slot = f->frame.depth + location->offset + 1;
+    if (KEEL_UNLIKELY(location->words))
+        keel_start_taking(&f->buffer, &f->rules, (keel_parts){&place->type, location, 1},
+                          (keel_view){.stack = (int32_t)f->frame.depth, .frame = &f->frame});
+}
+
 static void receive_params(keel_fast *f, const keel_sig_record *sig)
 {
     const keel_location *locations = f->fn->signatures->locations.items + sig->first;
@@ -114,11 +123,11 @@ static void receive_params(keel_fast *f, const keel_sig_record *sig)
         if (locations[i].reg != KEEL_NO_REG)
             keel_receive(f, KEEL_FIRST_PARAM + i, uses[i],
                          keel_own_reg(f->target, &f->frame, locations[i].reg), sig->conv);
-        else if (locations[i].foreign != KEEL_NO_REG)
+        else if (keel_only_waits(locations[i]))
             keel_store_name(f, KEEL_FIRST_PARAM + i,
                             keel_own_reg(f->target, &f->frame, locations[i].foreign));
         else
-            keel_place_of(f, KEEL_FIRST_PARAM + i)->slot = f->frame.depth + locations[i].offset + 1;
+            receive_on_stack(f, KEEL_FIRST_PARAM + i, &locations[i]);
     }
 }
 

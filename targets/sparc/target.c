@@ -27,7 +27,10 @@ const keel_target keel_target_sparc64 = {
         {
             .args = {OUTS, KEEL_REG_LIST(EIGHT_FLOATS(D0), EIGHT_FLOATS(D0 + 8))},
             .results = {KEEL_REG_LIST(O0), KEEL_REG_LIST(D0)},
+            .f32_results = KEEL_REG_LIST(SINGLE_RESULT),
             .preserved = WINDOW,
+            .placing = KEEL_PLACE_BY_SLOT,
+            .widens_i32s = true,
         },
 #else
 const keel_target keel_target_sparc32 = {
@@ -38,6 +41,8 @@ const keel_target keel_target_sparc32 = {
             .args = {OUTS},
             .results = {KEEL_REG_LIST(O0, O1), KEEL_REG_LIST(D0)},
             .preserved = WINDOW,
+            .placing = KEEL_PLACE_BY_WORD,
+            .home_bytes = 4,
         },
 #endif
     .conventions[KEEL_CONV_KEEL] =

@@ -32,8 +32,8 @@ KEEL_API bool keel_asm_supports(const keel_asm *a, keel_op op, keel_type type);
 typedef enum keel_role {
     KEEL_ROLE_TEMPORARY, /* a C call may change it; the argument registers are among these */
     KEEL_ROLE_SAVED,     /* a C call keeps it, so name it to keel_asm_enter before using it */
-    /* The C ABI's, counting only the values of the same class. Some targets have none, so a
-     * portable program goes by signatures. */
+    /* The C ABI's, for an argument that has only values of its class before it. Some targets have
+     * none, so a portable program goes by signatures. */
     KEEL_ROLE_ARGUMENT,
     KEEL_ROLE_RESULT,
     KEEL_ROLE_STACK,

@@ -48,8 +48,21 @@ typedef struct keel_reg_list {
         }                                              \
     }
 
-/* Each value takes the next register of its class, or else the next words of the stack, upwards
- * from the caller's sp. Results that go on the stack lie above the arguments. On a 32-bit machine
+/* How arguments find their registers. Results always go by class. */
+typedef enum __attribute__((packed)) keel_placing {
+    KEEL_PLACE_BY_CLASS, /* each takes the next register of its class */
+    /* Argument n has register n of its class. Past the integer registers, it uses up a word of the
+     * stack even if it is not there. */
+    KEEL_PLACE_BY_SLOT,
+    /* They are laid out as in memory, and the first words travel in the integer registers, which
+     * are consecutive. Those words have their homes just below the first on the stack. A float that
+     * only floats come before takes the next float register instead, and leaves its words empty. */
+    KEEL_PLACE_BY_WORD,
+} keel_placing;
+
+/* A value that finds no register takes the next words of the stack, upwards from the caller's sp,
+ * and lies at the low-order end of a wider word. Results that go on the stack lie above the
+ * arguments. On a 32-bit machine
  * an i64 is two i32s, in the order that they have in memory.
  *
  * C's convention may name a foreign register: one that is not allocatable, such as a scratch
@@ -62,10 +75,14 @@ typedef struct keel_convention {
     /* Where an f32 fills half of a register: the other halves of the floats in `args`. The next f32
      * takes one that is left over, unless a float has gone to the stack since. */
     keel_reg_list upper_halves;
+    keel_reg_list f32_results; /* if not those of the class */
     keel_regs preserved;
+    keel_placing placing;
+    uint8_t home_bytes; /* below the first stack argument: each call lends them to the callee */
     bool aligns_doublewords; /* to 8 bytes of the stack, and an i64 to an even place in its list */
     bool callee_pops;        /* the arguments, so that a tail call may have more than its caller */
     bool has_loose_i32s;     /* an i32 may arrive with anything in the rest of its register */
+    bool widens_i32s;        /* an i32 must leave sign-extended, in a register or a stack word */
 } keel_convention;
 
 /* A register window, on a machine that has them. A function that opens one has the `own` registers

@@ -1,0 +1,53 @@
+/* Passes the values that a move or a store cannot bring to where a convention wants them. */
+#include "emit/convention.h"
+#include "emit/rules.h"
+
+static keel_reg seen_as(const keel_buffer *b, keel_view view, keel_reg reg)
+{
+    return view.frame ? keel_own_reg(b->target, view.frame, reg) : reg;
+}
+
+static void transfer_foreign(keel_buffer *b, const keel_rule *by_type, keel_parts parts,
+                             keel_view view)
+{
+    for (uint32_t i = 0; i < parts.count; i++) {
+        const keel_location location = parts.locations[i];
+        const keel_reg first = seen_as(b, view, location.foreign);
+        const int32_t offset = keel_offset_in(view, location);
+        if (keel_only_waits(location))
+            keel_emit_transfer(b, &by_type[parts.types[i]], first, keel_at(b->target->sp, offset));
+        for (int32_t word = 0; word < location.words; word++)
+            keel_emit_transfer(
+                b, &by_type[KEEL_PTR], (keel_reg)(first + word),
+                keel_at(b->target->sp, offset + word * b->target->machine->word_size));
+    }
+}
+
+static void widen(keel_buffer *b, const keel_rules *rules, keel_location location, keel_view view)
+{
+    if (location.reg != KEEL_NO_REG) {
+        const keel_reg reg = seen_as(b, view, location.reg);
+        keel_emit_unary(b, &rules->of[KEEL_OP_S_TO_I64][KEEL_I32], reg, reg);
+        return;
+    }
+    const keel_target *target = b->target;
+    const keel_reg scratch = target->classes[target->class_of[KEEL_I64]].scratch;
+    const int32_t offset = keel_offset_in(view, location);
+    const int32_t word = offset - (int32_t)(location.offset % sizeof(int64_t));
+    keel_emit_transfer(b, &rules->of[KEEL_OP_LOAD_S32][KEEL_I64], scratch,
+                       keel_at(target->sp, offset));
+    keel_emit_transfer(b, &rules->of[KEEL_OP_STORE][KEEL_I64], scratch, keel_at(target->sp, word));
+}
+
+void keel_finish_sending(keel_buffer *b, const keel_rules *rules, keel_parts parts, keel_view view)
+{
+    for (uint32_t i = 0; i < parts.count; i++)
+        if (parts.locations[i].is_widened)
+            widen(b, rules, parts.locations[i], view);
+    transfer_foreign(b, rules->of[KEEL_OP_LOAD], parts, view);
+}
+
+void keel_start_taking(keel_buffer *b, const keel_rules *rules, keel_parts parts, keel_view view)
+{
+    transfer_foreign(b, rules->of[KEEL_OP_STORE], parts, view);
+}
