@@ -10,6 +10,7 @@ static keel_reg seen_as(const keel_buffer *b, keel_view view, keel_reg reg)
 static void transfer_foreign(keel_buffer *b, const keel_rule *by_type, keel_parts parts,
                              keel_view view)
 {
+    const int32_t word_size = (int32_t)b->target->machine->word_size;
     for (uint32_t i = 0; i < parts.count; i++) {
         const keel_location location = parts.locations[i];
         const keel_reg first = seen_as(b, view, location.foreign);
@@ -17,9 +18,8 @@ static void transfer_foreign(keel_buffer *b, const keel_rule *by_type, keel_part
         if (keel_only_waits(location))
             keel_emit_transfer(b, &by_type[parts.types[i]], first, keel_at(b->target->sp, offset));
         for (int32_t word = 0; word < location.words; word++)
-            keel_emit_transfer(
-                b, &by_type[KEEL_PTR], (keel_reg)(first + word),
-                keel_at(b->target->sp, offset + word * b->target->machine->word_size));
+            keel_emit_transfer(b, &by_type[KEEL_PTR], (keel_reg)(first + word),
+                               keel_at(b->target->sp, offset + word * word_size));
     }
 }
 
