@@ -80,7 +80,7 @@ static void check_access(keel_op op, keel_type type, const struct address_form *
 static void check_swapped(keel_op op, keel_type type, const char *mnemonic)
 {
     const keel_rule *rule = rule_of(op, type);
-    const char *const operands[] = {"{a}", "%g5", "{a}+{b}"};
+    const char *const addresses[] = {"{a}", "%g5", "{a}+{b}"};
     cr_assert_eq(rule->takes, KEEL_SWAPPED);
     for (int32_t i = 0; i < 3; i++) {
         draw(KEEL_PTR, type);
@@ -88,7 +88,7 @@ static void check_swapped(keel_op op, keel_type type, const char *mnemonic)
                      keel_at_index(o.a, i == 2 ? o.b : KEEL_NO_REG, 0, false, i == 1 ? -8 : 0));
         expect("%s", i == 1 ? "add {a},-8,%g5" : "");
         expect(keel_family_of(op) == KEEL_FAMILY_LOAD ? "!%sa [%s]0x88,{d}" : "!%sa {d},[%s]0x88",
-               mnemonic, operands[i]);
+               mnemonic, addresses[i]);
     }
 }
 

@@ -154,15 +154,17 @@ static keel_type machine_type(keel_type type)
     return keel_asm_machine_type(keel_asm_head_of(as), type);
 }
 
+/* The assembler's rules for floats go on to replace NaNs, so those are taken from the port. */
 static void check_rule(keel_op op, keel_type type)
 {
-    const keel_rule *rule = rule_of(op, type);
+    const keel_rule rule =
+        keel_type_is_float(type) ? port->rule(op, type, buffer->features) : *rule_of(op, type);
     const bool only_renames = op == KEEL_OP_BITCAST && type >= KEEL_PTR;
     const char *text = texts[only_renames ? KEEL_OP_COPY : op][machine_type(type) - KEEL_I32];
-    cr_assert(text && !rule->mem, "nothing is expected of %s", keel_ops[op].name);
+    cr_assert(text && !rule.mem, "nothing is expected of %s", keel_ops[op].name);
     for (uint32_t i = 0; i < DRAWS; i++) {
         draw(type, keel_ops[op].results[type]);
-        rule->regs(buffer, rule->encoding, o.d, o.a, o.b);
+        rule.regs(buffer, rule.encoding, o.d, o.a, o.b);
         expect_operation(text);
     }
 }
