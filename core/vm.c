@@ -56,15 +56,31 @@ void keel_vm_unmap(void *start, size_t size)
     munmap(start, size);
 }
 
-keel_status keel_vm_renew(void *start, size_t size, keel_error *error)
+static bool replace(uintptr_t start, uintptr_t end, keel_access access)
 {
-    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
-    if (mmap(start, size, PROT_READ | PROT_WRITE, flags, -1, 0) != start)
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED;
+    return start == end ||
+           mmap((void *)start, end - start, protection(access), flags, -1, 0) != MAP_FAILED;
+}
+
+keel_status keel_vm_renew(void *start, size_t size, keel_range room, keel_error *error)
+{
+    const uintptr_t from = (uintptr_t)start;
+    const uintptr_t to = from + size;
+    uintptr_t low = from - from % KEEL_HUGE_PAGE;
+    uintptr_t high = (uintptr_t)keel_align_up(to, KEEL_HUGE_PAGE);
+    if (size < KEEL_HUGE_WORTH || low < room.start || high < to || high > room.start + room.size) {
+        low = from;
+        high = to;
+    }
+    if (!replace(low, high, KEEL_ACCESS_WRITE))
         return refused("map", size, error);
     /* Both are advice, which a kernel may not know. */
-    if (size >= KEEL_HUGE_PAGE)
-        madvise(start, size, MADV_HUGEPAGE);
+    if (high - low >= KEEL_HUGE_PAGE)
+        madvise((void *)low, high - low, MADV_HUGEPAGE);
     madvise(start, size, MADV_POPULATE_WRITE);
+    if (!replace(low, from, KEEL_ACCESS_NONE) || !replace(to, high, KEEL_ACCESS_NONE))
+        return refused("map", size, error);
     return KEEL_OK;
 }
 

@@ -31,6 +31,7 @@ typedef struct filling {
     const image_section *section;
     const image_section *pointers;
     const image_segment *segment;
+    keel_range room;
     image_moves moves;
     const image_bulk_loops *loops;
     image_sum *sum; /* NULL if it is not to be verified */
@@ -77,10 +78,23 @@ static keel_status fill_window(const filling *f, keel_range window, keel_error *
     size_t end = (size_t)least(window.start + window.size - address, f->section->size);
     bool copying = !image_can_map(f->image) || is_dense(f, offset, end - offset);
     keel_status status =
-        copying ? keel_vm_renew(image_pointer(window.start), (size_t)window.size, error) : KEEL_OK;
+        copying ? keel_vm_renew(image_pointer(window.start), (size_t)window.size, f->room, error)
+                : KEEL_OK;
     for (; offset < end && status == KEEL_OK; offset += BULK_PIECE)
         fill_piece(f, offset, (size_t)least(end - offset, BULK_PIECE), copying);
     return status;
+}
+
+/* A segment's pages, and all that is reserved after them: segments are put in the order of their
+ * addresses, so none is there yet. */
+static keel_range room_of(const keel_image *image, image_segment_id id)
+{
+    keel_addr address = image->segments[id].address;
+    keel_addr start = address - address % image->contents.header.page_size;
+    keel_range reserved = image->parts[PART_APART].reservation;
+    if (!image_holds(reserved, start))
+        reserved = image->parts[PART_MAIN].reservation;
+    return (keel_range){start, reserved.start + reserved.size - start};
 }
 
 static bool is_to_be_verified(const keel_image *image, image_segment_id id)
@@ -99,6 +113,7 @@ static keel_status fill(const keel_image *image, image_segment_id id, keel_error
         .section = image_segment_section(contents, id),
         .pointers = id == SEGMENT_CODE ? &no_pointers : &contents->sections[image_pointers_of(id)],
         .segment = &image->segments[id],
+        .room = room_of(image, id),
         .moves = image_moves_of(image),
         .loops = keel_image_bulk_loops(),
         .sum = is_to_be_verified(image, id) ? &sum : NULL,

@@ -25,12 +25,13 @@ static keel_status reserve_at(image_part *part, keel_addr address, keel_error *e
 typedef struct aligned_byte {
     uint64_t offset;
     uint64_t alignment;
+    uint64_t spare; /* to reserve after the part */
 } aligned_byte;
 
 static keel_status reserve_anywhere(keel_space *space, image_part *part, aligned_byte byte,
                                     keel_error *error)
 {
-    keel_range range = {.size = part->own.size + byte.alignment - space->page_size};
+    keel_range range = {.size = part->own.size + byte.spare + byte.alignment - space->page_size};
     keel_status status = range.size < part->own.size
                              ? image_out_of_memory(error)
                              : space->map(space, range.size, KEEL_ACCESS_NONE, &range.start, error);
@@ -52,17 +53,17 @@ static keel_status reserve(keel_space *space, image_part *part, keel_addr wanted
 }
 
 /* A part moves by a multiple of the image's page size, which keeps every alignment in it. Its
- * largest data segment starts a huge page, if it could fill one. */
+ * largest data segment starts a huge page, if it is worth one, and has room to end one. */
 static aligned_byte alignment_of(const image_contents *contents, const image_part *part)
 {
-    aligned_byte byte = {0, contents->header.page_size};
-    uint64_t largest = KEEL_HUGE_PAGE;
+    aligned_byte byte = {.alignment = contents->header.page_size};
+    uint64_t largest = KEEL_HUGE_WORTH;
     for (image_segment_id id = SEGMENT_IMMUTABLE; id <= SEGMENT_MUTABLE; id++) {
         keel_range pages = image_segment_pages(contents, id);
         if (image_holds(part->own, pages.start) && pages.size > largest &&
             contents->header.page_size < KEEL_HUGE_PAGE) {
             largest = pages.size;
-            byte = (aligned_byte){pages.start - part->own.start, KEEL_HUGE_PAGE};
+            byte = (aligned_byte){pages.start - part->own.start, KEEL_HUGE_PAGE, KEEL_HUGE_PAGE};
         }
     }
     return byte;
@@ -145,8 +146,8 @@ keel_status keel_area_reserve(keel_range area, uint64_t size, keel_image_positio
                          size, area.size);
     image_part part = {
         .own = {area.start, size ? keel_align_up(size, space->page_size) : area.size}};
-    keel_status status =
-        reserve(space, &part, area.start, position, (aligned_byte){0, space->page_size}, error);
+    keel_status status = reserve(space, &part, area.start, position,
+                                 (aligned_byte){.alignment = space->page_size}, error);
     if (status == KEEL_OK)
         *reserved = part.reservation;
     return status;

@@ -67,8 +67,8 @@ static keel_status keep_sections(keel_image *image, keel_error *error)
             continue;
         if (section->size >= KEEL_HUGE_PAGE) {
             size_t start = (size_t)keel_align_up(section->offset, page);
-            keel_status status =
-                keel_vm_renew(image->kept + start, section->size / page * page - page, error);
+            keel_status status = keel_vm_renew(
+                image->kept + start, section->size / page * page - page, (keel_range){0}, error);
             if (status != KEEL_OK)
                 return status;
         }

@@ -15,7 +15,7 @@ LOADER_SUITE(large);
 enum {
     WORD = sizeof(uintptr_t),
     /* Two windows and a part of a third, which ends within a byte of the bitmap. */
-    WORDS = (2 * KEEL_HUGE_PAGE + 300000) / WORD + 3,
+    WORDS = (2 * KEEL_HUGE_PAGE + 700000) / WORD + 3,
 };
 
 static void require_a_kernel(void)
@@ -33,6 +33,8 @@ Test(large, relocating_moves_just_the_pointers_however_dense_they_are)
         keel_image *image = load(&(keel_image_options){.position = KEEL_IMAGE_RELOCATED});
         uintptr_t *words = chain_check(image, c);
         cr_assert_str_eq(permissions_at((uintptr_t)&words[WORDS - 1]), i % 2 ? "rw-p" : "r--p");
+        keel_addr after = keel_align_up((uintptr_t)&words[WORDS], keel_vm_page_size());
+        cr_assert_neq(*permissions_at(after), 'r');
         keel_image_unload(image);
         assert_nothing_left(keel_host_space());
     }

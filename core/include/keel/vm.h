@@ -18,12 +18,15 @@ KEEL_API keel_status keel_vm_protect(void *start, size_t size, keel_access acces
 KEEL_API void keel_vm_unmap(void *start, size_t size);
 
 enum {
-    KEEL_HUGE_PAGE = 2 << 20 /* the usual size; nothing but speed depends on it */
+    KEEL_HUGE_PAGE = 2 << 20,             /* the usual size; nothing but speed depends on it */
+    KEEL_HUGE_WORTH = KEEL_HUGE_PAGE / 4, /* this much is made sooner as one than as small pages */
 };
 
 /* Replaces pages of the caller's with writable zeros that it is about to fill. They are all made at
- * once, as huge pages where they can be, which is several times quicker than a fault for each. */
-KEEL_API keel_status keel_vm_renew(void *start, size_t size, keel_error *error);
+ * once, as huge pages where they can be, which is several times quicker than a fault for each.
+ * `room` is empty, or those pages and any around them that are reserved and unused: these may
+ * complete a huge page, and are reserved again afterwards. */
+KEEL_API keel_status keel_vm_renew(void *start, size_t size, keel_range room, keel_error *error);
 
 /* Enlarges a buffer that is filled in order, or makes one for NULL. It may move, though its bytes
  * are not copied, and it gets huge pages where it can. NULL on failure, with the buffer as it was.
