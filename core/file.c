@@ -1,5 +1,6 @@
 /* Files, on the POSIX calls. */
 #include <keel/file.h>
+#include <keel/vm.h>
 
 #include "host.h"
 #include "system_error.h"
@@ -195,11 +196,13 @@ keel_status keel_file_seal_code(void *at, size_t size, keel_error *error)
 /* Replacing: the new file is written in the same directory, and renamed. Where the system allows,
  * it has no name until it is whole, so that a process that is killed leaves nothing behind. */
 
-static bool write_piece(int descriptor, const keel_file_piece *piece)
+/* In steps that end at multiples of a huge page in the file. The kernel can then cache it in huge
+ * pages, which are quicker to map. */
+static bool write_piece(int descriptor, const keel_file_piece *piece, uint64_t offset)
 {
     static const uint8_t zeros[4096];
-    const size_t step = 2 << 20;
     for (size_t done = 0; done < piece->size;) {
+        size_t step = KEEL_HUGE_PAGE - (size_t)((offset + done) % KEEL_HUGE_PAGE);
         size_t rest = piece->size - done < step ? piece->size - done : step;
         ssize_t count = piece->bytes
                             ? write(descriptor, (const uint8_t *)piece->bytes + done, rest)
@@ -254,8 +257,8 @@ static keel_status write_and_close(temporary_file *file, const keel_file_piece *
                                    size_t count, keel_error *error)
 {
     size_t done = 0;
-    while (done < count && write_piece(file->descriptor, &pieces[done]))
-        done++;
+    for (uint64_t at = 0; done < count && write_piece(file->descriptor, &pieces[done], at); done++)
+        at += pieces[done].size;
     bool written = done == count && fsync(file->descriptor) == 0;
     /* The count of its links has to reach the disk too. */
     if (written && !file->name[0])
