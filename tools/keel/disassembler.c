@@ -17,6 +17,8 @@ static const struct {
     {"x86", "32", CS_ARCH_X86, CS_MODE_32},
     {"arm", "arm", CS_ARCH_ARM, CS_MODE_ARM},
     {"arm64", "arm", CS_ARCH_ARM64, CS_MODE_ARM},
+    {"mips", "mips32", CS_ARCH_MIPS, CS_MODE_MIPS32},
+    {"mips", "mips64", CS_ARCH_MIPS, CS_MODE_MIPS64},
     {"sparc", "v9", CS_ARCH_SPARC, CS_MODE_V9},
 };
 

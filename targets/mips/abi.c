@@ -1,0 +1,208 @@
+/* Frames and calls. From the top down, a frame is the link register if the function calls, the
+ * saved registers and the locals. There is no frame pointer: the side tables give each depth.
+ *
+ * Position-independent C finds its data from its own address in t9, so every call and jump through
+ * a register puts that there. Generated code needs neither t9 nor gp, and never changes gp. */
+#include "emit.h"
+
+#include <keel/ir.h>
+
+enum {
+    DOUBLEWORD = 8,
+    STACK_ALIGNMENT = 2 * WORD,
+    /* Half a page, since a call touches nothing: what a caller leaves unprobed adds to this. */
+    PROBE_STEP = 2048,
+    CALL_BYTES = 24, /* at most */
+};
+
+KEEL_INLINE uint8_t *move_sp(uint8_t *p, int64_t bytes)
+{
+    return MIPS(add)(p, IS_WIDE, SP, SP, bytes);
+}
+
+/* ---- Saved registers ---- */
+
+static uint32_t saved_integers(const keel_frame *frame)
+{
+    return (uint32_t)frame->saved | (uint32_t)frame->calls << RA;
+}
+
+static uint32_t saved_bytes(const keel_frame *frame)
+{
+    const uint32_t bytes = keel_count_bits(saved_integers(frame)) * WORD +
+                           keel_count_bits(frame->saved >> F0) * DOUBLEWORD;
+    return (uint32_t)keel_align_up(bytes, STACK_ALIGNMENT);
+}
+
+/* The integers end at `top` from sp, the highest last. The floats start where the locals end. */
+static uint8_t *transfer_saved(uint8_t *p, const keel_frame *frame, uint32_t top, bool stores)
+{
+    uint32_t at = top - keel_count_bits(saved_integers(frame)) * WORD;
+    KEEL_EACH_BIT(reg, saved_integers(frame)) {
+        p = put_i(p, stores ? STORE_WORD : LOAD_WORD, (keel_reg)reg, SP, at);
+        at += WORD;
+    }
+    at = top - saved_bytes(frame);
+    KEEL_EACH_BIT(reg, frame->saved >> F0) {
+        p = put_i(p, stores ? SDC1 : LDC1, (keel_reg)reg, SP, at);
+        at += DOUBLEWORD;
+    }
+    return p;
+}
+
+/* How far below the top sp is while registers are saved or restored: a small frame is one step. */
+static uint32_t first_step(const keel_frame *frame)
+{
+    return frame->depth < PROBE_STEP ? frame->depth : saved_bytes(frame);
+}
+
+/* ---- Entering and leaving ---- */
+
+/* A small frame is within the margin, so its making can fill the slot of the check's branch. */
+static bool is_small(const keel_frame *frame)
+{
+    return frame->depth <= KEEL_STACK_MARGIN / 4;
+}
+
+void MIPS(lay_out_frame)(keel_frame *frame)
+{
+    frame->locals = 0;
+    frame->depth =
+        saved_bytes(frame) + (uint32_t)keel_align_up(frame->local_bytes, STACK_ALIGNMENT);
+    frame->overflow_depth = is_small(frame) ? frame->depth : 0;
+    frame->return_depth = frame->calls ? WORD : 0;
+}
+
+/* OWN_SCRATCH becomes 1 if there is no room. A large frame is compared with the room above the
+ * limit, so that no sum can wrap. */
+static uint8_t *test_stack(uint8_t *p, const keel_frame *frame)
+{
+    p = MIPS(access)(p, LOAD_WORD, SCRATCH, frame->limit);
+    p = put_r(p, OP_SLTU, OWN_SCRATCH, SP, SCRATCH);
+    if (is_small(frame))
+        return p;
+    p = put_r(p, IS_WIDE ? OP_DSUBU : OP_SUBU, SCRATCH, SP, SCRATCH);
+    p = put_r(p, OP_MOVN, SCRATCH, ZERO, OWN_SCRATCH);
+    return put_r(load_imm(p, OWN_SCRATCH, frame->depth), OP_SLTU, OWN_SCRATCH, SCRATCH,
+                 OWN_SCRATCH);
+}
+
+static uint8_t *leave_if_full(keel_buffer *b, uint8_t *p, const keel_frame *frame)
+{
+    return branch_to(b, p, i_type(BNE, ZERO, OWN_SCRATCH, 0), KEEL_BIT(OWN_SCRATCH),
+                     frame->overflow);
+}
+
+/* Lowers sp by a multiple of PROBE_STEP, writing as it goes, so that it steps over no guard page.
+ */
+static uint8_t *probe_pages(keel_buffer *b, uint8_t *p, uint32_t bytes)
+{
+    p = move_sp(MIPS(add)(p, IS_WIDE, SCRATCH, SP, -(int64_t)bytes), -PROBE_STEP);
+    p = put_i(put_i(p, BNE, SCRATCH, SP, -2), SW, ZERO, SP, 0);
+    keel_buffer_fence(b, p);
+    return p;
+}
+
+void MIPS(enter)(keel_buffer *b, const keel_frame *frame)
+{
+    const uint32_t step = first_step(frame);
+    uint32_t rest = frame->depth - step;
+    uint8_t *p = frame->checks_stack ? test_stack(b->cursor, frame) : b->cursor;
+    if (frame->checks_stack && !is_small(frame))
+        p = leave_if_full(b, p, frame);
+    keel_buffer_advance(b, move_sp(p, -(int64_t)step));
+
+    p = transfer_saved(b->cursor, frame, step, true);
+    if (frame->checks_stack && is_small(frame))
+        p = leave_if_full(b, p, frame);
+    if (rest >= PROBE_STEP && !frame->checks_stack) {
+        p = probe_pages(b, p, rest - rest % PROBE_STEP);
+        rest %= PROBE_STEP;
+    }
+    keel_buffer_advance(b, move_sp(p, -(int64_t)rest));
+}
+
+static uint8_t *jump_through(keel_buffer *b, uint8_t *p, keel_reg rs)
+{
+    const mips_word slot = keel_buffer_fill_slot(b, &p, KEEL_BIT(rs), 0);
+    return put(put_r(p, OP_JR, ZERO, rs, ZERO), slot);
+}
+
+void MIPS(leave)(keel_buffer *b, const keel_frame *frame)
+{
+    const uint32_t step = first_step(frame);
+    uint8_t *p = transfer_saved(move_sp(b->cursor, frame->depth - step), frame, step, false);
+    keel_buffer_dead_end(b, jump_through(b, move_sp(p, (int64_t)step + frame->pops), RA));
+}
+
+/* ---- Calls ---- */
+
+/* `branch` is b or bal. */
+static uint8_t *go_directly(keel_buffer *b, mips_word branch, keel_symbol symbol)
+{
+    uint8_t *p = b->cursor;
+    const mips_word slot = keel_buffer_fill_slot(b, &p, 0, branch == OP_BAL ? KEEL_BIT(RA) : 0);
+    keel_buffer_reloc(b, p, MIPS_RELOC_BRANCH, symbol);
+    return put(put(p, branch), slot);
+}
+
+static uint8_t *go_through_t9(uint8_t *p, mips_word jump, keel_reg rs)
+{
+    return put(put_r(p, jump, ZERO, rs, ZERO), move_word(T9, rs));
+}
+
+/* The slot is filled first, as nothing could move past the relocation. */
+static uint8_t *call_import(keel_buffer *b, keel_symbol symbol)
+{
+    uint8_t *p = b->cursor;
+    const mips_word slot = keel_buffer_fill_slot(b, &p, 0, KEEL_BIT(RA) | KEEL_BIT(T9));
+    keel_buffer_reloc(b, p, MIPS_RELOC_FAR, symbol);
+    return put(put_r(put_far(p, LOAD_WORD, T9), OP_JALR, ZERO, T9, ZERO), slot);
+}
+
+void MIPS(call)(keel_buffer *b, keel_callee callee)
+{
+    keel_buffer_keep_together(b, CALL_BYTES);
+    uint8_t *end = NULL;
+    if (callee.reg != KEEL_NO_REG)
+        end = go_through_t9(b->cursor, OP_JALR, callee.reg);
+    else if (callee.imported)
+        end = call_import(b, callee.symbol);
+    else
+        end = go_directly(b, OP_BAL, callee.symbol);
+    keel_buffer_advance(b, end);
+}
+
+/* Only Keel's convention has tail calls, and it saves nothing but the link register. The arguments
+ * may come to cover that, so it is read first. They move up, so the highest goes first. */
+static void replace_frame(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes)
+{
+    const int32_t start = (int32_t)(frame->depth + frame->pops - arg_bytes);
+    if (frame->calls)
+        keel_buffer_advance(
+            b, MIPS(access)(b->cursor, LOAD_WORD, RA, keel_at(SP, (int32_t)frame->depth - WORD)));
+    for (int32_t at = (int32_t)arg_bytes - DOUBLEWORD; at >= 0; at -= DOUBLEWORD) {
+        uint8_t *p = MIPS(access)(b->cursor, LDC1, FLOAT_SCRATCH, keel_at(SP, at));
+        keel_buffer_advance(b, MIPS(access)(p, SDC1, FLOAT_SCRATCH, keel_at(SP, start + at)));
+    }
+    keel_buffer_advance(b, move_sp(b->cursor, start));
+}
+
+void MIPS(tail_call)(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes,
+                     keel_callee callee)
+{
+    if (frame)
+        replace_frame(b, frame, arg_bytes);
+    if (callee.reg == KEEL_NO_REG && callee.imported) {
+        MIPS(symbol_address)(b, T9, callee);
+        callee.reg = T9;
+    }
+    uint8_t *end = NULL;
+    if (callee.reg == KEEL_NO_REG)
+        end = go_directly(b, OP_B, callee.symbol);
+    else if (callee.reg == T9)
+        end = jump_through(b, b->cursor, T9);
+    else
+        end = go_through_t9(b->cursor, OP_JR, callee.reg);
+    keel_buffer_dead_end(b, end);
+}
