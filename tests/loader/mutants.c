@@ -79,6 +79,34 @@ static void save_child(const keel_image *parent)
     save(writer);
 }
 
+static void note_node(void *self, const keel_node *node)
+{
+    keel_node **next = self;
+    *(*next)++ = *node;
+}
+
+Test(mutants, undamaged_child_shows_a_collector_the_nodes_of_its_parent)
+{
+    save_parent();
+    keel_image_options options = sample_options(keel_host_space());
+    options.position = KEEL_IMAGE_RELOCATED;
+    options.parent = load(&options);
+    save_child(options.parent);
+    keel_image *child = load(&options);
+    keel_node nodes[8];
+    keel_node *next = nodes;
+    cr_assert(keel_image_each_node(child, note_node, &next, NULL) == KEEL_OK && next == nodes + 3);
+    const uintptr_t *first = nodes[1].bytes;
+    const uintptr_t *second = nodes[2].bytes;
+    cr_assert(nodes[0].kind == 1 && nodes[0].count == 1 && nodes[1].kind == 0 &&
+              nodes[2].kind == 0);
+    cr_assert_eq(nodes[1].address + 1, keel_image_root(child, "pair"));
+    cr_assert(first[0] == 84 && first[1] == nodes[2].address + 1 &&
+              second[1] == nodes[0].address + 3);
+    keel_image_unload(child);
+    keel_image_unload(options.parent);
+}
+
 static uint64_t strange_word(const file_bytes *file, uint64_t old)
 {
     const uint64_t power = KEEL_BIT(below(64));

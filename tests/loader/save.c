@@ -27,7 +27,7 @@ static bool dies_saving(keel_image_writer *writer, uint32_t step)
     if (child == 0) {
         kernel.steps_left = step;
         kernel.last_step_kills = true;
-        _exit(keel_image_save(writer, IMAGE, NULL));
+        _exit(keel_image_save(writer, IMAGE, NULL) != KEEL_OK);
     }
     int status;
     cr_assert(waitpid(child, &status, 0) == child && (status == 0 || WTERMSIG(status) == SIGKILL));
@@ -58,9 +58,10 @@ Test(save, kill_at_a_random_moment_leaves_one_whole_image)
     keel_image_writer *writers[] = {chain_writer(new), chain_writer(old)};
     for (useconds_t delay = 0; delay < 20000; delay += 997) {
         pid_t child = fork();
-        for (size_t i = 0; child == 0; i++) {
-            if (keel_image_save(writers[i % 2], IMAGE, NULL) != KEEL_OK)
-                _exit(1);
+        if (child == 0) {
+            for (size_t i = 0; keel_image_save(writers[i % 2], IMAGE, NULL) == KEEL_OK; i++)
+                continue;
+            _exit(1);
         }
         usleep(delay);
         holds_new();
