@@ -1,4 +1,6 @@
 keel_test(test-islands keel_runner)
+# A cross build does less, under qemu-user and on a kernel alike.
+target_compile_definitions(test-islands PRIVATE IS_EMULATED=$<BOOL:${CMAKE_CROSSCOMPILING}>)
 
 # The random programs and the assembler's helpers, turned to the port and the space of watched.h.
 file(GLOB borrowed CONFIGURE_DEPENDS ../fuzz/programs/*.c ../asm/support.c)

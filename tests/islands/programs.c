@@ -1,7 +1,6 @@
 /* Random programs on the tiny port give the interpreter's results. */
 #include "watched.h"
 
-#include "emulator.h"
 #include "fuzz/programs/check.h"
 #include "fuzz/programs/generate.h"
 
@@ -33,7 +32,7 @@ static tally run_programs(uint32_t branch_reach)
     keel_heap_free(r.heap);
     r.heap = keel_heap_new(watched_space(), NULL, &error);
     tally t = {0};
-    const uint32_t end = branch_reach + (user_emulator() ? 80 : 200);
+    const uint32_t end = branch_reach + (IS_EMULATED ? 80 : 200);
     for (uint32_t seed = branch_reach; seed < end; seed++) {
         cr_assert_eq(check_seed(&r, seed, &error), KEEL_OK, "seed %u: %s", seed, error.message);
         count_islands(&t, seed);

@@ -2,8 +2,6 @@
  * where it is native. */
 #include "watched.h"
 
-#include "emulator.h"
-
 #include <unistd.h>
 
 enum {
@@ -28,7 +26,7 @@ static void on_ports_with_islands(void (*body)(void), bool spans_the_branch_reac
     for (size_t i = 0; keel_target_at(i); i++) {
         const keel_target *port = keel_target_at(i);
         watch(port);
-        if (!port->branch_reach || (!is_native() && user_emulator()) ||
+        if (!port->branch_reach || (!is_native() && IS_EMULATED) ||
             (spans_the_branch_reach && !has_memory_for(port->branch_reach)))
             continue;
         as = keel_asm_new(watched_port(), 0, NULL, NULL);

@@ -1,8 +1,6 @@
 /* Branches and calls on the tiny port, whose every distance is checked as it is resolved. */
 #include "watched.h"
 
-#include "emulator.h"
-
 #include <stdlib.h>
 
 enum {
@@ -181,7 +179,7 @@ static keel_symbol build_chain(chain_shape shape)
 TINY_TEST(veneers, a_call_reaches_a_function_that_is_defined_earlier_or_later)
 {
     static const uint32_t strides[] = {1, 17, FUNCTIONS - 1};
-    const uint32_t step = user_emulator() ? 1396 : 52;
+    const uint32_t step = IS_EMULATED ? 1396 : 52;
     for (uint32_t after = 0; after < 2 * REACH; after += step) {
         for (uint32_t i = 0; i < 3 * KEEL_COUNT(strides); i++) {
             const keel_symbol first =
