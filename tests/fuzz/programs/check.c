@@ -161,6 +161,7 @@ static keel_status check_round_trip(trial *t)
 static keel_status check_fast_tier(trial *t, keel_features features)
 {
     keel_compiler_options options = {.target = keel_target_host(), .features = features};
+    options.word_form = (keel_word_form)below(&t->rng, KEEL_WORD_FORMS);
     if (!options.target || with_object(t, options, false, check_calls) == KEEL_OK)
         return KEEL_OK;
     char list[256] = "none";
@@ -170,7 +171,8 @@ static keel_status check_fast_tier(trial *t, keel_features features)
             length += (size_t)snprintf(list + length, sizeof list - length, "%s%s",
                                        length ? "," : "", keel_host_machine()->feature_names[bit]);
     }
-    return keel_error_locate(t->error, "--tier fast --features %s", list);
+    return keel_error_locate(t->error, "--tier fast --features %s, word form %u", list,
+                             options.word_form);
 }
 
 static keel_status check_lesser_port(trial *t)
