@@ -157,7 +157,23 @@ def live_across(f, name, t, count, between):
     f.add(f"expect @{f.name}(7, 3) -> {sum((7 + i) * (i + 1) for i in range(count))}")
 
 
+def exit_with_a_late_value(f, t, count):
+    """The last write before the branch is what a port would put in its delay slot."""
+    bound = 0x12345678 if t == "i32" else 0x123456789ABCDEF0
+    body = [f"var $late: {t}"] + [f"%v{i} = add %a, {i}" for i in range(count)]
+    body += ["$late = xor %v0, 0x5555", f"jump_if ult %a, {bound:#x}, exit", "$late = add $late, %v1",
+             "exit:"]
+    body += [f"$late = add $late, %v{i}" for i in range(count)]
+    f.function(f"{t}_with_{count}_live", {"a": t}, [t], body + ["ret $late"])
+    f.expect([[bound - 1], [bound]], lambda word, a: (
+        (a ^ 0x5555) + (a + 1) * (a >= bound) + sum(range(a, a + count))) % (1 << int(t[1:])))
+
+
 def pressure():
+    with File("08-pressure/exits.kir", "With every register live, a comparison with a wide constant "
+              "leads to an exit that needs a value set just before. Both paths see that value.") as f:
+        for t, count in product(("i32", "i64"), (4, 8, 12, 16, 20, 24, 28, 36)):
+            exit_with_a_late_value(f, t, count)
     with File("08-pressure/rotations.kir", "Loops that rotate more variables than any machine has "
               "registers, in one long cycle and in cycles of three.") as f:
         for t in ("i32", "i64", "f64"):

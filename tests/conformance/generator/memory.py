@@ -57,6 +57,30 @@ def stores(f, op, t, bits):
         f.expect([[] if name else [value]], lambda word, *args: expected)
 
 
+def at_every_alignment(f, op, t, bits, order):
+    """The address is known only at run time. A store gives back the 16 bytes around it."""
+    size, memory = bits // 8, bytes(range(0x81, 0x91))
+    value = wrap(PATTERNS[0], WIDTH.get(t, 31))
+    body = ["slot &s: 16 align 8", f"store [&s], 0x{memory[:8].hex()}:i64 big",
+            f"store [&s + 8], 0x{memory[8:].hex()}:i64 big"]
+    flags = f"may_trap unaligned {order}"
+    if op in LOADS:
+        f.function(f"{op}_{t}_{order}", {"at": "i32"}, [t],
+                   body + [f"%r: {t} = {op} [&s + %at] {flags}", "ret %r"])
+    else:
+        f.function(f"{op}_{t}_{order}", {"at": "i32", "a": t}, ["i64"] * 2,
+                   body + [f"{op} [&s + %at], %a {flags}", "%low: i64 = load [&s] big",
+                           "%high: i64 = load [&s + 8] big", "ret %low, %high"])
+
+    def meaning(word, at, *stored):
+        if not stored:
+            loaded = int.from_bytes(memory[at:at + size], order)
+            return wrap(signed(loaded, bits) if "_s" in op else loaded, WIDTH.get(t, word))
+        after = memory[:at] + wrap(value, bits).to_bytes(size, order) + memory[at + size:]
+        return [int.from_bytes(after[:8], "big"), int.from_bytes(after[8:], "big")]
+    f.expect([[at] if op in LOADS else [at, value] for at in range(8)], meaning)
+
+
 def far_offsets(f, store, load, t, size):
     """Each place gets its own number, while both parameters stay live."""
     limits = (128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 65536, 1 << 20)
@@ -80,6 +104,12 @@ def write():
                 for op, t, bits in forms(ops):
                     if stage(t) == stage(kind):
                         write_one(f, op, t, bits)
+    for kind in ("i32", "f32"):
+        with File(f"{stage(kind)}alignments.kir",
+                  "Each access of several bytes, in both byte orders, at every alignment.") as f:
+            for (op, t, bits), order in product(forms(LOADS | STORES), ("little", "big")):
+                if stage(t) == stage(kind) and bits > 8:
+                    at_every_alignment(f, op, t, bits, order)
     about = "Values survive on either side of each limit that an offset field has on some machine."
     with File("03-memory/far_offsets.kir", about) as f:
         for form in (("store8", "load_u8", "i32", 1), ("store16", "load_s16", "i32", 2),

@@ -4,7 +4,7 @@
 #include <keel/port.h>
 #include <keel/targets.h>
 
-static uint64_t chosen; /* a bit for each range of `optional`, and then for each trait */
+static uint64_t chosen; /* a bit for each range of `optional`, and the quirks */
 
 static const struct {
     keel_op first, last;
@@ -28,9 +28,6 @@ static const struct {
 };
 
 enum {
-    ALIGNS_FLOATS = KEEL_COUNT(optional),
-    ALIGNS_INTEGERS,
-    MAKES_ODD_NANS,
     TRAP_MISALIGNED = KEEL_TRAP_USER + 1000,
 };
 
@@ -105,8 +102,8 @@ static bool is_arithmetic(keel_op op, keel_type type)
 
 static uint8_t aligned_types(void)
 {
-    return (uint8_t)((keel_has_bit(chosen, ALIGNS_FLOATS) ? 1 << KEEL_F32 | 1 << KEEL_F64 : 0) |
-                     (keel_has_bit(chosen, ALIGNS_INTEGERS) ? 1 << KEEL_I32 | 1 << KEEL_I64 : 0));
+    return (uint8_t)(((chosen & LESSER_ALIGNS_FLOATS) ? 1 << KEEL_F32 | 1 << KEEL_F64 : 0) |
+                     ((chosen & LESSER_ALIGNS_INTEGERS) ? 1 << KEEL_I32 | 1 << KEEL_I64 : 0));
 }
 
 static keel_rule lesser_rule(keel_op op, keel_type type, keel_features features)
@@ -115,7 +112,7 @@ static keel_rule lesser_rule(keel_op op, keel_type type, keel_features features)
     const keel_rule rule = host->rule(op, type, features);
     if (!rule.regs || is_lacking(op, type))
         return (keel_rule){0};
-    if (keel_has_bit(chosen, MAKES_ODD_NANS) && is_arithmetic(op, type))
+    if ((chosen & LESSER_MAKES_ODD_NANS) && is_arithmetic(op, type))
         return (keel_rule){
             .regs = operate_with_odd_nans, .clobbers = rule.clobbers, .encoding = encode(op, type)};
     if (keel_family_of(op) < KEEL_FAMILY_LOAD || !keel_has_bit(aligned_types(), type))
@@ -133,6 +130,6 @@ const keel_target *lesser_host(uint64_t choice)
     port = *keel_target_host();
     port.rule = lesser_rule;
     port.aligned_types |= aligned_types();
-    port.has_odd_nans |= keel_has_bit(choice, MAKES_ODD_NANS);
+    port.has_odd_nans |= (choice & LESSER_MAKES_ODD_NANS) != 0;
     return &port;
 }

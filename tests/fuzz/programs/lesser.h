@@ -5,7 +5,15 @@
 
 #include <keel/op.h>
 
-/* `choice` picks the rules. The port lasts until the next call. */
+enum {
+    LESSER_ALIGNS_FLOATS = 1 << 24,
+    LESSER_ALIGNS_INTEGERS = 1 << 25,
+    LESSER_MAKES_ODD_NANS = 1 << 26,
+    LESSER_QUIRKS = LESSER_ALIGNS_FLOATS | LESSER_ALIGNS_INTEGERS | LESSER_MAKES_ODD_NANS,
+};
+
+/* `choice` has these, and below them a bit for each group of rules to take away. The port lasts
+ * until the next call. */
 const keel_target *lesser_host(uint64_t choice);
 
 #endif
