@@ -16,7 +16,7 @@ typedef struct save_case {
 } save_case;
 
 static const save_case cases[] = {
-    {"", 100, false, 3},         {"-1mb", 1, false, 5},         {"-1gb", 1000, false, 1},
+    {"", 100, false, 7},         {"-1mb", 1, false, 5},         {"-1gb", 1000, false, 2},
     {"-shuffled", 100, true, 3}, {"-shuffled-1mb", 1, true, 5}, {"-shuffled-1gb", 1000, true, 1},
 };
 
