@@ -5,6 +5,11 @@
 #   KEEL_DEBIAN_ARCH               Debian's name for the architecture
 #   CMAKE_CROSSCOMPILING_EMULATOR  the qemu-user program
 #
+# where they apply:
+#
+#   KEEL_FROM_SOURCE               true if Debian releases no libraries for the architecture
+#   KEEL_LIBC_PACKAGES             the C library, if its package is not named as the others are
+#
 # and, if Debian has a kernel that QEMU can boot:
 #
 #   KEEL_KERNEL_PACKAGE            the package that depends on the current kernel
@@ -21,13 +26,13 @@ set(CMAKE_EXE_LINKER_FLAGS_INIT -static)
 cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH keel_root)
 set(KEEL_SYSROOT ${keel_root}/build/sysroot/${KEEL_DEBIAN_ARCH})
 
-file(GLOB keel_pc_folders ${KEEL_SYSROOT}/usr/lib/*/pkgconfig)
+file(GLOB keel_pc_folders ${KEEL_SYSROOT}/usr/lib/*/pkgconfig ${KEEL_SYSROOT}/usr/lib/pkgconfig)
 set(ENV{PKG_CONFIG_LIBDIR} "${keel_pc_folders}:${KEEL_SYSROOT}/usr/share/pkgconfig")
 set(ENV{PKG_CONFIG_SYSROOT_DIR} ${KEEL_SYSROOT})
 set(ENV{PKG_CONFIG_PATH} "")
 
 # Debian keeps ffi.h in the architecture's own folder, which its .pc file does not name.
-file(GLOB keel_ffi_header ${KEEL_SYSROOT}/usr/include/*/ffi.h)
+file(GLOB keel_ffi_header ${KEEL_SYSROOT}/usr/include/*/ffi.h ${KEEL_SYSROOT}/usr/include/ffi.h)
 cmake_path(GET keel_ffi_header PARENT_PATH CMAKE_C_STANDARD_INCLUDE_DIRECTORIES)
 
 set(CMAKE_FIND_ROOT_PATH ${KEEL_SYSROOT})

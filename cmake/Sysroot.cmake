@@ -1,4 +1,4 @@
-# Unpacks a target's libraries and kernel from Debian's packages, unless they are there already.
+# Makes a target's libraries and kernel from Debian's packages, unless they are there already.
 # apt works on private state, so the system gains no architecture and nothing needs root.
 # Usage: cmake -D TARGET=aarch64 -P cmake/Sysroot.cmake
 cmake_minimum_required(VERSION 3.25)
@@ -40,7 +40,37 @@ function(write_sources file)
   endif()
   string(REGEX MATCHALL "[^\n]+\n" lines "${output}")
   list(REMOVE_DUPLICATES lines)
+  if(KEEL_FROM_SOURCE)
+    list(TRANSFORM lines REPLACE "^deb " "deb-src ")
+  endif()
   file(WRITE ${file} ${lines})
+endfunction()
+
+function(unpack_binaries)
+  run(apt-get -c conf -qq download ${contents})
+  file(GLOB packages ${apt}/*.deb)
+  foreach(package IN LISTS packages)
+    run(dpkg-deb --extract ${package} ${KEEL_SYSROOT})
+  endforeach()
+endfunction()
+
+# Builds a source package that has a configure script. Options for that follow the name.
+function(build name)
+  file(GLOB folder ${apt}/${name}-*)
+  run(env -C ${folder} ./configure --quiet --host=${KEEL_TRIPLET} --prefix=/usr --disable-shared
+      --disable-dependency-tracking --cache-file=${apt}/answers ${ARGN}
+      "CC=${CMAKE_C_COMPILER} ${CMAKE_C_FLAGS_INIT}" "CFLAGS=-O1 -w")
+  run(make -s -C ${folder} install DESTDIR=${KEEL_SYSROOT})
+endfunction()
+
+function(build_sources)
+  run(apt-get -c conf -qq source libffi jansson xxhash)
+  build(libffi --disable-docs --disable-multi-os-directory --disable-builddir)
+  build(jansson)
+  file(GLOB header ${apt}/xxhash-*/xxhash.h)
+  file(COPY ${header} DESTINATION ${KEEL_SYSROOT}/usr/include)
+  file(WRITE ${KEEL_SYSROOT}/usr/lib/pkgconfig/libxxhash.pc
+       "Name: xxhash\nDescription: The header alone\nVersion: 0\nCflags: -I/usr/include\n")
 endfunction()
 
 message(NOTICE "fetching ${KEEL_DEBIAN_ARCH} packages into ${KEEL_SYSROOT}")
@@ -66,11 +96,11 @@ APT::Architectures { \"${KEEL_DEBIAN_ARCH}\"; };
 ")
 run(apt-get -c conf -qq update)
 
-run(apt-get -c conf -qq download ${contents})
-file(GLOB packages ${apt}/*.deb)
-foreach(package IN LISTS packages)
-  run(dpkg-deb --extract ${package} ${KEEL_SYSROOT})
-endforeach()
+if(KEEL_FROM_SOURCE)
+  build_sources()
+else()
+  unpack_binaries()
+endif()
 
 if(KEEL_KERNEL_PACKAGE)
   # The real package's name holds a version, which changes.

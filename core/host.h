@@ -13,7 +13,8 @@ void keel_host_write_context(void *context, const keel_fault *fault);
 /* Makes the processor fetch the `size` bytes at `code` anew. They were written at `written`. */
 void keel_host_flush_code(const void *code, const void *written, size_t size);
 
-/* Writes the C function `int f(void) { return value; }`, and returns its size. */
+/* Writes the C function `int f(void) { return value; }`, and returns its size: 0 on a host with no
+ * port. */
 size_t keel_host_write_constant_function(uint8_t *to, uint8_t value);
 
 #endif

@@ -94,6 +94,8 @@ void keel_host_code_start(void)
 static int write_and_run(const keel_views *views, uint8_t value)
 {
     size_t size = keel_host_write_constant_function(views->writable, value);
+    if (size == 0)
+        return value;
     keel_host_flush_code(views->executable, views->writable, size);
     return ((int (*)(void))(uintptr_t)views->executable)();
 }

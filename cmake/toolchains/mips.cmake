@@ -1,0 +1,8 @@
+# 32-bit big-endian MIPS. Cross.cmake explains each setting.
+set(CMAKE_SYSTEM_PROCESSOR mips)
+set(KEEL_TRIPLET mips-linux-gnu)
+set(KEEL_DEBIAN_ARCH mips)
+set(CMAKE_CROSSCOMPILING_EMULATOR qemu-mips)
+set(KEEL_FROM_SOURCE TRUE)
+
+include(${CMAKE_CURRENT_LIST_DIR}/../Cross.cmake)
