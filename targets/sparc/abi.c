@@ -63,12 +63,10 @@ static uint8_t *check_stack(keel_buffer *b, const keel_frame *frame, sparc_word 
  * page. Returns with less than a step to go. */
 static uint8_t *probe_pages(uint8_t *p, uint32_t bytes)
 {
-    enum {
-        BACK_IF_NOT_ZERO = 0x12bffffe /* bne .-8 */
-    };
     p = SPARC(load_wide)(p, SCRATCH, G0, 32, bytes / PROBE_STEP);
     p = put3(p, OP_ADD, SP, SP, simm13(-PROBE_STEP));
-    p = put(put3(p, OP_SUB | SETS_CC, SCRATCH, SCRATCH, simm13(1)), BACK_IF_NOT_ZERO);
+    p = put(put3(p, OP_SUB | SETS_CC, SCRATCH, SCRATCH, simm13(1)),
+            SPARC(near_branch)(KEEL_I32, KEEL_NE, false, -8));
     return put3(p, OP_LDUW, G0, SP, simm13(STACK_BIAS));
 }
 

@@ -220,6 +220,13 @@ KEEL_INLINE uint8_t *put_branch(keel_buffer *b, uint8_t *p, sparc_fixup kind, sp
     return p + SPARC(fixup_kinds)[kind].size;
 }
 
+/* Such a branch is mostly taken. */
+sparc_word SPARC(near_branch)(keel_type type, keel_cond cond, bool annuls, int32_t distance)
+{
+    const sparc_word branch = branch_on(type, conds[cond].of_integers) | (annuls ? ANNULS : 0);
+    return with_distance(branch | (IS_64 ? PREDICTS_TAKEN : 0), FIXUP_BRANCH, distance);
+}
+
 uint8_t *SPARC(branch_if_below)(keel_buffer *b, uint8_t *p, keel_label target, sparc_word slot)
 {
     return put_branch(b, p, FIXUP_BRANCH, branch_on((keel_type)WORD_TYPE, COND_LU), target, slot);

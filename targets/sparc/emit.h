@@ -30,6 +30,10 @@ keel_rule SPARC(memory_rule)(keel_op op, keel_type type, keel_features features)
 void SPARC(address)(keel_buffer *b, keel_type type, keel_reg rd, keel_address at);
 uint8_t *SPARC(access)(uint8_t *p, sparc_word opcode, uint32_t rd, keel_address at);
 
+/* unaligned.c */
+void SPARC(load_unaligned)(keel_buffer *b, uint32_t encoding, keel_reg rd);
+void SPARC(store_unaligned)(keel_buffer *b, uint32_t encoding, keel_reg rs, int64_t imm);
+
 /* control.c */
 extern const keel_fixup_kind SPARC(fixup_kinds)[];
 void SPARC(compare)(keel_buffer *b, keel_test test, keel_reg rd);
@@ -42,6 +46,8 @@ void SPARC(resolve)(uint8_t *at, const keel_fixup *fixup, int32_t distance, bool
 void SPARC(fill_with_nops)(uint8_t *at, uint32_t size);
 /* Branches if the last subtraction of words borrowed. `slot` runs either way. */
 uint8_t *SPARC(branch_if_below)(keel_buffer *b, uint8_t *p, keel_label target, sparc_word slot);
+/* A branch within an operation, after a test of integers. */
+sparc_word SPARC(near_branch)(keel_type type, keel_cond cond, bool annuls, int32_t distance);
 uint32_t SPARC(skip_first)(uint32_t word);
 
 /* slots.c */

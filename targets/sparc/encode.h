@@ -43,6 +43,8 @@ enum {
     CROSSING = SP_OFFSET - 16,
 
     OP_LDUW = MEMORY(0x00),
+    OP_LDUB = MEMORY(0x01),
+    OP_STB = MEMORY(0x05),
     OP_STW = MEMORY(0x04),
     OP_LDSW = MEMORY(0x08),
     OP_LDX = MEMORY(0x0b),
@@ -120,6 +122,22 @@ KEEL_INLINE uint32_t operand_for(uint8_t **p, uint32_t width, int64_t value)
         return simm13(value);
     *p = SPARC(load_wide)(*p, OWN_SCRATCH, SCRATCH, width, value);
     return OWN_SCRATCH;
+}
+
+/* ---- Memory ---- */
+
+/* An encoding lacks IS_MEMORY, whose place is taken by the bits that shared code adds. */
+KEEL_INLINE sparc_word opcode_in(uint32_t encoding)
+{
+    return (encoding & OP3_MASK) | IS_MEMORY;
+}
+
+/* `end` is just after the access. */
+KEEL_INLINE uint8_t *note_access(keel_buffer *b, uint8_t *end, uint32_t encoding)
+{
+    if (encoding & KEEL_MAY_TRAP)
+        keel_buffer_note(b, KEEL_NOTE_TRAP, end - 4, KEEL_TRAP_MEMORY);
+    return end;
 }
 
 /* ---- Floats ---- */

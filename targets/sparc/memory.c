@@ -3,9 +3,7 @@
 #include "emit.h"
 
 enum {
-    OP_LDUB = MEMORY(0x01),
     OP_LDUH = MEMORY(0x02),
-    OP_STB = MEMORY(0x05),
     OP_STH = MEMORY(0x06),
     OP_LDSB = MEMORY(0x09),
     OP_LDSH = MEMORY(0x0a),
@@ -70,12 +68,6 @@ void SPARC(address)(keel_buffer *b, keel_type type, keel_reg rd, keel_address at
     keel_buffer_advance(b, type == KEEL_I32 ? tidy(b, p, rd) : p);
 }
 
-/* An encoding lacks IS_MEMORY, whose place is taken by the bits that shared code adds. */
-KEEL_INLINE sparc_word opcode_in(uint32_t encoding)
-{
-    return (encoding & OP3_MASK) | IS_MEMORY;
-}
-
 /* V9 swaps bytes through another address space, whose number takes the place of an immediate. */
 static uint8_t *access_swapped(uint8_t *p, sparc_word opcode, uint32_t rd, terms sum)
 {
@@ -90,16 +82,29 @@ KEEL_INLINE void finish(keel_buffer *b, uint8_t *p, uint32_t encoding, uint32_t 
 {
     p = encoding & KEEL_SWAPPED ? access_swapped(p, opcode_in(encoding), rd, sum)
                                 : put3(p, opcode_in(encoding), rd, sum.rs1, sum.operand);
-    if (encoding & KEEL_MAY_TRAP)
-        keel_buffer_note(b, KEEL_NOTE_TRAP, p - 4, KEEL_TRAP_MEMORY);
-    keel_buffer_advance(b, p);
+    keel_buffer_advance(b, note_access(b, p, encoding));
 }
 
-static void transfer(keel_buffer *b, uint32_t encoding, keel_reg reg, keel_address at)
+KEEL_INLINE void transfer(keel_buffer *b, uint32_t encoding, keel_reg reg, keel_address at)
 {
     uint8_t *p = b->cursor;
     const terms sum = terms_of(&p, at, offset_of(at));
     finish(b, p, encoding, reg, sum);
+}
+
+static void sum_in_own_scratch(keel_buffer *b, keel_address at)
+{
+    SPARC(address)(b, (keel_type)WORD_TYPE, OWN_SCRATCH, at);
+}
+
+static void load(keel_buffer *b, uint32_t encoding, keel_reg reg, keel_address at)
+{
+    if (encoding & KEEL_UNALIGNED) {
+        sum_in_own_scratch(b, at);
+        SPARC(load_unaligned)(b, encoding, reg);
+    } else {
+        transfer(b, encoding, reg, at);
+    }
 }
 
 /* As terms_of, for a store of SCRATCH. */
@@ -112,25 +117,43 @@ KEEL_INLINE terms terms_without_scratch(uint8_t **p, keel_address at)
     return (terms){OWN_SCRATCH, G0};
 }
 
-static void store(keel_buffer *b, uint32_t encoding, keel_reg reg, keel_address at)
+static KEEL_COLD void store_scratch_indexed(keel_buffer *b, uint32_t encoding, keel_address at)
 {
-    if (KEEL_LIKELY(reg != SCRATCH || at.index == KEEL_NO_REG)) {
-        transfer(b, encoding, reg, at);
-        return;
-    }
     uint8_t *p = put3(b->cursor, IS_64 ? OP_STX : OP_STW, SCRATCH, SP, simm13(CROSSING));
     const terms sum = terms_without_scratch(&p, at);
-    p = put3(p, OP_LOAD_WORD, SCRATCH, SP, simm13(CROSSING));
-    finish(b, p, encoding, SCRATCH, sum);
+    finish(b, put3(p, OP_LOAD_WORD, SCRATCH, SP, simm13(CROSSING)), encoding, SCRATCH, sum);
+}
+
+static void store(keel_buffer *b, uint32_t encoding, keel_reg reg, keel_address at)
+{
+    if (encoding & KEEL_UNALIGNED) {
+        sum_in_own_scratch(b, at);
+        SPARC(store_unaligned)(b, encoding, reg, 0);
+    } else if (KEEL_UNLIKELY(reg == SCRATCH) && at.index != KEEL_NO_REG) {
+        store_scratch_indexed(b, encoding, at);
+    } else {
+        transfer(b, encoding, reg, at);
+    }
+}
+
+static uint8_t *load_stored(uint8_t *p, uint32_t encoding, int64_t imm)
+{
+    return SPARC(load_wide)(p, SCRATCH, G0, opcode_in(encoding) == OP_STX ? 64 : 32, imm);
 }
 
 static void store_imm(keel_buffer *b, uint32_t encoding, int64_t imm, keel_address at)
 {
-    uint8_t *p = b->cursor;
-    const terms sum = terms_without_scratch(&p, at);
-    if (imm)
-        p = SPARC(load_wide)(p, SCRATCH, G0, opcode_in(encoding) == OP_STX ? 64 : 32, imm);
-    finish(b, p, encoding, imm ? SCRATCH : G0, sum);
+    if (imm == 0) {
+        store(b, encoding, G0, at);
+    } else if (encoding & KEEL_UNALIGNED) {
+        sum_in_own_scratch(b, at);
+        keel_buffer_advance(b, load_stored(b->cursor, encoding, imm));
+        SPARC(store_unaligned)(b, encoding, SCRATCH, imm);
+    } else {
+        uint8_t *p = b->cursor;
+        const terms sum = terms_without_scratch(&p, at);
+        finish(b, load_stored(p, encoding, imm), encoding, SCRATCH, sum);
+    }
 }
 
 /* ---- Floats ---- */
@@ -173,15 +196,24 @@ static sparc_word opcode_of(keel_op op, keel_type type)
     /* clang-format on */
 }
 
+/* V8 cannot swap bytes in an access, and two bytes are no slower apart than after a test. */
+static uint32_t oddities_taken(keel_op op, keel_type type, keel_features features)
+{
+    if (!is_v9(features))
+        return 0;
+    const bool tests = !keel_type_is_float(type) && keel_access_size(op, type, WORD) >= 4;
+    return KEEL_SWAPPED | (tests ? KEEL_UNALIGNED : 0);
+}
+
 keel_rule SPARC(memory_rule)(keel_op op, keel_type type, keel_features features)
 {
     const sparc_word opcode = opcode_of(op, type);
-    keel_rule rule = {.access = opcode & IS_FLOAT ? transfer_float : transfer,
-                      .takes = is_v9(features) ? KEEL_SWAPPED : 0,
-                      .encoding = opcode & OP3_MASK};
-    if ((opcode & (IS_STORE | IS_FLOAT)) == IS_STORE) {
-        rule.access = store;
-        rule.store_imm = store_imm;
-    }
-    return rule;
+    return (keel_rule){
+        .access = opcode & IS_FLOAT   ? transfer_float
+                  : opcode & IS_STORE ? store
+                                      : load,
+        .store_imm = (opcode & (IS_STORE | IS_FLOAT)) == IS_STORE ? store_imm : NULL,
+        .takes = oddities_taken(op, type, features),
+        .encoding = opcode & OP3_MASK,
+    };
 }

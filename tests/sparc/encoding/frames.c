@@ -7,7 +7,7 @@ TestSuite(frames, .init = start_sparc);
 #define RESERVED BY_WIDTH(176, 88)
 #define SAVE(locals) "save %sp,-" BY_WIDTH("176", "88") "-" #locals ",%sp"
 #define TOUCH "; ld [%sp+" BY_WIDTH("2047", "0") "],%g0"
-#define STEPS(count) "; mov " #count ",%g1; add %sp,-2048,%sp; subcc %g1,1,%g1; bne .-8" TOUCH
+#define STEPS(count) "; mov " #count ",%g1; add %sp,-2048,%sp; subcc %g1,1,%g1; " BY_WIDTH("bne,pt %icc,", "bne ") ".-8" TOUCH
 #define RETURN "ret; restore"
 #define CHECKS .checks_stack = true, .limit = {{8, G4, KEEL_NO_REG, 0, false}}
 #define ROOM BY_WIDTH("ldx [%g4+8],%g5; add %sp,2047,%g1; subcc %g1,%g5,%g1; ", \

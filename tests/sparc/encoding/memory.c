@@ -54,7 +54,7 @@ static keel_address address_of(const struct address_form *form)
 static void check_store_imm(const keel_rule *rule, const char *mnemonic,
                             const struct address_form *form, int32_t imm)
 {
-    const bool is_summed = strcmp(form->operand, "%g1") == 0;
+    const bool is_summed = imm && strcmp(form->operand, "%g1") == 0;
     rule->store_imm(buffer, rule->encoding | KEEL_MAY_TRAP, imm, address_of(form));
     expect("%s; %s", form->before, is_summed ? "add %g5,%g1,%g5" : "");
     if (imm)
@@ -81,7 +81,7 @@ static void check_swapped(keel_op op, keel_type type, const char *mnemonic)
 {
     const keel_rule *rule = rule_of(op, type);
     const char *const addresses[] = {"{a}", "%g5", "{a}+{b}"};
-    cr_assert_eq(rule->takes, KEEL_SWAPPED);
+    cr_assert(rule->takes & KEEL_SWAPPED);
     for (int32_t i = 0; i < 3; i++) {
         draw(KEEL_PTR, type);
         rule->access(buffer, rule->encoding | KEEL_SWAPPED | KEEL_MAY_TRAP, o.d,
@@ -98,6 +98,40 @@ Test(memory, a_swapped_access_goes_through_the_little_endian_address_space)
         for (keel_type type = KEEL_I32; type < KEEL_PTR; type++)
             if (keel_family_of(op) >= KEEL_FAMILY_LOAD && keel_asm_supports(as, op, type))
                 check_swapped(op, type, mnemonics[op][type - KEEL_I32]);
+    verify();
+}
+
+#define IF_ALIGNED(mask, distance) \
+    "add %l0,8,%g5; btst " #mask ",%g5; " BY_WIDTH("be,a,pt %icc,", "be,a ") ".+" #distance "; "
+
+static void emit_unaligned(keel_op op, keel_type type, uint32_t flags)
+{
+    const keel_rule *rule = rule_of(op, type);
+    rule->access(buffer, rule->encoding | KEEL_UNALIGNED | flags, O0, keel_at(L0, 8));
+}
+
+Test(memory, an_unaligned_load_tries_one_access_and_else_loops_over_the_bytes)
+{
+    emit_unaligned(KEEL_OP_LOAD, KEEL_I32, KEEL_SWAPPED | KEEL_MAY_TRAP);
+    expect("%s", BY_WIDTH(IF_ALIGNED(3, 40), IF_ALIGNED(3, 36)) "!" LOAD_I32 "a [%g5]0x88,%o0");
+    expect("%s", "mov 0x80,%o0; !ldub [%g5+3],%g1; cmp %o0,%g0; sll %o0,8,%o0; add %g5,-1,%g5");
+    expect("%s",
+           BY_WIDTH("bge,pt %icc,", "bge ") ".-16; or %o0,%g1,%o0" BY_WIDTH("; signx %o0", ""));
+    if (ARCH == V9) {
+        emit_unaligned(KEEL_OP_LOAD, KEEL_I64, 0);
+        expect("%s",
+               IF_ALIGNED(7, 36) "ldx [%g5],%o0; mov 0x80,%o0; ldub [%g5+0],%g1; cmp %o0,%g0");
+        expect("%s", "sllx %o0,8,%o0; add %g5,1,%g5; bge,pt %xcc,.-16; or %o0,%g1,%o0");
+    }
+    verify();
+}
+
+Test(memory, an_unaligned_store_tries_one_access_and_else_writes_the_last_byte_first)
+{
+    emit_unaligned(KEEL_OP_STORE, KEEL_I32, KEEL_SWAPPED | KEEL_MAY_TRAP);
+    expect("%s", IF_ALIGNED(3, 44) "!sta %o0,[%g5]0x88; !ldub [%g5],%g1; !stb %g1,[%g5]");
+    expect("%s", "srl %o0,24,%g1; !stb %g1,[%g5+3]; srl %o0,16,%g1; stb %g1,[%g5+2]");
+    expect("%s", "srl %o0,8,%g1; stb %g1,[%g5+1]; stb %o0,[%g5+0]");
     verify();
 }
 #endif
