@@ -27,6 +27,7 @@ struct keel_activation {
     keel_activation *outer;
     uintptr_t outer_exit_sp; /* the anchor's words, as the outer activation left them */
     uintptr_t outer_exit_pc;
+    uintptr_t outer_exit_link;
     const keel_interp_frame *exit_frame; /* the interpreted frame that last left the interpreter */
     /* If there is an anchor: where keel_raise goes, and the frame that it keeps. */
     jmp_buf raised;

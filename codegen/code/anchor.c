@@ -40,12 +40,12 @@ static bool walk_interpreted(const keel_activation *activation, keel_frame_visit
     return true;
 }
 
-static bool walk_generated(const keel_heap *heap, keel_addr pc, keel_addr sp,
+static bool walk_generated(const keel_heap *heap, const keel_anchor *link,
                            keel_frame_visitor *visit, void *user)
 {
     keel_machine_frame frame;
-    for (bool found = keel_frame_at_return(heap, pc, sp, &frame);
-         found && !keel_frame_is_stub(&frame); found = keel_frame_step(&frame)) {
+    for (bool found = keel_frame_at_exit(heap, link, &frame); found && !keel_frame_is_stub(&frame);
+         found = keel_frame_step(&frame)) {
         if (!visit_function(&frame.function, frame.pc, visit, user))
             return false;
     }
@@ -55,14 +55,12 @@ static bool walk_generated(const keel_heap *heap, keel_addr pc, keel_addr sp,
 /* An activation holds frames of one tier: the interpreter enters machine code through a new one. */
 void keel_walk(const keel_anchor *anchor, keel_frame_visitor *visit, void *user)
 {
-    keel_addr pc = anchor->exit_pc;
-    keel_addr sp = anchor->exit_sp;
+    keel_anchor link = *anchor;
     keel_host_flush_windows();
     for (const keel_activation *at = anchor->innermost; at; at = at->outer) {
         if (at->exit_frame ? !walk_interpreted(at, visit, user)
-                           : !walk_generated(at->heap, pc, sp, visit, user))
+                           : !walk_generated(at->heap, &link, visit, user))
             return;
-        pc = at->outer_exit_pc;
-        sp = at->outer_exit_sp;
+        link = (keel_anchor){at->outer_exit_sp, at->outer_exit_pc, at->outer_exit_link, at->outer};
     }
 }

@@ -22,13 +22,19 @@ bool keel_frame_at_trap(const keel_heap *heap, const keel_fault *fault, keel_mac
     return open_frame(heap, fault->pc, fault->pc, fault->sp + keel_reserved_bytes(heap), frame);
 }
 
-/* A return address may be just past its function's end. */
-bool keel_frame_at_return(const keel_heap *heap, keel_addr pc, keel_addr sp,
-                          keel_machine_frame *frame)
+/* `sp` is the one that the return gives. A return address may be just past its function's end. */
+static bool open_at_return(const keel_heap *heap, keel_addr pc, keel_addr sp,
+                           keel_machine_frame *frame)
 {
-    frame->link = 0;
-    frame->window = sp - keel_reserved_bytes(heap);
     return open_frame(heap, pc - 1, pc, sp, frame);
+}
+
+/* Its window could be anywhere, as a callee that makes a tail call moves it. */
+bool keel_frame_at_exit(const keel_heap *heap, const keel_anchor *anchor, keel_machine_frame *frame)
+{
+    frame->link = anchor->exit_link;
+    frame->window = 0;
+    return open_at_return(heap, anchor->exit_pc, anchor->exit_sp, frame);
 }
 
 static bool read_word(const keel_machine_frame *frame, keel_addr address, keel_addr *word)
@@ -51,7 +57,8 @@ static bool read_return_address(const keel_machine_frame *frame, keel_addr *pc)
     const keel_windows *windows = &frame->function.code->heap->space->machine->windows;
     if (!windows->saved_bytes)
         return keel_frame_word(frame, KEEL_FUNCTION_RETURN, pc);
-    if (!read_word(frame, frame->window + windows->link_offset, pc))
+    *pc = frame->link;
+    if (frame->window && !read_word(frame, frame->window + windows->link_offset, pc))
         return false;
     *pc += windows->link_skip;
     return true;
@@ -68,8 +75,9 @@ bool keel_frame_step(keel_machine_frame *frame)
     const keel_addr window = is_saved ? frame->top - keel_reserved_bytes(heap) : frame->window;
     keel_addr pc = frame->link;
     if (!(is_saved ? read_return_address(frame, &pc) : pc != 0) ||
-        !keel_frame_at_return(heap, pc, sp, frame))
+        !open_at_return(heap, pc, sp, frame))
         return false;
+    frame->link = 0;
     frame->window = window;
     return true;
 }

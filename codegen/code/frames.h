@@ -5,6 +5,7 @@
 
 #include "code/heap.h"
 
+#include <keel/anchor.h>
 #include <keel/fault.h>
 
 typedef struct keel_machine_frame {
@@ -12,15 +13,15 @@ typedef struct keel_machine_frame {
     keel_addr pc;
     keel_addr sp;
     keel_addr top;    /* the caller's sp at the call */
-    keel_addr link;   /* the link register, which is known only at a trap; else 0 */
-    keel_addr window; /* where its register window is saved, on a machine that has them */
+    keel_addr link;   /* the link register, which is known only at a trap or an exit; else 0 */
+    keel_addr window; /* where its register window is saved, if that is known; else 0 */
 } keel_machine_frame;
 
-/* The frame that stands at a trap, or at a return address with the sp that the return gives. False
- * if `pc` is not in machine code of this heap. */
+/* The frame that stands at a trap, or that has linked itself to an anchor. False if that is not in
+ * machine code of this heap. */
 bool keel_frame_at_trap(const keel_heap *heap, const keel_fault *fault, keel_machine_frame *frame);
-bool keel_frame_at_return(const keel_heap *heap, keel_addr pc, keel_addr sp,
-                          keel_machine_frame *frame);
+bool keel_frame_at_exit(const keel_heap *heap, const keel_anchor *anchor,
+                        keel_machine_frame *frame);
 
 /* Moves to the caller, as it will be when the call has returned. False if that is not Keel's. */
 bool keel_frame_step(keel_machine_frame *frame);

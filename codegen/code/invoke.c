@@ -106,9 +106,11 @@ static keel_status call_on_anchor(const keel_function *function, keel_invocation
     activation.outer = anchor->innermost;
     activation.outer_exit_sp = anchor->exit_sp;
     activation.outer_exit_pc = anchor->exit_pc;
+    activation.outer_exit_link = anchor->exit_link;
     *anchor = (keel_anchor){.innermost = &activation};
     keel_status status = call_unless_raised(&activation, function, cells);
-    *anchor = (keel_anchor){activation.outer_exit_sp, activation.outer_exit_pc, activation.outer};
+    *anchor = (keel_anchor){activation.outer_exit_sp, activation.outer_exit_pc,
+                            activation.outer_exit_link, activation.outer};
     return status;
 }
 

@@ -211,13 +211,16 @@ void keel_lower_link_exit(keel_fast *f, const keel_insn *insn)
     const keel_reg anchor = keel_operand(f, insn->in[0], 0);
     keel_pass(f, insn->in[0], *keel_take_uses(f, 1));
 
-    /* The anchor's two words are the sp and the pc that the call returns with. */
+    /* The anchor's first two words are the sp and the pc that the call returns with. */
     keel_buffer *b = &f->buffer;
     f->exit_label = keel_buffer_label(b);
     f->target->address(b, f->rules.machine_types[KEEL_PTR], scratch, keel_at(f->target->sp, pops));
     keel_emit_transfer(b, store, scratch, keel_at(anchor, 0));
     f->target->label_address(b, scratch, f->exit_label);
     keel_emit_transfer(b, store, scratch, keel_at(anchor, (int32_t)f->fn->word_size));
+    if (f->frame.has_window)
+        keel_emit_transfer(b, store, f->target->window.link,
+                           keel_at(anchor, 2 * (int32_t)f->fn->word_size));
 }
 
 void keel_lower_tail_call(keel_fast *f, const keel_insn *insn)

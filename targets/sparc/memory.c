@@ -199,9 +199,10 @@ static sparc_word opcode_of(keel_op op, keel_type type)
 /* V8 cannot swap bytes in an access, and two bytes are no slower apart than after a test. */
 static uint32_t oddities_taken(keel_op op, keel_type type, keel_features features)
 {
-    if (!is_v9(features))
+    const uint32_t size = keel_access_size(op, type, WORD);
+    if (!is_v9(features) || size == 1)
         return 0;
-    const bool tests = !keel_type_is_float(type) && keel_access_size(op, type, WORD) >= 4;
+    const bool tests = !keel_type_is_float(type) && size >= 4;
     return KEEL_SWAPPED | (tests ? KEEL_UNALIGNED : 0);
 }
 

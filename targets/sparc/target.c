@@ -68,7 +68,7 @@ const keel_target keel_target_sparc32 = {
     .sp = SP,
     .call_target = L7,
     .pins = KEEL_REG_LIST(G4, G3, G2), /* only the globals are the same in every window */
-    .window = {.own = WINDOW, .outs = REGS_FROM(O0, O5), .shift = I0 - O0},
+    .window = {.own = WINDOW, .outs = REGS_FROM(O0, O5), .shift = I0 - O0, .link = I7},
 
     .aligned_types = 1 << KEEL_I32 | 1 << KEEL_I64 | 1 << KEEL_F32 | 1 << KEEL_F64,
     .has_odd_nans = true,

@@ -95,6 +95,7 @@ typedef struct keel_window {
     keel_regs own;
     keel_regs outs;
     uint8_t shift;
+    keel_reg link; /* in an open window, the one that leads back to the caller */
 } keel_window;
 
 /* ---- Operations ---- */

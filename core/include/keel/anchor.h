@@ -12,6 +12,7 @@ typedef struct keel_anchor {
     /* The generated frame that last left for C through keel_call_out. Code writes these two. */
     uintptr_t exit_sp;
     uintptr_t exit_pc;
+    uintptr_t exit_link; /* and on a machine with register windows, that frame's link register */
     keel_activation *innermost;
 } keel_anchor;
 

@@ -96,7 +96,8 @@ Test(memory, a_swapped_access_goes_through_the_little_endian_address_space)
 {
     for (keel_op op = 0; op < KEEL_OP_COUNT; op++)
         for (keel_type type = KEEL_I32; type < KEEL_PTR; type++)
-            if (keel_family_of(op) >= KEEL_FAMILY_LOAD && keel_asm_supports(as, op, type))
+            if (keel_family_of(op) >= KEEL_FAMILY_LOAD && keel_asm_supports(as, op, type) &&
+                keel_access_size(op, type, 8) > 1)
                 check_swapped(op, type, mnemonics[op][type - KEEL_I32]);
     verify();
 }
