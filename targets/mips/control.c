@@ -57,7 +57,7 @@ KEEL_INLINE outcome test_order(uint8_t **p, keel_test test, keel_reg rd)
     const bool exchanges = form & 2;
     if (test.rb == KEEL_NO_REG) {
         const int64_t bound = (int64_t)((uint64_t)test.imm + exchanges);
-        if (fits_imm16(SLTI, bound) && !(exchanges && bound == 0)) {
+        if (fits_imm16(SLTI, bound) && !(is_unsigned && exchanges && bound == 0)) {
             *p = put_i(*p, is_unsigned ? SLTIU : SLTI, rd, test.ra, bound);
             return (outcome){rd, is_inverted != exchanges};
         }

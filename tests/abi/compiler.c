@@ -21,7 +21,15 @@
     X(9, i64) X(10, f64) X(11, i32) X(12, f32) X(13, i32) X(14, f64) X(15, f32) X(16, f32)    \
     X(17, f64) X(18, i32) Y(19, f32)
 
-#define SHAPES(Z) Z(SPLIT_DOUBLE) Z(SPLIT_PAIR) Z(ODD_DOUBLES) Z(SHARED_SLOTS)
+/* Under o32 only leading floats go in float registers, and a pair starts at an even word. */
+#define LEADING_FLOATS(X, Y) X(0, f32) X(1, f32) X(2, f32) X(3, f32) Y(4, f32)
+#define SKIPPED_WORD(X, Y) X(0, f32) X(1, f64) X(2, i32) Y(3, i64)
+#define FLOAT_THEN_WORD(X, Y) X(0, f64) X(1, i32) X(2, f32) Y(3, f64)
+#define WORD_THEN_FLOAT(X, Y) X(0, i32) X(1, f64) X(2, f32) Y(3, i32)
+#define LATE_PAIR(X, Y) X(0, i32) X(1, f32) X(2, i32) X(3, i64) Y(4, i32)
+
+#define SHAPES(Z) Z(LEADING_FLOATS) Z(SKIPPED_WORD) Z(FLOAT_THEN_WORD) Z(WORD_THEN_FLOAT) Z(LATE_PAIR) \
+    Z(SPLIT_DOUBLE) Z(SPLIT_PAIR) Z(ODD_DOUBLES) Z(SHARED_SLOTS)
 
 #define DEFINE(list) DEFINE_IN_C(of_##list, list, )
 #define ROW(list) IN_C(of_##list, list)

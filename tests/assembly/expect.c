@@ -8,8 +8,11 @@
 #include <keel/inspect.h>
 #include <keel/targets.h>
 
-#include <elf.h>
 #include <stdlib.h>
+
+enum {
+    TEXT_OFFSET = 64 /* GNU as puts .text after the ELF header, which is no longer than this */
+};
 
 typedef struct statement {
     uint32_t offset;
@@ -162,7 +165,7 @@ static FILE *assemble(void)
 {
     FILE *source = tmpfile();
     cr_assert_not_null(source);
-    fprintf(source, "%s\n", isa.preamble);
+    fprintf(source, "%s\n.balign %d\n", isa.preamble, TEXT_OFFSET);
     for (uint32_t i = 0; i < expected.count; i++)
         fprintf(source, "%s\n", expected.items[i].text);
 
@@ -172,9 +175,7 @@ static FILE *assemble(void)
     fclose(run_tool((char *[]){ASSEMBLER, strict, to, path, NULL}, source));
     FILE *file = fopen(path, "rb");
     unlink(path);
-    /* GNU as puts .text straight after the header. */
-    const long header = port->machine->word_size == 8 ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr);
-    cr_assert(file && fseek(file, header, SEEK_SET) == 0);
+    cr_assert(file && fseek(file, TEXT_OFFSET, SEEK_SET) == 0);
     return file;
 }
 
@@ -244,7 +245,7 @@ void verify_frames(const frame_case *cases, size_t count, const char *ending)
         cr_expect_eq(frame.depth, cases[i].depth, "frame %zu", i);
         cr_expect_eq(frame.return_depth, frame.calls ? port->machine->word_size : 0, "frame %zu",
                      i);
-        cr_expect(frame.locals == 0 && frame.overflow_depth == 0, "frame %zu", i);
+        cr_expect(frame.locals == 0 && frame.overflow_depth == cases[i].frame.overflow_depth, "frame %zu", i);
         port->enter(buffer, &frame);
         port->leave(buffer, &frame);
         expect("%s; %s; %s", cases[i].enter, cases[i].leave, ending);

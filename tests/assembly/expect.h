@@ -70,7 +70,7 @@ int32_t here(void);
 
 /* ---- Frames, which keep the link register at their top ---- */
 
-/* The overflow label is the frame's first instruction. */
+/* The overflow label is the frame's first instruction. `frame` has the overflow_depth to expect. */
 typedef struct frame_case {
     keel_frame frame;
     uint32_t depth;

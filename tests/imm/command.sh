@@ -23,6 +23,8 @@ done <<'CASES'
 0|--target arm --features none 0x1234|0x1234~2~mov r0, #0x234; orr r0, r0, #0x1000
 0|--target=arm --features=no-movw 0x101|0x101~2~mov r0, #0x1; orr r0, r0, #0x100
 0|--target aarch64 -0x10001|-0x10001~1~movn x0, #0x1, lsl #16
+0|--target mips -2 0x12345|-2~1~addiu $v0, $zero, -2/0x12345~2~lui $v0, 0x1; ori $v0, $v0, 0x2345
+0|--target mips64el 0xffffffffff|0xffffffffff~2~addiu $v0, $zero, -1; dsrl $v0, $v0, 24
 0|--target sparc32 -4096 0x1234|-4096~1~or %g0, -4096, %g1/0x1234~2~sethi %hi(0x1000), %g1; or %g1, 564, %g1
 0|--target sparc64 0xffffffffff|0xffffffffff~2~or %g0, -1, %g1; srlx %g1, 24, %g1
 2|--target arm 0x100000000|keel: '0x100000000' does not fit in the 32 bits of arm

@@ -19,6 +19,9 @@ static const isa isas[] = {
     {"i386", 32, print_x86_load},
     {"arm", 32, print_arm_load},
     {"aarch64", 64, print_aarch64_load},
+    {"mipsel", 32, print_mips_load},
+    {"mips", 32, print_mips_load},
+    {"mips64el", 64, print_mips_load},
     {"sparc64", 64, print_sparc_load},
     {"sparc32", 32, print_sparc_load},
 };

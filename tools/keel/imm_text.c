@@ -4,6 +4,7 @@
 #include <keel/bits.h>
 #include <keel/imm_aarch64.h>
 #include <keel/imm_arm.h>
+#include <keel/imm_mips.h>
 #include <keel/imm_sparc.h>
 #include <keel/imm_x86.h>
 
@@ -106,6 +107,33 @@ void print_aarch64_load(load l)
 {
     uint32_t words[KEEL_AARCH64_MAX_LOAD];
     print_words(words, keel_aarch64_load_imm(l.value, l.width, 0, words), print_aarch64);
+}
+
+static void print_mips(uint32_t word)
+{
+    enum {
+        SPECIAL,
+        LUI = 15
+    };
+    const uint32_t major = field(word, 26, 6);
+    const uint32_t imm16 = field(word, 0, 16);
+    if (major == SPECIAL)
+        printf("ds%cl $v0, $v0, %" PRIu32, field(word, 1, 1) ? 'r' : 'l',
+               field(word, 6, 5) + 32 * field(word, 2, 1));
+    else if (major == KEEL_MIPS_ADDIU)
+        printf("addiu $v0, $zero, %d", (int16_t)imm16);
+    else if (major == KEEL_MIPS_ORI)
+        printf("ori $v0, %s, 0x%" PRIx32, field(word, 21, 5) ? "$v0" : "$zero", imm16);
+    else if (major == LUI)
+        printf("lui $v0, 0x%" PRIx32, imm16);
+    else
+        fputs("dinsu $v0, $v0, 32, 32", stdout);
+}
+
+void print_mips_load(load l)
+{
+    uint32_t words[KEEL_MIPS_MAX_LOAD];
+    print_words(words, keel_mips_load_imm(l.value, l.width, 2, words), print_mips);
 }
 
 /* Only the globals take part, so a register's number is that of its name. */

@@ -15,6 +15,7 @@ typedef struct load {
 void print_x86_load(load l);
 void print_arm_load(load l);
 void print_aarch64_load(load l);
+void print_mips_load(load l);
 void print_sparc_load(load l);
 
 #endif

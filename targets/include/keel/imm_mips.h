@@ -43,8 +43,8 @@ KEEL_API bool keel_mips_split_imm(uint64_t value, uint32_t width, uint32_t *high
 
 /*
  * Writes a sequence that loads `value` into register `rd`, from 1 to 31, and returns its length. It
- * needs no other register, and leaves a 32-bit value sign-extended. Where one or two instructions
- * can do it for a 32-bit value, they do. The words are in the host's byte order.
+ * needs no other register, and leaves a 32-bit value sign-extended. For such a value it is the
+ * shortest.
  */
 KEEL_API uint32_t keel_mips_load_imm(uint64_t value, uint32_t width, uint32_t rd,
                                      uint32_t words[KEEL_MIPS_MAX_LOAD]);

@@ -4,6 +4,7 @@
 #include <keel/bits.h>
 #include <keel/imm_aarch64.h>
 #include <keel/imm_arm.h>
+#include <keel/imm_mips.h>
 #include <keel/imm_sparc.h>
 #include <keel/imm_x86.h>
 
@@ -169,6 +170,24 @@ Test(binutils, what_keel_imm_prints_for_aarch64_assembles_to_the_load)
     }
     say(" | cut -f3\n");
     compare(aarch64, "");
+}
+
+Test(binutils, what_keel_imm_prints_for_mips_assembles_to_the_load)
+{
+    rng r = {9};
+    for (uint32_t width = 32; width <= 64; width += 32) {
+        say("'%s' imm --target mips%sel", KEEL_PROGRAM, width == 64 ? "64" : "");
+        for (int i = 0; i < LOADS; i++) {
+            uint64_t value = wide_sample(&r) & low_bits(width);
+            uint32_t words[KEEL_MIPS_MAX_LOAD];
+            uint32_t count = keel_mips_load_imm(value, width, 2, words);
+            say(" %" PRIu64, value);
+            for (uint32_t at = 0; at < count; at++)
+                expect(words[at], 4);
+        }
+        say(" | cut -f3\n");
+    }
+    compare("mipsel-linux-gnu", "-64 -mips64r2 --no-pad-sections");
 }
 
 Test(binutils, what_keel_imm_prints_for_sparc_assembles_to_the_load)
