@@ -69,7 +69,7 @@ void MIPS(lay_out_frame)(keel_frame *frame)
     frame->locals = 0;
     frame->depth =
         saved_bytes(frame) + (uint32_t)keel_align_up(frame->local_bytes, STACK_ALIGNMENT);
-    frame->overflow_depth = frame->checks_stack && is_small(frame) ? frame->depth : 0;
+    frame->overflow_depth = is_small(frame) ? frame->depth : 0;
     frame->return_depth = frame->calls ? WORD : 0;
 }
 

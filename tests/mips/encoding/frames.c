@@ -18,10 +18,12 @@ Test(frames, a_frame_is_made_and_undone_in_as_few_steps_as_its_size_allows)
 {
     static const frame_case cases[] = {
         {{.calls = false}, 0, "", "jr $31; nop"},
-        {{.local_bytes = 9, .pops = 32}, 16, SP_BY("-16"), RETURN("48")},
-        {{.calls = true}, BY_WIDTH(16, 8), SP_BY("-" ALIGNED) "; " STORE_WORD " " LINK,
+        {{.local_bytes = 9, .pops = 32, .overflow_depth = 16}, 16, SP_BY("-16"), RETURN("48")},
+        {{.calls = true, .overflow_depth = BY_WIDTH(16, 8)}, BY_WIDTH(16, 8),
+         SP_BY("-" ALIGNED) "; " STORE_WORD " " LINK,
          LOAD_WORD " " LINK "; " RETURN(ALIGNED)},
-        {{.saved = KEEL_BIT(S0) | KEEL_BIT(S8) | KEEL_BIT(F0 + 24), .local_bytes = 16, .calls = true},
+        {{.saved = KEEL_BIT(S0) | KEEL_BIT(S8) | KEEL_BIT(F0 + 24), .local_bytes = 16, .calls = true,
+          .overflow_depth = BY_WIDTH(48, 40)},
          BY_WIDTH(48, 40), SP_BY(BY_WIDTH("-48", "-40")) "; " TRANSFER("s"),
          TRANSFER("l") "; " RETURN(BY_WIDTH("48", "40"))},
         {{.local_bytes = 0x10010, .calls = true}, 0x10010 + BY_WIDTH(16, 8),
