@@ -24,7 +24,6 @@ typedef struct ring {
 /* It lies at the start of its own mapping, so that it goes back to the system with the rest. */
 struct keel_slab {
     ring link;
-    keel_stack_pool *pool;
     keel_stack *cold;
     size_t capacity;
     size_t carved; /* the rest have no guard yet */
@@ -68,7 +67,12 @@ static void link_slab(keel_slab *slab, ring *after)
 
 static keel_slab *first_slab(const keel_stack_pool *pool)
 {
-    return pool->slabs.next == &pool->slabs ? NULL : (keel_slab *)pool->slabs.next;
+    return (keel_slab *)pool->slabs.next;
+}
+
+static bool has_slabs(const keel_stack_pool *pool)
+{
+    return pool->slabs.next != &pool->slabs;
 }
 
 static bool is_exhausted(const keel_slab *slab)
@@ -117,7 +121,6 @@ static keel_slab *add_slab(keel_stack_pool *pool, keel_error *error)
         if (capacity == 0)
             return NULL;
     }
-    slab->pool = pool;
     slab->capacity = capacity;
     pool->capacity += capacity;
     link_slab(slab, &pool->slabs);
@@ -133,13 +136,14 @@ static void remove_slab(keel_stack_pool *pool, keel_slab *slab)
     keel_vm_unmap(slab, slab_size(pool, slab->capacity));
 }
 
-static keel_stack *carve(const keel_stack_pool *pool, keel_slab *slab, keel_error *error)
+static keel_stack *carve(keel_stack_pool *pool, keel_slab *slab, keel_error *error)
 {
     uint8_t *guard = (uint8_t *)slab + header_size(slab->capacity) + slab->carved * pool->stride;
     if (keel_vm_guard(guard, pool->options.guard_size, pool->light, error) != KEEL_OK)
         return NULL;
     keel_stack *stack = &slab->stacks[slab->carved++];
     keel_stack_open(stack, guard, pool->options.guard_size, pool->options.stack_size);
+    stack->pool = pool;
     stack->slab = slab;
     stack->catches_overflow = pool->options.catch_overflow;
     return stack;
@@ -148,7 +152,7 @@ static keel_stack *carve(const keel_stack_pool *pool, keel_slab *slab, keel_erro
 static keel_stack *take_from_slab(keel_stack_pool *pool, keel_error *error)
 {
     keel_slab *slab = first_slab(pool);
-    if (!slab || is_exhausted(slab))
+    if (!has_slabs(pool) || is_exhausted(slab))
         slab = add_slab(pool, error);
     if (!slab)
         return NULL;
@@ -240,7 +244,7 @@ static __attribute__((noinline)) void give_back_with_lock(keel_stack_pool *pool,
 
 __attribute__((noinline)) void keel_stack_pool_give_back(keel_stack *stack)
 {
-    keel_stack_pool *pool = stack->slab->pool;
+    keel_stack_pool *pool = stack->pool;
     stack->catches_overflow = pool->options.catch_overflow;
     keel_stack *displaced = swap_with_shelf(pool, stack);
     if (KEEL_UNLIKELY(displaced))
@@ -305,7 +309,7 @@ void keel_stack_pool_free(keel_stack_pool *pool)
 {
     if (!pool)
         return;
-    while (first_slab(pool))
+    while (has_slabs(pool))
         remove_slab(pool, first_slab(pool));
     pthread_mutex_destroy(&pool->lock);
     keel_release(pool->options.allocator, pool);

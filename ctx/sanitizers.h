@@ -45,7 +45,7 @@ KEEL_INLINE void keel_track_switch(keel_track *from, keel_track *to)
 /* For a thread that will never run again. */
 KEEL_INLINE void keel_track_end(keel_track *ended)
 {
-    if (ended->fake_stack) {
+    if (__sanitizer_start_switch_fiber && ended->fake_stack) {
         /* Only leaving a fake stack for good frees it, so this pays it a visit. */
         keel_track here;
         keel_track_switch(&here, ended);

@@ -60,7 +60,7 @@ static __attribute__((noinline)) void free_with_care(keel_stack *stack)
 {
     if (stack->in_call)
         keel_stack_end_call(stack);
-    if (stack->slab) {
+    if (stack->pool) {
         keel_stack_forget_frames(stack);
         keel_stack_pool_give_back(stack);
         return;
@@ -72,7 +72,7 @@ static __attribute__((noinline)) void free_with_care(keel_stack *stack)
 
 void keel_stack_free(keel_stack *stack)
 {
-    if (KEEL_LIKELY(stack && stack->slab && !stack->in_call && !stack->is_watched))
+    if (KEEL_LIKELY(stack && stack->pool && !stack->in_call && !stack->is_watched))
         keel_stack_pool_give_back(stack);
     else if (stack)
         free_with_care(stack);

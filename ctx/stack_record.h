@@ -19,12 +19,15 @@ struct keel_stack {
     uint8_t *base; /* the guard ends here */
     size_t size;
     size_t guard_size;
-    keel_slab *slab;                 /* NULL unless it is a pool's */
-    const keel_allocator *allocator; /* of this record, if it is not */
-    keel_stack *next;                /* among the stacks in a call, or among the free ones */
-    keel_ctx *caller;                /* of the call in progress */
-    unsigned valgrind_id;            /* 0 if valgrind is not watching */
-    bool is_watched;                 /* by valgrind or a sanitizer */
+    keel_stack_pool *pool; /* or NULL */
+    union {
+        keel_slab *slab;                 /* with a pool */
+        const keel_allocator *allocator; /* without one */
+    };
+    keel_stack *next;     /* among the stacks in a call, or among the free ones */
+    keel_ctx *caller;     /* of the call in progress */
+    unsigned valgrind_id; /* 0 if valgrind is not watching */
+    bool is_watched;      /* by valgrind or a sanitizer */
     bool in_call;
     bool catches_overflow;
 };

@@ -114,6 +114,7 @@ static keel_ctx *make_from_list(void *stack, size_t size, const keel_start *star
     ffi_type *types[count + 1];
     uint64_t values[count + 1];
     void *arguments[count + 1];
+    memset(arguments, 0, sizeof arguments);
     for (uint32_t i = 0; i < count; i++)
         values[i] = next_argument(signature->params[i], list);
     const uint32_t passed = keel_ffi_describe(signature->params, count, values, types, arguments);

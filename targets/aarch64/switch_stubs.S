@@ -5,9 +5,10 @@
 function keel_aarch64_start_thread, x30
     hint    #36                     /* bti j */
     mov     x1, x0
-    ldp     x2, x0, [sp, #16]
-    blr     x2
-    udf     #0
+    ldp     x16, x0, [sp, #16]
+    adr     x30, 1f
+    br      x16                     /* a call that never returns would skew the return predictor */
+1:  udf     #0
 end keel_aarch64_start_thread
 
 /* Resumes the keel_ctx at sp with a result of NULL. */

@@ -6,8 +6,10 @@ function keel_x86_start_thread, %rip
     endbr64
     mov     24(%rbx), %rdi
     mov     %rax, %rsi
-    call    *16(%rbx)
-    ud2
+    lea     1f(%rip), %rax
+    push    %rax
+    jmp     *16(%rbx)               /* a call that never returns would skew the return predictor */
+1:  ud2
 end keel_x86_start_thread
 
 /* Resumes the keel_ctx at rsp with a result of NULL. A fault can strike in mid-function, so this

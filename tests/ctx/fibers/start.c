@@ -63,8 +63,8 @@ static double weigh(int32_t a, double b, int64_t c, float d, const char *e, int3
 }
 
 #define MIXED_ARGUMENTS                                                                       \
-    -1, 2.5, INT64_C(3) << 33, 4.25f, "5", 6, INT64_C(-7), 8.0, 9.5f, 10.0, 11.0, 12.0, 13.0, \
-        14.0, 15.0, 16, 17, INT64_C(18) << 32, 19, 20.5f
+    -1, 2.5, INT64_C(3) << 33, 4.25F, "5", 6, INT64_C(-7), 8.0, 9.5F, 10.0, 11.0, 12.0, 13.0, \
+        14.0, 15.0, 16, 17, INT64_C(18) << 32, 19, 20.5F
 
 Test(start, arguments_of_every_type_arrive_in_registers_and_on_the_stack)
 {
