@@ -107,7 +107,10 @@ static uint64_t host_checksum(void)
     return digest(words, KEEL_COUNT(words));
 }
 
-#if __has_attribute(zero_call_used_regs)
+/* GCC 12 crashes if it is asked to zero MIPS's other registers. */
+#if __has_attribute(zero_call_used_regs) && defined __mips__
+#define CLOBBERS_ALL __attribute__((zero_call_used_regs("all-gpr")))
+#elif __has_attribute(zero_call_used_regs)
 #define CLOBBERS_ALL __attribute__((zero_call_used_regs("all")))
 #else
 #define CLOBBERS_ALL
