@@ -54,23 +54,37 @@ function(unpack_binaries)
   endforeach()
 endfunction()
 
-# Builds a source package that has a configure script. Options for that follow the name.
-function(build name)
-  file(GLOB folder ${apt}/${name}-*)
+# Tells pkg-config of a library that was installed by hand.
+function(describe name version libs)
+  file(WRITE ${KEEL_SYSROOT}/usr/lib/pkgconfig/${name}.pc "Name: ${name}\nDescription: ${name}\n"
+       "Version: ${version}\nCflags: -I/usr/include\nLibs: -L/usr/lib ${libs}\n")
+endfunction()
+
+function(build_libffi compiler)
+  file(GLOB folder ${apt}/libffi-*)
   run(env -C ${folder} ./configure --quiet --host=${KEEL_TRIPLET} --prefix=/usr --disable-shared
-      --disable-dependency-tracking --cache-file=${apt}/answers ${ARGN}
-      "CC=${CMAKE_C_COMPILER} ${CMAKE_C_FLAGS_INIT}" "CFLAGS=-O1 -w")
+      --disable-dependency-tracking --disable-docs --disable-multi-os-directory --disable-builddir
+      "CC=${compiler}" "CFLAGS=-O2 -w")
   run(make -s -C ${folder} install DESTDIR=${KEEL_SYSROOT})
+endfunction()
+
+# Its settings for Android suit any Linux, and spare it a slow configuration.
+function(build_jansson compiler)
+  file(GLOB folder ${apt}/jansson-*)
+  file(COPY ${folder}/src/jansson.h ${folder}/android/jansson_config.h
+       DESTINATION ${KEEL_SYSROOT}/usr/include)
+  run(sh -c "${compiler} -O1 -w -DHAVE_STDINT_H -I'${folder}/android' -c '${folder}'/src/*.c &&
+             ${KEEL_TRIPLET}-ar rcs ../usr/lib/libjansson.a *.o")
+  describe(jansson 2 -ljansson)
 endfunction()
 
 function(build_sources)
   run(apt-get -c conf -qq source libffi jansson xxhash)
-  build(libffi --disable-docs --disable-multi-os-directory --disable-builddir)
-  build(jansson)
+  build_libffi("${CMAKE_C_COMPILER} ${CMAKE_C_FLAGS_INIT}")
+  build_jansson("${CMAKE_C_COMPILER} ${CMAKE_C_FLAGS_INIT}")
   file(GLOB header ${apt}/xxhash-*/xxhash.h)
   file(COPY ${header} DESTINATION ${KEEL_SYSROOT}/usr/include)
-  file(WRITE ${KEEL_SYSROOT}/usr/lib/pkgconfig/libxxhash.pc
-       "Name: xxhash\nDescription: The header alone\nVersion: 0\nCflags: -I/usr/include\n")
+  describe(libxxhash 0 "")
 endfunction()
 
 message(NOTICE "fetching ${KEEL_DEBIAN_ARCH} packages into ${KEEL_SYSROOT}")
