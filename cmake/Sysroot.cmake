@@ -73,9 +73,9 @@ function(build_jansson compiler)
   file(GLOB folder ${apt}/jansson-*)
   file(COPY ${folder}/src/jansson.h ${folder}/android/jansson_config.h
        DESTINATION ${KEEL_SYSROOT}/usr/include)
-  file(WRITE ${folder}/src/jansson_private_config.h "#define HAVE_STDINT_H 1\n")
-  run(sh -c "${compiler} -O1 -w -DHAVE_CONFIG_H -I'${folder}/android' -c '${folder}'/src/*.c &&
-             ${KEEL_TRIPLET}-ar rcs ../usr/lib/libjansson.a *.o")
+  file(WRITE ${folder}/android/jansson_private_config.h "#define HAVE_STDINT_H 1\n")
+  run(sh -c "cd '${folder}' && ${compiler} -O1 -w -DHAVE_CONFIG_H -Iandroid -Isrc -c src/*.c &&
+             ${KEEL_TRIPLET}-ar rcs '${KEEL_SYSROOT}/usr/lib/libjansson.a' *.o")
   describe(jansson 2 -ljansson)
 endfunction()
 
