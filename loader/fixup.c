@@ -13,27 +13,37 @@ const keel_reloc_kind *keel_image_reloc_kind(const keel_machine *machine, const 
     return NULL;
 }
 
-static const keel_reloc_kind *read_reloc(const image_contents *contents,
-                                         const keel_machine *machine, size_t row,
-                                         image_reloc *reloc)
+/* Goes through every relocation, with its object and its kind. */
+typedef struct reloc_cursor {
+    const image_contents *contents;
+    const keel_machine *machine;
+    image_object object;
+    image_reloc reloc;
+    const keel_reloc_kind *kind;
+    size_t next_object;
+    size_t next_row;
+    size_t object_end; /* the row after its last */
+} reloc_cursor;
+
+static bool next_reloc(reloc_cursor *c)
 {
-    IMAGE_READ_ROW(contents, IMAGE_RELOCS, row, reloc);
-    return keel_image_reloc_kind(machine, image_string(contents, reloc->kind));
+    while (c->next_row == c->object_end) {
+        if (c->next_object == image_row_count(c->contents, IMAGE_OBJECTS))
+            return false;
+        IMAGE_READ_ROW(c->contents, IMAGE_OBJECTS, c->next_object++, &c->object);
+        c->object_end += (size_t)c->object.reloc_count;
+    }
+    IMAGE_READ_ROW(c->contents, IMAGE_RELOCS, c->next_row++, &c->reloc);
+    c->kind = keel_image_reloc_kind(c->machine, image_string(c->contents, c->reloc.kind));
+    return true;
 }
 
 bool keel_image_has_absolute_relocs(const image_contents *contents, const keel_machine *machine,
                                     image_segment_id segment)
 {
-    size_t row = 0;
-    for (size_t i = 0; i < image_row_count(contents, IMAGE_OBJECTS); i++) {
-        image_object object;
-        IMAGE_READ_ROW(contents, IMAGE_OBJECTS, i, &object);
-        for (size_t end = row + (size_t)object.reloc_count; row < end; row++) {
-            image_reloc reloc;
-            if (object.segment == segment &&
-                !read_reloc(contents, machine, row, &reloc)->pc_relative)
-                return true;
-        }
+    for (reloc_cursor c = {.contents = contents, .machine = machine}; next_reloc(&c);) {
+        if (c.object.segment == segment && !c.kind->pc_relative)
+            return true;
     }
     return false;
 }
@@ -53,21 +63,14 @@ keel_status keel_image_apply_relocs(const image_contents *contents, const keel_m
                                     const image_segment segments[SEGMENT_COUNT],
                                     image_reloc_choice choice, keel_error *error)
 {
-    size_t row = 0;
-    for (size_t i = 0; i < image_row_count(contents, IMAGE_OBJECTS); i++) {
-        image_object object;
-        IMAGE_READ_ROW(contents, IMAGE_OBJECTS, i, &object);
-        for (size_t end = row + (size_t)object.reloc_count; row < end; row++) {
-            image_reloc reloc;
-            const keel_reloc_kind *kind = read_reloc(contents, machine, row, &reloc);
-            if (choice == ABSOLUTE_RELOCS && kind->pc_relative)
-                continue;
-            if (!apply(kind, &reloc, &object, segments, machine->word_size))
-                return keel_fail(error, KEEL_LIMIT,
-                                 "object \"%.200s\", offset %" PRIu64
-                                 ": the target is out of reach of a %s",
-                                 image_string(contents, object.name), reloc.offset, kind->name);
-        }
+    for (reloc_cursor c = {.contents = contents, .machine = machine}; next_reloc(&c);) {
+        if (choice == ABSOLUTE_RELOCS && c.kind->pc_relative)
+            continue;
+        if (!apply(c.kind, &c.reloc, &c.object, segments, machine->word_size))
+            return keel_fail(error, KEEL_LIMIT,
+                             "object \"%.200s\", offset %" PRIu64
+                             ": the target is out of reach of a %s",
+                             image_string(contents, c.object.name), c.reloc.offset, c.kind->name);
     }
     return KEEL_OK;
 }
