@@ -225,6 +225,8 @@ bool is_private_page(keel_addr address)
         FILE_PAGE = 61,
         PRESENT = 63
     };
+    if (user_emulator())
+        return false;
     uint64_t entry;
     off64_t offset = (off64_t)(address / keel_vm_page_size() * sizeof entry);
     int file = open("/proc/self/pagemap", O_RDONLY);

@@ -65,7 +65,8 @@ void assert_nothing_left(const keel_space *space);
 /* The permissions of the mapping that holds `address`, such as "r-xp". */
 const char *permissions_at(keel_addr address);
 
-/* Whether the page has been copied, or was never a file's. */
+/* Whether the page has been copied, or was never a file's. Only a kernel can tell: qemu-user's
+ * pagemap has the emulator's addresses and byte order, so there the answer is always no. */
 bool is_private_page(keel_addr address);
 
 /* An allocator that refuses one request: the one that takes `countdown` to 0. */
