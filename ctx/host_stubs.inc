@@ -3,7 +3,7 @@
 
     .macro  function name, link, exported=0
     .globl  \name
-    .if     !\exported
+    .ifeq   \exported
     .hidden \name
     .endif
     .type   \name, %function

@@ -32,7 +32,23 @@ function(keel_test name)
   endif()
 endfunction()
 
-keel_add_folders(${CMAKE_CURRENT_SOURCE_DIR} EXCEPT bench kernel)
+set(left_out bench kernel leon3)
+if(NOT KEEL_HOST_TARGET)
+  # All that these test is the machine code of the host's port.
+  list(APPEND left_out asm islands)
+endif()
+
+# Drops from a list of ways to run code those that need a port, if the host has none.
+macro(keel_keep_runnable ways)
+  if(NOT KEEL_HOST_TARGET)
+    list(FILTER ${ways} INCLUDE REGEX "^interp")
+  endif()
+endmacro()
+
+keel_add_folders(${CMAKE_CURRENT_SOURCE_DIR} EXCEPT ${left_out})
+if(KEEL_HOST_TARGET STREQUAL "sparc32" AND CMAKE_CROSSCOMPILING AND NOT KEEL_UCONTEXT)
+  add_subdirectory(leon3)
+endif()
 if(KEEL_BOARD)
   add_subdirectory(kernel)
 endif()

@@ -8,5 +8,6 @@ set(KEEL_FROM_SOURCE TRUE)
 set(CMAKE_C_FLAGS_INIT -m32)
 set(CMAKE_ASM_FLAGS_INIT -m32)
 set(KEEL_LIBC_PACKAGES libc6-dev-sparc-sparc64-cross gcc-multilib-sparc64-linux-gnu)
+set(KEEL_BOARD_PACKAGE qemu-system-sparc) # for tests/leon3
 
 include(${CMAKE_CURRENT_LIST_DIR}/../Cross.cmake)

@@ -32,6 +32,9 @@ struct keel_activation {
     /* If there is an anchor: where keel_raise goes, and the frame that it keeps. */
     jmp_buf raised;
     uintptr_t stack_mark;
+#ifdef KEEL_HOST_PROCESSOR
+    jmp_buf faulted; /* see ir/interp_guard.h */
+#endif
 };
 
 /* As keel_invoke for an exported function, but a trap leaves `error` alone. */

@@ -85,12 +85,22 @@ static KEEL_COLD keel_status trap(keel_invocation *invocation, keel_cause cause,
     return KEEL_TRAPPED;
 }
 
+#ifdef KEEL_HOST_PROCESSOR
+#define LANDING &activation->faulted
+#define LAND_IN_RUN()
+#define HAS_LANDED() _setjmp(activation->faulted)
+#else
+#define LANDING memory_fault
+#define LAND_IN_RUN() LANDING : return faulted()
+#define HAS_LANDED() false
+
 /* Opaque, so that the compiler cannot have the status waiting in a register at a guarded access. */
 static KEEL_COLD keel_status faulted(void)
 {
     volatile keel_status status = KEEL_TRAPPED;
     return status;
 }
+#endif
 
 KEEL_INLINE const uint8_t *function_of(const keel_code *code, uint32_t symbol)
 {
@@ -197,7 +207,7 @@ KEEL_INLINE const uint8_t *function_of(const keel_code *code, uint32_t symbol)
 #define PLAIN(access) access
 #define GUARDED(access)                  \
     invocation->trap_pc = (uintptr_t)ip; \
-    KEEL_GUARDED(access, memory_fault)
+    KEEL_GUARDED(access, LANDING)
 
 #define LOAD(label, name, type, HOW, reversed)                                                    \
     label : {                                                                                     \
@@ -409,14 +419,20 @@ ret:
 explicit_trap:
     return trap(invocation, WORD(1), ip);
 
-memory_fault:
-    return faulted();
+    LAND_IN_RUN();
+}
+
+static keel_status run_guarded(keel_activation *activation, keel_interp_frame *frame)
+{
+    if (HAS_LANDED())
+        return KEEL_TRAPPED;
+    return run(activation, frame);
 }
 
 keel_status keel_interp_run(keel_activation *activation, keel_interp_frame *frame)
 {
     keel_invocation *invocation = activation->invocation;
-    keel_status status = run(activation, frame);
+    keel_status status = run_guarded(activation, frame);
     if (status != KEEL_TRAPPED)
         invocation->trap_pc = 0;
     else if (invocation->cause == KEEL_TRAP_NONE)

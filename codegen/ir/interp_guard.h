@@ -2,11 +2,31 @@
  *
  * Each guarded access notes, in a section of its own, where its instructions are and where to go if
  * one of them faults. The listener then changes only the pc. So nothing is kept by thread or by
- * stack, a guard costs no instruction, and a fault anywhere else is left alone. */
+ * stack, a guard costs no instruction, and a fault anywhere else is left alone.
+ *
+ * A host with no port cannot read the pc. There a thread notes that it is in an access, and the
+ * listener leaves by a long jump. */
 #ifndef KEEL_IR_INTERP_GUARD_H
 #define KEEL_IR_INTERP_GUARD_H
 
 #include <keel/fault.h>
+
+#ifdef KEEL_HOST_PROCESSOR /* which only a host with no port defines */
+
+#include <setjmp.h>
+
+/* Where a fault of this thread lands; NULL for nowhere. It is a call, as a fiber may change threads.
+ */
+void keel_guard_with(jmp_buf *landing);
+
+#define KEEL_GUARDED(access, landing) \
+    do {                              \
+        keel_guard_with(landing);     \
+        access;                       \
+        keel_guard_with(NULL);        \
+    } while (0)
+
+#else
 
 typedef struct keel_guard {
     uintptr_t start;
@@ -33,6 +53,8 @@ typedef struct keel_guard {
                      : landing);                           \
     } while (0)
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+#endif
 
 /* A keel_fault_listener's work, for the interpreter. */
 bool keel_interp_take_fault(keel_fault *fault);

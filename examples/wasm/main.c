@@ -264,7 +264,7 @@ int main(int argc, char **argv)
     wasm_command_line line = {.repeat = 1};
     line.options = (wasm_options){.target = keel_target_host(),
                                   .space = space,
-                                  .tier = KEEL_TIER_FAST,
+                                  .tier = keel_target_host() ? KEEL_TIER_FAST : KEEL_TIER_INTERP,
                                   .features = space->features};
     read_arguments(chosen, argc - 1, argv + 1, &line);
     if (line.options.target != keel_target_host())

@@ -1,5 +1,6 @@
 # Each stage of the kit, on each tier. The closing count shows that the run was not cut short.
 set(ways interp fast fast_no_features)
+keel_keep_runnable(ways)
 set(options_interp --tier interp)
 set(options_fast --tier fast)
 set(options_fast_no_features --tier fast --features none)

@@ -2,6 +2,7 @@
 #include "pair.h"
 
 #include <keel/fiber.h>
+#include <keel/machine.h>
 
 #include <criterion/criterion.h>
 
@@ -131,6 +132,11 @@ static NOINLINE void *const *callers_frame(void *const *frame)
 #if defined(__arm__) && !defined(__clang__)
     /* In a function that calls another, GCC points at the return address, a word above the link. */
     frame--;
+#elif defined(__sparc__)
+    /* The link is the %fp of a saved window, which on V9 lacks the bias. */
+    keel_host_flush_windows();
+    const uintptr_t link = (uintptr_t)frame[14];
+    return (void *const *)(link % 2 ? link + 2047 : link);
 #endif
     return *frame;
 }
@@ -156,6 +162,8 @@ Test(backtrace, chain_of_frame_pointers_ends_with_the_entry)
 {
 #if defined(__thumb__) && !defined(__clang__)
     cr_skip_test("GCC's Thumb frames form no chain");
+#elif defined(__mips__)
+    cr_skip_test("MIPS frames form no chain");
 #elif defined(KEEL_HOST_USES_UCONTEXT)
     cr_skip_test("makecontext does not clear the frame pointer");
 #endif

@@ -63,8 +63,10 @@ function(keel_program name)
     endif()
   endif()
 
+  set(tiers interp fast)
+  keel_keep_runnable(tiers)
   foreach(way run snapshot)
-    foreach(tier interp fast)
+    foreach(tier IN LISTS tiers)
       add_test(NAME program-${name}-${way}-${tier}
         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check.sh ${stem} ${arg_WORK} ${way} ${tier}
                 ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:keel-wasm>)

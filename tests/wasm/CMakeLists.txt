@@ -17,6 +17,7 @@ set(ways interp fast fast-plain)
 if(CMAKE_SIZEOF_VOID_P EQUAL 8)
   list(APPEND ways interp-checks fast-checks)
 endif()
+keel_keep_runnable(ways)
 foreach(way IN LISTS ways)
   # qemu-user translates keel-wasm anew for each process, but keeps 48 MB for every memory with
   # guards that a process ever had.
