@@ -62,6 +62,10 @@ typedef struct keel_layout {
  * used is not bound. */
 bool keel_buffer_lay_out(keel_buffer *b, uint32_t origin, keel_layout *layout);
 
+/* For a port that has delay slots: the bytes that a fixup, which resolves to `size`, can give up
+ * so that the next instruction is in its slot. */
+uint32_t keel_buffer_slot_gain(const keel_buffer *b, uint32_t index, uint32_t size);
+
 /* These come after keel_buffer_lay_out. */
 void keel_buffer_write(const keel_buffer *b, uint8_t *to);
 

@@ -8,7 +8,7 @@ enum {
     CHUNK = 32
 };
 
-bool keel_buffer_lay_out(keel_buffer *b, uint32_t origin, keel_layout *layout)
+KEEL_INLINE bool lay_out(keel_buffer *b, uint32_t origin, keel_layout *layout, bool has_slots)
 {
     const keel_fixup_kind *kinds = b->target->fixup_kinds;
     const keel_mark *labels = b->labels.items;
@@ -17,6 +17,8 @@ bool keel_buffer_lay_out(keel_buffer *b, uint32_t origin, keel_layout *layout)
     uint32_t saved = 0;
     layout->alignment = b->target->function_alignment;
 
+    /* A last fixup stands for the end, so that every mark has one after it. */
+    fixups[count].offset = keel_buffer_size(b);
     for (uint32_t i = 0; i < count; i++) {
         keel_fixup *fixup = &fixups[i];
         const uint32_t here = fixup->offset - saved;
@@ -41,14 +43,25 @@ bool keel_buffer_lay_out(keel_buffer *b, uint32_t origin, keel_layout *layout)
             (distance >= kind->short_back) & (distance - gain <= kind->short_forward);
         fixup->size = kind->size;
         saved += (uint32_t)gain & -(uint32_t)is_near;
+        if (has_slots)
+            saved += keel_buffer_slot_gain(b, i, is_near ? kind->short_size : kind->size);
     }
 
-    /* A last fixup stands for the end, so that every mark has one after it. */
-    const uint32_t end = (uint32_t)(b->cursor - b->bytes.items);
-    fixups[count].offset = end;
     fixups[count].saved = saved;
-    layout->size = end - saved;
+    layout->size = fixups[count].offset - saved;
     return true;
+}
+
+static __attribute__((noinline)) bool lay_out_with_slots(keel_buffer *b, uint32_t origin,
+                                                         keel_layout *layout)
+{
+    return lay_out(b, origin, layout, true);
+}
+
+bool keel_buffer_lay_out(keel_buffer *b, uint32_t origin, keel_layout *layout)
+{
+    return KEEL_UNLIKELY(b->target->delay_slots) ? lay_out_with_slots(b, origin, layout)
+                                                 : lay_out(b, origin, layout, false);
 }
 
 /* The runs between fixups are short, and copying past their ends saves a mispredicted branch. */

@@ -1,4 +1,4 @@
-/* Finds work for delay slots: before the branch as it is emitted, or else where it leads. */
+/* Finds work for delay slots: before the branch as it is emitted, or else on a path after it. */
 #include "emit/buffer.h"
 
 enum {
@@ -108,7 +108,7 @@ uint32_t keel_buffer_fill_slot(keel_buffer *b, uint8_t **at, uint64_t reads, uin
     return word;
 }
 
-/* ---- From the target ---- */
+/* ---- From after the branch ---- */
 
 /* Whether one of `count` records, which are in order and each start with a mark, is at `offset`. */
 static bool has_record_at(const void *records, size_t size, uint32_t count, uint32_t offset)
@@ -126,14 +126,18 @@ static bool has_record_at(const void *records, size_t size, uint32_t count, uint
     return false;
 }
 
-/* Whether an instruction is at `mark`, and would mean the same anywhere else. */
-static bool can_be_copied(const keel_buffer *b, keel_mark mark)
+static bool has_note_at(const keel_buffer *b, keel_note_kind kind, uint32_t offset)
+{
+    return has_record_at(b->notes[kind].items, sizeof(keel_note), b->notes[kind].count, offset);
+}
+
+/* Whether an instruction is at `mark`, and would mean the same in a slot. */
+static bool suits_slot(const keel_buffer *b, keel_mark mark)
 {
     if (b->fixups.items[mark.fixups_before].offset == mark.offset)
         return false;
     for (keel_note_kind kind = 0; kind < KEEL_NOTE_KINDS; kind++)
-        if (has_record_at(b->notes[kind].items, sizeof(keel_note), b->notes[kind].count,
-                          mark.offset))
+        if (has_note_at(b, kind, mark.offset))
             return false;
     const keel_delay_slots *slots = b->target->delay_slots;
     const uint32_t word = word_at(b, b->bytes.items + mark.offset);
@@ -141,10 +145,37 @@ static bool can_be_copied(const keel_buffer *b, keel_mark mark)
            word != slots->nop && slots->effects(word).mobility == KEEL_WORD_MOVABLE;
 }
 
+/* What the code at `mark` does not need. A trap needs only what leads to the caller's frame. */
+static uint64_t dead_at(const keel_buffer *b, keel_mark mark)
+{
+    const keel_target *target = b->target;
+    const keel_delay_slots *slots = target->delay_slots;
+    const bool traps =
+        has_note_at(b, KEEL_NOTE_TRAP, mark.offset) &&
+        slots->effects(word_at(b, b->bytes.items + mark.offset)).mobility == KEEL_WORD_FIXED;
+    return slots->scratch | (traps ? target->classes[target->class_of[KEEL_PTR]].allocatable : 0);
+}
+
+/* A branch back is likely to be taken, so its slot is better filled from its target. */
+uint32_t keel_buffer_slot_gain(const keel_buffer *b, uint32_t index, uint32_t size)
+{
+    const keel_delay_slots *slots = b->target->delay_slots;
+    const keel_fixup *fixup = &b->fixups.items[index];
+    const uint8_t *branch = b->bytes.items + fixup->offset;
+    const keel_mark next = {fixup->offset + fixup->size, index + 1};
+    const keel_mark target = b->labels.items[fixup->label];
+    if (size != 2 * WORD || target.offset <= next.offset ||
+        word_at(b, branch + WORD) != slots->nop || !slots->is_conditional(word_at(b, branch)) ||
+        !suits_slot(b, next))
+        return 0;
+    const keel_effects own = slots->effects(word_at(b, b->bytes.items + next.offset));
+    return own.reads & slots->memory || own.writes & ~dead_at(b, target) ? 0 : WORD;
+}
+
 void keel_buffer_fill_from_targets(const keel_buffer *b, uint8_t *code)
 {
     const keel_delay_slots *slots = b->target->delay_slots;
-    for (uint32_t i = 0; slots->skip_first && i < b->fixups.count; i++) {
+    for (uint32_t i = 0; i < b->fixups.count; i++) {
         const keel_fixup *fixup = &b->fixups.items[i];
         uint8_t *branch = code + (fixup->offset - fixup->saved);
         const uint32_t size = fixup->size - (fixup[1].saved - fixup->saved);
@@ -153,7 +184,7 @@ void keel_buffer_fill_from_targets(const keel_buffer *b, uint8_t *code)
             continue;
         const uint32_t further = slots->skip_first(word_at(b, branch));
         const keel_mark target = b->labels.items[fixup->label];
-        if (further && can_be_copied(b, target)) {
+        if (further && suits_slot(b, target)) {
             set_word(b, branch, further);
             set_word(b, branch + WORD, word_at(b, b->bytes.items + target.offset));
         }

@@ -119,4 +119,16 @@ static mips_word skip_first(mips_word word)
     return (major == REGIMM && !(word & LINKS)) || major == COP1 ? further | IS_LIKELY : 0;
 }
 
-const keel_delay_slots MIPS(delay_slots) = {OP_NOP, effects, skip_first};
+static bool is_conditional(mips_word word)
+{
+    return (word & ~0xffffU) != OP_B && skip_first(word);
+}
+
+const keel_delay_slots MIPS(delay_slots) = {
+    .nop = OP_NOP,
+    .effects = effects,
+    .memory = MEMORY,
+    .scratch = 1 << SCRATCH | 1 << OWN_SCRATCH | HI_AND_LO | FLOAT_CONDITION,
+    .is_conditional = is_conditional,
+    .skip_first = skip_first,
+};

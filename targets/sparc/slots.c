@@ -86,4 +86,16 @@ static keel_effects effects(uint32_t word)
     return (keel_effects){.mobility = word == ILLTRAP ? KEEL_WORD_FIXED : KEEL_WORD_HAS_SLOT};
 }
 
-const keel_delay_slots SPARC(delay_slots) = {NOP, effects, SPARC(skip_first)};
+static bool is_conditional(uint32_t word)
+{
+    return SPARC(skip_first)(word) != 0;
+}
+
+const keel_delay_slots SPARC(delay_slots) = {
+    .nop = NOP,
+    .effects = effects,
+    .memory = MEMORY_STATE,
+    .scratch = 1 << SCRATCH | 1 << OWN_SCRATCH | FLAGS,
+    .is_conditional = is_conditional,
+    .skip_first = SPARC(skip_first),
+};

@@ -136,19 +136,60 @@ Test(filling, an_instruction_that_is_patched_later_is_not_copied)
     cr_assert_eq(toy_word_at(&t, 1), TOY_NOP);
 }
 
+/* A branch over `next` to the halt. Returns whether `next` is in its slot. */
+static bool takes_next(uint32_t next, bool halt_is_trap)
+{
+    const keel_label end = keel_buffer_label(b);
+    toy_branch(&t, 0, end);
+    toy_emit(&t, next);
+    keel_buffer_bind(b, end);
+    if (halt_is_trap)
+        keel_buffer_note(b, KEEL_NOTE_TRAP, b->cursor, KEEL_TRAP_UNREACHABLE);
+    toy_finish(&t);
+    cr_assert_eq(toy_word_at(&t, 0), toy_word(TOY_BRANCH, 0, 0, (int32_t)t.size - 1));
+    return toy_word_at(&t, 1) == next;
+}
+
+Test(filling, an_empty_slot_gives_way_to_a_write_of_a_scratch_register)
+{
+    cr_assert(takes_next(toy_word(TOY_ADD, TOY_SCRATCH, 1, 1), false));
+}
+
+Test(filling, an_empty_slot_stays_before_a_write_that_the_target_may_see)
+{
+    cr_assert(!takes_next(WORK, false));
+}
+
+Test(filling, the_slot_of_a_branch_to_a_trap_gives_way_to_any_arithmetic)
+{
+    cr_assert(takes_next(WORK, true));
+}
+
+Test(filling, a_load_never_runs_before_the_branch_that_guards_it)
+{
+    cr_assert(!takes_next(toy_word(TOY_LOAD, TOY_SCRATCH, 0, 0), true));
+}
+
+Test(filling, a_store_never_runs_before_the_branch_that_guards_it)
+{
+    cr_assert(!takes_next(toy_word(TOY_STORE, 0, 1, 0), true));
+}
+
 /* ---- Random programs ---- */
 
 enum {
     BLOCKS = 24,
-    FUEL = TOY_REGS - 1, /* each branch back takes one from this register, and tests it */
+    FUEL = TOY_SCRATCH - 1, /* each branch back takes one from this register, and tests it */
 };
 
 static void random_instruction(toy *program, rng *r)
 {
     const toy_op op = TOY_ADD + below(r, TOY_BRANCH - TOY_ADD);
     const uint32_t rd = below(r, FUEL);
-    const uint32_t ra = below(r, TOY_REGS);
+    const uint32_t ra = one_in(r, 3) ? TOY_SCRATCH : below(r, TOY_SCRATCH);
     const int32_t imm = (int32_t)below(r, TOY_CELLS);
+    if (ra == TOY_SCRATCH)
+        toy_emit(program, toy_word(TOY_MIX, ra, below(r, TOY_SCRATCH), imm));
     if (op >= TOY_LOAD && one_in(r, 3))
         keel_buffer_note(&program->buffer, KEEL_NOTE_TRAP, program->buffer.cursor, 1);
     toy_emit(program, toy_word(op, rd, ra, op == TOY_ADD ? imm - 2 : imm));

@@ -17,9 +17,13 @@ static fields decode(uint32_t word)
 
 /* ---- The back end ---- */
 
+enum {
+    MEMORY = 1 << TOY_REGS
+};
+
 static keel_effects effects(uint32_t word)
 {
-    const uint64_t memory = KEEL_BIT(TOY_REGS);
+    const uint64_t memory = MEMORY;
     const fields f = decode(word);
     switch (f.op) {
     case TOY_ADD:
@@ -39,6 +43,11 @@ static uint32_t skip_first(uint32_t word)
 {
     const fields f = decode(word);
     return f.op == TOY_BRANCH ? toy_word(TOY_BRANCH_LIKELY, 0, f.ra, f.imm + 1) : 0;
+}
+
+static bool is_conditional(uint32_t word)
+{
+    return decode(word).op == TOY_BRANCH;
 }
 
 static void put(uint8_t *at, uint32_t word)
@@ -63,9 +72,11 @@ static const keel_fixup_kind branch_kind = {12, 8, INT32_MIN, INT32_MAX, 0};
 static const keel_target target = {
     .machine = &(const keel_machine){.byte_order = KEEL_BIG_ENDIAN,
                                      .reloc_kinds = &(const keel_reloc_kind){.size = 8}},
+    .classes = {{.allocatable = (1 << TOY_SCRATCH) - 1}},
     .function_alignment = 4,
     .fixup_kinds = &branch_kind,
-    .delay_slots = &(const keel_delay_slots){TOY_NOP, effects, skip_first},
+    .delay_slots = &(const keel_delay_slots){TOY_NOP, effects, MEMORY, 1 << TOY_SCRATCH,
+                                             is_conditional, skip_first},
     .resolve = resolve,
     .fill_with_nops = fill_with_nops,
 };
@@ -93,6 +104,7 @@ void toy_branch(toy *t, uint32_t ra, keel_label label)
     const uint32_t slot =
         t->fills ? keel_buffer_fill_slot(&t->buffer, &at, KEEL_BIT(ra), 0) : TOY_NOP;
     keel_buffer_fixup(&t->buffer, at, 0, ra, label);
+    put(at, toy_word(TOY_BRANCH, 0, ra, 0));
     put(at + 4, slot);
     keel_buffer_advance(&t->buffer, at + branch_kind.size);
 }
@@ -124,7 +136,7 @@ typedef struct state {
 static void observe(state *s)
 {
     for (size_t i = 0; i < KEEL_COUNT(s->values); i++)
-        s->hash = s->hash * 1000003 + s->values[i];
+        s->hash = s->hash * 1000003 + (i == TOY_SCRATCH ? 0 : s->values[i]);
 }
 
 static void execute(const toy *t, state *s, uint32_t pc)

@@ -5,7 +5,8 @@
 #include "emit/buffer.h"
 
 enum {
-    TOY_REGS = 8,
+    TOY_REGS = 9,
+    TOY_SCRATCH = TOY_REGS - 1,
     TOY_CELLS = 4,
     TOY_NOP = 0,
     TOY_RELOC_PAIR = 0, /* a relocation of two words */

@@ -2,7 +2,8 @@
  * takes the branch. The port says what its words do, and shared code finds work for the slots.
  *
  * A slot is filled as its branch is emitted, with an instruction from shortly before it. One that
- * is still a nop when the labels are resolved takes a copy of the instruction that it leads to. */
+ * is still a nop when the labels are resolved gives way to the next instruction, if that does no
+ * harm where the branch leads. Failing that, it takes a copy of the instruction that is there. */
 #ifndef KEEL_SLOTS_H
 #define KEEL_SLOTS_H
 
@@ -16,8 +17,9 @@ typedef enum keel_mobility {
     KEEL_WORD_HAS_SLOT, /* it is fixed, and so is the next */
 } keel_mobility;
 
-/* The bits are the port's own: for registers, flags, memory and any other state. Several things may
- * share a bit. What changes sp writes memory too, as a signal may take what lies below it. */
+/* An allocatable integer register has the bit of its number. The rest are the port's own, for other
+ * registers, flags, memory and any other state, and several things may share one. What changes sp
+ * writes memory too, as a signal may take what lies below it. */
 typedef struct keel_effects {
     uint64_t reads;
     uint64_t writes;
@@ -27,9 +29,15 @@ typedef struct keel_effects {
 typedef struct keel_delay_slots {
     uint32_t nop; /* never moved, so it can keep two instructions apart */
     keel_effects (*effects)(uint32_t word);
-    /* Optional. The same branch to one instruction further on, in a form that runs its slot only if
-     * it is taken; 0 if there is none, or `word` is no such branch. It is asked of the first word
-     * of each fixup that resolves to two words, the second a nop. */
+    uint64_t memory;  /* its bit */
+    uint64_t scratch; /* the bits of what is never live at a label: scratch registers and flags */
+
+    /* These two are asked of the first word of a fixup that resolves to two, the second a nop.
+     * Whether it is a branch that may not be taken, and runs its slot either way. If the nop then
+     * gives way, the fixup is resolved as short, whatever its kind. */
+    bool (*is_conditional)(uint32_t word);
+    /* The same branch to one instruction further on, in a form that runs its slot only if
+     * it is taken; 0 if there is none, or `word` is no such branch. */
     uint32_t (*skip_first)(uint32_t word);
 } keel_delay_slots;
 
