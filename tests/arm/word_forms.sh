@@ -11,7 +11,7 @@ measure() {
     stem=$1
     shift
     timeout 600 qemu-arm "$arm/bin/keel-wasm" compile "$@" "$stem.wasm" >"$scratch/log"
-    timeout 600 qemu-arm -plugin "$host/tests/arm/libcount-generated.so" "$arm/bin/keel-wasm" \
+    timeout 600 qemu-arm -plugin "$host/tests/programs/libcount-generated.so" "$arm/bin/keel-wasm" \
         run "$@" "$stem.wasm" 1 <"$stem.input" >"$scratch/output" 2>>"$scratch/log"
     "$stem.native" 1 <"$stem.input" | cmp - "$scratch/output" >&2
     sed -n 's/.*\(code_bytes\|instructions\)=\([0-9]*\).*/\2/p' "$scratch/log" | tr '\n' ' '

@@ -12,19 +12,46 @@ set(KEEL_PROGRAMS_FROM "" CACHE PATH "Another build's programs/ folder, to use a
 set(out ${PROJECT_BINARY_DIR}/programs)
 file(MAKE_DIRECTORY ${out})
 add_custom_target(programs)
+# WebAssembly has no fused multiply-add, so its twins must not use one.
+set(native_options -O2 -DNDEBUG -w -ffp-contract=off)
+
+# For against_gcc.sh, and for the other scripts that count instructions.
+add_custom_target(programs-gcc)
+list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
+file(WRITE ${out}/emulator.txt "${emulator}")
+if(NOT CMAKE_CROSSCOMPILING AND NOT KEEL_SANITIZE)
+  add_library(count-generated MODULE count_generated.c)
+endif()
+
+# Sets `sources` and `includes`, for the driver NAME.c and a library that may be empty.
+macro(find_sources name library)
+  set(sources ${CMAKE_CURRENT_SOURCE_DIR}/${name}.c ${library})
+  # Debian's headers, searched after the compiler's own C library.
+  set(includes -idirafter /usr/include)
+  if(NOT "${library}" STREQUAL "")
+    get_filename_component(folder ${library} DIRECTORY)
+    list(APPEND includes -isystem ${folder})
+  endif()
+endmacro()
+
+# Makes NAME.gcc for the build's own target, by way of NAME.o, which has none of the C library.
+function(compile_for_target name library)
+  find_sources(${name} "${library}")
+  set(stem ${out}/${name})
+  separate_arguments(cc UNIX_COMMAND "${CMAKE_C_COMPILER} ${CMAKE_C_FLAGS}")
+  add_custom_command(OUTPUT ${stem}.gcc ${stem}.o DEPENDS ${sources} driver.h VERBATIM
+    COMMAND ${cc} ${native_options} ${includes} -r ${sources} -o ${stem}.o
+    COMMAND ${cc} -static ${stem}.o -lm -o ${stem}.gcc)
+  add_custom_target(program-gcc-${name} DEPENDS ${stem}.gcc)
+  add_dependencies(programs-gcc program-gcc-${name})
+endfunction()
 
 # Makes a program from the driver NAME.c. INPUT is its standard input, and LIBRARY a source file of
 # someone else's to compile with it, whose header is beside it.
 function(compile_program name)
   cmake_parse_arguments(arg "" "INPUT;LIBRARY" "" ${ARGN})
   set(stem ${out}/${name})
-  set(sources ${CMAKE_CURRENT_SOURCE_DIR}/${name}.c ${arg_LIBRARY})
-  # Debian's headers, searched after the compiler's own C library.
-  set(includes -idirafter /usr/include)
-  if(arg_LIBRARY)
-    cmake_path(GET arg_LIBRARY PARENT_PATH folder)
-    list(APPEND includes -isystem ${folder})
-  endif()
+  find_sources(${name} "${arg_LIBRARY}")
   if(NOT arg_INPUT)
     set(arg_INPUT /dev/null)
   endif()
@@ -35,10 +62,8 @@ function(compile_program name)
     COMMAND ${KEEL_WASM_CC} --target=wasm32-wasi -O2 -DNDEBUG -w ${includes}
             -isystem ${CMAKE_CURRENT_SOURCE_DIR}/wasi -Wl,-z,stack-size=1048576,--strip-all
             ${sources} -o ${stem}.wasm)
-  # WebAssembly has no fused multiply-add, so its twin must not use one.
   add_custom_command(OUTPUT ${stem}.native DEPENDS ${sources} driver.h VERBATIM
-    COMMAND ${KEEL_NATIVE_CC} -O2 -DNDEBUG -w -ffp-contract=off ${includes}
-            ${sources} -lm -o ${stem}.native)
+    COMMAND ${KEEL_NATIVE_CC} ${native_options} ${includes} ${sources} -lm -o ${stem}.native)
   add_custom_target(program-${name} ALL DEPENDS ${stem}.wasm ${stem}.native)
   add_dependencies(programs program-${name})
 endfunction()
@@ -52,6 +77,8 @@ function(keel_program name)
     set(stem ${out}/${name})
     compile_program(${name} INPUT ${arg_INPUT} LIBRARY ${arg_LIBRARY})
   endif()
+
+  compile_for_target(${name} "${arg_LIBRARY}")
 
   # This copy is never linked: it puts the driver under the project's warnings and linter.
   if(NOT CMAKE_CROSSCOMPILING)

@@ -2,7 +2,7 @@
 # Prints the instructions that a switch takes on each target, its helper and the loop included.
 # Usage: switches.sh PRESET..., from the top folder, once `default` and those presets are configured.
 set -eu
-plugin=build/default/tests/arm/libcount-generated.so
+plugin=build/default/tests/programs/libcount-generated.so
 cmake --build build/default --target count-generated >&2
 
 # Usage: count CASE ROUNDS
