@@ -1,6 +1,7 @@
 /* The live parts of stacks, for collectors. */
 #include "fiber_record.h"
 
+#include <keel/machine.h>
 #include <keel/vm.h>
 
 static keel_status range_from(const void *lowest, const void *base, const void *end,
@@ -48,6 +49,7 @@ static __attribute__((noinline)) keel_status scan_callers(keel_live_visitor *vis
 {
     /* Unlike a local's address, this is on the real stack under AddressSanitizer too. */
     const void *lowest = __builtin_frame_address(0);
+    keel_host_flush_windows();
     for (keel_fiber *fiber = keel_fiber_current(); fiber; fiber = fiber->resumer.fiber) {
         keel_live_range range = {0};
         keel_status status = range_from(lowest, fiber->base, live_end(fiber), &range, error);
