@@ -138,3 +138,24 @@ Test(family, failed_load_leaves_the_parent_as_it_was)
     cr_assert_eq(failing.live_blocks, 0);
     keel_image_unload(parent);
 }
+
+/* The fixture has one big-endian word, apart at 0x22000000, that points to the sample's text. It
+ * points the sample's null slot at that word, and names the sample's state "old". */
+Test(family, version_1_child_still_opens)
+{
+    keel_image_options options = sample_options(mock_space());
+    for (int relocated = 0; relocated < 2; relocated++) {
+        options.position = relocated ? KEEL_IMAGE_RELOCATED : KEEL_IMAGE_FIXED;
+        options.parent = NULL;
+        options.parent = keel_image_load(FIXTURES "/v1-mock32.img", &options, NULL);
+        keel_image *child = keel_image_load(FIXTURES "/v1-mock32-child.img", &options, NULL);
+        cr_assert(options.parent && child);
+        const uint8_t *state = pointer(keel_image_root(child, "old"));
+        keel_addr word = keel_read(state + sizeof(uint32_t) * STATE_NULL, 4, KEEL_BIG_ENDIAN);
+        cr_assert_eq(word, keel_image_segment(child, KEEL_SEGMENT_MUTABLE).start);
+        cr_assert_eq(word >> 16 == 0x2200, !relocated);
+        cr_assert_eq(keel_read(pointer(word), 4, KEEL_BIG_ENDIAN), keel_image_root(child, "text"));
+        keel_image_unload(child);
+        keel_image_unload(options.parent);
+    }
+}

@@ -118,81 +118,86 @@ static const sample_code sample_codes[] = {
     },
     {
         .machine = "mipsel",
-        .words = {
-            0x24840001, /* addiu a0, a0, 1 */
-            0x2c820001, /* sltiu v0, a0, 1 */
-            0x00a22821, /* addu a1, a1, v0 */
-            0x03e01825, /* move v1, ra */
-            0x04100000, /* nal */
-            0x3c190000, /* lui t9, the high half of the distance */
-            0x033fc821, /* addu t9, t9, ra */
-            0x8f390000, /* lw t9, the low half(t9) */
-            0x03200008, /* jr t9 */
-            0x0060f825, /* move ra, v1 */
-        },
+        .words =
+            {
+                0x24840001, /* addiu a0, a0, 1 */
+                0x2c820001, /* sltiu v0, a0, 1 */
+                0x00a22821, /* addu a1, a1, v0 */
+                0x03e01825, /* move v1, ra */
+                0x04100000, /* nal */
+                0x3c190000, /* lui t9, the high half of the distance */
+                0x033fc821, /* addu t9, t9, ra */
+                0x8f390000, /* lw t9, the low half(t9) */
+                0x03200008, /* jr t9 */
+                0x0060f825, /* move ra, v1 */
+            },
         .size = 40,
         .relocs = {{.offset = 16, .kind = 1 /* far */, .target = 1}},
         .reloc_count = 1,
     },
     {
         .machine = "mips",
-        .words = {
-            0x24a50001, /* addiu a1, a1, 1 */
-            0x2ca20001, /* sltiu v0, a1, 1 */
-            0x00822021, /* addu a0, a0, v0 */
-            0x03e01825, /* move v1, ra */
-            0x04100000, /* nal */
-            0x3c190000, /* lui t9, the high half of the distance */
-            0x033fc821, /* addu t9, t9, ra */
-            0x8f390000, /* lw t9, the low half(t9) */
-            0x03200008, /* jr t9 */
-            0x0060f825, /* move ra, v1 */
-        },
+        .words =
+            {
+                0x24a50001, /* addiu a1, a1, 1 */
+                0x2ca20001, /* sltiu v0, a1, 1 */
+                0x00822021, /* addu a0, a0, v0 */
+                0x03e01825, /* move v1, ra */
+                0x04100000, /* nal */
+                0x3c190000, /* lui t9, the high half of the distance */
+                0x033fc821, /* addu t9, t9, ra */
+                0x8f390000, /* lw t9, the low half(t9) */
+                0x03200008, /* jr t9 */
+                0x0060f825, /* move ra, v1 */
+            },
         .size = 40,
         .relocs = {{.offset = 16, .kind = 1 /* far */, .target = 1}},
         .reloc_count = 1,
     },
     {
         .machine = "mips64el",
-        .words = {
-            0x64840001, /* daddiu a0, a0, 1 */
-            0x03e01825, /* move v1, ra */
-            0x04100000, /* nal */
-            0x3c190000, /* lui t9, the high half of the distance */
-            0x033fc82d, /* daddu t9, t9, ra */
-            0xdf390000, /* ld t9, the low half(t9) */
-            0x03200008, /* jr t9 */
-            0x0060f825, /* move ra, v1 */
-        },
+        .words =
+            {
+                0x64840001, /* daddiu a0, a0, 1 */
+                0x03e01825, /* move v1, ra */
+                0x04100000, /* nal */
+                0x3c190000, /* lui t9, the high half of the distance */
+                0x033fc82d, /* daddu t9, t9, ra */
+                0xdf390000, /* ld t9, the low half(t9) */
+                0x03200008, /* jr t9 */
+                0x0060f825, /* move ra, v1 */
+            },
         .size = 32,
         .relocs = {{.offset = 8, .kind = 1 /* far */, .target = 1}},
         .reloc_count = 1,
     },
     {
         .machine = "sparc64",
-        .words = {
-            0x90022001, /* inc %o0 */
-            0x8b414000, /* rd %pc, %g5 */
-            0x03000000, /* sethi the high part of the distance, %g1 */
-            0x82186000, /* xor %g1, the low part, %g1 */
-            0xc2594001, /* ldx [%g5 + %g1], %g1 */
-            0x81c04000, /* jmp %g1 */
-            0x01000000, /* nop */
-        },
+        .words =
+            {
+                0x90022001, /* inc %o0 */
+                0x8b414000, /* rd %pc, %g5 */
+                0x03000000, /* sethi the high part of the distance, %g1 */
+                0x82186000, /* xor %g1, the low part, %g1 */
+                0xc2594001, /* ldx [%g5 + %g1], %g1 */
+                0x81c04000, /* jmp %g1 */
+                0x01000000, /* nop */
+            },
         .size = 28,
         .relocs = {{.offset = 8, .kind = 1 /* far */, .target = 1}},
         .reloc_count = 1,
     },
     {
         .machine = "sparc32",
-        .words = {
-            0x92826001, /* inccc %o1 */
-            0x90422000, /* addx %o0, 0, %o0 */
-            0x03000000, /* sethi %hi(twice), %g1 */
-            0xc2006000, /* ld [%g1 + %lo(twice)], %g1 */
-            0x81c04000, /* jmp %g1 */
-            0x01000000, /* nop */
-        },
+        .words =
+            {
+                0x92826001, /* inccc %o1 */
+                0x90422000, /* addx %o0, 0, %o0 */
+                0x03000000, /* sethi %hi(twice), %g1 */
+                0xc2006000, /* ld [%g1 + %lo(twice)], %g1 */
+                0x81c04000, /* jmp %g1 */
+                0x01000000, /* nop */
+            },
         .size = 24,
         .relocs = {{.offset = 8, .kind = 2 /* halves */, .target = 1}},
         .reloc_count = 1,
