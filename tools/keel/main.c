@@ -15,6 +15,17 @@ static const command commands[] = {
      COMPILES, KEEL_TIER_INTERP},
     {"imm", "VALUE...", "show the shortest instructions that load each value", imm_command, 1,
      SIZE_MAX, NAMES_ISA, KEEL_TIER_FAST},
+    {"image info", "FILE", "show what an image holds", image_info_command, 1, 1, 0, KEEL_TIER_FAST},
+    {"image verify", "FILE", "check every byte of an image", image_verify_command, 1, 1, 0,
+     KEEL_TIER_FAST},
+    {"image compact", "IN -o OUT", "drop an image's garbage, and merge its equal immutable nodes",
+     image_compact_command, 1, 1, WRITES_FILE, KEEL_TIER_FAST},
+    {"image relocate", "IN -o OUT", "make an image ask for another address", image_relocate_command,
+     1, 1, WRITES_FILE | TAKES_ADDRESS, KEEL_TIER_FAST},
+    {"image export", "IN -o OUT", "write an image as text that suits every machine",
+     image_export_command, 1, 1, WRITES_FILE, KEEL_TIER_FAST},
+    {"image import", "IN -o OUT", "build an image from such a text, and compile its IR",
+     image_import_command, 1, 1, WRITES_FILE | COMPILES, KEEL_TIER_FAST},
     {"probe", "", "find which address ranges can be had here, and print an address map",
      probe_command, 0, 0, 0, KEEL_TIER_FAST},
     {"targets", "", "list the ports, what each can do, and how each is tested", targets_command, 0,
@@ -42,9 +53,18 @@ static void print_help(const command *c)
     }
     puts("usage: keel COMMAND [OPTION...] [OPERAND...]\n");
     for (size_t i = 0; i < KEEL_COUNT(commands); i++)
-        printf("  %-8s %s\n", commands[i].name, commands[i].summary);
+        printf("  %-15s %s\n", commands[i].name, commands[i].summary);
     puts("\n'keel COMMAND --help' lists a command's options. 'keel --version' prints the version.\n"
          "The exit code is 0 on success, 1 on failure and 2 on wrong usage.");
+}
+
+/* A name has one word or two. Returns how many of them the arguments start with. */
+static size_t count_matches(const char *name, char **args, size_t count)
+{
+    size_t length = strcspn(name, " ");
+    if (strlen(args[0]) != length || memcmp(args[0], name, length) != 0)
+        return 0;
+    return name[length] && count > 1 && strcmp(args[1], name + length + 1) == 0 ? 2 : 1;
 }
 
 static outcome dispatch(char **args, size_t count)
@@ -52,9 +72,13 @@ static outcome dispatch(char **args, size_t count)
     if (count == 0)
         return complain(WRONG_USAGE, "a command is missing");
     const command *c = NULL;
-    for (size_t i = 0; i < KEEL_COUNT(commands); i++)
-        if (strcmp(args[0], commands[i].name) == 0)
+    size_t words = 0;
+    for (size_t i = 0; i < KEEL_COUNT(commands) && !c; i++) {
+        size_t matches = count_matches(commands[i].name, args, count);
+        words = matches ? matches : words;
+        if (matches == (strchr(commands[i].name, ' ') ? 2 : 1))
             c = &commands[i];
+    }
 
     for (size_t i = 0; i < count && strcmp(args[i], "--") != 0; i++) {
         if (strcmp(args[i], "--help") == 0 || strcmp(args[i], "-h") == 0) {
@@ -66,10 +90,14 @@ static outcome dispatch(char **args, size_t count)
             return SUCCESS;
         }
     }
+    if (!c && words > 0 && count == 1)
+        return complain(WRONG_USAGE, "'%s' needs a second word, such as 'info'", args[0]);
+    if (!c && words > 0)
+        return complain(WRONG_USAGE, "there is no command '%s %s'", args[0], args[1]);
     if (!c)
         return complain(WRONG_USAGE, "there is no command '%s'", args[0]);
     options o;
-    outcome result = read_options(c, args + 1, count - 1, &o);
+    outcome result = read_options(c, args + words, count - words, &o);
     return result == SUCCESS ? c->run(&o) : result;
 }
 

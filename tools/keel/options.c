@@ -15,6 +15,12 @@ void print_options_help(const command *c)
                "  --words FORM      how ARM loads a word that fits no immediate: pool, halves or\n"
                "                    bytes; by default the port chooses\n",
                c->tier == KEEL_TIER_INTERP ? "interp" : "fast");
+    if (c->flags & WRITES_FILE)
+        printf("%s  -o OUT            the file to write, which may be IN\n",
+               c->flags & COMPILES ? "" : "\n");
+    if (c->flags & TAKES_ADDRESS)
+        puts("  --address ADDRESS a multiple of 64 KiB, such as 0x50000000; by default the start\n"
+             "                    of the target's image area");
     if (c->flags & NAMES_ISA)
         print_imm_options();
     if (c->flags & TAKES_VERBOSE)
@@ -127,6 +133,10 @@ static outcome choose_target(const command *c, const choices *chosen, keel_compi
 /* Where the value of the option with this name goes; NULL if there is no such option. */
 static const char **choice_named(const command *c, choices *chosen, const char *name, size_t length)
 {
+    if (c->flags & WRITES_FILE && spells(name, length, "-o"))
+        return &chosen->output;
+    if (c->flags & TAKES_ADDRESS && spells(name, length, "--address"))
+        return &chosen->address;
     if (!(c->flags & (COMPILES | NAMES_ISA)))
         return NULL;
     if (c->flags & COMPILES && spells(name, length, "--tier"))
@@ -138,7 +148,20 @@ static const char **choice_named(const command *c, choices *chosen, const char *
     return spells(name, length, "--features") ? &chosen->features : NULL;
 }
 
-/* Only "--" starts an option, so that an operand may be a negative number. */
+static outcome check_output(const command *c, options *o)
+{
+    const char *address = o->typed.address;
+    if (!o->typed.output)
+        return complain(WRONG_USAGE, "'%s' needs %s", c->name, c->operands);
+    if (address && keel_literal_read(address, strlen(address), KEEL_I64, sizeof o->address,
+                                     &o->address, NULL) != KEEL_OK)
+        return complain(WRONG_USAGE, "'%s' is not an address", address);
+    if (!o->typed.target && !keel_target_host())
+        o->compiler.tier = KEEL_TIER_INTERP;
+    return SUCCESS;
+}
+
+/* But for -o, only "--" starts an option, so that an operand may be a negative number. */
 outcome read_options(const command *c, char **args, size_t count, options *o)
 {
     *o = (options){.compiler.tier = c->tier, .operands = args};
@@ -147,7 +170,7 @@ outcome read_options(const command *c, char **args, size_t count, options *o)
         char *arg = args[i];
         size_t length = strcspn(arg, "=");
         const char **choice = choice_named(c, &o->typed, arg, length);
-        if (!more_options || strncmp(arg, "--", 2) != 0)
+        if (!more_options || (strncmp(arg, "--", 2) != 0 && !choice))
             o->operands[o->operand_count++] = arg;
         else if (strcmp(arg, "--") == 0)
             more_options = false;
@@ -165,6 +188,8 @@ outcome read_options(const command *c, char **args, size_t count, options *o)
     if (o->operand_count > c->most_operands)
         return complain(WRONG_USAGE, "'%s' has no use for '%s'", c->name,
                         o->operands[c->most_operands]);
+    if (c->flags & WRITES_FILE && check_output(c, o) != SUCCESS)
+        return WRONG_USAGE;
     if (!(c->flags & COMPILES))
         return SUCCESS;
     outcome result = o->typed.tier ? choose_tier(o->typed.tier, &o->compiler.tier) : SUCCESS;

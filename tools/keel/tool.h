@@ -18,12 +18,15 @@ typedef struct choices {
     const char *target;
     const char *features;
     const char *words;
+    const char *output;
+    const char *address;
 } choices;
 
 typedef struct options {
     choices typed;
     keel_compiler_options compiler;
     bool verbose;
+    uint64_t address;
     char **operands; /* what is left of the arguments */
     size_t operand_count;
 } options;
@@ -32,7 +35,9 @@ typedef enum option_flags {
     COMPILES = 1 << 0,  /* takes --tier, --target, --features and --words */
     RUNS_CODE = 1 << 1, /* so the target and the features must be this machine's */
     TAKES_VERBOSE = 1 << 2,
-    NAMES_ISA = 1 << 3, /* takes --target and --features, and reads them itself */
+    NAMES_ISA = 1 << 3,   /* takes --target and --features, and reads them itself */
+    WRITES_FILE = 1 << 4, /* needs -o */
+    TAKES_ADDRESS = 1 << 5,
 } option_flags;
 
 typedef struct command {
@@ -51,6 +56,12 @@ outcome test_command(const options *o);
 outcome asm_command(const options *o);
 outcome print_command(const options *o);
 outcome imm_command(const options *o);
+outcome image_info_command(const options *o);
+outcome image_verify_command(const options *o);
+outcome image_compact_command(const options *o);
+outcome image_relocate_command(const options *o);
+outcome image_export_command(const options *o);
+outcome image_import_command(const options *o);
 outcome probe_command(const options *o);
 outcome targets_command(const options *o);
 

@@ -1,0 +1,36 @@
+/* Objects that keep their IR, so that an image can take them to another machine (keel/portable.h).
+ *
+ *     keel_kept *kept = keel_keep_built(build_functions, vm, &options, &error);
+ *     keel_code *code = keel_heap_place(heap, kept->object, bindings, count, &error);
+ *     keel_image_add_object(writer, "library", kept->object, keel_code_start(code));
+ *     keel_kept_free(kept); */
+#ifndef KEEL_KEEP_H
+#define KEEL_KEEP_H
+
+#include <keel/compiler.h>
+#include <keel/kept_ir.h>
+
+KEEL_BEGIN_DECLS
+
+typedef struct keel_kept {
+    const keel_object *object;
+} keel_kept;
+
+/* Compiles .kir text, which is copied. NULL on failure. */
+KEEL_API keel_kept *keel_keep_text(const char *ir, size_t size,
+                                   const keel_compiler_options *options, keel_error *error);
+
+/* The same for what `build` declares and defines. It is called once, with a compiler that it does
+ * not finish, and the symbols that it gets are the object's. */
+typedef void keel_build_function(keel_compiler *compiler, void *self);
+KEEL_API keel_kept *keel_keep_built(keel_build_function *build, void *self,
+                                    const keel_compiler_options *options, keel_error *error);
+
+KEEL_API void keel_kept_free(keel_kept *kept);
+
+/* The keel_recompiler whose `options` are keel_compiler_options. */
+KEEL_API keel_recompiler keel_keep_again;
+
+KEEL_END_DECLS
+
+#endif

@@ -1,0 +1,292 @@
+/* Exporting and importing: round trips, values at their limits, refusals and damaged texts. */
+#include "support.h"
+#include "traveller.h"
+
+#include <keel/inspect.h>
+#include <keel/invoke.h>
+#include <keel/ir.h>
+#include <keel/keep.h>
+#include <keel/portable.h>
+#include <keel/targets.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define OK(call) cr_assert((call) == KEEL_OK, "%s", error.message)
+
+/* Lines 1 to 9, so that the first node is on line 10. */
+#define MODEL                                                                  \
+    "keel portable 1\nvm \"\"\nalignment 8\ntag 1 0 signed\ntag 7 1 pointer\n" \
+    "kind 0 \"pair\" \"value value\" mutable none 0 0\n"                       \
+    "kind 1 \"short\" \"header u64*\" mutable words 4 2\n"                     \
+    "kind 2 \"raw\" \"int uint i8 pointer\" mutable none 0 0\n"                \
+    "kind 3 \"text\" \"u8*\" mutable none 0 0\n"
+#define HEAP(nodes) MODEL nodes "\nroot \"r\" @0+1\nend\n"
+
+static const keel_machine narrow = {
+    .name = "narrow", .word_size = 4, .byte_order = KEEL_BIG_ENDIAN};
+static const keel_machine wide = {.name = "wide", .word_size = 8};
+static keel_error error;
+
+TestSuite(portable, .init = enter_directory, .fini = remove_directory);
+
+static keel_status import_with(const keel_compiler_options *compiler, const keel_machine *machine)
+{
+    keel_import_options options = {machine, keel_keep_again, compiler, NULL};
+    return keel_image_import("in.txt", "out.img", &options, &error);
+}
+
+static keel_status import_text(const char *text, size_t size, const keel_machine *machine)
+{
+    const keel_compiler_options compiler = host_compiler();
+    remove("in.txt");
+    write_file("in.txt", text, size);
+    return import_with(&compiler, machine);
+}
+
+static void assert_exports_as(const keel_machine *machine, const char *path)
+{
+    OK(keel_image_export("out.img", "out.txt", machine, NULL, &error));
+    assert_same_files(path, "out.txt");
+}
+
+static void export_traveller(const char *path)
+{
+    const keel_compiler_options compiler = host_compiler();
+    OK(save_traveller("home.img", &compiler, &error));
+    OK(keel_image_export("home.img", path, keel_host_machine(), NULL, &error));
+}
+
+static void assert_fits(const char *text, const keel_machine *machine)
+{
+    OK(import_text(text, strlen(text), machine));
+    assert_exports_as(machine, "in.txt");
+}
+
+static void assert_rejected(const char *text, keel_status status, const char *cause)
+{
+    cr_assert(import_text(text, strlen(text), &narrow) != KEEL_OK, "%s", cause);
+    assert_error(error, status, cause);
+}
+
+static void assert_stays_home(keel_image_writer *writer, const char *cause)
+{
+    OK(keel_image_save(writer, "home.img", &error));
+    keel_image_writer_free(writer);
+    cr_assert(keel_image_export("home.img", "out.txt", keel_host_machine(), NULL, &error));
+    assert_error(error, KEEL_UNSUPPORTED, cause);
+    cr_assert_eq(count_files("."), 1);
+}
+
+Test(portable, either_tier_comes_back_as_either)
+{
+    const keel_compiler_options tiers[] = {host_compiler(), {.tier = KEEL_TIER_INTERP}};
+    for (size_t i = 0; i < 4; i++) {
+        OK(save_traveller("home.img", &tiers[i / 2], &error));
+        OK(check_traveller("home.img", &error));
+        OK(keel_image_export("home.img", "in.txt", keel_host_machine(), NULL, &error));
+        OK(import_with(&tiers[i % 2], NULL));
+        OK(check_traveller("out.img", &error));
+        assert_exports_as(keel_host_machine(), "in.txt");
+    }
+}
+
+Test(portable, every_target_gives_the_same_text)
+{
+    export_traveller("in.txt");
+    cr_assert(keel_target_at(0));
+    for (size_t i = 0; keel_target_at(i); i++) {
+        const keel_machine *machine = keel_target_describe(keel_target_at(i)).machine;
+        OK(import_with(&(keel_compiler_options){.target = keel_target_at(i)}, machine));
+        assert_exports_as(machine, "in.txt");
+    }
+    cr_assert(import_with(&(keel_compiler_options){.tier = KEEL_TIER_INTERP}, &narrow));
+    assert_error(error, KEEL_UNSUPPORTED, "compile for narrow, or import there");
+    cr_assert(keel_image_import("in.txt", "out.img", NULL, &error));
+    assert_error(error, KEEL_UNSUPPORTED, "no `recompile`");
+}
+
+static void build_twice(keel_compiler *compiler, void *symbol)
+{
+    keel_import_data(compiler, "unused");
+    keel_symbol twice = keel_declare(compiler, "twice", keel_sig_parse(compiler, "(i64) -> i64"));
+    keel_export(compiler, twice);
+    keel_fn *fn = keel_fn_begin(compiler, twice);
+    keel_value sum = keel_add(fn, keel_param(fn, 0), keel_param(fn, 0));
+    keel_ret(fn, &sum, 1);
+    keel_fn_end(fn);
+    *(keel_symbol *)symbol = twice;
+}
+
+Test(portable, a_built_function_travels_without_a_heap)
+{
+    const keel_compiler_options compiler = host_compiler();
+    keel_symbol twice;
+    keel_kept *kept = keel_keep_built(build_twice, &twice, &compiler, &error);
+    cr_assert(kept, "%s", error.message);
+    keel_image_writer *writer = keel_image_writer_new(keel_host_machine(), NULL, NULL, &error);
+    keel_image_add_object(writer, NULL, kept->object, 0);
+    keel_kept_free(kept);
+    OK(keel_image_save(writer, "home.img", &error));
+    keel_image_writer_free(writer);
+    OK(keel_image_export("home.img", "in.txt", keel_host_machine(), NULL, &error));
+    OK(import_with(&compiler, NULL));
+    assert_same_files("home.img", "out.img");
+
+    keel_image_options options = {.bindings = &(keel_binding){"unused", NULL, NULL, 8},
+                                  .binding_count = 1};
+    keel_image *image = keel_image_load("out.img", &options, &error);
+    cr_assert(image, "%s", error.message);
+    keel_heap *heap = keel_heap_new(keel_host_space(), NULL, &error);
+    keel_code *code = keel_heap_adopt(heap, keel_image_object(image, 0), &error);
+    uint64_t value = 21;
+    keel_invocation call = {
+        .function = keel_code_address(code, twice), .args = &value, .results = &value};
+    OK(keel_invoke(heap, &call, &error));
+    cr_assert_eq(value, 42);
+    keel_heap_free(heap);
+    keel_image_unload(image);
+}
+
+Test(portable, a_value_fits_or_is_named)
+{
+    assert_fits(HEAP("@0 0 -2147483648 2147483646"), &narrow);
+    assert_fits(HEAP("@0 0 4294967295 1"), &narrow);
+    assert_fits(HEAP("@0 0 -9223372036854775808 18446744073709551615"), &wide);
+    assert_fits(HEAP("@0 2 -2147483648 4294967295 -128 @0.2"), &narrow);
+    assert_fits(HEAP("@0 1*2 15 1 18446744073709551615"), &wide);
+    assert_rejected(HEAP("@0 0 0 2147483648"), KEEL_LIMIT,
+                    "in.txt:10: pair @0, field 1: the value 2147483648 does not fit in 32 signed");
+    assert_rejected(HEAP("@0 0 -2147483650 0"), KEEL_LIMIT, "the value -2147483650");
+    assert_rejected(HEAP("@0 0 4294967299 0"), KEEL_LIMIT, "32 unsigned bits on narrow");
+    assert_rejected(HEAP("@0 2 2147483648 0 0 0"), KEEL_LIMIT, "the int 2147483648");
+    assert_rejected(HEAP("@0 2 0 -1 0 0"), KEEL_LIMIT, "the uint -1");
+    assert_rejected(HEAP("@0 1*2 15 1 2"), KEEL_LIMIT, "the length 5 does not fit its header");
+    assert_rejected(MODEL "root \"big\" 4294967296\nend", KEEL_LIMIT, "root \"big\": the value");
+}
+
+Test(portable, a_damaged_text_names_its_line)
+{
+    static const char *const cases[][2] = {
+        {"", ":1: not a portable image"},
+        {MODEL "@0 0 @1+1 0\n", ":10: expected 'end', but the text ends"},
+        {HEAP("@0 0 0"), ":10: pair @0, field 1: expected a number, but the line ends"},
+        {HEAP("@0 0 0 0 0"), ":10: expected the end of the line"},
+        {HEAP("@1 0 0 0"), ":10: it has the number 1, and the next is 0"},
+        {HEAP("@0 4"), ":10: there is no kind 4"},
+        {HEAP("@0 0 @1+1 0"), "there is no node @1"},
+        {HEAP("@0 0 @0.2+1 0"), "@0.2 is outside its node"},
+        {HEAP("@0 0 @0+3 0"), "3 is not a pointer's tag"},
+        {HEAP("@0 0 &0.0+1 0"), "there is no function &0.0"},
+        {HEAP("@0 0 257 0"), "the number 257 would be a pointer"},
+        {HEAP("@0 0 99999999999999999999 0"), "too large"},
+        {HEAP("@0 3*4000000000 \"\""), "too short for its count"},
+        {HEAP("@0 3*2 \"abc\""), "the string has 3 bytes"},
+        {HEAP("@0 3*1 \"\\q\""), "one of the escapes"},
+        {HEAP("@0 0 0 0\nroot \"r\" 2"), ":12: root \"r\": there are two"},
+        {HEAP("@0 0 0 0") "end", ":13: expected nothing after 'end'"},
+        {MODEL "block \"b\" 2\ndata 1 \"ab\"\nend", ":11: the data goes past"},
+        {MODEL "object 0 \"o\"\nir \"nonsense\"\nend", ":10: object \"o\": IR:1:1: "},
+    };
+    for (size_t i = 0; i < KEEL_COUNT(cases); i++)
+        assert_rejected(cases[i][0], KEEL_MALFORMED, cases[i][1]);
+    assert_rejected("keel portable 2\n", KEEL_UNSUPPORTED, "version 2");
+    assert_rejected(MODEL "block \"b\" 2000000000\nend", KEEL_LIMIT, "more than 1 GiB");
+    assert_rejected(HEAP("@0 0 @0.1+1 0"), KEEL_LIMIT, "not aligned enough for the tag 1");
+    cr_assert_eq(count_files("."), 1);
+}
+
+Test(portable, what_cannot_travel_says_why)
+{
+    for (keel_region_kind kind = KEEL_REGION_IMMUTABLE; kind <= KEEL_REGION_MUTABLE; kind++) {
+        keel_image_writer *writer = new_writer(keel_host_machine());
+        keel_image_add_region(writer, &(keel_region){.kind = kind, .address = BASE, .size = 8});
+        assert_stays_home(writer, "home.img: it has plain regions");
+    }
+    const keel_compiler_options compiler = host_compiler();
+    keel_symbol twice;
+    keel_kept *kept = keel_keep_built(build_twice, &twice, &compiler, &error);
+    keel_image_writer *writer = new_writer(keel_host_machine());
+    keel_image_add_object(writer, "o", kept->object, BASE);
+    keel_image_add_root(writer, "return", BASE + 2);
+    assert_stays_home(writer, "root \"return\": the pointer");
+
+    keel_object bare = *kept->object;
+    bare.section_count = 0;
+    writer = new_writer(keel_host_machine());
+    keel_image_add_object(writer, "o", &bare, 0);
+    assert_stays_home(writer, "object \"o\": it keeps no IR");
+    keel_kept_free(kept);
+}
+
+Test(portable, windows_may_have_saved_the_text)
+{
+    export_traveller("home.txt");
+    file_bytes text = read_file("home.txt");
+    FILE *file = fopen("in.txt", "wb");
+    fputs("\xef\xbb\xbf# a remark\r\n\r\n", file);
+    for (size_t i = 0; i + 1 < text.size; i++)
+        fprintf(file, "%s%c", text.bytes[i] == '\n' ? "\r" : "", text.bytes[i]);
+    cr_assert_eq(fclose(file), 0);
+    const keel_compiler_options compiler = host_compiler();
+    OK(import_with(&compiler, NULL));
+    assert_exports_as(keel_host_machine(), "home.txt");
+    free(text.bytes);
+}
+
+static uint32_t below(uint64_t *state, size_t limit)
+{
+    *state = *state * UINT64_C(6364136223846793005) + 1442695040888963407;
+    return (uint32_t)(*state >> 33) % (uint32_t)limit;
+}
+
+static size_t mutate(char *text, size_t size, uint64_t *state)
+{
+    static const char marks[] = "0123456789012345@&.+*-\"\\ \n\rx#\xff";
+    const size_t at = below(state, size);
+    const size_t length = below(state, size - at < 40 ? size - at : 40);
+    switch (below(state, 8)) {
+    case 0:
+        memmove(text + at, text + at + length, size - at - length);
+        return size - length;
+    case 1:
+        memmove(text + below(state, size - length), text + at, length);
+        return size;
+    case 2:
+        text[at] = marks[below(state, sizeof marks)];
+        return size;
+    default: {
+        size_t digit = at;
+        while (digit + 1 < size && (text[digit] < '0' || text[digit] > '9'))
+            digit++;
+        text[digit] = (char)('0' + below(state, 10));
+        return size;
+    }
+    }
+}
+
+/* KEEL_FUZZ_ROUNDS makes it longer. */
+Test(portable, a_changed_text_is_refused_or_travels)
+{
+    const char *asked = getenv("KEEL_FUZZ_ROUNDS");
+    const uint64_t rounds = asked ? strtoull(asked, NULL, 10) : 400;
+    export_traveller("home.txt");
+    file_bytes good = read_file("home.txt");
+    char *text = malloc(good.size);
+    uint64_t accepted = 0;
+    for (uint64_t seed = 1, state = 1; seed <= rounds; seed++) {
+        size_t size = good.size;
+        memcpy(text, good.bytes, size);
+        for (uint32_t left = 1 + below(&state, 3); left > 0; left--)
+            size = mutate(text, size, &state);
+        if (import_text(text, size, NULL) != KEEL_OK) {
+            cr_assert(strncmp(error.message, "in.txt:", 7) == 0, "%s", error.message);
+            continue;
+        }
+        accepted++;
+        OK(keel_image_export("out.img", "out.txt", keel_host_machine(), NULL, &error));
+    }
+    cr_assert(accepted > 0 && accepted < rounds);
+    free(text);
+    free(good.bytes);
+}
