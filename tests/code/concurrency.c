@@ -18,7 +18,7 @@ static const uint8_t zeros[5 << 20];
 static atomic_bool stopping;
 static atomic_uint mistakes;
 static atomic_uint cycles;
-static _Atomic keel_addr recent; /* of an object that may be freed at any moment */
+static atomic_uintptr_t recent; /* of an object that may be freed at any moment */
 static keel_addr lasting;
 
 /* Now and then an object is large enough to add and remove a chunk. */
@@ -33,7 +33,7 @@ static void *churn(void *unused)
         keel_function_info info;
         keel_addr last = keel_code_start(code) + b.object.size - 1;
         mistakes += !keel_heap_lookup(heap, last, &info) || info.code != code;
-        recent = last;
+        recent = (uintptr_t)last;
     }
     return unused;
 }

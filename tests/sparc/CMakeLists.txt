@@ -1,7 +1,8 @@
 add_subdirectory(encoding)
 
-if(NOT CMAKE_CROSSCOMPILING AND NOT KEEL_SANITIZE)
-  add_test(NAME sparc/delay-slots
-    COMMAND sh -c "${CMAKE_CURRENT_SOURCE_DIR}/delay_slots.sh $<TARGET_FILE:keel-wasm> programs/*.wasm"
-    WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
-endif()
+# A `ba,a` has no slot.
+include(../programs/delay_slots.cmake)
+set(branches "^(f?b|call|jmp|ret)" "^(b,a|btst)$" sparc64-linux-gnu-objdump -m sparc:v9 -EB)
+keel_delay_slot_test(sparc64 none ${branches})
+keel_delay_slot_test(sparc32 none ${branches})
+keel_delay_slot_test(sparc32 host ${branches})
