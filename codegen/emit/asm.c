@@ -187,6 +187,9 @@ keel_reg keel_asm_reg(const keel_asm *a, keel_role role, keel_type type, uint32_
         /* Where two f32s share a register, the place of any but the first depends on the rest. */
         if (type == KEEL_F32 && index > 0 && c->upper_halves.count)
             return KEEL_NO_REG;
+        /* So does a float's, where the classes are not counted apart. */
+        if (keel_type_is_float(type) && c->placing != KEEL_PLACE_BY_CLASS)
+            return KEEL_NO_REG;
         return nth_of_list(a, &c->args[a->target->class_of[type]], type, index);
     case KEEL_ROLE_RESULT:
         return nth_of_list(a, keel_result_regs(a->target, c, type), type, index);

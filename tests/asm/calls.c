@@ -44,7 +44,7 @@ ASM_TEST(calls, the_roles_name_the_registers_of_arguments_and_results)
     const keel_reg x = keel_asm_reg(as, KEEL_ROLE_ARGUMENT, KEEL_F64, 0);
     const keel_reg y = keel_asm_reg(as, KEEL_ROLE_ARGUMENT, KEEL_F64, 1);
     if (y == KEEL_NO_REG)
-        cr_skip_test("this target passes no floats in registers");
+        cr_skip_test("on this target a float argument has no register of its own");
     const keel_binding binding = {"weigh", "(ptr,f64,ptr,f64)->f64", (void (*)(void))weigh, 0};
     const keel_symbol import = keel_asm_import(as, "weigh", "(ptr, f64, ptr, f64) -> f64");
     const keel_symbol f = begin("f");
