@@ -7,5 +7,9 @@ foreach(example IN LISTS examples)
   target_link_libraries(example-${name} PRIVATE Keel::keel)
   add_test(NAME example-${name} COMMAND example-${name})
 endforeach()
+if(NOT KEEL_HOST_TARGET)
+  # These make machine code, which takes a port.
+  set_tests_properties(example-assemble example-compile PROPERTIES DISABLED TRUE)
+endif()
 
 keel_add_folders(${CMAKE_CURRENT_SOURCE_DIR})

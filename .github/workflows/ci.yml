@@ -14,6 +14,7 @@ jobs:
       - uses: actions/checkout@v4
       - run: ./dev test
       - run: ./dev test asan
+      - run: ./dev test tsan
       - run: ./dev lint
 
   targets:

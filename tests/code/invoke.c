@@ -1,5 +1,6 @@
 /* Entering functions, and the calls that they make. */
 #include "support.h"
+#include "port.h"
 
 #include <keel/ir.h>
 #include <keel/stack.h>
@@ -254,6 +255,7 @@ static void invoke_with_zeros(void *function)
 
 Test(invoke, a_long_argument_list_does_not_step_over_the_stacks_guard)
 {
+    require_port();
     static keel_type params[KEEL_MAX_ARITY];
     for (size_t i = 0; i < KEEL_COUNT(params); i++)
         params[i] = KEEL_I64;

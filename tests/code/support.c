@@ -1,5 +1,6 @@
 /* The helpers of support.h. */
 #include "support.h"
+#include "port.h"
 
 #include <keel/targets.h>
 
@@ -52,6 +53,8 @@ keel_code *place(const keel_object *object)
 
 keel_text *compile_text(keel_tier tier, const char *text)
 {
+    if (tier != KEEL_TIER_INTERP)
+        require_port();
     const keel_text_options options = {
         .compiler = {.target = keel_target_host(), .features = keel_host_features(), .tier = tier},
     };

@@ -1,6 +1,7 @@
 /* The host's executable memory: its two views, fork, and systems that refuse it. */
 #include "host.h"
 #include "policy.h"
+#include "port.h"
 
 #include <keel/space.h>
 
@@ -31,6 +32,7 @@ static void free_block(const keel_code_block *block)
 
 static void compile(const keel_code_block *block, size_t offset, uint8_t value)
 {
+    require_port();
     size_t size = keel_host_write_constant_function(block->writable + offset, value);
     keel_host_space()->flush_code(keel_host_space(), block, offset, size);
 }
@@ -124,7 +126,8 @@ Test(code_block, impossible_sizes_are_errors)
 /* No emulator has a cache to leave stale, so this checks the calls. */
 static bool was_flushed(keel_addr start, uint64_t size)
 {
-#if !defined(__x86_64__) && !defined(__i386__)
+/* The others need no flush, or do it with instructions of their own. */
+#if defined(__arm__) || defined(__aarch64__) || defined(__mips__)
     if (policy.cleared.start != start || policy.cleared.size != size)
         return false;
 #endif

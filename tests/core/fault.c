@@ -1,4 +1,6 @@
 /* The fault dispatcher: what listeners hear, and what becomes of the faults that they decline. */
+#include "port.h"
+
 #include <keel/fault.h>
 #include <keel/file.h>
 #include <keel/vm.h>
@@ -15,6 +17,13 @@
 #include <unistd.h>
 
 TestSuite(fault, .timeout = 60);
+
+/* Where in its page a fault at byte 5 is said to be. IBM Z reports only the page. */
+#ifdef __s390x__
+#define REPORTED_BYTE 0
+#else
+#define REPORTED_BYTE 5
+#endif
 
 /* A page that faults until someone opens it. */
 typedef struct gate {
@@ -40,7 +49,7 @@ static void touch(const gate *g)
 static bool open_gate(keel_fault *fault, void *user)
 {
     gate *g = user;
-    if (fault->address != (uintptr_t)g->page + 5)
+    if (fault->address != (uintptr_t)g->page + REPORTED_BYTE)
         return false;
     g->fault = *fault;
     g->openings++;
@@ -82,12 +91,17 @@ Test(fault, listener_hears_the_place_and_the_thread_goes_on)
     cr_assert_eq(errno, 0);
     cr_assert(declined == 1 && g.openings == 1 && g.page[5] == 1);
     cr_assert_eq(g.fault.kind, KEEL_FAULT_MEMORY);
-    cr_assert_lt((uintptr_t)__builtin_frame_address(0) - g.fault.sp, 64 * 1024);
+    if (HOST_HAS_PORT)
+        cr_assert_lt((uintptr_t)__builtin_frame_address(0) - g.fault.sp, 64 * 1024);
 }
 
 static __attribute__((noinline)) void trap(void)
 {
+#ifdef __sparc__
+    __asm__ volatile("unimp"); /* GCC's own trap ends qemu-user */
+#else
     __builtin_trap();
+#endif
 }
 
 static void leave(void)
@@ -106,6 +120,7 @@ static bool redirect_trap(keel_fault *fault, void *user)
 
 Test(fault, listener_chooses_where_the_thread_resumes, .exit_code = 42)
 {
+    require_port();
     add_listener(redirect_trap, NULL);
     trap();
 }
@@ -199,7 +214,7 @@ Test(fault, programs_handler_gets_declined_faults_under_its_own_mask)
     if (sigsetjmp(recovery, 1) == 0)
         touch(&g);
     cr_assert_eq(declined, 1);
-    cr_assert_eq(handled_address, g.page + 5);
+    cr_assert_eq(handled_address, g.page + REPORTED_BYTE);
     cr_assert(sigismember(&handled_mask, SIGUSR1) && !sigismember(&handled_mask, SIGSEGV));
     /* This would wait for ever if the jump had left the dispatcher inside a listener. */
     keel_fault_unlisten(decline, NULL);

@@ -65,6 +65,17 @@ void __wrap_keel_host_flush_code(const void *code, const void *written, size_t s
     __real_keel_host_flush_code(code, written, size);
 }
 
+#ifdef __mips__
+int __real_cacheflush(void *start, int size, int caches);
+int __wrap_cacheflush(void *start, int size, int caches);
+
+int __wrap_cacheflush(void *start, int size, int caches)
+{
+    policy.cleared = (keel_range){(uintptr_t)start, (uint64_t)size};
+    return __real_cacheflush(start, size, caches);
+}
+#endif
+
 void __wrap___clear_cache(char *start, char *end)
 {
     policy.cleared = (keel_range){(uintptr_t)start, (uint64_t)(end - start)};

@@ -50,6 +50,9 @@ foreach(function IN LISTS functions)
   string(REGEX REPLACE "^test_([a-z_]+).*" "\\1" name ${function})
   add_test(NAME wasm-${name}
            COMMAND ${here}/commands.sh ${name} ${CMAKE_CURRENT_BINARY_DIR} ${keel_wasm})
+  if(NOT KEEL_HOST_TARGET)
+    set_tests_properties(wasm-${name} PROPERTIES ENVIRONMENT KEEL_TIERS=interp)
+  endif()
 endforeach()
 
 keel_test(test-wasm keel_wasm_engine)

@@ -37,7 +37,7 @@ says() {
 
 # Runs a function once for each way that code is generated, with the options as its arguments.
 each_way() {
-    for tier in interp fast; do
+    for tier in ${KEEL_TIERS:-interp fast}; do
         "$1" --tier $tier
         "$1" --tier $tier --bounds checks
     done

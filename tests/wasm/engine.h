@@ -4,6 +4,7 @@
 
 #include "compile.h"
 #include "emulator.h"
+#include "port.h"
 
 #include <keel/targets.h>
 
@@ -11,6 +12,8 @@
 
 static inline wasm_store *new_store(keel_tier tier, const wasm_host *host)
 {
+    if (tier != KEEL_TIER_INTERP)
+        require_port();
     keel_space *space = keel_host_space();
     /* qemu-user keeps 48 MB for every memory that ever had guards, and these tests make thousands.
      * The real kernel runs them with guards. */

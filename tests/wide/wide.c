@@ -1,6 +1,7 @@
 /* Division and conversions, which a 32-bit machine does by way of floats, against the C compiler's.
  * The operands crowd where an estimate or a second rounding would go wrong. */
 #include "fuzz/random.h"
+#include "port.h"
 
 #include <criterion/criterion.h>
 #include <keel/code.h>
@@ -19,8 +20,7 @@ static keel_heap *heap;
 
 static void open_heap(void)
 {
-    if (!keel_target_host())
-        cr_skip_test("the host has no port");
+    require_port();
     heap = keel_heap_new(keel_host_space(), NULL, NULL);
     cr_assert_not_null(heap);
 }

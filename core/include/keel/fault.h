@@ -15,7 +15,7 @@ typedef enum keel_fault_kind {
 
 typedef struct keel_fault {
     keel_fault_kind kind;
-    keel_addr address; /* of the access, for a memory fault */
+    keel_addr address; /* of the access, for a memory fault. Some machines give only its page */
     keel_addr pc;      /* a listener that takes the fault sets where the thread resumes */
     keel_addr sp;      /* with no bias. On a host with no port, pc and sp are 0 and cannot be set */
     keel_addr link;    /* the link register, or 0 on a machine with none */
