@@ -4,12 +4,19 @@
 
 #include <inttypes.h>
 
+/* Changes are whole words, and a segment may end within its last. */
+static size_t changeable_size(const image_contents *contents)
+{
+    return (size_t)keel_align_up(contents->sections[IMAGE_MUTABLE].size,
+                                 contents->header.word_size);
+}
+
 /* Where a change is in the mutable segment of `owner`. False if it is not there. */
 static bool find_change(const keel_image *owner, const image_change *change, size_t *offset)
 {
-    const image_section *section = &owner->contents.sections[IMAGE_MUTABLE];
-    *offset = (size_t)(change->address - section->address);
-    return image_within(change->address - section->address, change->size, section->size);
+    uint64_t distance = change->address - owner->contents.sections[IMAGE_MUTABLE].address;
+    *offset = (size_t)distance;
+    return image_within(distance, change->size, changeable_size(&owner->contents));
 }
 
 /* The bytes that it replaces in `ancestor` or one of its own, or NULL. */
@@ -129,7 +136,7 @@ uint8_t *keel_image_replay(const keel_image *image, const keel_image *ancestor,
     const image_contents *contents = &ancestor->contents;
     const image_section *saved = &contents->sections[IMAGE_MUTABLE];
     const image_moves moves = image_moves_of(ancestor);
-    uint8_t *words = keel_allocate(allocator, saved->size);
+    uint8_t *words = keel_allocate(allocator, changeable_size(contents));
     if (!words)
         return NULL;
     keel_image_copy_moved(&moves, &contents->sections[IMAGE_MUTABLE_POINTERS], words, saved->bytes,

@@ -1,6 +1,7 @@
 /* A child holds what changed, and loads only on its own parent. */
 #include "chain.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 LOADER_SUITE(family);
@@ -80,6 +81,33 @@ Test(family, small_child_changes_its_parent_wherever_each_is_until_it_is_unloade
         chain_check(parent, base);
         keel_image_unload(parent);
     }
+}
+
+Test(family, last_bytes_of_a_segment_that_ends_within_a_word_can_change)
+{
+    keel_image_writer *writer = new_writer(keel_host_machine());
+    keel_image_add_region(
+        writer,
+        &(keel_region){.kind = KEEL_REGION_MUTABLE, .address = BASE, .bytes = "ab", .size = 3});
+    keel_image_add_root(writer, "text", BASE);
+    cr_assert_eq(keel_image_save(writer, PARENT, NULL), KEEL_OK);
+    keel_image_writer_free(writer);
+
+    /* Each turn saves a child of the one before. */
+    keel_image *images[3] = {load_parent(KEEL_IMAGE_ANYWHERE)};
+    char *text = pointer(keel_image_root(images[0], "text"));
+    for (int i = 0; i < 2; i++) {
+        text[i] += 'A' - 'a';
+        writer = new_writer(keel_host_machine());
+        keel_image_set_parent(writer, images[i]);
+        cr_assert(i == 0 || remove(IMAGE) == 0);
+        save(writer);
+        text[i] -= 'A' - 'a';
+        images[i + 1] = load(&(keel_image_options){.parent = images[i]});
+    }
+    cr_assert_str_eq(text, "AB");
+    for (int i = 0; i < 3; i++)
+        keel_image_unload(images[i]);
 }
 
 Test(family, parent_stays_until_its_child_goes)

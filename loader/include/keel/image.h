@@ -156,8 +156,7 @@ typedef struct keel_image_options {
  * place and the cause:
  *
  *     KEEL_MALFORMED      not an image, or a truncated or damaged one
- *     KEEL_UNSUPPORTED    a newer format, another target, VM tag or parent, or a missing CPU
- * feature
+ *     KEEL_UNSUPPORTED    a newer format; another target, VM tag or parent; a missing CPU feature
  *
  * An import that cannot be bound fails as keel_space_link does. While an image is loaded its file
  * may be removed, or replaced as keel_image_save does, but not written in place. */
