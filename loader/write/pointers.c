@@ -118,14 +118,8 @@ bool keel_writer_each_pending(keel_image_writer *writer, writer_slot_visitor *vi
     return true;
 }
 
-/* The walk has reported any such pointer in a node, unless the heap has changed since. */
-static bool leads_outside(keel_image_writer *writer, writer_area area, uint64_t slot,
-                          keel_addr pointer)
+bool keel_writer_locate_slot(keel_image_writer *writer, writer_area area, uint64_t slot)
 {
-    if (writer->error.status != KEEL_OK)
-        return false;
-    keel_writer_fail(writer, KEEL_INVALID, "the pointer %#" PRIx64 " leads outside the image",
-                     pointer);
     if (area == AREA_CHANGES)
         return WRITER_LOCATE(writer, "the parent's word at %#" PRIx64,
                              keel_writer_changed_address(writer, slot));
@@ -136,6 +130,17 @@ static bool leads_outside(keel_image_writer *writer, writer_area area, uint64_t 
                                  slot - home->offset);
     }
     return false;
+}
+
+/* The walk has reported any such pointer in a node, unless the heap has changed since. */
+static bool leads_outside(keel_image_writer *writer, writer_area area, uint64_t slot,
+                          keel_addr pointer)
+{
+    if (writer->error.status != KEEL_OK)
+        return false;
+    keel_writer_fail(writer, KEEL_INVALID, "the pointer %#" PRIx64 " leads outside the image",
+                     pointer);
+    return keel_writer_locate_slot(writer, area, slot);
 }
 
 static keel_addr start_of(const keel_image_writer *writer, image_segment_id segment)

@@ -277,7 +277,16 @@ static bool reach(walk *w, keel_addr pointer, pointer_form form)
 static bool reach_from_slot(void *self, writer_area area, uint64_t slot, pointer_form form)
 {
     walk *w = self;
-    return reach(w, writer_load(w->writer, writer_words(w->writer, area)->bytes + slot), form);
+    keel_image_writer *writer = w->writer;
+    keel_addr pointer = writer_load(writer, writer_words(writer, area)->bytes + slot);
+    /* The file does not mark a region's end slots, so compacting would follow the next node. */
+    writer_target target;
+    if (form == FORM_END && area != AREA_CHANGES && writer_follow(writer, pointer, form, &target) &&
+        !target.extent) {
+        keel_writer_fail(writer, KEEL_INVALID, "the end slot leads to a node");
+        return keel_writer_locate_slot(writer, area, slot);
+    }
+    return reach(w, pointer, form);
 }
 
 static bool copy_all(walk *w)

@@ -244,6 +244,9 @@ const writer_extent *keel_writer_extent_touching(const keel_image_writer *writer
 typedef bool writer_slot_visitor(void *self, writer_area area, uint64_t offset, pointer_form form);
 bool keel_writer_each_pending(keel_image_writer *writer, writer_slot_visitor *visit, void *self);
 
+/* Says that the last failure was at this slot of a region or of the changes. Returns false. */
+KEEL_COLD bool keel_writer_locate_slot(keel_image_writer *writer, writer_area area, uint64_t slot);
+
 /* The address in its ancestor, as loaded, of the word at `offset` in the changes. */
 keel_addr keel_writer_changed_address(const keel_image_writer *writer, uint64_t offset);
 

@@ -114,6 +114,22 @@ Test(rewrite, compacting_drops_the_nodes_that_no_root_reaches)
     keel_image_unload(image);
 }
 
+/* The file would not say which of two neighbours it meant, and compacting parts them. */
+Test(rewrite, an_end_slot_of_a_region_cannot_lead_to_a_node)
+{
+    heap_start(4096, 0, 0);
+    value letters = string("abcdefgh");
+    value end = (value)text(letters) + 8;
+    keel_image_writer *writer = vm_writer(letters, false);
+    keel_image_add_region(writer, &(keel_region){.name = "cursor",
+                                                 .address = (uintptr_t)&end,
+                                                 .bytes = &end,
+                                                 .size = sizeof end,
+                                                 .end_slots = &(size_t){0},
+                                                 .end_slot_count = 1});
+    assert_save_fails(writer, KEEL_INVALID, "region \"cursor\", offset 0: the end slot");
+}
+
 Test(rewrite, relocating_gives_the_file_that_saving_at_that_address_does)
 {
     save(mixed_writer(false));
