@@ -9,6 +9,9 @@
 /* The number changes whenever layout.h, a helper or the number of a trap does. */
 static const char vm_tag[] = "keel-wasm 2";
 
+/* Its memories have no bounds, as a guarded one still has none. */
+static const char earlier_vm_tag[] = "keel-wasm 1";
+
 typedef struct saver {
     const wasm_store *store;
     const wasm_instance *instance;
@@ -156,14 +159,26 @@ static keel_status restore_memory(wasm_store *store, const keel_image *image, ke
     return keel_image_map_block(image, "memory", range, error);
 }
 
+static keel_image *load(const wasm_store *store, const char *path, keel_error *error)
+{
+    keel_image_options options = {.vm_tag = vm_tag,
+                                  .bindings = store->bindings.items,
+                                  .binding_count = store->bindings.count,
+                                  .space = store->space};
+    keel_error cause;
+    keel_image *image = keel_image_load(path, &options, &cause);
+    options.vm_tag = earlier_vm_tag;
+    if (!image && cause.status == KEEL_UNSUPPORTED)
+        image = keel_image_load(path, &options, NULL);
+    if (!image)
+        *error = cause;
+    return image;
+}
+
 keel_status wasm_restore(wasm_store *store, const char *path, wasm_restored *restored,
                          keel_error *error)
 {
-    const keel_image_options options = {.vm_tag = vm_tag,
-                                        .bindings = store->bindings.items,
-                                        .binding_count = store->bindings.count,
-                                        .space = store->space};
-    *restored = (wasm_restored){.image = keel_image_load(path, &options, error)};
+    *restored = (wasm_restored){.image = load(store, path, error)};
     if (!restored->image)
         return error->status;
     restored->placement = keel_image_object(restored->image, 0);

@@ -192,6 +192,18 @@ test_snapshot_takes_new_arguments() {
     prints "$(printf 'echo.img\nnew')"
 }
 
+# These were made on x86-64, with the VM tag "keel-wasm 1".
+test_snapshot_of_an_earlier_release_runs() {
+    exits 0 snapshot state.wasm -o here.img
+    for image in "$(dirname "$0")"/snapshots/*.img; do
+        if grep -q x86_64 here.img; then
+            exits 0 run "$image"; prints ok
+        else
+            exits 1 run "$image"; says 'it is for the target x86_64'
+        fi
+    done
+}
+
 test_snapshots_of_one_module_are_the_same() {
     exits 0 snapshot state.wasm -o first.img
     exits 0 snapshot state.wasm -o second.img
