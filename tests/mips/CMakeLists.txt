@@ -1,6 +1,9 @@
 add_subdirectory(encoding)
 if(KEEL_HOST_TARGET MATCHES "^mips")
-  add_subdirectory(running)
+  add_subdirectory(shared)
+  if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+    add_subdirectory(float_modes)
+  endif()
 endif()
 
 # A nal only reads pc, and its slot is never empty, so it is not counted.

@@ -1,20 +1,3 @@
-# The kit and the random programs once more, in each mode of an o32 FPU.
-if(CMAKE_SIZEOF_VOID_P EQUAL 4)
-  file(GLOB kit CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/conformance/0[5-8]-*/*.kir)
-  set(arguments_keel test --tier fast ${kit})
-  set(arguments_keel-fuzz 2001 100)
-  foreach(program keel keel-fuzz)
-    foreach(mode 0 1)
-      set(name ${program}-fr${mode})
-      add_executable(${name} float_mode.c $<TARGET_OBJECTS:${program}>)
-      target_compile_definitions(${name} PRIVATE MODE=${mode})
-      target_link_libraries(${name} PRIVATE $<TARGET_PROPERTY:${program},LINK_LIBRARIES>)
-      add_test(NAME ${name} COMMAND ${name} ${arguments_${program}})
-      set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "${KEEL_CLOSING_COUNT}")
-    endforeach()
-  endforeach()
-endif()
-
 # This one program needs the dynamic loader, which an emulator finds beside the cross compiler.
 string(REPLACE -static "" CMAKE_EXE_LINKER_FLAGS "${CMAKE_EXE_LINKER_FLAGS}")
 add_library(mips-library MODULE library.c)
