@@ -5,8 +5,7 @@
 enum {
     BASE_TYPES = 1 << KEEL_PTR | 1 << KEEL_REF,
     INDEX_TYPES = 1 << KEEL_I32 | 1 << KEEL_PTR,
-    BOTH_ORDERS = KEEL_MEM_LITTLE | KEEL_MEM_BIG,
-    ALL_FLAGS = KEEL_MEM_MAY_TRAP | KEEL_MEM_UNALIGNED | BOTH_ORDERS,
+    BOTH_ORDERS = KEEL_MEM_LITTLE | KEEL_MEM_BIG, /* the highest two, so sound flags are less */
     MAX_SLOT_ALIGNMENT = 16,
 };
 
@@ -14,17 +13,16 @@ KEEL_INLINE bool is_sound(const keel_mem *mem)
 {
     return keel_has_bit(BASE_TYPES, keel_type_of(mem->base)) &&
            (!mem->index.handle || (INDEX_TYPES >> keel_type_of(mem->index) & 1U)) &&
-           mem->shift <= KEEL_MAX_INDEX_SHIFT && mem->flags <= ALL_FLAGS &&
-           (mem->flags & BOTH_ORDERS) != BOTH_ORDERS;
+           mem->shift <= KEEL_MAX_INDEX_SHIFT && mem->flags < BOTH_ORDERS;
 }
 
 /* Whether it is sound, and needs nothing but appending. */
 KEEL_INLINE bool is_plain(const keel_fn *fn, keel_family family, keel_op op, keel_type type,
                           const keel_mem *mem)
 {
-    const uint64_t oddities = (mem->flags & (fn->odd_flags[op][type & 7U] | ~(uint32_t)ALL_FLAGS)) |
-                              mem->shift / (KEEL_MAX_INDEX_SHIFT + 1) |
-                              ((uint64_t)mem->offset + KEEL_BIT(31)) >> 32;
+    const uint64_t oddities =
+        (mem->flags & fn->odd_flags[op][type & 7U]) | (mem->flags >= BOTH_ORDERS) |
+        mem->shift / (KEEL_MAX_INDEX_SHIFT + 1) | ((uint64_t)mem->offset + KEEL_BIT(31)) >> 32;
     return type < KEEL_TYPE_COUNT && keel_has_bit(fn->direct[family][op], type) && !oddities &&
            keel_has_room(fn) && keel_type_of(mem->base) >= KEEL_PTR &&
            keel_is_current(fn, mem->base) &&
