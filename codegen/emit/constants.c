@@ -103,7 +103,8 @@ void keel_buffer_pooled_site(keel_buffer *b, const uint8_t *at, uint16_t kind, u
     if (!constant)
         return;
     constant->is_patchable = true;
-    add_site(b, (keel_noted_site){.start = keel_buffer_mark(b, at), .word = {constant->label}});
+    const keel_mark start = keel_buffer_mark(b, b->cursor);
+    add_site(b, (keel_noted_site){.start = start, .word = {constant->label}});
     load_from(b, constant, at, kind, detail);
 }
 

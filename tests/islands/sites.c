@@ -112,18 +112,45 @@ static void check_patch_in_plain_memory(keel_patching patching)
     free(blank);
 }
 
-Test(sites, on_every_port_a_patch_in_plain_memory_equals_assembling_that_word)
+static void in_every_form_of_every_port(void (*check)(keel_patching))
 {
     for (size_t i = 0; keel_target_at(i); i++) {
         watch(keel_target_at(i));
         for (uint32_t variant = 0; variant < 2 * KEEL_WORD_FORMS; variant++) {
             as = keel_asm_new(watched_port(), variant % 2 ? UINT64_MAX : 0, NULL, NULL);
             keel_asm_word_form(as, variant / 2);
-            check_patch_in_plain_memory(KEEL_PATCH_LIVE);
-            check_patch_in_plain_memory(KEEL_PATCH_STOPPED);
+            check(KEEL_PATCH_LIVE);
+            check(KEEL_PATCH_STOPPED);
             keel_asm_free(as);
         }
     }
+}
+
+Test(sites, on_every_port_a_patch_in_plain_memory_equals_assembling_that_word)
+{
+    in_every_form_of_every_port(check_patch_in_plain_memory);
+}
+
+static void check_start(keel_patching patching)
+{
+    const keel_reg reg = keel_asm_reg(as, KEEL_ROLE_TEMPORARY, KEEL_PTR, 0);
+    begin("ends_where_the_site_will_start");
+    keel_asm_trap(as, KEEL_TRAP_MEMORY);
+    const uint32_t before = finish()->size;
+    keel_asm_reset(as);
+
+    begin("has_a_site");
+    keel_asm_trap(as, KEEL_TRAP_MEMORY);
+    const keel_site site = keel_asm_patchable_word(as, reg, 0, patching);
+    keel_asm_ret(as);
+    const keel_site_info info = info_of(site);
+    cr_expect_eq(info.start, before, "%s: %u, expected %u", info.machine->name, info.start, before);
+    keel_asm_reset(as);
+}
+
+Test(sites, on_every_port_a_site_starts_at_its_first_instruction)
+{
+    in_every_form_of_every_port(check_start);
 }
 
 TINY_TEST(sites, a_live_word_is_aligned_and_shared_with_no_equal_one)

@@ -242,7 +242,8 @@ KEEL_API void keel_buffer_pooled(keel_buffer *b, const uint8_t *at, uint16_t kin
 /* The bytes at `at` hold a patchable word, which the relocation `kind` applies and reads. */
 KEEL_API void keel_buffer_site(keel_buffer *b, const uint8_t *at, uint32_t kind);
 
-/* As keel_buffer_pooled, for a patchable word: its entry has the word's size and is its own. */
+/* As keel_buffer_pooled, for a patchable word: its entry has the word's size and is its own. The
+ * site starts at the cursor. */
 KEEL_API void keel_buffer_pooled_site(keel_buffer *b, const uint8_t *at, uint16_t kind,
                                       uint32_t detail, uint64_t bits);
 
