@@ -104,12 +104,27 @@ Test(code_block, executable_view_cannot_be_written, .signal = SIGSEGV)
     *(volatile uint8_t *)(uintptr_t)block.address = 0;
 }
 
-Test(code_block, writable_view_cannot_be_run, .signal = SIGSEGV)
+static bool running_faults(void *code)
 {
+    const pid_t child = fork();
+    if (child == 0) {
+        signal(SIGSEGV, SIG_DFL);
+        _exit(run(&(keel_code_block){.address = (uintptr_t)code}, 0));
+    }
+    const int status = status_of(child);
+    return WIFSIGNALED(status) && WTERMSIG(status) == SIGSEGV;
+}
+
+Test(code_block, writable_view_cannot_be_run)
+{
+    uint8_t *data = mmap(NULL, keel_host_space()->page_size, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    keel_host_write_constant_function(data, 1);
+    if (!running_faults(data))
+        cr_skip_test("this machine runs any page that it can read");
     keel_code_block block = new_block(1);
     compile(&block, 0, 1);
-    block.address = (uintptr_t)block.writable;
-    run(&block, 0);
+    cr_assert(running_faults(block.writable));
 }
 
 Test(code_block, impossible_sizes_are_errors)
