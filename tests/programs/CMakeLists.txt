@@ -39,6 +39,9 @@ function(compile_for_target name library)
   find_sources(${name} "${library}")
   set(stem ${out}/${name})
   separate_arguments(cc UNIX_COMMAND "${CMAKE_C_COMPILER} ${CMAKE_C_FLAGS}")
+  get_directory_property(machine_options COMPILE_OPTIONS)
+  list(FILTER machine_options INCLUDE REGEX "^-m")
+  list(APPEND cc ${machine_options})
   add_custom_command(OUTPUT ${stem}.gcc ${stem}.o DEPENDS ${sources} driver.h VERBATIM
     COMMAND ${cc} ${native_options} ${includes} -r ${sources} -o ${stem}.o
     COMMAND ${cc} -static ${stem}.o -lm -o ${stem}.gcc)

@@ -13,7 +13,7 @@ cmake --build build/default --target programs count-generated >&2
 # Prints the instructions that a command runs. Usage: count COMMAND...
 count() {
     timeout 600 $emulator -plugin "$plugin,all=on" "$@" <"$stem.input" >"$scratch/output" \
-        2>"$scratch/log"
+        2>"$scratch/log" || { echo "$* failed: $(cat "$scratch/log")" >&2 && exit 1; }
     sed -n 's/^instructions=//p' "$scratch/log"
 }
 
@@ -33,8 +33,8 @@ measure() {
     echo "$bytes $gcc_bytes $((running - compiling)) $gcc_running $preset ${stem##*/}"
 }
 
-echo '| Target | Code, KiB | GCC | Ratio | Run, millions | GCC | Mean ratio | Worst |'
-echo '|---|---|---|---|---|---|---|---|'
+echo '| Target | Code, KiB | GCC | Ratio | Duktape's | Run, millions | GCC | Mean ratio | Worst |'
+echo '|---|---|---|---|---|---|---|---|---|'
 for preset; do
     cmake --build "build/$preset" --target keel-wasm programs-gcc >&2
     emulator=$(cat "build/$preset/programs/emulator.txt")
@@ -49,11 +49,12 @@ for preset; do
             for (i = 1; i <= 4; i++) sum[i] += $i
             logs += log($3 / $4)
             if ($3 / $4 > worst) { worst = $3 / $4; program = $6 }
+            if ($6 == "duktape") duktape = $1 / $2
             target = $5 == "default" ? host : $5
         }
         END {
-            printf "| %s | %.0f | %.0f | %.2f | %.0f | %.0f | %.2f | %.2f, %s |\n", target,
-                sum[1] / 1024, sum[2] / 1024, sum[1] / sum[2], sum[3] / 1e6, sum[4] / 1e6,
-                exp(logs / NR), worst, program
+            printf "| %s | %.0f | %.0f | %.1f | %.1f | %.0f | %.0f | %.2f | %.2f, %s |\n", target,
+                sum[1] / 1024, sum[2] / 1024, sum[1] / sum[2], duktape, sum[3] / 1e6,
+                sum[4] / 1e6, exp(logs / NR), worst, program
         }' "$scratch/rows"
 done
