@@ -33,7 +33,7 @@ measure() {
     echo "$bytes $gcc_bytes $((running - compiling)) $gcc_running $preset ${stem##*/}"
 }
 
-echo '| Target | Code, KiB | GCC | Ratio | Duktape's | Run, millions | GCC | Mean ratio | Worst |'
+echo '| Target | Code, KiB | GCC | Ratio | For Duktape | Run, millions | GCC | Mean ratio | Worst |'
 echo '|---|---|---|---|---|---|---|---|---|'
 for preset; do
     cmake --build "build/$preset" --target keel-wasm programs-gcc >&2
