@@ -51,7 +51,8 @@ static uint32_t check_load(uint64_t value, uint32_t width, uint32_t rd)
 
 Test(mips_imm, an_operand_has_16_bits_with_a_sign_unless_the_operation_is_logical)
 {
-    static const int64_t edges[] = {-32769, -32768, -32767, -1, 0, 32767, 32768, 32769, 65535, 65536};
+    static const int64_t edges[] = {-32769, -32768, -32767, -1,    0,
+                                    32767,  32768,  32769,  65535, 65536};
     for (size_t i = 0; i < KEEL_COUNT(edges); i++) {
         const int64_t value = edges[i];
         uint32_t imm16 = 0;

@@ -20,6 +20,15 @@ static bool has_memory_for(uint32_t bytes)
            UINT64_C(4) * bytes;
 }
 
+static bool has_short_loads(const keel_target *port)
+{
+    for (uint32_t kind = 0; kind < port->fixup_kind_count; kind++)
+        if (port->fixup_kinds[kind].reach && port->fixup_kinds[kind].reach < port->branch_reach)
+            return true;
+    return false;
+}
+
+/* `body` spans the reach of a branch, or else that of a load from the pool. */
 static void on_ports_with_islands(void (*body)(void), bool spans_the_branch_reach)
 {
     uint32_t tried = 0;
@@ -27,7 +36,7 @@ static void on_ports_with_islands(void (*body)(void), bool spans_the_branch_reac
         const keel_target *port = keel_target_at(i);
         watch(port);
         if (!port->branch_reach || (!is_native() && IS_EMULATED) ||
-            (spans_the_branch_reach && !has_memory_for(port->branch_reach)))
+            !(spans_the_branch_reach ? has_memory_for(port->branch_reach) : has_short_loads(port)))
             continue;
         as = keel_asm_new(watched_port(), 0, NULL, NULL);
         heap = keel_heap_new(watched_space(), NULL, NULL);

@@ -275,10 +275,12 @@ Test(control, a_relocation_refuses_what_it_cannot_reach)
     const keel_reloc_kind *branch = &port->machine->reloc_kinds[0], *far = branch + 1;
     const keel_addr site = 0x80010000;
     uint8_t bytes[16] = {0};
-    cr_assert(branch->apply(bytes, site, site + 0x20000) && branch->apply(bytes, site, site - 0x1fffc));
+    cr_assert(branch->apply(bytes, site, site + 0x20000) &&
+              branch->apply(bytes, site, site - 0x1fffc));
     cr_assert_not(branch->apply(bytes, site, site + 0x20004));
     cr_assert_not(branch->apply(bytes, site, site - 0x20000));
-    cr_assert(far->apply(bytes, site, site + 0x7fff8004) && far->apply(bytes, site, site - 0x80007ff8));
+    cr_assert(far->apply(bytes, site, site + 0x7fff8004) &&
+              far->apply(bytes, site, site - 0x80007ff8));
     cr_assert_eq(far->apply(bytes, site, site + 0x7fff8008), !IS_WIDE);
     cr_assert_eq(far->apply(bytes, site, site - 0x80007ffc), !IS_WIDE);
 }

@@ -9,7 +9,8 @@ static int name_reg(char *to, size_t size, keel_reg reg, keel_type type, char le
     return snprintf(to, size, "$%s%d", reg < F0 ? "" : "f", reg % F0);
 }
 
-/* Each statement is one instruction, just as it is written. Only Release 6 has a name for `trap`. */
+/* Each statement is one instruction, just as it is written. Only Release 6 has a name for `trap`.
+ */
 const dialect isa = {IS_WIDE  ? "mips64el"
                      : IS_BIG ? "mips"
                               : "mipsel",

@@ -51,9 +51,9 @@ static void expect_access(const struct form *f, const char *mnemonic, const char
 /* The part with the last byte comes first. */
 static void expect_parts(const struct form *f, const char *mnemonic, const char *reg)
 {
-    expect("!%.2s%c %s,%d(%s)", mnemonic, "lr"[IS_BIG], reg, f->kept + (mnemonic[1] == 'd' ? 7 : 3),
-           f->base);
-    expect("!%.2s%c %s,%d(%s)", mnemonic, "rl"[IS_BIG], reg, f->kept, f->base);
+    expect("!%.2s%c %s,%d(%s)", mnemonic, "lr"[IS_BIG], reg,
+           f -> kept + (mnemonic[1] == 'd' ? 7 : 3), f -> base);
+    expect("!%.2s%c %s,%d(%s)", mnemonic, "rl"[IS_BIG], reg, f -> kept, f -> base);
 }
 
 static void check_aligned(const keel_rule *rule, const char *mnemonic, const struct form *f)

@@ -138,7 +138,8 @@ static void check_immediates(keel_op op, keel_type type)
     const keel_rule *rule = rule_of(op, type);
     const int32_t first = here();
     for (size_t row = 0; row < KEEL_COUNT(immediates); row++) {
-        const char *text = immediates[row].op == op ? immediates[row].texts[type == KEEL_I64] : NULL;
+        const char *text =
+            immediates[row].op == op ? immediates[row].texts[type == KEEL_I64] : NULL;
         for (uint32_t i = 0; text && i < DRAWS; i++) {
             const uint32_t before = keel_buffer_size(buffer);
             draw(type, type);
