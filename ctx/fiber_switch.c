@@ -21,18 +21,12 @@ KEEL_INLINE void set_state(keel_fiber *fiber, keel_fiber_state state)
 }
 
 /* An overflow in the middle of a switch would belong to neither side, so it is brought forward. */
-KEEL_INLINE void overflow_unless_there_is_room(volatile uint8_t *base)
-{
-    if (KEEL_UNLIKELY((uintptr_t)__builtin_dwarf_cfa() - (uintptr_t)base < KEEL_SWITCH_RESERVE))
-        base[-1] = 0;
-}
-
 KEEL_INLINE void need_room(const keel_fiber *self)
 {
     if (self)
-        overflow_unless_there_is_room(self->base);
+        keel_overflow_unless_room(self->base, KEEL_SWITCH_RESERVE);
     if (KEEL_UNLIKELY(keel_stacks_in_call))
-        overflow_unless_there_is_room(keel_stacks_in_call->base);
+        keel_overflow_unless_room(keel_stacks_in_call->base, KEEL_SWITCH_RESERVE);
 }
 
 static KEEL_COLD keel_ctx *refuse_outside(const char *verb, keel_error *error)

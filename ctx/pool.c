@@ -4,6 +4,7 @@
 #include "valgrind.h"
 
 #include <keel/bits.h>
+#include <keel/fiber.h>
 #include <keel/vm.h>
 
 #include <pthread.h>
@@ -13,6 +14,8 @@ enum {
     FIRST_SLAB_STACKS = 8,
     LARGEST_SLAB = 64 * 1024 * 1024,
     SHELF_BITS = 5,
+    /* The stack that work under the lock may need, to bind a symbol and to format an error. */
+    LOCK_RESERVE = 8 * 1024,
 };
 
 /* A ring. The slabs that have a stack to give come first. */
@@ -51,6 +54,22 @@ struct keel_stack_pool {
     ring slabs;
     size_t capacity; /* of all slabs */
 };
+
+static void need_room_on(const keel_stack *stack)
+{
+    if (stack && stack->catches_overflow)
+        keel_overflow_unless_room(stack->base,
+                                  stack->size / 2 < LOCK_RESERVE ? stack->size / 2 : LOCK_RESERVE);
+}
+
+/* A caught overflow under the lock would leave it held for ever, so that is brought forward. */
+static void lock(keel_stack_pool *pool)
+{
+    const keel_fiber *fiber = keel_fiber_current();
+    need_room_on(fiber ? keel_fiber_stack(fiber) : NULL);
+    need_room_on(keel_stacks_in_call);
+    pthread_mutex_lock(&pool->lock);
+}
 
 static void unlink_slab(keel_slab *slab)
 {
@@ -173,7 +192,7 @@ static keel_stack *take_from_slab(keel_stack_pool *pool, keel_error *error)
 static __attribute__((noinline)) keel_stack *take_with_lock(keel_stack_pool *pool,
                                                             keel_error *error)
 {
-    pthread_mutex_lock(&pool->lock);
+    lock(pool);
     pool->warm_room += pool->warm != NULL;
     keel_stack *stack = pool->warm ? pop(&pool->warm) : take_from_slab(pool, error);
     pthread_mutex_unlock(&pool->lock);
@@ -214,7 +233,7 @@ static void cool(keel_stack_pool *pool, keel_stack *stack)
 {
     keel_slab *slab = stack->slab;
     keel_vm_discard(stack->base, stack->size);
-    pthread_mutex_lock(&pool->lock);
+    lock(pool);
     push(&slab->cold, stack);
     if (--slab->held == 0) {
         remove_slab(pool, slab);
@@ -228,7 +247,7 @@ static void cool(keel_stack_pool *pool, keel_stack *stack)
 static __attribute__((noinline)) void give_back_with_lock(keel_stack_pool *pool, keel_stack *stack)
 {
     shelf *vacant = shelf_for_this_thread(pool);
-    pthread_mutex_lock(&pool->lock);
+    lock(pool);
     bool stays_warm = !vacant->owner || pool->warm_room > 0;
     if (!vacant->owner) {
         vacant->owner = this_thread();
@@ -256,7 +275,7 @@ __attribute__((noinline)) void keel_stack_pool_trim(keel_stack_pool *pool)
     keel_stack *idle = NULL, *spare = swap_with_shelf(pool, NULL);
     if (spare)
         push(&idle, spare);
-    pthread_mutex_lock(&pool->lock);
+    lock(pool);
     for (; pool->warm; pool->warm_room++)
         push(&idle, pop(&pool->warm));
     pthread_mutex_unlock(&pool->lock);

@@ -98,8 +98,9 @@ static void run_call(void *unused, void *first)
     keel_ctx_abort(job->stack->caller, pass_on, job->stack, NULL);
 }
 
-keel_status keel_stack_call(keel_stack *stack, keel_stack_function *function, void *arg,
-                            keel_error *error)
+/* Never inlined, or a fiber that has moved might use its last OS thread's list. */
+__attribute__((noinline)) keel_status
+keel_stack_call(keel_stack *stack, keel_stack_function *function, void *arg, keel_error *error)
 {
     if (!function)
         return keel_fail(error, KEEL_INVALID, "there is no function to call on the stack");

@@ -41,6 +41,13 @@ KEEL_INLINE uint32_t keel_hash_page(const void *address, unsigned bits)
     return (uint32_t)((uintptr_t)address >> 12) * UINT32_C(0x9e3779b1) >> (32 - bits);
 }
 
+/* Overflows now, if the caller is within `room` bytes of the stack's `base`. */
+KEEL_INLINE void keel_overflow_unless_room(volatile uint8_t *base, size_t room)
+{
+    if (KEEL_UNLIKELY((uintptr_t)__builtin_dwarf_cfa() - (uintptr_t)base < room))
+        base[-1] = 0;
+}
+
 /* The first and the last that happens to a stack's memory. `guard` is its lowest address. */
 void keel_stack_open(keel_stack *stack, uint8_t *guard, size_t guard_size, size_t size);
 void keel_stack_close(const keel_stack *stack);

@@ -105,6 +105,33 @@ Test(overflow, in_the_middle_of_a_switch_leaves_both_sides_sound, .init = open_p
     cr_assert(!keel_fiber_current() && resume(others[1], stack) == stack);
 }
 
+/* No stack is given back, so each comes from under the pool's lock. */
+static __attribute__((noinline)) void take_at_every_level(void *from)
+{
+    if (keel_stack_pool_take(from, NULL))
+        take_at_every_level(from);
+    __asm__ volatile(""); /* not a tail call */
+}
+
+static void *take_until_full(void *from, void *first)
+{
+    take_at_every_level(from);
+    return first;
+}
+
+Test(overflow, inside_a_pool_does_not_leave_it_locked, .init = open_pool)
+{
+    keel_stack_pool *small =
+        keel_stack_pool_new(&(keel_stack_pool_options){.stack_size = 1, .guard_size = 1}, NULL);
+    cr_assert_eq(keel_fiber_resume(new_fiber(take_until_full, small), NULL, NULL, NULL),
+                 KEEL_LIMIT);
+    cr_assert_not_null(keel_stack_pool_take(small, NULL));
+    keel_stack *stack = keel_stack_pool_take(pool, NULL);
+    cr_assert_eq(keel_stack_call(stack, take_at_every_level, small, NULL), KEEL_LIMIT);
+    cr_assert_not_null(keel_stack_pool_take(small, NULL));
+    keel_stack_pool_free(small);
+}
+
 static void exit_with_42(int number)
 {
     (void)number;
