@@ -8,6 +8,7 @@
 # where they apply:
 #
 #   KEEL_FROM_SOURCE               true if Debian releases no libraries for the architecture
+#   KEEL_CLANG_OPTIONS             what Clang needs to build the tests of the context switch
 #   KEEL_LIBC_PACKAGES             the C library, if its package is not named as the others are
 #
 # and, if Debian has a kernel that QEMU can boot:

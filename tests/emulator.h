@@ -20,6 +20,12 @@ static inline bool is_qemu_i386(void)
     return user_emulator() && strstr(user_emulator(), "qemu-i386");
 }
 
+static inline void require_rounding_modes(void)
+{
+    if (user_emulator() && strstr(user_emulator(), "qemu-mips64el") && !getenv("QEMU_CPU"))
+        cr_skip_test("the default processor of qemu-mips64el ignores writes to FCSR");
+}
+
 static inline void require_signals_in_threads(void)
 {
     if (is_qemu_i386())

@@ -203,16 +203,22 @@ static void own_handler(int number, siginfo_t *info, void *context)
     siglongjmp(recovery, number);
 }
 
+/* In a frame of its own, as qemu-user does not save the register window that faults. */
+static __attribute__((noinline)) void shut_and_touch(gate *g)
+{
+    shut(g);
+    touch(g);
+}
+
 Test(fault, programs_handler_gets_declined_faults_under_its_own_mask)
 {
     struct sigaction action = {.sa_sigaction = own_handler, .sa_flags = SA_SIGINFO | SA_NODEFER};
     sigaddset(&action.sa_mask, SIGUSR1);
     sigaction(SIGSEGV, &action, NULL);
     static gate g;
-    shut(&g);
     add_listener(decline, NULL);
     if (sigsetjmp(recovery, 1) == 0)
-        touch(&g);
+        shut_and_touch(&g);
     cr_assert_eq(declined, 1);
     cr_assert_eq(handled_address, g.page + REPORTED_BYTE);
     cr_assert(sigismember(&handled_mask, SIGUSR1) && !sigismember(&handled_mask, SIGSEGV));

@@ -176,6 +176,7 @@ Test(stack, caught_overflow_is_an_error_and_the_stack_is_usable_again)
 
 Test(stack, caught_overflow_keeps_the_rounding_mode)
 {
+    require_rounding_modes();
     if (is_qemu_i386())
         cr_skip_test("qemu-i386 resets the x87 at a signal");
     keel_stack *stack = new_catching_stack();

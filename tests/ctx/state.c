@@ -1,4 +1,5 @@
 /* What a thread keeps across a switch: registers, locals, controls, and its view of memory. */
+#include "../emulator.h"
 #include "hold.h"
 #include "pair.h"
 
@@ -136,6 +137,7 @@ static bool is_full(way how)
 
 Test(state, suspending_call_decides_whether_the_rounding_mode_comes_back)
 {
+    require_rounding_modes();
     for (way main_way = FULL; main_way < WAY_COUNT; main_way++) {
         for (partner_way = FULL; partner_way < WAY_COUNT; partner_way++) {
             pair p;

@@ -1,6 +1,8 @@
 /* The tests of the board: generated code and switches, at depths that run out of windows. */
 #include <keel/ctx.h>
 
+#include <string.h>
+
 enum {
     UART_DATA = 0x100,
     UART_CONTROL = 0x108,

@@ -45,5 +45,8 @@ foreach(compiler gcc clang)
       ${ctx}/ctx.c ${ctx}/fiber_switch.c ${ctx}/pool.c
       $<TARGET_FILE:keel_hold> $<TARGET_FILE:keel_ctx_runner> ${KEEL_CTX_LIBRARIES})
     set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "${KEEL_CLOSING_COUNT}")
+    if(emulator)
+      set_tests_properties(${name} PROPERTIES ENVIRONMENT KEEL_EMULATOR=${emulator})
+    endif()
   endforeach()
 endforeach()

@@ -1,5 +1,6 @@
 /* Fibers: values, states, transfers, helpers and misuse. */
 #include "../descend.h"
+#include "emulator.h"
 #include "support.h"
 
 #include <fenv.h>
@@ -198,6 +199,7 @@ static void *round_upward(void *unused, void *first)
 
 Test(fiber, each_keeps_its_rounding_mode)
 {
+    require_rounding_modes();
     keel_fiber *fiber = new_fiber(round_upward, NULL);
     fesetround(FE_DOWNWARD);
     resume(fiber, text);
