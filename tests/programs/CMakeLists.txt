@@ -42,6 +42,10 @@ function(compile_for_target name library)
   get_directory_property(machine_options COMPILE_OPTIONS)
   list(FILTER machine_options INCLUDE REGEX "^-m")
   list(APPEND cc ${machine_options})
+  # Without this, stb's sprintf makes unaligned accesses, which fault on these machines.
+  if(name STREQUAL "lexer" AND CMAKE_SYSTEM_PROCESSOR MATCHES "mips|sparc")
+    list(APPEND cc -DSTB_SPRINTF_NOUNALIGNED)
+  endif()
   add_custom_command(OUTPUT ${stem}.gcc ${stem}.o DEPENDS ${sources} driver.h VERBATIM
     COMMAND ${cc} ${native_options} ${includes} -r ${sources} -o ${stem}.o
     COMMAND ${cc} -static ${stem}.o -lm -o ${stem}.gcc)
