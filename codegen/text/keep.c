@@ -23,7 +23,7 @@ static void write_entries(const keel_text *text, uint8_t *entries)
     const uint8_t *functions = keel_object_table(text->object, KEEL_TABLE_FUNCTIONS).bytes;
     for (uint32_t i = 0; i < text->symbol_count; i++) {
         uint32_t offset = KEEL_NO_ENTRY;
-        if (!text->symbols[i].is_import)
+        if (symbols && functions && !text->symbols[i].is_import)
             offset = keel_column(functions, keel_column(symbols, i) * KEEL_FUNCTION_COLUMNS +
                                                 KEEL_FUNCTION_OFFSET);
         keel_write_le32(entries + sizeof offset * i, offset);

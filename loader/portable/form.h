@@ -50,7 +50,7 @@ static inline bool portable_has_string(const model_shape *shape)
 
 static inline uint64_t portable_word_count(const model_shape *shape, uint64_t count)
 {
-    return shape->field_count + (portable_has_string(shape) ? 0 : count);
+    return shape->field_count + (shape->tail.size == 0 || portable_has_string(shape) ? 0 : count);
 }
 
 static inline bool portable_is_signed(const image_model *model, model_type type, uint64_t bits)

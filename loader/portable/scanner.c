@@ -198,7 +198,7 @@ bool keel_scan_string(portable_scanner *s, const char **bytes, size_t *size)
 
 bool keel_scan_name(portable_scanner *s, const char **name)
 {
-    size_t size;
+    size_t size = 0;
     if (!keel_scan_string(s, name, &size))
         return false;
     if (strlen(*name) != size)

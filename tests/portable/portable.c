@@ -1,4 +1,5 @@
 /* Exporting and importing: round trips, values at their limits, refusals and damaged texts. */
+#include "forge.h"
 #include "support.h"
 #include "traveller.h"
 
@@ -265,11 +266,16 @@ static size_t mutate(char *text, size_t size, uint64_t *state)
     }
 }
 
-/* KEEL_FUZZ_ROUNDS makes it longer. */
-Test(portable, a_changed_text_is_refused_or_travels)
+/* Each success waits for the disk, so the usual run is short. */
+static uint64_t fuzz_rounds(void)
 {
     const char *asked = getenv("KEEL_FUZZ_ROUNDS");
-    const uint64_t rounds = asked ? strtoull(asked, NULL, 10) : 400;
+    return asked ? strtoull(asked, NULL, 10) : 200;
+}
+
+Test(portable, a_changed_text_is_refused_or_travels)
+{
+    const uint64_t rounds = fuzz_rounds();
     export_traveller("home.txt");
     file_bytes good = read_file("home.txt");
     char *text = malloc(good.size);
@@ -288,5 +294,29 @@ Test(portable, a_changed_text_is_refused_or_travels)
     }
     cr_assert(accepted > 0 && accepted < rounds);
     free(text);
+    free(good.bytes);
+}
+
+Test(portable, a_forged_image_is_refused_or_exported)
+{
+    export_traveller("home.txt");
+    file_bytes good = read_file("home.img");
+    uint8_t *forged = malloc(good.size);
+    uint64_t refused = 0;
+    for (uint64_t round = 0, state = 1; round < fuzz_rounds(); round++) {
+        memcpy(forged, good.bytes, good.size);
+        for (uint32_t left = 1 + below(&state, 6); left > 0; left--) {
+            uint8_t *byte = forged + below(&state, good.size / 8) * (size_t)8;
+            *byte ^= (uint8_t)KEEL_BIT(below(&state, 8));
+        }
+        reseal(forged, good.size);
+        write_file("forged.img", forged, good.size);
+        if (keel_image_export("forged.img", "out.txt", keel_host_machine(), NULL, &error)) {
+            cr_assert(strncmp(error.message, "forged.img: ", 12) == 0, "%s", error.message);
+            refused++;
+        }
+    }
+    cr_assert(refused > 0 && refused < fuzz_rounds());
+    free(forged);
     free(good.bytes);
 }
