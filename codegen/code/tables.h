@@ -37,7 +37,7 @@ KEEL_INLINE uint32_t keel_column(const uint8_t *row, uint32_t column)
 }
 
 typedef enum keel_site_column {
-    KEEL_SITE_START,  /* of the instruction that the port recorded */
+    KEEL_SITE_START,  /* of the first instruction that loads the word */
     KEEL_SITE_OFFSET, /* of the bytes that a patch changes */
     KEEL_SITE_KIND,   /* their relocation kind, or KEEL_ABSENT for a word in a pool */
     KEEL_SITE_COLUMNS
