@@ -55,7 +55,7 @@ static keel_value rotate(keel_fn *fn, keel_op op, keel_value a, keel_value count
 /* Exchanges neighbouring fields of 8 bits, then of 16, and last the two halves. */
 static keel_value swap_bytes(keel_fn *fn, keel_value a)
 {
-    const uint32_t half = keel_width_of(fn, a) / 2;
+    const uint32_t half = keel_width_of(fn, a) == 64 ? 32 : 16;
     for (uint32_t shift = 8; shift < half; shift *= 2) {
         const uint64_t lower_fields = UINT64_MAX / (KEEL_BIT(shift) + 1);
         const keel_value up = keel_with(fn, KEEL_OP_SHL, fields(fn, a, 0, lower_fields), shift);

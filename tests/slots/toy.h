@@ -42,7 +42,7 @@ void toy_open(toy *t, bool fills);
 void toy_close(toy *t);
 
 void toy_emit(toy *t, uint32_t word);
-void toy_branch(toy *t, uint32_t ra, keel_label target);
+void toy_branch(toy *t, uint32_t ra, keel_label label);
 
 /* Adds a halt, and resolves the labels. */
 void toy_finish(toy *t);
