@@ -91,7 +91,9 @@ static KEEL_COLD keel_status trap(keel_invocation *invocation, keel_cause cause,
 #define HAS_LANDED() _setjmp(activation->faulted)
 #else
 #define LANDING memory_fault
-#define LAND_IN_RUN() LANDING : return faulted()
+#define LAND_IN_RUN() \
+    LANDING:          \
+    return faulted()
 #define HAS_LANDED() false
 
 /* Opaque, so that the compiler cannot have the status waiting in a register at a guarded access. */

@@ -15,7 +15,8 @@
 
 #include <setjmp.h>
 
-/* Where a fault of this thread lands; NULL for nowhere. It is a call, as a fiber may change threads.
+/* Where a fault of this thread lands; NULL for nowhere. It is a call, as a fiber may change
+ * threads.
  */
 void keel_guard_with(jmp_buf *landing);
 

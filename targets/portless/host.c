@@ -1,4 +1,5 @@
-/* The routines that core needs on a host with no port. The compiler tells what can be known of it. */
+/* The routines that core needs on a host with no port. The compiler tells what can be known of it.
+ */
 #include "host.h"
 
 #include <keel/machine.h>

@@ -42,7 +42,8 @@ static void leave_handler(void *to)
     keel_host_abort(to, give_null, NULL, NULL);
 }
 
-/* Returning from the handler would make Linux write the windows that the full stack had no room for.
+/* Returning from the handler would make Linux write the windows that the full stack had no room
+ * for.
  */
 void keel_host_resume_after_fault(keel_fault *fault, keel_ctx *to)
 {

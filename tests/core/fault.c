@@ -14,6 +14,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 TestSuite(fault, .timeout = 60);
@@ -106,7 +107,12 @@ static __attribute__((noinline)) void trap(void)
 
 static void leave(void)
 {
+#ifdef __mips__
+    /* Only a function that was called can find others, from its own address in t9. */
+    __asm__ volatile("li $4, 42\n li $2, %0\n syscall" : : "i"(SYS_exit_group));
+#else
     _exit(42);
+#endif
 }
 
 static bool redirect_trap(keel_fault *fault, void *user)
