@@ -148,11 +148,22 @@ void watch(const keel_target *target)
     port.resolve = resolve;
 }
 
-/* Where all branches reach, they are the fixups that have a short form. */
+static const keel_fixup_kind *kind_of_label_address(void)
+{
+    keel_asm *a = keel_asm_new(original, 0, NULL, NULL);
+    cr_assert_not_null(a);
+    keel_asm_begin(a, keel_asm_declare(a, "f"));
+    keel_asm_label_address(a, keel_asm_reg(a, KEEL_ROLE_TEMPORARY, KEEL_PTR, 0), keel_asm_label(a));
+    const uint16_t kind = keel_asm_head_of(a)->buffer.fixups.items[0].kind;
+    keel_asm_free(a);
+    return &fixup_kinds[kind];
+}
+
+/* Where all branches reach, they are the fixups that have a short form, but for an address. */
 static uint32_t tiny_reach_of(const keel_fixup_kind *kind, uint32_t branch_reach)
 {
     if (!original->branch_reach)
-        return kind->short_size < kind->size ? branch_reach : 0;
+        return kind->short_size < kind->size && kind != kind_of_label_address() ? branch_reach : 0;
     if (kind->reach >= original->branch_reach)
         return branch_reach;
     return kind->reach < TINY_LONG_LOAD_REACH ? kind->reach : TINY_LONG_LOAD_REACH;
