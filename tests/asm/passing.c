@@ -311,15 +311,23 @@ ASM_TEST(passing, a_register_with_the_role_of_an_argument_or_result_is_where_c_h
 static uint64_t arrived[MOST_PARAMS];
 static uint32_t calls;
 
+/* An i32 with the worst that C may leave above it. Some ABIs allow only its sign. */
+static uint64_t as_c_leaves(uint32_t value)
+{
+    return keel_target_host()->conventions[KEEL_CONV_C].widens_i32s
+               ? (uint64_t)(int32_t)value
+               : value | UINT64_C(0xdead) << 32;
+}
+
 static void note_arguments(ffi_cif *cif, void *result, void **arguments, void *user)
 {
     (void)user;
     for (uint32_t i = 0; i < cif->nargs; i++)
         arrived[i] = keel_read(arguments[i], size_of(sig.types[i]), KEEL_HOST_ORDER);
-    /* What C may leave above an i32 is there. */
-    const uint64_t junk = result_type() == KEEL_I32 ? UINT64_C(0xdead) << 32 : 0;
+    const uint64_t value = sig.values[sig.param_count];
     if (result_type() != KEEL_VOID)
-        keel_write(result, ffi_result_size(), KEEL_HOST_ORDER, sig.values[sig.param_count] | junk);
+        keel_write(result, ffi_result_size(), KEEL_HOST_ORDER,
+                   result_type() == KEEL_I32 ? as_c_leaves((uint32_t)value) : value);
     calls++;
 }
 
@@ -437,7 +445,7 @@ ASM_TEST(passing, the_callee_can_be_in_any_register_with_any_number_of_arguments
 
 ASM_TEST(passing, an_i32_parameter_arrives_tidy)
 {
-    const uintptr_t loose = (uintptr_t)UINT64_C(0xdead80000001);
+    const uintptr_t loose = (uintptr_t)as_c_leaves(0x80000001);
     probe_begin(KEEL_I32);
     probe_end(KEEL_I32, KEEL_NO_REG);
     const keel_symbol f = begin_as("f", "(i32, i32) -> ptr");
