@@ -7,6 +7,7 @@ set(KEEL_FROM_SOURCE TRUE)
 
 set(CMAKE_C_FLAGS_INIT -m32)
 set(CMAKE_ASM_FLAGS_INIT -m32)
+set(KEEL_CLANG_OPTIONS -mcpu=v9) # as GCC has it; V8 has no atomics
 set(KEEL_LIBC_PACKAGES libc6-dev-sparc-sparc64-cross gcc-multilib-sparc64-linux-gnu)
 set(KEEL_BOARD_PACKAGE qemu-system-sparc) # for tests/leon3
 

@@ -11,6 +11,7 @@ typedef struct wasm_command_line {
     const char *dump;
     uint32_t repeat;
     bool perf_map;
+    bool names_tier; /* if not, a host with no port interprets */
     bool no_features;
 } wasm_command_line;
 

@@ -164,6 +164,7 @@ static void read_option(const command *chosen, int option, const char *text,
         print_and_exit("keel-wasm " KEEL_VERSION "\n");
     case OPTION_TIER:
         line->options.tier = read_tier();
+        line->names_tier = true;
         break;
     case OPTION_TARGET:
         line->options.target = read_target();
@@ -264,9 +265,11 @@ int main(int argc, char **argv)
     wasm_command_line line = {.repeat = 1};
     line.options = (wasm_options){.target = keel_target_host(),
                                   .space = space,
-                                  .tier = keel_target_host() ? KEEL_TIER_FAST : KEEL_TIER_INTERP,
+                                  .tier = KEEL_TIER_FAST,
                                   .features = space->features};
     read_arguments(chosen, argc - 1, argv + 1, &line);
+    if (!line.options.target && !line.names_tier)
+        line.options.tier = KEEL_TIER_INTERP;
     if (line.options.target != keel_target_host())
         leave_the_host(chosen, &line.options);
     if (line.no_features)

@@ -83,7 +83,7 @@ static keel_status run(const shape *s, keel_tier tier, uint64_t *result, keel_er
 static void expect_result(shape *s, uint32_t expected)
 {
     static const keel_tier tiers[] = {KEEL_TIER_INTERP, KEEL_TIER_FAST};
-    for (size_t i = 0; i < KEEL_COUNT(tiers); i++) {
+    for (size_t i = 0; i < (HOST_HAS_PORT ? KEEL_COUNT(tiers) : 1); i++) {
         keel_error error;
         uint64_t result = 0;
         cr_assert_eq(run(s, tiers[i], &result, &error), KEEL_OK, "%s", error.message);
