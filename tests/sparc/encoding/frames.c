@@ -29,7 +29,7 @@ static const frame_case frames[] = {
     {{CHECKS}, 0, ROOM BELOW "nop", "retl; nop"},
     {{CHECKS, .local_bytes = 512}, RESERVED + 512, ROOM BELOW SAVE(512), RETURN},
     {{CHECKS, .local_bytes = 1024}, RESERVED + 1024,
-     ROOM BELOW "nop; mov 1024+" BY_WIDTH("176", "88") ",%g5; cmp %g1,%g5; " BELOW "nop; " SAVE(1024),
+     ROOM BELOW "mov 1024+" BY_WIDTH("176", "88") ",%g5; cmp %g1,%g5; " BELOW "nop; " SAVE(1024),
      RETURN},
 };
 
