@@ -44,8 +44,8 @@ KEEL_INLINE keel_halves keel_use_halves(keel_fn *fn, keel_value value, uint8_t o
     keel_halves halves = keel_split(fn, value, op);
     const keel_name_info *names = fn->names.items;
     const uint32_t time = keel_time_of(value);
-    if (KEEL_UNLIKELY((time < fn->block_clock) | (time < names[keel_name_of(halves.low)].changed) |
-                      (time < names[keel_name_of(halves.high)].changed))) {
+    if (KEEL_UNLIKELY(time < fn->block_clock || time < names[keel_name_of(halves.low)].changed ||
+                      time < names[keel_name_of(halves.high)].changed)) {
         halves.low = keel_refresh(fn, halves.low, op);
         halves.high = keel_refresh(fn, halves.high, op);
     }
