@@ -133,24 +133,26 @@ uint8_t *wasm_bytes_or_trap(keel_addr extent, uint32_t index, uint64_t count)
     return bytes;
 }
 
-static void copy_bytes(keel_addr to, keel_addr from, uint32_t to_index, uint32_t from_index,
-                       uint32_t count)
+/* Keel passes an i32 as C passes an int32_t, so the helpers take those. */
+static void copy_bytes(keel_addr to, keel_addr from, int32_t to_index, int32_t from_index,
+                       int32_t count)
 {
-    memmove(wasm_bytes_or_trap(to, to_index, count), wasm_bytes_or_trap(from, from_index, count),
-            count);
+    memmove(wasm_bytes_or_trap(to, (uint32_t)to_index, (uint32_t)count),
+            wasm_bytes_or_trap(from, (uint32_t)from_index, (uint32_t)count), (uint32_t)count);
 }
 
-static void fill_bytes(keel_addr memory, uint32_t index, uint32_t byte, uint32_t count)
+static void fill_bytes(keel_addr memory, int32_t index, int32_t byte, int32_t count)
 {
-    memset(wasm_bytes_or_trap(memory, index, count), (uint8_t)byte, count);
+    memset(wasm_bytes_or_trap(memory, (uint32_t)index, (uint32_t)count), (uint8_t)byte,
+           (uint32_t)count);
 }
 
-static uint32_t grow_memory(keel_addr memory, uint32_t pages)
+static uint32_t grow_memory(keel_addr memory, int32_t pages)
 {
     wasm_store *store = wasm_running_store();
     const uint64_t old = wasm_field(store, memory, WASM_EXTENT_SIZE) >> WASM_PAGE_BITS;
-    if (old + pages > wasm_field(store, memory, WASM_EXTENT_MAX) ||
-        resize_memory(store, memory, old + pages, 0, NULL) != KEEL_OK)
+    if (old + (uint32_t)pages > wasm_field(store, memory, WASM_EXTENT_MAX) ||
+        resize_memory(store, memory, old + (uint32_t)pages, 0, NULL) != KEEL_OK)
         return GROWTH_FAILED;
     return (uint32_t)old;
 }
@@ -203,31 +205,31 @@ static keel_addr entries_or_trap(keel_addr extent, uint32_t index, uint32_t coun
     return wasm_extent_entry(store, extent, index);
 }
 
-static void copy_entries(keel_addr to, keel_addr from, uint32_t to_index, uint32_t from_index,
-                         uint32_t count)
+static void copy_entries(keel_addr to, keel_addr from, int32_t to_index, int32_t from_index,
+                         int32_t count)
 {
-    move_entries(wasm_running_store(), entries_or_trap(to, to_index, count),
-                 entries_or_trap(from, from_index, count), count);
+    move_entries(wasm_running_store(), entries_or_trap(to, (uint32_t)to_index, (uint32_t)count),
+                 entries_or_trap(from, (uint32_t)from_index, (uint32_t)count), (uint32_t)count);
 }
 
-static void fill_entries(keel_addr table, uint32_t index, keel_addr reference, uint32_t count)
+static void fill_entries(keel_addr table, int32_t index, keel_addr reference, int32_t count)
 {
     const wasm_store *store = wasm_running_store();
     const keel_type type = (keel_type)wasm_field(store, table, WASM_EXTENT_TYPE);
-    const keel_addr first = entries_or_trap(table, index, count);
-    for (uint64_t i = 0; i < count; i++)
+    const keel_addr first = entries_or_trap(table, (uint32_t)index, (uint32_t)count);
+    for (uint64_t i = 0; i < (uint32_t)count; i++)
         wasm_set_entry(store, first + i * wasm_entry_bytes(store), type, reference);
 }
 
-static uint32_t grow_table(keel_addr table, keel_addr reference, uint32_t count)
+static uint32_t grow_table(keel_addr table, keel_addr reference, int32_t count)
 {
     wasm_store *store = wasm_running_store();
     const uint64_t old = wasm_field(store, table, WASM_EXTENT_SIZE);
-    if (old + count > wasm_field(store, table, WASM_EXTENT_MAX) ||
-        resize_table(store, table, old + count, NULL) != KEEL_OK)
+    if (old + (uint32_t)count > wasm_field(store, table, WASM_EXTENT_MAX) ||
+        resize_table(store, table, old + (uint32_t)count, NULL) != KEEL_OK)
         return GROWTH_FAILED;
     if (reference)
-        fill_entries(table, (uint32_t)old, reference, count);
+        fill_entries(table, (int32_t)old, reference, count);
     return (uint32_t)old;
 }
 

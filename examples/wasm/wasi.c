@@ -61,20 +61,24 @@ static wasi_errno put(uint32_t pointer, uint32_t size, uint64_t value)
     return WASI_SUCCESS;
 }
 
+/* Keel passes an i32 as C passes an int32_t, so the calls that follow take those. */
+
 /* ---- Arguments and the environment ---- */
 
-static wasi_errno args_sizes_get(uint32_t count_out, uint32_t size_out)
+static wasi_errno args_sizes_get(int32_t count_out, int32_t size_out)
 {
     size_t count = 0;
     size_t size = 0;
     for (; state()->arguments[count]; count++)
         size += strlen(state()->arguments[count]) + 1;
-    put(count_out, 4, count);
-    return put(size_out, 4, size);
+    put((uint32_t)count_out, 4, count);
+    return put((uint32_t)size_out, 4, size);
 }
 
-static wasi_errno args_get(uint32_t pointers, uint32_t text)
+static wasi_errno args_get(int32_t pointers_out, int32_t text_out)
 {
+    uint32_t pointers = (uint32_t)pointers_out;
+    uint32_t text = (uint32_t)text_out;
     for (char *const *argument = state()->arguments; *argument; argument++, pointers += 4) {
         const uint32_t size = (uint32_t)strlen(*argument) + 1;
         put(pointers, 4, text);
@@ -84,13 +88,13 @@ static wasi_errno args_get(uint32_t pointers, uint32_t text)
     return WASI_SUCCESS;
 }
 
-static wasi_errno environ_sizes_get(uint32_t count_out, uint32_t size_out)
+static wasi_errno environ_sizes_get(int32_t count_out, int32_t size_out)
 {
-    put(count_out, 4, 0);
-    return put(size_out, 4, 0);
+    put((uint32_t)count_out, 4, 0);
+    return put((uint32_t)size_out, 4, 0);
 }
 
-static wasi_errno environ_get(uint32_t pointers, uint32_t text)
+static wasi_errno environ_get(int32_t pointers, int32_t text)
 {
     (void)pointers, (void)text;
     return WASI_SUCCESS;
@@ -120,43 +124,43 @@ static wasi_errno transfer(ssize_t (*move)(int, const struct iovec *, int), uint
     return moved < 0 ? last_error() : put(size_out, 4, (uint64_t)moved);
 }
 
-static wasi_errno fd_read(uint32_t fd, uint32_t vectors, uint32_t count, uint32_t size_out)
+static wasi_errno fd_read(int32_t fd, int32_t vectors, int32_t count, int32_t size_out)
 {
-    return transfer(readv, fd, vectors, count, size_out);
+    return transfer(readv, (uint32_t)fd, (uint32_t)vectors, (uint32_t)count, (uint32_t)size_out);
 }
 
-static wasi_errno fd_write(uint32_t fd, uint32_t vectors, uint32_t count, uint32_t size_out)
+static wasi_errno fd_write(int32_t fd, int32_t vectors, int32_t count, int32_t size_out)
 {
-    return transfer(writev, fd, vectors, count, size_out);
+    return transfer(writev, (uint32_t)fd, (uint32_t)vectors, (uint32_t)count, (uint32_t)size_out);
 }
 
-static wasi_errno fd_seek(uint32_t fd, int64_t offset, uint32_t whence, uint32_t position_out)
+static wasi_errno fd_seek(int32_t fd, int64_t offset, int32_t whence, int32_t position_out)
 {
     static const int origins[] = {SEEK_SET, SEEK_CUR, SEEK_END};
-    if (!is_open(fd))
+    if (!is_open((uint32_t)fd))
         return WASI_EBADF;
-    if (whence >= KEEL_COUNT(origins))
+    if ((uint32_t)whence >= KEEL_COUNT(origins))
         return WASI_EINVAL;
-    const off64_t position = lseek64((int)fd, offset, origins[whence]);
-    return position < 0 ? last_error() : put(position_out, 8, (uint64_t)position);
+    const off64_t position = lseek64(fd, offset, origins[whence]);
+    return position < 0 ? last_error() : put((uint32_t)position_out, 8, (uint64_t)position);
 }
 
-static wasi_errno fd_tell(uint32_t fd, uint32_t position_out)
+static wasi_errno fd_tell(int32_t fd, int32_t position_out)
 {
     return fd_seek(fd, 0, 1, position_out);
 }
 
 /* The host's own stream stays open, for the host's messages. */
-static wasi_errno fd_close(uint32_t fd)
+static wasi_errno fd_close(int32_t fd)
 {
-    if (!is_open(fd))
+    if (!is_open((uint32_t)fd))
         return WASI_EBADF;
     state()->closed[fd] = true;
     return WASI_SUCCESS;
 }
 
 /* The C library takes a character device that cannot seek for a terminal. */
-static wasi_errno fd_fdstat_get(uint32_t fd, uint32_t stat_out)
+static wasi_errno fd_fdstat_get(int32_t fd, int32_t stat_out)
 {
     enum {
         TYPE_UNKNOWN = 0,
@@ -168,19 +172,19 @@ static wasi_errno fd_fdstat_get(uint32_t fd, uint32_t stat_out)
         RIGHTS_OFFSET = 8,
     };
     struct stat64 info;
-    if (!is_open(fd) || fstat64((int)fd, &info) != 0)
+    if (!is_open((uint32_t)fd) || fstat64(fd, &info) != 0)
         return WASI_EBADF;
-    uint8_t *record = memset(guest_bytes(stat_out, STAT_BYTES), 0, STAT_BYTES);
+    uint8_t *record = memset(guest_bytes((uint32_t)stat_out, STAT_BYTES), 0, STAT_BYTES);
     if (S_ISREG(info.st_mode))
         record[0] = TYPE_REGULAR_FILE;
     else
-        record[0] = isatty((int)fd) ? TYPE_CHARACTER_DEVICE : TYPE_UNKNOWN;
-    return put(stat_out + RIGHTS_OFFSET, 8,
+        record[0] = isatty(fd) ? TYPE_CHARACTER_DEVICE : TYPE_UNKNOWN;
+    return put((uint32_t)stat_out + RIGHTS_OFFSET, 8,
                RIGHTS_READ_WRITE | (S_ISREG(info.st_mode) ? RIGHTS_SEEK_TELL : 0));
 }
 
 /* No directory is open. The C library asks at start-up, and takes only this for an answer. */
-static wasi_errno fd_prestat_get(uint32_t fd, uint32_t stat_out)
+static wasi_errno fd_prestat_get(int32_t fd, int32_t stat_out)
 {
     (void)fd, (void)stat_out;
     return WASI_EBADF;
@@ -199,22 +203,22 @@ static wasi_errno read_clock(int (*query)(clockid_t, struct timespec *), uint32_
     return put(nanoseconds_out, 8, (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec);
 }
 
-static wasi_errno clock_res_get(uint32_t clock, uint32_t resolution_out)
+static wasi_errno clock_res_get(int32_t clock, int32_t resolution_out)
 {
-    return read_clock(clock_getres, clock, resolution_out);
+    return read_clock(clock_getres, (uint32_t)clock, (uint32_t)resolution_out);
 }
 
-static wasi_errno clock_time_get(uint32_t clock, uint64_t precision, uint32_t time_out)
+static wasi_errno clock_time_get(int32_t clock, uint64_t precision, int32_t time_out)
 {
     (void)precision;
-    return read_clock(clock_gettime, clock, time_out);
+    return read_clock(clock_gettime, (uint32_t)clock, (uint32_t)time_out);
 }
 
-static wasi_errno random_get(uint32_t buffer, uint32_t size)
+static wasi_errno random_get(int32_t buffer, int32_t size)
 {
-    uint8_t *bytes = guest_bytes(buffer, size);
-    for (size_t done = 0; done < size;) {
-        const ssize_t got = getrandom(bytes + done, size - done, 0);
+    uint8_t *bytes = guest_bytes((uint32_t)buffer, (uint32_t)size);
+    for (size_t done = 0; done < (uint32_t)size;) {
+        const ssize_t got = getrandom(bytes + done, (uint32_t)size - done, 0);
         if (got < 0)
             return last_error();
         done += (size_t)got;
@@ -222,9 +226,9 @@ static wasi_errno random_get(uint32_t buffer, uint32_t size)
     return WASI_SUCCESS;
 }
 
-static void proc_exit(uint32_t code)
+static void proc_exit(int32_t code)
 {
-    state()->exit_code = code;
+    state()->exit_code = (uint32_t)code;
     wasm_raise(WASM_TRAP_EXIT);
 }
 

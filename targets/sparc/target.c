@@ -31,6 +31,7 @@ const keel_target keel_target_sparc64 = {
             .preserved = WINDOW,
             .placing = KEEL_PLACE_BY_SLOT,
             .widens_i32s = true,
+            .has_loose_i32s = true, /* C extends an unsigned one with zeros */
         },
 #else
 const keel_target keel_target_sparc32 = {

@@ -301,6 +301,9 @@ Test(heap, a_large_alignment_is_kept)
     cr_assert_geq(keel_code_start(place_size(16)), keel_code_start(code) + 100);
 }
 
+/* The linker's. On SPARC it makes the program's data executable, for the sake of its PLT. */
+extern const char __executable_start[], _end[];
+
 Test(heap, no_mapping_is_writable_and_executable)
 {
     keel_addr address = keel_code_start(place_size(64));
@@ -312,7 +315,8 @@ Test(heap, no_mapping_is_writable_and_executable)
         char *rest = NULL;
         keel_addr start = strtoull(line, &rest, 16);
         keel_addr end = strtoull(rest + 1, &rest, 16);
-        cr_assert_not(rest[2] == 'w' && rest[3] == 'x', "%s", line);
+        bool is_the_program = start >= (uintptr_t)__executable_start && start < (uintptr_t)_end;
+        cr_assert(rest[2] != 'w' || rest[3] != 'x' || is_the_program, "%s", line);
         is_executable |= start <= address && address < end && rest[3] == 'x';
     }
     fclose(maps);

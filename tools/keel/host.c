@@ -69,17 +69,18 @@ static uint64_t host_floats4(double a, double b, double c, double d)
 #define MIXED_SIGNATURE                                                                           \
     "(i32, f64, i64, f32, i32, f32, f64, i64, f32, i32, i64, f64, i32, f64, f32, i64, f32, i32, " \
     "f64, i64) -> i64"
-typedef uint64_t mixed_function(uint32_t, double, uint64_t, float, uint32_t, float, double,
-                                uint64_t, float, uint32_t, uint64_t, double, uint32_t, double,
-                                float, uint64_t, float, uint32_t, double, uint64_t);
+typedef uint64_t mixed_function(int32_t, double, uint64_t, float, int32_t, float, double, uint64_t,
+                                float, int32_t, uint64_t, double, int32_t, double, float, uint64_t,
+                                float, int32_t, double, uint64_t);
 
-static uint64_t host_mixed(uint32_t a, double b, uint64_t c, float d, uint32_t e, float f, double g,
-                           uint64_t h, float i, uint32_t j, uint64_t k, double l, uint32_t m,
-                           double n, float o, uint64_t p, float q, uint32_t r, double s, uint64_t t)
+static uint64_t host_mixed(int32_t a, double b, uint64_t c, float d, int32_t e, float f, double g,
+                           uint64_t h, float i, int32_t j, uint64_t k, double l, int32_t m,
+                           double n, float o, uint64_t p, float q, int32_t r, double s, uint64_t t)
 {
-    const uint64_t words[] = {
-        a, f64_bits(b), c, f32_bits(d), e,           f32_bits(f), f64_bits(g), h, f32_bits(i), j,
-        k, f64_bits(l), m, f64_bits(n), f32_bits(o), p,           f32_bits(q), r, f64_bits(s), t};
+    const uint64_t words[] = {(uint32_t)a, f64_bits(b), c,           f32_bits(d), (uint32_t)e,
+                              f32_bits(f), f64_bits(g), h,           f32_bits(i), (uint32_t)j,
+                              k,           f64_bits(l), (uint32_t)m, f64_bits(n), f32_bits(o),
+                              p,           f32_bits(q), (uint32_t)r, f64_bits(s), t};
     return digest(words, KEEL_COUNT(words));
 }
 
@@ -132,9 +133,10 @@ static int32_t host_stack_is_aligned(void)
     return address % alignof(max_align_t) == 0;
 }
 
-static __attribute__((noreturn)) void host_raise(uint32_t cause)
+static __attribute__((noreturn)) void host_raise(int32_t cause)
 {
-    keel_raise(&host.anchor, cause == KEEL_TRAP_NONE ? KEEL_TRAP_UNREACHABLE : cause);
+    keel_raise(&host.anchor,
+               (uint32_t)cause == KEEL_TRAP_NONE ? KEEL_TRAP_UNREACHABLE : (uint32_t)cause);
 }
 
 static bool count_frame(const keel_function_info *function, keel_addr pc, void *count)
