@@ -17,6 +17,7 @@ static struct {
     keel_type type;
     keel_reg rd;
     keel_regs excused;
+    keel_address spare; /* a word above the locals */
 } probe;
 
 /* Every probe calls the same routines, which spares an emulator translating them each time. They
@@ -76,18 +77,14 @@ static keel_symbol emit_fill(keel_type floats)
     return fill;
 }
 
+/* It has no frame, which could hide its caller's registers behind a window. So the first register
+ * is left to the caller, and comes back with the address of `after`. */
 static keel_symbol emit_save(void)
 {
-    const keel_reg base = nth(KEEL_PTR, 0);
-    const keel_reg other = nth(KEEL_PTR, 1);
     const keel_symbol save = begin("save");
-    const keel_address local = keel_asm_enter(as, 0, sizeof(void *));
-    keel_asm_store(as, KEEL_OP_STORE, KEEL_PTR, base, local);
     transfer_all(KEEL_OP_STORE, KEEL_F32, singles_after);
     transfer_all(KEEL_OP_STORE, KEEL_F64, after);
     transfer_all(KEEL_OP_STORE, KEEL_PTR, after);
-    keel_asm_load(as, KEEL_OP_LOAD, KEEL_PTR, other, local);
-    keel_asm_store(as, KEEL_OP_STORE, KEEL_PTR, other, cell_at(base, base));
     keel_asm_ret(as);
     return save;
 }
@@ -131,7 +128,9 @@ keel_address probe_begin_with_locals(keel_type operands, uint32_t local_bytes)
     probe.excused = 0;
     probe.function = keel_asm_declare(as, "probe");
     keel_asm_begin(as, probe.function);
-    const keel_address locals = keel_asm_enter(as, to_save, local_bytes);
+    const uint32_t end = (uint32_t)keel_align_up(local_bytes, sizeof(void *));
+    const keel_address locals = keel_asm_enter(as, to_save, end + (uint32_t)sizeof(void *));
+    probe.spare = keel_at(locals.base, locals.offset + (int32_t)end);
     call_routine(operands == KEEL_F32 ? FILL_WITH_SINGLES : FILL_WITH_DOUBLES);
     return locals;
 }
@@ -151,7 +150,12 @@ void probe_end(keel_type type, keel_reg rd)
     probe.type = type;
     probe.rd = rd;
     probe.excused |= KEEL_BIT(rd);
+    const keel_reg first = nth(KEEL_PTR, 0);
+    const keel_reg other = nth(KEEL_PTR, 1);
+    keel_asm_store(as, KEEL_OP_STORE, KEEL_PTR, first, probe.spare);
     call_routine(SAVE);
+    keel_asm_load(as, KEEL_OP_LOAD, KEEL_PTR, other, probe.spare);
+    keel_asm_store(as, KEEL_OP_STORE, KEEL_PTR, other, cell_at(first, first));
     keel_asm_ret(as);
     probe.code = place_with(routines, ROUTINE_COUNT);
 }

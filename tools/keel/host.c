@@ -165,7 +165,7 @@ static uint64_t invoke_mixed(mixed_function *callback)
     keel_invocation invocation = {
         .function = (uintptr_t)callback, .args = args, .results = &result, .anchor = &host.anchor};
     if (keel_invoke(host.heap, &invocation, NULL) != KEEL_OK)
-        host_raise(invocation.cause);
+        host_raise((int32_t)invocation.cause);
     return result;
 }
 
