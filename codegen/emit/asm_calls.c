@@ -238,6 +238,10 @@ static void make_room(keel_asm *a, uint32_t bytes)
             transfer(a, KEEL_OP_LOAD, KEEL_PTR, scratch, 0);
         move_sp(a, -(int32_t)step);
         bytes -= step;
+        /* Or its first touch could come as the window is saved, when a fault cannot be resumed. */
+        if (a->frame->has_window && !bytes)
+            transfer(a, KEEL_OP_LOAD, KEEL_PTR, scratch,
+                     -a->target->machine->windows.reserved_bytes);
     }
 }
 
