@@ -35,14 +35,14 @@ KEEL_INLINE void set_field(uint8_t *site, uint32_t mask, uint32_t bits)
     keel_write_le32(site, (keel_read_le32(site) & ~mask) | (bits & mask));
 }
 
-KEEL_INLINE void set_bytes(uint8_t *site, uint32_t word)
+static inline void set_bytes(uint8_t *site, uint32_t word)
 {
     for (size_t i = 0; i < 4; i++)
         set_field(site + 4 * i, 0xfff, rotated(word & 0xff000000U >> 8 * i));
 }
 
 /* movw and movt are cond 0011 0x00 imm4 Rd imm12. */
-KEEL_INLINE void set_halves(uint8_t *site, uint32_t word)
+static inline void set_halves(uint8_t *site, uint32_t word)
 {
     for (size_t i = 0; i < 2; i++, word >>= 16)
         set_field(site + 4 * i, 0xf0fff, (word & 0xf000) << 4 | (word & 0xfff));
@@ -54,12 +54,12 @@ KEEL_INLINE void set_imm24_distance(uint8_t *site, uint32_t bytes)
     set_field(site, 0xffffff, (bytes - PC_AHEAD) >> 2);
 }
 
-KEEL_INLINE void set_far_bytes(uint8_t *site, uint32_t bytes)
+static inline void set_far_bytes(uint8_t *site, uint32_t bytes)
 {
     set_bytes(site, bytes - PC_AHEAD);
 }
 
-KEEL_INLINE void set_far_halves(uint8_t *site, uint32_t bytes)
+static inline void set_far_halves(uint8_t *site, uint32_t bytes)
 {
     set_halves(site, bytes - 8 - PC_AHEAD);
 }
