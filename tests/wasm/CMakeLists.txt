@@ -29,6 +29,11 @@ foreach(way IN LISTS ways)
     COMMAND ${here}/scripts.sh ${KEEL_WASM_SPEC} "26058 passed, 0 failed, 567 skipped" ${batch}
             ${keel_wasm} spec ${way_${way}})
   set_tests_properties(wasm-spec-${way} PROPERTIES SKIP_RETURN_CODE 77)
+  # qemu-user puts a small mapping at the start of the last one freed, which leaves a gap too
+  # short for the next. So the large block that malloc maps for each module uses up the space.
+  if(CMAKE_CROSSCOMPILING AND CMAKE_SIZEOF_VOID_P EQUAL 4)
+    set_tests_properties(wasm-spec-${way} PROPERTIES ENVIRONMENT MALLOC_MMAP_MAX_=0)
+  endif()
   add_test(NAME wasm-scripts-${way}
     COMMAND ${here}/scripts.sh ${here}/scripts "[1-9][0-9]* passed, 0 failed, 0 skipped" ${batch}
             ${keel_wasm} spec ${way_${way}})
