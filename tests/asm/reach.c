@@ -177,11 +177,28 @@ static bool check_shape(shape how, uint32_t reach)
     return is_near;
 }
 
+/* Where each function is many megabytes, this closes in on the two paddings either side of the
+ * reach, and counts what it sees on the way. */
+static void bisect(shape how, uint32_t reach, uint32_t low, uint32_t seen[2])
+{
+    const uint32_t step = instruction_unit();
+    for (uint32_t high = reach + 16; low < high;) {
+        how.padding = low + (high - low) / step / 2 * step;
+        const bool is_near = check_shape(how, reach);
+        seen[is_near]++;
+        if (is_near)
+            low = how.padding + step;
+        else
+            high = how.padding;
+    }
+}
+
 /* False if there is only one size of this form. */
 static bool sweep(bool backwards, branch_form form)
 {
     enum {
-        MARGIN = 128 /* more than the instructions that a subject has besides its padding */
+        OTHER_BYTES = 104, /* more than a subject has besides its padding and its clutter */
+        LONGEST_SWEPT = 1 << 20,
     };
     shape how = {backwards, form, NOTHING, 0};
     const subject sample = emit_subject(how, 0);
@@ -192,11 +209,15 @@ static bool sweep(bool backwards, branch_form form)
         return false;
 
     const uint32_t step = instruction_unit();
-    const uint32_t first = reach > MARGIN ? (reach - MARGIN) / step * step : 0;
+    const uint32_t margin = OTHER_BYTES + 4U * kind->size;
+    const uint32_t first = reach > margin ? (reach - margin) / step * step : 0;
     for (how.between = NOTHING; how.between < CLUTTER_COUNT; how.between++) {
         uint32_t seen[2] = {0};
-        for (how.padding = first; how.padding <= reach + 16; how.padding += step)
-            seen[check_shape(how, reach)]++;
+        if (reach > LONGEST_SWEPT)
+            bisect(how, reach, first, seen);
+        else
+            for (how.padding = first; how.padding <= reach + 16; how.padding += step)
+                seen[check_shape(how, reach)]++;
         cr_assert(seen[false] && seen[true], "the sweep did not cross the reach: " SHAPE, OF(how));
     }
     return true;
