@@ -9,6 +9,6 @@ file(GENERATE OUTPUT jobs CONTENT "${jobs}")
 
 add_test(NAME linux-kernel
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/boot.sh ${KEEL_SYSROOT} ${PROJECT_SOURCE_DIR}
-          ${PROJECT_BINARY_DIR} ${nobody} ${KEEL_CONSOLE} ${KEEL_BOARD})
+          ${PROJECT_BINARY_DIR} ${CMAKE_STRIP} ${nobody} ${KEEL_CONSOLE} ${KEEL_BOARD})
 # It is the longest, so it starts first and the others run beside it.
 set_tests_properties(linux-kernel PROPERTIES COST 1000)

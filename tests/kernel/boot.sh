@@ -1,10 +1,10 @@
 #!/bin/sh
 # Boots a target's Linux kernel under qemu-system, and has init.c run a list of jobs on it.
-# Usage: boot.sh SYSROOT SOURCE BUILD USER CONSOLE QEMU...
+# Usage: boot.sh SYSROOT SOURCE BUILD STRIP USER CONSOLE QEMU...
 # USER is the number of the user who runs the jobs, and CONSOLE the kernel's name for the serial port.
 set -eu
-sysroot=$1 source=$2 build=$3 user=$4 console=$5
-shift 5
+sysroot=$1 source=$2 build=$3 strip=$4 user=$5 console=$6
+shift 6
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
@@ -15,6 +15,8 @@ cp "$build/tests/kernel/jobs" "$root/jobs"
 cp "$sysroot/bin/busybox" "$root/bin/sh"
 # The test programs know their files by absolute paths, so those stay the same.
 cp -R --parents "$source/tests" "$build/bin" "$build"/tests/wasm/*.wasm "$root"
+# With their debug information they would not fit a small board's memory.
+"$strip" --strip-debug "$root$build"/bin/*
 (cd "$root" && find . | cpio --quiet -o -H newc -R "$user:$user") >"$scratch/initramfs"
 
 timeout --foreground 540 "$@" -nic none -display none -monitor none -serial stdio -no-reboot \

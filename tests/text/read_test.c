@@ -111,15 +111,14 @@ Test(read, an_empty_file_has_no_symbols)
     keel_text_free(text);
 }
 
-Test(read, a_text_past_the_limit_is_refused)
+/* Some hosts have no room for such a text, and its length alone must be enough. */
+Test(read, a_text_past_the_limit_is_refused_unread)
 {
     keel_text_options options = {.compiler.tier = KEEL_TIER_INTERP};
-    char *bytes = calloc((size_t)KEEL_MAX_TEXT_SIZE + 1, 1);
-    cr_assert_not_null(bytes);
+    const char bytes[] = "";
     keel_error error;
     cr_assert_null(keel_text_read(bytes, (size_t)KEEL_MAX_TEXT_SIZE + 1, &options, &error));
     cr_assert_eq(error.status, KEEL_LIMIT);
-    free(bytes);
 }
 
 Test(read, nan_patterns_match_quiet_nans_of_either_sign)

@@ -3,6 +3,9 @@
 
 static uint64_t float_bits(keel_type type, double value)
 {
+    /* The host's own NaN is not the same everywhere. */
+    if (__builtin_isnan(value))
+        return type == KEEL_F32 ? UINT64_C(0x7fc) << 20 : UINT64_C(0x7ff8) << 48;
     float narrow = (float)value;
     return type == KEEL_F32 ? keel_read(&narrow, sizeof narrow, KEEL_HOST_ORDER)
                             : keel_read(&value, sizeof value, KEEL_HOST_ORDER);
