@@ -206,10 +206,11 @@ keel_token keel_lex_take(keel_lexer *lexer)
 
 void keel_lex_start(keel_lexer *lexer, const char *file_name, const char *bytes, size_t size)
 {
-    if (size == 0)
+    const size_t used = size > KEEL_MAX_TEXT_SIZE ? 0 : size;
+    if (used == 0)
         bytes = "";
     *lexer =
-        (keel_lexer){.at = {.rest = bytes, .line = 1}, .end = bytes + size, .file_name = file_name};
+        (keel_lexer){.at = {.rest = bytes, .line = 1}, .end = bytes + used, .file_name = file_name};
     const keel_token start = {.line = 1, .column = 1};
     if (size > KEEL_MAX_TEXT_SIZE)
         keel_lex_fail(lexer, start, KEEL_LIMIT, "the file has more than %d bytes",

@@ -84,6 +84,8 @@ static void use_heap_without_flushes(void)
 Test(concurrency, lookups_in_signal_handlers_are_right_while_threads_place_and_free)
 {
     require_signals_in_threads();
+    if (user_emulator() && strstr(user_emulator(), "qemu-sparc32plus"))
+        cr_skip_test("qemu-sparc32plus can crash a memcpy or a memset that a signal interrupts");
     use_heap_without_flushes();
     blob b;
     make_blob(&b, zeros, 64);

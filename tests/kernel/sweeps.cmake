@@ -11,5 +11,5 @@ set(KEEL_SWEEPS
   refuse/change_to_any_byte_* refuse/every_other_length_* refuse/no_word_of_any_table_*
   refuse/trusted_load_* mutants/*
   # Large inputs
-  limits/* */*_linear_time
+  limits/* */*_linear_time heap/a_huge_object_*
 )

@@ -1,5 +1,6 @@
 /* The program `keel`, as a user at a shell meets it. */
 #include "emulator.h"
+#include "port.h"
 
 #include <criterion/criterion.h>
 #include <keel/base.h>
@@ -90,7 +91,7 @@ Test(program, wrong_usage_exits_with_2)
     complains("run good.kir --tier", 2, "--tier needs a value");
     complains("run --tier=slow good.kir", 2, "there is no tier 'slow'");
     complains("run --target vax good.kir", 2, "no target 'vax'");
-    complains("run --features none,warp good.kir", 2, "no feature 'warp'");
+    complains("asm --target arm --features none,warp good.kir", 2, "no feature 'warp'");
     complains("run good.kir divide 1", 2, "takes 2 arguments, not 1");
     complains("run good.kir divide 1 1.5", 2, "argument 2: '1.5' is not a constant of type i32");
 }
@@ -116,10 +117,12 @@ Test(program, run_prints_a_line_for_each_result)
 
 Test(program, run_reports_traps_and_stack_overflow_on_each_tier)
 {
-    complains("run --tier fast good.kir divide 1 0", 1, "divide: trap: divide_by_zero");
     complains("run --tier interp good.kir divide 1 0", 1, "divide: trap: divide_by_zero");
-    complains("run --tier fast good.kir forever", 1, "overflow");
     complains("run --tier interp good.kir forever", 1, "overflow");
+    complains("run --tier fast good.kir divide 1 0", 1,
+              keel_target_host() ? "divide: trap: divide_by_zero" : "has no port");
+    complains("run --tier fast good.kir forever", 1,
+              keel_target_host() ? "overflow" : "has no port");
 }
 
 Test(program, test_counts_the_cases_and_says_what_differs)
@@ -137,6 +140,7 @@ Test(program, test_counts_the_cases_and_says_what_differs)
 
 Test(program, asm_shows_functions_data_and_side_tables)
 {
+    require_port();
     prints("asm good.kir", 0, "\ndivide keel (i32, i32) -> (i32, i32):");
     prints("asm good.kir", 0, "; trap divide_by_zero");
     prints("asm good.kir", 0, "the cell of host_clobber");
@@ -147,10 +151,11 @@ Test(program, asm_shows_functions_data_and_side_tables)
 Test(program, print_shows_the_ir_of_the_tier_asked_for)
 {
     prints("print good.kir", 0, "    %2 = sdiv %0, %1\n");
-    prints("print --tier fast good.kir", 0, " = raw_sdiv %0, %1\n");
+    prints("print --tier fast --target aarch64 good.kir", 0, " = raw_sdiv %0, %1\n");
 }
 
 Test(program, targets_marks_this_machine)
 {
+    require_port();
     prints("targets", 0, " (this machine)\n");
 }

@@ -20,7 +20,6 @@ static keel_heap *heap;
 
 static void open_heap(void)
 {
-    require_port();
     heap = keel_heap_new(keel_host_space(), NULL, NULL);
     cr_assert_not_null(heap);
 }
@@ -59,6 +58,7 @@ static keel_symbol define(keel_compiler *compiler, keel_op op, keel_type type)
 /* With no features, so that no optional instruction does the work. */
 static binary *compiled(keel_op op, keel_type type)
 {
+    require_port();
     keel_compiler *compiler =
         keel_compiler_new(&(keel_compiler_options){.target = keel_target_host()}, NULL);
     const keel_symbol f = define(compiler, op, type);

@@ -108,10 +108,12 @@ static outcome choose_target(const command *c, const choices *chosen, keel_compi
     if (!o->target && chosen->target)
         return complain(WRONG_USAGE, "this build has no target '%s': 'keel targets' lists them",
                         chosen->target);
+    if (!o->target && !chosen->tier && c->flags & (RUNS_CODE | WRITES_FILE))
+        o->tier = KEEL_TIER_INTERP;
     if (!o->target)
         return o->tier == KEEL_TIER_INTERP
                    ? SUCCESS
-                   : complain(FAILURE, "this machine has no port: use --tier interp");
+                   : complain(FAILURE, "this machine has no port: use --tier interp, or --target");
 
     const keel_machine *machine = keel_target_describe(o->target).machine;
     bool is_host = o->target == keel_target_host();
