@@ -10,9 +10,9 @@
  *     16   FPSCR; a lean switch does not have it
  *
  * Every other register is a clobber, so the compiler saves just the live ones. ARM's unwind tables
- * have one rule for a whole function, which would mislead a backtrace from the helper. So the helper
- * is called from keel_arm_resume, where backtraces end. That routine is entered and left by jumps,
- * so the processor's return predictor stays in step. */
+ * have one rule for a whole function, which would mislead a backtrace from the helper. So the
+ * helper is called from keel_arm_resume, where backtraces end. That routine is entered and left by
+ * jumps, so the processor's return predictor stays in step. */
 #ifndef KEEL_ARM_SWITCH_H
 #define KEEL_ARM_SWITCH_H
 

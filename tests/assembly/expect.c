@@ -245,7 +245,8 @@ void verify_frames(const frame_case *cases, size_t count, const char *ending)
         cr_expect_eq(frame.depth, cases[i].depth, "frame %zu", i);
         cr_expect_eq(frame.return_depth, frame.calls ? port->machine->word_size : 0, "frame %zu",
                      i);
-        cr_expect(frame.locals == 0 && frame.overflow_depth == cases[i].frame.overflow_depth, "frame %zu", i);
+        cr_expect(frame.locals == 0 && frame.overflow_depth == cases[i].frame.overflow_depth,
+                  "frame %zu", i);
         port->enter(buffer, &frame);
         port->leave(buffer, &frame);
         expect("%s; %s; %s", cases[i].enter, cases[i].leave, ending);

@@ -1,6 +1,6 @@
 /* Entering functions, and the calls that they make. */
-#include "support.h"
 #include "port.h"
+#include "support.h"
 
 #include <keel/ir.h>
 #include <keel/stack.h>

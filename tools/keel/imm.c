@@ -15,14 +15,10 @@ typedef struct isa {
 } isa;
 
 static const isa isas[] = {
-    {"x86_64", 64, print_x86_load},
-    {"i386", 32, print_x86_load},
-    {"arm", 32, print_arm_load},
-    {"aarch64", 64, print_aarch64_load},
-    {"mipsel", 32, print_mips_load},
-    {"mips", 32, print_mips_load},
-    {"mips64el", 64, print_mips_load},
-    {"sparc64", 64, print_sparc_load},
+    {"x86_64", 64, print_x86_load},    {"i386", 32, print_x86_load},
+    {"arm", 32, print_arm_load},       {"aarch64", 64, print_aarch64_load},
+    {"mipsel", 32, print_mips_load},   {"mips", 32, print_mips_load},
+    {"mips64el", 64, print_mips_load}, {"sparc64", 64, print_sparc_load},
     {"sparc32", 32, print_sparc_load},
 };
 
