@@ -11,9 +11,6 @@ enum {
 
     DOUBLEWORD = 8,
     STACK_ALIGNMENT = 2 * WORD,
-    /* A frame is first written when its window is pushed out by those of its callees. So that the
-     * frames of all the windows cannot span a guard page, only a small one goes untouched. */
-    LARGEST_UNTOUCHED = 512,
     PROBE_STEP = 2048,
 };
 
@@ -70,12 +67,12 @@ static uint8_t *probe_pages(uint8_t *p, uint32_t bytes)
     return put3(p, OP_LDUW, G0, SP, simm13(STACK_BIAS));
 }
 
+/* A frame that only a window's spill wrote would overflow the stack where no handler sees it. */
 static uint8_t *open_touching(uint8_t *p, uint32_t depth)
 {
     const uint32_t in_steps = (depth - RESERVED_BYTES) / PROBE_STEP * PROBE_STEP;
     p = put3(p, OP_SAVE, SP, SP, simm13(-(int64_t)(depth - in_steps)));
-    if (depth > LARGEST_UNTOUCHED)
-        p = put3(p, OP_LDUW, G0, SP, simm13(STACK_BIAS));
+    p = put3(p, OP_LDUW, G0, SP, simm13(STACK_BIAS));
     return in_steps ? probe_pages(p, in_steps) : p;
 }
 

@@ -19,9 +19,9 @@ TestSuite(frames, .init = start_sparc);
 static const frame_case frames[] = {
     {{.calls = false}, 0, "", "retl; nop"},
     {{.pops = 16}, 0, "", "retl; add %sp,16,%sp"},
-    {{.calls = true}, RESERVED, SAVE(0), RETURN},
-    {{.saved = KEEL_BIT(L0), .pops = 32}, RESERVED, SAVE(0), "ret; restore %fp,32,%sp"},
-    {{.local_bytes = 9, .pops = 4096}, RESERVED + 16, SAVE(16),
+    {{.calls = true}, RESERVED, SAVE(0) TOUCH, RETURN},
+    {{.saved = KEEL_BIT(L0), .pops = 32}, RESERVED, SAVE(0) TOUCH, "ret; restore %fp,32,%sp"},
+    {{.local_bytes = 9, .pops = 4096}, RESERVED + 16, SAVE(16) TOUCH,
      "sethi %hi(4096),%g5; ret; restore %fp,%g5,%sp"},
     {{.local_bytes = 512}, RESERVED + 512, SAVE(512) TOUCH, RETURN},
     {{.local_bytes = 2048}, RESERVED + 2048, SAVE(0) TOUCH STEPS(1), RETURN},
