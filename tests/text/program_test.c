@@ -120,9 +120,8 @@ Test(program, run_reports_traps_and_stack_overflow_on_each_tier)
     complains("run --tier interp good.kir divide 1 0", 1, "divide: trap: divide_by_zero");
     complains("run --tier interp good.kir forever", 1, "overflow");
     complains("run --tier fast good.kir divide 1 0", 1,
-              keel_target_host() ? "divide: trap: divide_by_zero" : "has no port");
-    complains("run --tier fast good.kir forever", 1,
-              keel_target_host() ? "overflow" : "has no port");
+              HOST_HAS_PORT ? "divide: trap: divide_by_zero" : "has no port");
+    complains("run --tier fast good.kir forever", 1, HOST_HAS_PORT ? "overflow" : "has no port");
 }
 
 Test(program, test_counts_the_cases_and_says_what_differs)
