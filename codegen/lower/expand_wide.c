@@ -102,7 +102,8 @@ static shift shift_by(keel_fn *fn, keel_op op, keel_value count)
 {
     int64_t known = 0;
     if (keel_is_known(fn, count, &known))
-        return (shift){op, keel_i32(fn, known & (HALF - 1)), KEEL_NO_VALUE, (uint32_t)known};
+        return (shift){op, keel_i32(fn, (int32_t)(known & (HALF - 1))), KEEL_NO_VALUE,
+                       (uint32_t)known};
     return (shift){op, count, with(fn, KEEL_OP_AND, count, HALF), 0};
 }
 
@@ -113,19 +114,19 @@ static keel_value if_far(keel_fn *fn, const shift *s, keel_value then, keel_valu
     return s->known & HALF ? then : otherwise;
 }
 
-/* Shifts `ahead`, and fills it from `behind`. Going back in two steps is right for a count of 0. */
-static keel_value funnel(keel_fn *fn, const shift *s, keel_value ahead, keel_value behind)
+/* Takes the filler back in two steps, which is right for a count of 0 too. */
+static keel_value funnel(keel_fn *fn, const shift *s, keel_value shifted, keel_value filler)
 {
     const keel_op back = s->op == KEEL_OP_SHL ? KEEL_OP_USHR : KEEL_OP_SHL;
     if (s->is_far.handle) {
-        behind = with(fn, back, behind, 1);
-        behind = apply(fn, back, behind, keel_unary(fn, KEEL_OP_NOT, s->count));
+        filler = with(fn, back, filler, 1);
+        filler = apply(fn, back, filler, keel_unary(fn, KEEL_OP_NOT, s->count));
     } else if (s->known % HALF) {
-        behind = with(fn, back, behind, (int32_t)(HALF - s->known % HALF));
+        filler = with(fn, back, filler, (int32_t)(HALF - s->known % HALF));
     } else {
-        return ahead;
+        return shifted;
     }
-    return apply(fn, KEEL_OP_OR, apply(fn, s->op, ahead, s->count), behind);
+    return apply(fn, KEEL_OP_OR, apply(fn, s->op, shifted, s->count), filler);
 }
 
 /* A move by a whole half if the count has that bit, and then by the rest. */

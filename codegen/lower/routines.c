@@ -42,22 +42,22 @@ static void finish(keel_fn *fn, keel_value size, keel_value sign)
 
 /* The reciprocal is made a little too small, by more than four roundings in any mode can make up.
  * So the first estimate falls short by less than 2^17, and the second by 1 at most. */
-static keel_value divide_large(keel_fn *fn, keel_value rest, keel_value divisor, bool wants_rest)
+static keel_value divide_large(keel_fn *fn, keel_value left, keel_value divisor, bool wants_rest)
 {
     const keel_value size = keel_unary(fn, KEEL_OP_U_TO_F64, divisor);
     const keel_value scale = keel_binary(fn, KEEL_OP_FDIV, keel_f64(fn, 1 - 0x1p-49), size);
     static const keel_type estimates[] = {KEEL_I64, KEEL_I32};
     keel_value quotient = keel_i64(fn, 0);
     for (size_t i = 0; i < KEEL_COUNT(estimates); i++) {
-        const keel_value ratio = keel_mul(fn, keel_unary(fn, KEEL_OP_U_TO_F64, rest), scale);
+        const keel_value ratio = keel_mul(fn, keel_unary(fn, KEEL_OP_U_TO_F64, left), scale);
         const keel_value part =
             keel_unary(fn, KEEL_OP_U_TO_I64, keel_to_unsigned_unchecked(fn, estimates[i], ratio));
         quotient = keel_add(fn, part, quotient);
-        rest = keel_sub(fn, rest, keel_mul(fn, part, divisor));
+        left = keel_sub(fn, left, keel_mul(fn, part, divisor));
     }
-    const keel_value is_short = keel_compare(fn, KEEL_UGE, rest, divisor);
-    return wants_rest ? keel_select(fn, is_short, keel_sub(fn, rest, divisor), rest)
-                      : keel_add(fn, quotient, keel_unary(fn, KEEL_OP_U_TO_I64, is_short));
+    const keel_value fits_again = keel_compare(fn, KEEL_UGE, left, divisor);
+    return wants_rest ? keel_select(fn, fits_again, keel_sub(fn, left, divisor), left)
+                      : keel_add(fn, quotient, keel_unary(fn, KEEL_OP_U_TO_I64, fits_again));
 }
 
 void keel_build_routine(keel_fn *fn, keel_routine routine)

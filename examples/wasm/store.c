@@ -67,7 +67,7 @@ void wasm_store_free(wasm_store *store)
         return;
     for (uint32_t i = 0; i < store->extents.count; i++)
         wasm_extent_unmap(store, store->extents.items[i]);
-    for (uint32_t i = 0; i < store->records.count; i++)
+    for (uint32_t i = 0; store->space && i < store->records.count; i++)
         store->space->unmap(store->space, store->records.items[i].start,
                             store->records.items[i].size);
     keel_release(NULL, store->extents.items);

@@ -63,9 +63,9 @@ const keel_fixup_kind SPARC(fixup_kinds)[] = {
 KEEL_INLINE sparc_word with_distance(sparc_word branch, sparc_fixup kind, int32_t distance)
 {
     const uint32_t words = (uint32_t)distance >> 2;
-    const sparc_word hint = distance <= 0 ? PREDICTS_TAKEN : 0;
     if (!IS_64 || kind >= FIXUP_JUMP)
         return branch | (words & 0x3fffff);
+    const sparc_word hint = distance <= 0 ? PREDICTS_TAKEN : 0;
     return branch | hint |
            (kind == FIXUP_BRANCH ? words & 0x7ffff : (words & 0xc000) << 6 | (words & 0x3fff));
 }
@@ -215,7 +215,7 @@ void SPARC(select)(keel_buffer *b, keel_test test, keel_type type, const keel_re
 KEEL_INLINE uint8_t *put_branch(keel_buffer *b, uint8_t *p, sparc_fixup kind, sparc_word branch,
                                 keel_label target, sparc_word slot)
 {
-    keel_buffer_fixup(b, p, kind, 0, target);
+    keel_buffer_fixup(b, p, (uint16_t)kind, 0, target);
     put(put(p, branch), slot);
     return p + SPARC(fixup_kinds)[kind].size;
 }
@@ -234,9 +234,9 @@ uint8_t *SPARC(branch_if_below)(keel_buffer *b, uint8_t *p, keel_label target, s
 
 void SPARC(branch)(keel_buffer *b, keel_test test, keel_label target)
 {
-    const uint32_t rcond = conds[test.cond].of_register;
+    const uint32_t rcond = IS_64 ? conds[test.cond].of_register : 0;
     uint8_t *p = b->cursor;
-    if (IS_64 && test.type == KEEL_I64 && test.rb == KEEL_NO_REG && test.imm == 0 && rcond) {
+    if (test.type == KEEL_I64 && test.rb == KEEL_NO_REG && test.imm == 0 && rcond) {
         const sparc_word branch = OP_BPR | rcond << COND_SHIFT | (uint32_t)test.ra << 14;
         const sparc_word slot = keel_buffer_fill_slot(b, &p, KEEL_BIT(test.ra), 0);
         p = put_branch(b, p, FIXUP_BRANCH_ON_REG, branch, target, slot);

@@ -62,17 +62,22 @@ static void wrap(keel_buffer *b, uint32_t encoding, keel_reg rd, keel_reg ra, ke
 
 /* ---- Immediates ---- */
 
+KEEL_INLINE uint32_t width_in(uint32_t encoding)
+{
+    return IS_64 && !(encoding & IS_NARROW) ? 64 : 32;
+}
+
 static void any_imm(keel_buffer *b, uint32_t encoding, keel_reg rd, keel_reg ra, int64_t imm)
 {
     uint8_t *p = b->cursor;
-    const uint32_t operand = operand_for(&p, encoding & IS_NARROW ? 32 : SPARC_BITS, imm);
+    const uint32_t operand = operand_for(&p, width_in(encoding), imm);
     operate(b, p, encoding, rd, ra, operand);
 }
 
 /* The inverse operation may take a value that is quicker to load. */
 static void wide_imm(keel_buffer *b, uint32_t encoding, keel_reg rd, keel_reg ra, int64_t imm)
 {
-    const uint32_t width = encoding & IS_NARROW ? 32 : SPARC_BITS;
+    const uint32_t width = width_in(encoding);
     keel_sparc_op op = (keel_sparc_op)(encoding >> 19 & 7);
     uint64_t inverse = (uint64_t)imm;
     uint32_t field = 0;

@@ -65,8 +65,8 @@ static void check_branch(keel_test test)
 static void expect_move_if(keel_cond cond, const char *from)
 {
     const char *code = codes[cond][tests_floats()];
-    const char *move = o.result == KEEL_F32 ? "fmovs" : o.result == KEEL_F64 ? "fmovd" : "mov";
     if (ARCH != V8) {
+        const char *move = o.result == KEEL_F32 ? "fmovs" : o.result == KEEL_F64 ? "fmovd" : "mov";
         expect("%s%s %s,{%s},{d}", move, code, flags(), from);
         return;
     }
