@@ -53,6 +53,12 @@ static void fit_builder_to_target(keel_compiler *compiler)
         fn->spare_bits[KEEL_I64] = UINT8_MAX;
     }
     fn->has_odd_nans = target->has_odd_nans;
+    fn->atomics = target->atomics ? (uint8_t)target->atomics(compiler->unit.object.features) : 0;
+    const keel_type word = fn->word_size == 8 ? KEEL_I64 : KEEL_I32;
+    for (size_t op = 0; op < KEEL_COUNT(fn->overflow_types); op++)
+        fn->overflow_types[op] =
+            (uint8_t)(target->overflow_types[op] | keel_has_bit(target->overflow_types[op], word)
+                                                       << KEEL_PTR);
     for (keel_op op = KEEL_OP_LOAD; op <= KEEL_OP_STORE32; op++)
         for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++)
             fn->odd_flags[op][type] = keel_fast_odd_flags(compiler->fast, op, type);
@@ -73,6 +79,7 @@ static void configure_builder(keel_compiler *compiler)
     fn->foreign_order = keel_foreign_order(machine);
     fn->split_type = (keel_type)UINT8_MAX;
     fn->stack_alignment = UINT32_MAX;
+    fn->atomics = KEEL_BIT(KEEL_RMW_COMPARE_SWAP);
     if (compiler->fast)
         fit_builder_to_target(compiler);
     for (keel_op op = 0; op < KEEL_OP_FIRST_RAW; op++) {
@@ -144,6 +151,11 @@ void keel_compiler_reset(keel_compiler *compiler)
 const keel_error *keel_compiler_error(const keel_compiler *compiler)
 {
     return &compiler->unit.error;
+}
+
+keel_unit *keel_unit_of(const keel_fn *fn)
+{
+    return &fn->compiler->unit;
 }
 
 void keel_fn_fail(keel_fn *fn, keel_status status, const char *format, ...)
@@ -331,7 +343,7 @@ static uint32_t stub_for(keel_compiler *compiler, keel_sig sig)
         keel_sig_of(compiler, &(keel_signature){.params = &cells, .param_count = 1});
     const keel_symbol stub = keel_declare(compiler, "(entry stub)", own);
     keel_fn *fn = keel_fn_begin(compiler, stub);
-    keel_build_stub(fn, sig, compiler->unit.object.machine->byte_order);
+    keel_build_stub(fn, sig);
     if (keel_fn_end(fn) != KEEL_OK)
         return KEEL_ABSENT;
     keel_write_le32(keel_unit_column(&compiler->unit, stub, KEEL_FUNCTION_ENTRY),

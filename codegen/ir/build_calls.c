@@ -1,4 +1,5 @@
 /* Builds calls and returns. */
+#include "ir/build_roots.h"
 #include "ir/halves.h"
 
 KEEL_INLINE const keel_sig_record *record_of(const keel_fn *fn, keel_sig sig)
@@ -215,25 +216,51 @@ static void call_pointer(keel_fn *fn, keel_opcode op, keel_sig sig, keel_value c
         keel_fn_fail(fn, KEEL_INVALID, "%s: not a signature of this compiler", keel_insn_name(op));
 }
 
+void keel_build_linked_call(keel_fn *fn, const keel_call_spec *callee, keel_opcode link,
+                            keel_value record, const keel_value *args, keel_value *results)
+{
+    keel_leave_bases(fn);
+    if (record.handle) {
+        const keel_name pointer = use_pointer(fn, link, record);
+        if (keel_make_room(fn, 0))
+            keel_append(fn, (keel_insn){.op = link, .type = KEEL_PTR, .in = {pointer}}, 1);
+    }
+    if (callee->pointer.handle)
+        call_pointer(fn, KEEL_INSN_CALL, callee->sig, callee->pointer, args, results);
+    else
+        call_symbol(fn, KEEL_INSN_CALL, callee->symbol, args, results);
+    keel_rejoin_bases(fn);
+}
+
+void keel_call_with(keel_fn *fn, const keel_call_spec *callee, const keel_value *args,
+                    keel_value *results)
+{
+    keel_build_linked_call(fn, callee, KEEL_INSN_LINK_EXIT, callee->anchor, args, results);
+}
+
 void keel_call(keel_fn *fn, keel_symbol callee, const keel_value *args, keel_value *results)
 {
-    call_symbol(fn, KEEL_INSN_CALL, callee, args, results);
+    if (KEEL_UNLIKELY(fn->derivations.count))
+        keel_call_with(fn, &(keel_call_spec){.symbol = callee}, args, results);
+    else
+        call_symbol(fn, KEEL_INSN_CALL, callee, args, results);
 }
 
 void keel_call_indirect(keel_fn *fn, keel_sig sig, keel_value callee, const keel_value *args,
                         keel_value *results)
 {
-    call_pointer(fn, KEEL_INSN_CALL, sig, callee, args, results);
+    if (KEEL_UNLIKELY(fn->derivations.count) && callee.handle)
+        keel_call_with(fn, &(keel_call_spec){.pointer = callee, .sig = sig}, args, results);
+    else
+        call_pointer(fn, KEEL_INSN_CALL, sig, callee, args, results);
 }
 
 void keel_call_out(keel_fn *fn, keel_value anchor, keel_symbol callee, const keel_value *args,
                    keel_value *results)
 {
-    const keel_name pointer = use_pointer(fn, KEEL_INSN_LINK_EXIT, anchor);
-    if (keel_make_room(fn, 0))
-        keel_append(fn, (keel_insn){.op = KEEL_INSN_LINK_EXIT, .type = KEEL_PTR, .in = {pointer}},
-                    1);
-    call_symbol(fn, KEEL_INSN_CALL, callee, args, results);
+    if (!anchor.handle)
+        use_pointer(fn, KEEL_INSN_LINK_EXIT, anchor);
+    keel_call_with(fn, &(keel_call_spec){.symbol = callee, .anchor = anchor}, args, results);
 }
 
 void keel_tail_call(keel_fn *fn, keel_symbol callee, const keel_value *args)

@@ -24,6 +24,14 @@ KEEL_INLINE uint32_t index_of(const keel_fn *fn, keel_block block)
     return block.handle ^ fn->serial;
 }
 
+keel_block keel_cold_block_new(keel_fn *fn)
+{
+    const keel_block block = keel_block_new(fn);
+    if (index_of(fn, block))
+        fn->blocks.items[index_of(fn, block)].is_cold = fn->has_cold_blocks = true;
+    return block;
+}
+
 KEEL_INLINE bool is_block(keel_fn *fn, keel_block block, const char *what)
 {
     const uint32_t index = index_of(fn, block);
@@ -80,7 +88,7 @@ KEEL_INLINE bool aim_at(keel_fn *fn, keel_block block, const char *what)
     return true;
 }
 
-static void terminate_with(keel_fn *fn, keel_insn insn, uint32_t operands)
+void keel_terminate_with(keel_fn *fn, keel_insn insn, uint32_t operands)
 {
     if (!keel_make_room(fn, 0))
         return;
@@ -91,16 +99,23 @@ static void terminate_with(keel_fn *fn, keel_insn insn, uint32_t operands)
 void keel_jump(keel_fn *fn, keel_block target)
 {
     if (aim_at(fn, target, "jump"))
-        terminate_with(fn, (keel_insn){.op = KEEL_INSN_JUMP, .index = index_of(fn, target)}, 0);
+        keel_terminate_with(fn, (keel_insn){.op = KEEL_INSN_JUMP, .index = index_of(fn, target)},
+                            0);
 }
 
-KEEL_INLINE void append_branch(keel_fn *fn, keel_insn insn, keel_block target)
+KEEL_INLINE void append_side_exit(keel_fn *fn, keel_insn insn, uint32_t operands, keel_block target)
 {
-    if (!aim_at(fn, target, "branch"))
+    if (!aim_at(fn, target, insn.op == KEEL_INSN_BRANCH ? "branch" : "entry"))
         return;
     insn.index = index_of(fn, target);
-    keel_append(fn, insn, 2);
+    keel_append(fn, insn, operands);
     keel_record_exit(fn, &insn, fn->insns.count - 1);
+}
+
+void keel_append_side_exit(keel_fn *fn, keel_insn insn, uint32_t operands, keel_block target)
+{
+    if (keel_make_room(fn, 0))
+        append_side_exit(fn, insn, operands, target);
 }
 
 static void jump_on(keel_fn *fn, keel_value test, keel_block target, keel_cond cond);
@@ -115,7 +130,7 @@ static KEEL_SLOW void jump_on_slowly(keel_fn *fn, keel_value test, keel_block ta
 static void jump_on(keel_fn *fn, keel_value test, keel_block target, keel_cond cond)
 {
     if (KEEL_LIKELY(keel_can_test(fn, test)))
-        append_branch(fn, keel_zero_test(fn, KEEL_INSN_BRANCH, cond, test), target);
+        append_side_exit(fn, keel_zero_test(fn, KEEL_INSN_BRANCH, cond, test), 2, target);
     else
         jump_on_slowly(fn, test, target, cond);
 }
@@ -130,20 +145,53 @@ void keel_jump_unless(keel_fn *fn, keel_value test, keel_block target)
     jump_on(fn, test, target, KEEL_EQ);
 }
 
+keel_block keel_if_rarely(keel_fn *fn, keel_value test)
+{
+    const keel_block rare = keel_cold_block_new(fn);
+    const keel_block rest = keel_block_new(fn);
+    keel_jump_if(fn, test, rare);
+    keel_jump(fn, rest);
+    keel_block_start(fn, rare);
+    return rest;
+}
+
+static bool can_branch_on_overflow(const keel_fn *fn, keel_cond cond, keel_value a, keel_value b)
+{
+    return cond >= KEEL_COND_COUNT && cond < KEEL_COND_END &&
+           keel_has_bit(fn->overflow_types[keel_cond_op(cond)], keel_type_of(a)) &&
+           keel_type_of(b) == keel_type_of(a) && keel_is_genuine(fn, a) &&
+           fn->names.items[keel_name_of(a)].kind != KEEL_NAME_CONSTANT;
+}
+
 static KEEL_SLOW void branch_slowly(keel_fn *fn, keel_cond cond, keel_value a, keel_value b,
                                     keel_block target)
 {
     keel_value operands[] = {a, b};
-    if (keel_prepare_comparison(fn, KEEL_INSN_BRANCH, &cond, operands))
-        keel_branch(fn, cond, operands[0], operands[1], target);
+    if (!can_branch_on_overflow(fn, cond, a, b)) {
+        if (keel_prepare_comparison(fn, KEEL_INSN_BRANCH, &cond, operands))
+            keel_branch(fn, cond, operands[0], operands[1], target);
+    } else if (keel_prepare(fn, KEEL_INSN_BRANCH, operands, 2)) {
+        keel_append_side_exit(
+            fn, keel_comparison(fn, KEEL_INSN_BRANCH, cond, operands[0], operands[1]), 2, target);
+    }
 }
 
 void keel_branch(keel_fn *fn, keel_cond cond, keel_value a, keel_value b, keel_block target)
 {
     if (KEEL_LIKELY(keel_can_compare(fn, cond, a, b)))
-        append_branch(fn, keel_comparison(fn, KEEL_INSN_BRANCH, cond, a, b), target);
+        append_side_exit(fn, keel_comparison(fn, KEEL_INSN_BRANCH, cond, a, b), 2, target);
     else
         branch_slowly(fn, cond, a, b, target);
+}
+
+keel_value keel_checked(keel_fn *fn, keel_op op, keel_value a, keel_value b, keel_block overflow)
+{
+    static const keel_cond conds[] = {KEEL_ADD_OVERFLOWS, KEEL_SUB_OVERFLOWS, KEEL_MUL_OVERFLOWS};
+    if (op >= KEEL_COUNT(conds))
+        keel_fn_fail(fn, KEEL_INVALID, "checked: the operation is not add, sub or mul");
+    else
+        keel_branch(fn, conds[op], a, b, overflow);
+    return keel_binary(fn, op, a, b);
 }
 
 void keel_switch(keel_fn *fn, keel_value index, const keel_block *targets, uint32_t count,
@@ -167,7 +215,7 @@ void keel_switch(keel_fn *fn, keel_value index, const keel_block *targets, uint3
     for (uint32_t i = 0; i < count && aim_at(fn, targets[i], "switch"); i++)
         list[2 + i] = index_of(fn, targets[i]);
     if (!keel_fn_failed(fn))
-        terminate_with(fn, insn, 1);
+        keel_terminate_with(fn, insn, 1);
 }
 
 static bool is_cause(keel_fn *fn, keel_cause cause, const char *what)
@@ -180,7 +228,7 @@ static bool is_cause(keel_fn *fn, keel_cause cause, const char *what)
 void keel_trap(keel_fn *fn, keel_cause cause)
 {
     if (is_cause(fn, cause, "trap"))
-        terminate_with(fn, (keel_insn){.op = KEEL_INSN_TRAP, .index = cause}, 0);
+        keel_terminate_with(fn, (keel_insn){.op = KEEL_INSN_TRAP, .index = cause}, 0);
 }
 
 void keel_trap_if(keel_fn *fn, keel_value test, keel_cause cause)

@@ -5,7 +5,7 @@
 enum {
     BASE_TYPES = 1 << KEEL_PTR | 1 << KEEL_REF,
     INDEX_TYPES = 1 << KEEL_I32 | 1 << KEEL_PTR,
-    BOTH_ORDERS = KEEL_MEM_LITTLE | KEEL_MEM_BIG, /* the highest two, so sound flags are less */
+    BOTH_ORDERS = KEEL_MEM_LITTLE | KEEL_MEM_BIG, /* the flags of a plain access are less */
     MAX_SLOT_ALIGNMENT = 16,
 };
 
@@ -13,7 +13,8 @@ KEEL_INLINE bool is_sound(const keel_mem *mem)
 {
     return keel_has_bit(BASE_TYPES, keel_type_of(mem->base)) &&
            (!mem->index.handle || (INDEX_TYPES >> keel_type_of(mem->index) & 1U)) &&
-           mem->shift <= KEEL_MAX_INDEX_SHIFT && mem->flags < BOTH_ORDERS;
+           mem->shift <= KEEL_MAX_INDEX_SHIFT &&
+           (mem->flags & ~(uint32_t)KEEL_MEM_VOLATILE) < BOTH_ORDERS;
 }
 
 /* Whether it is sound, and needs nothing but appending. */
@@ -144,7 +145,7 @@ keel_slot keel_slot_new(keel_fn *fn, uint32_t size, uint32_t alignment)
     else if (offset + size > KEEL_MAX_SLOT_BYTES)
         keel_fn_fail(fn, KEEL_LIMIT, "slot: more than %d bytes of slots", KEEL_MAX_SLOT_BYTES);
     else if (!KEEL_PUSH(fn->allocator, fn->slots,
-                        (keel_slot_info){(uint32_t)offset, size, alignment}))
+                        (keel_slot_info){(uint32_t)offset, size, alignment, false}))
         keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for slots");
     else
         fn->slot_bytes = (uint32_t)offset + size + slack_for(fn, alignment);
@@ -153,8 +154,7 @@ keel_slot keel_slot_new(keel_fn *fn, uint32_t size, uint32_t alignment)
 
 static keel_value address_of(keel_fn *fn, keel_opcode op, uint32_t index)
 {
-    const keel_insn insn = {.op = op, .type = KEEL_PTR, .index = index};
-    return keel_make_room(fn, 0) ? keel_append_value(fn, KEEL_PTR, insn, 0) : KEEL_NO_VALUE;
+    return keel_append_nullary(fn, (keel_insn){.op = op, .type = KEEL_PTR, .index = index});
 }
 
 keel_value keel_slot_address(keel_fn *fn, keel_slot slot)

@@ -102,6 +102,11 @@ KEEL_INLINE bool is_variable(const keel_fn *fn, keel_value var)
            keel_has_bit(kinds, fn->names.items[name].kind);
 }
 
+bool keel_is_variable(const keel_fn *fn, keel_var var)
+{
+    return is_variable(fn, (keel_value){var.handle});
+}
+
 KEEL_INLINE void merge(keel_fn *fn, keel_insn *maker, keel_name variable)
 {
     keel_name_info *source = &fn->names.items[maker->out];

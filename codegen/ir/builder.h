@@ -207,8 +207,28 @@ KEEL_INLINE keel_insn keel_operation(keel_op op, keel_value a, keel_value b)
 void keel_build_call(keel_fn *fn, keel_opcode op, keel_sig sig, uint32_t symbol, keel_name pointer,
                      const keel_value *args, keel_value *results);
 
+/* As keel_call_with, where `link` first fills in `record`, if there is one. */
+void keel_build_linked_call(keel_fn *fn, const keel_call_spec *callee, keel_opcode link,
+                            keel_value record, const keel_value *args, keel_value *results);
+
 /* An operation with no check of its types, a raw one too. `b` is KEEL_NO_VALUE for a unary one. */
 keel_value keel_build_unchecked(keel_fn *fn, keel_op op, keel_value a, keel_value b);
+
+/* Whether it is a variable of this function, or a pin. */
+bool keel_is_variable(const keel_fn *fn, keel_var var);
+
+/* Whether the value's type is among `types`, a bit for each. If not, that is the error. */
+bool keel_check_type(keel_fn *fn, const char *what, uint32_t position, keel_value value,
+                     uint32_t types);
+
+/* Appends an instruction that has no operand, and makes a value unless its type is void. */
+keel_value keel_append_nullary(keel_fn *fn, keel_insn insn);
+
+/* Appends an instruction whose `index` is the block, and after which code runs on. */
+void keel_append_side_exit(keel_fn *fn, keel_insn insn, uint32_t operands, keel_block target);
+
+/* Appends a terminator. */
+void keel_terminate_with(keel_fn *fn, keel_insn insn, uint32_t operands);
 
 /* After a terminator and its operands: starts a block that nothing can jump to. */
 void keel_terminate(keel_fn *fn);

@@ -34,6 +34,10 @@ void keel_builder_release(keel_fn *fn)
     keel_release(fn->allocator, fn->lists.items);
     keel_release(fn->allocator, fn->blocks.items);
     keel_release(fn->allocator, fn->slots.items);
+    keel_release(fn->allocator, fn->sites.items);
+    keel_release(fn->allocator, fn->entries.items);
+    keel_release(fn->allocator, fn->header.items);
+    keel_release(fn->allocator, fn->derivations.items);
     keel_release(fn->allocator, fn->captures.items);
     keel_release(fn->allocator, fn->split_params.items);
     keel_release(fn->allocator, fn->parts.items);
@@ -57,6 +61,11 @@ void keel_builder_close(keel_fn *fn)
     fn->lists.count = 0;
     fn->blocks.count = 0;
     fn->slots.count = 0;
+    fn->sites.count = 0;
+    fn->entries.count = 0;
+    fn->header.count = 0;
+    fn->derivations.count = 0;
+    fn->exit_cells = 0;
     fn->captures.count = 0;
     fn->param_count = 0;
     fn->whole_params = 0;
@@ -71,6 +80,9 @@ void keel_builder_close(keel_fn *fn)
     fn->calls_pointers = false;
     fn->sets_pins = false;
     fn->has_loops = false;
+    fn->has_cold_blocks = false;
+    fn->has_positions = false;
+    fn->catches = false;
     fn->needs_verifying = false;
     fn->must_record_again = false;
     fn->checks_stack = false;
@@ -196,17 +208,13 @@ uint32_t *keel_new_list(keel_fn *fn, uint64_t count)
 const char *keel_insn_name(uint8_t op)
 {
     static const char *const names[KEEL_INSN_COUNT] = {
-        [KEEL_INSN_COMPARE] = "compare",
-        [KEEL_INSN_TRAP_IF] = "trap_if",
-        [KEEL_INSN_LINK_EXIT] = "call_out",
-        [KEEL_INSN_SELECT] = "select",
-        [KEEL_INSN_CALL] = "call",
-        [KEEL_INSN_BRANCH] = "branch",
-        [KEEL_INSN_JUMP] = "jump",
-        [KEEL_INSN_SWITCH] = "switch",
-        [KEEL_INSN_RET] = "ret",
-        [KEEL_INSN_TAIL_CALL] = "tail_call",
-        [KEEL_INSN_TRAP] = "trap",
+        [KEEL_INSN_COMPARE] = "compare",     [KEEL_INSN_TRAP_IF] = "trap_if",
+        [KEEL_INSN_LINK_EXIT] = "call_out",  [KEEL_INSN_LINK_CATCH] = "call_catching",
+        [KEEL_INSN_ATOMIC] = "atomic",       [KEEL_INSN_THROW] = "throw",
+        [KEEL_INSN_SELECT] = "select",       [KEEL_INSN_CALL] = "call",
+        [KEEL_INSN_BRANCH] = "branch",       [KEEL_INSN_JUMP] = "jump",
+        [KEEL_INSN_SWITCH] = "switch",       [KEEL_INSN_RET] = "ret",
+        [KEEL_INSN_TAIL_CALL] = "tail_call", [KEEL_INSN_TRAP] = "trap",
     };
     return op < KEEL_OP_COUNT ? keel_ops[op].name : op < KEEL_INSN_COUNT ? names[op] : "set";
 }
@@ -232,6 +240,24 @@ keel_value keel_refuse_type(keel_fn *fn, const char *what, const char *role, uin
     return KEEL_NO_VALUE;
 }
 
+bool keel_check_type(keel_fn *fn, const char *what, uint32_t position, keel_value value,
+                     uint32_t types)
+{
+    if (!keel_has_bit(types, keel_type_of(value)))
+        keel_refuse_type(fn, what, "operand", position, value, types);
+    return !keel_fn_failed(fn);
+}
+
+keel_value keel_append_nullary(keel_fn *fn, keel_insn insn)
+{
+    if (!keel_make_room(fn, 0))
+        return KEEL_NO_VALUE;
+    if (insn.type != KEEL_VOID)
+        return keel_append_value(fn, insn.type, insn, 0);
+    keel_append(fn, insn, 0);
+    return KEEL_NO_VALUE;
+}
+
 void keel_refuse_on_target(keel_fn *fn, keel_op op, keel_type type)
 {
     keel_fn_fail(fn, KEEL_UNSUPPORTED, "%s: the target cannot do it on %s", keel_ops[op].name,
@@ -243,13 +269,15 @@ bool keel_prepare_comparison(keel_fn *fn, uint8_t op, keel_cond *cond, keel_valu
     const char *what = keel_insn_name(op);
     const keel_value a = operands[0];
     const keel_value b = operands[1];
-    if (*cond >= KEEL_COND_COUNT)
+    if (*cond >= KEEL_COND_END)
         keel_fn_fail(fn, KEEL_INVALID, "%s: %u is not a condition", what, *cond);
     else if (!keel_has_bit(keel_conds[*cond].types, keel_type_of(a)))
         keel_refuse_type(fn, what, "operand", 1, a, keel_conds[*cond].types);
     else if (keel_type_of(b) != keel_type_of(a))
         keel_refuse_type(fn, what, "operand", 2, b, KEEL_BIT(keel_type_of(a)));
-    else if (keel_is_split(fn, keel_type_of(a)))
+    else if (*cond >= KEEL_COND_COUNT && keel_prepare(fn, op, operands, 2))
+        keel_expand_overflow(fn, cond, operands);
+    if (!keel_fn_failed(fn) && keel_is_split(fn, keel_type_of(operands[0])))
         keel_narrow_comparison(fn, op, cond, operands);
     return keel_prepare(fn, op, operands, 2);
 }

@@ -2,6 +2,7 @@
 #ifndef KEEL_IR_FUNCTION_H
 #define KEEL_IR_FUNCTION_H
 
+#include "emit/annotations.h"
 #include "ir/signatures.h"
 
 #include <keel/ir.h>
@@ -70,7 +71,9 @@ typedef struct keel_name_info {
  *   unary, binary   out = in[0] op in[1]
  *   copy            has no words in the uses if `detail` is 1: both of its names live on
  *   load            out = [in[0] + (in[1] << detail) + offset], with keel_mem_flags in `flags`
- *   store           [the same] = in[2] */
+ *   store           [the same] = in[2]
+ *   branch          alone may have an overflow condition, and then in[0] is no constant
+ *   entry           comes only straight after the first instruction or another entry */
 typedef enum __attribute__((packed)) keel_opcode {
     KEEL_INSN_COMPARE = KEEL_OP_COUNT, /* out = in[0] cond in[1], with the cond in `detail` */
     KEEL_INSN_SLOT_ADDRESS,            /* out = the address of slot `index` */
@@ -79,16 +82,24 @@ typedef enum __attribute__((packed)) keel_opcode {
     KEEL_INSN_FIX_NAN,                 /* the same: out = in[0], or the default NaN for any */
     KEEL_INSN_TRAP_IF,                 /* if in[0] cond in[1], trap with cause `index` */
     KEEL_INSN_LINK_EXIT,               /* the next call links its frame to the anchor in[0] */
+    KEEL_INSN_LINK_CATCH,              /* the same to a keel_catcher; no register outlasts it */
+    KEEL_INSN_STACK_POINTER,           /* out = an address near the frame's lowest */
+    KEEL_INSN_SITE,                    /* out = the word of sites[index]; it is never dropped */
+    KEEL_INSN_POSITION,                /* what follows, in this order, has position `index` */
+    KEEL_INSN_FENCE,                   /* the keel_barrier `detail` */
+    KEEL_INSN_ATOMIC,                  /* out = keel_rmw `detail` [in[0]], in[1], expecting in[2] */
     KEEL_INSN_SELECT,                  /* out = in[0] cond in[1] ? in[2] : the name `index` */
     KEEL_INSN_CALL,                    /* lists[index] is a keel_call_list; in[0] a ptr callee */
     KEEL_INSN_BLOCK,                   /* block `index` starts */
     KEEL_INSN_BRANCH,                  /* if in[0] cond in[1], go to block `index` */
+    KEEL_INSN_ENTRY,                   /* entered as the next of `entries`, go to block `index` */
     /* Nothing runs on from the rest, and a BLOCK or the end follows each. */
     KEEL_INSN_JUMP,      /* to block `index` */
     KEEL_INSN_SWITCH,    /* on in[0]; lists[index] is the count, the default, then the blocks */
     KEEL_INSN_RET,       /* lists[index] starts the results */
     KEEL_INSN_TAIL_CALL, /* as CALL */
     KEEL_INSN_TRAP,      /* with cause `index` */
+    KEEL_INSN_THROW,     /* the call that is linked to the keel_catcher in[0] returns */
     KEEL_INSN_COUNT,
     KEEL_INSN_FIRST_TERMINATOR = KEEL_INSN_JUMP,
 } keel_opcode;
@@ -123,6 +134,7 @@ typedef struct keel_block_info {
     uint32_t loop_end; /* the segment after the last that jumps back to it, or 0 */
     bool started;
     bool targeted;
+    bool is_cold;
 } keel_block_info;
 
 #define KEEL_NO_CASES UINT32_MAX
@@ -147,7 +159,14 @@ typedef struct keel_slot_info {
     uint32_t offset; /* in the function's slot area, which is aligned to 16 */
     uint32_t size;
     uint32_t alignment;
+    bool holds_refs; /* then it starts as zeros, and is in every stack map */
 } keel_slot_info;
+
+/* See keel_derive. */
+typedef struct keel_derivation {
+    keel_var derived;
+    keel_var base;
+} keel_derivation;
 
 /* A copy of a variable that has to be made where it was read: see ir/operand.c. */
 typedef struct keel_capture {
@@ -168,6 +187,9 @@ struct keel_fn {
     KEEL_ARRAY(uint32_t) lists;
     KEEL_ARRAY(keel_block_info) blocks;
     KEEL_ARRAY(keel_slot_info) slots;
+    KEEL_ARRAY(keel_site_spec) sites;
+    KEEL_ARRAY(keel_symbol) entries;
+    keel_bytes header;
 
     keel_compiler *compiler;
     const keel_signatures *signatures;
@@ -183,6 +205,9 @@ struct keel_fn {
     bool calls_pointers;
     bool sets_pins;
     bool has_loops;
+    bool has_cold_blocks;
+    bool has_positions;
+    bool catches;
     bool needs_verifying; /* some value may be used where it has not been made */
     bool checks_stack;
     uint32_t limit_pin;
@@ -207,6 +232,9 @@ struct keel_fn {
     KEEL_ARRAY(keel_capture) captures;
     KEEL_ARRAY(keel_name) split_params; /* by index, if the signature is split */
     KEEL_ARRAY(keel_value) parts;       /* the halves of a call's values, on their way */
+    KEEL_ARRAY(keel_derivation) derivations;
+    keel_slot exit_slot; /* for the values of guards */
+    uint32_t exit_cells; /* how many it has room for */
     const keel_error *error;
     keel_sig declared_sig;
     keel_name zero;        /* if i64s are split: the high half of most constants */
@@ -224,6 +252,8 @@ struct keel_fn {
     keel_type split_type; /* i64 if the target takes it in halves, and else no type */
     uint32_t stack_alignment;
     bool has_odd_nans;
+    uint8_t overflow_types[KEEL_OP_MUL + 1]; /* as the port's, with ptr too */
+    uint8_t atomics;                         /* a bit for each keel_rmw that is an instruction */
     uint8_t foreign_order; /* the keel_mem_flags whose byte order is not the target's */
     /* For each family and operation, the types that are appended with no more ado. */
     uint8_t direct[KEEL_FAMILY_COUNT][256];
@@ -283,6 +313,9 @@ uint32_t keel_symbol_count(const keel_compiler *compiler);
 
 /* The signature of a declared function; its index is KEEL_ABSENT for any other symbol. */
 keel_sig keel_symbol_sig(const keel_compiler *compiler, keel_symbol symbol);
+
+/* The object that the function goes into. */
+keel_unit *keel_unit_of(const keel_fn *fn);
 
 /* Records "function: message" as the compiler's error, unless it has one. */
 KEEL_COLD void keel_fn_fail(keel_fn *fn, keel_status status, const char *format, ...)

@@ -41,7 +41,10 @@ static keel_name capture(keel_fn *fn, keel_name variable, uint32_t time)
         return fn->captures.items[info->other - 1].copy;
 
     const keel_name copy = keel_new_name(fn, KEEL_NAME_LOCAL, info->type, 0);
-    const keel_capture wanted = {place_of_read(fn, variable, time), time, variable, copy};
+    const uint32_t place = place_of_read(fn, variable, time);
+    /* Nothing comes before the function's entries. */
+    const keel_capture wanted = {place > fn->entries.count ? place : fn->entries.count + 1, time,
+                                 variable, copy};
     if (!KEEL_PUSH(fn->allocator, fn->captures, wanted))
         keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for values");
     fn->names.items[variable].other = fn->captures.count;

@@ -45,9 +45,18 @@ const keel_op_info keel_ops[KEEL_OP_COUNT] = {KEEL_OPS(OP)};
 #define KIN_ULE KIN(UGE, UGT, GT)
 #define KIN_NO_BITS KIN(NO_BITS, ANY_BITS, ANY_BITS)
 #define KIN_ANY_BITS KIN(ANY_BITS, NO_BITS, NO_BITS)
+#define KIN_ADD_OVERFLOWS KIN(ADD_OVERFLOWS, ADD_FITS, ADD_FITS)
+#define KIN_ADD_FITS KIN(ADD_FITS, ADD_OVERFLOWS, ADD_OVERFLOWS)
+#define KIN_SUB_OVERFLOWS KIN(COND_END, SUB_FITS, SUB_FITS)
+#define KIN_SUB_FITS KIN(COND_END, SUB_OVERFLOWS, SUB_OVERFLOWS)
+#define KIN_MUL_OVERFLOWS KIN(MUL_OVERFLOWS, MUL_FITS, MUL_FITS)
+#define KIN_MUL_FITS KIN(MUL_FITS, MUL_OVERFLOWS, MUL_OVERFLOWS)
 
 #define COND(name, text, operands) {text, TYPES_##operands, KIN_##name},
-const keel_cond_info keel_conds[KEEL_COND_COUNT] = {KEEL_CONDS(COND)};
+const keel_cond_info keel_conds[KEEL_COND_END] = {KEEL_CONDS(COND) KEEL_OVERFLOW_CONDS(COND)};
+
+#define RMW(name, text) text,
+const char *const keel_rmw_names[KEEL_RMW_COUNT] = {KEEL_RMWS(RMW)};
 
 const char *keel_cause_name(keel_cause cause)
 {

@@ -59,17 +59,26 @@ static uint8_t operand_count(uint8_t op)
     switch (op) {
     case KEEL_INSN_SLOT_ADDRESS:
     case KEEL_INSN_SYMBOL_ADDRESS:
+    case KEEL_INSN_STACK_POINTER:
+    case KEEL_INSN_SITE:
+    case KEEL_INSN_POSITION:
+    case KEEL_INSN_FENCE:
     case KEEL_INSN_BLOCK:
+    case KEEL_INSN_ENTRY:
     case KEEL_INSN_JUMP:
     case KEEL_INSN_RET:
     case KEEL_INSN_TRAP:
         return 0;
     case KEEL_INSN_FIX_NAN:
     case KEEL_INSN_LINK_EXIT:
+    case KEEL_INSN_LINK_CATCH:
     case KEEL_INSN_CALL:
     case KEEL_INSN_SWITCH:
     case KEEL_INSN_TAIL_CALL:
+    case KEEL_INSN_THROW:
         return 1;
+    case KEEL_INSN_ATOMIC:
+        return 3;
     case KEEL_INSN_SELECT:
         return 4;
     default: {

@@ -134,9 +134,9 @@ KEEL_INLINE keel_segment *keel_end_segment(keel_fn *fn, uint32_t index, uint32_t
 /* After the operands of the branch or the terminator at `index`. */
 KEEL_INLINE void keel_record_exit(keel_fn *fn, const keel_insn *insn, uint32_t index)
 {
-    if (insn->op == KEEL_INSN_BRANCH || insn->op == KEEL_INSN_JUMP) {
+    if (insn->op <= KEEL_INSN_JUMP) {
         keel_record_edge(fn, insn->index);
-        keel_end_segment(fn, index, insn->index, insn->op == KEEL_INSN_BRANCH);
+        keel_end_segment(fn, index, insn->index, insn->op != KEEL_INSN_JUMP);
     } else if (insn->op == KEEL_INSN_SWITCH) {
         const uint32_t *list = fn->lists.items + insn->index;
         for (uint32_t i = 0; i <= list[0]; i++)

@@ -73,6 +73,7 @@ static void note_insn(verifier *v, const keel_insn *insn)
         v->here = (place){insn->index, insn->index};
         break;
     case KEEL_INSN_BRANCH:
+    case KEEL_INSN_ENTRY:
         note_edge(v, insn->index);
         note_edge(v, v->graph.node_count);
         v->here.node = v->graph.node_count++;

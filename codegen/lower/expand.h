@@ -17,6 +17,9 @@ keel_value keel_expand_access(keel_fn *fn, keel_op op, keel_type type, keel_mem 
 keel_value keel_access_bytes(keel_fn *fn, keel_op op, keel_type type, keel_mem mem,
                              keel_value stored);
 
+/* Turns an overflow condition into a comparison that holds when it does. */
+void keel_expand_overflow(keel_fn *fn, keel_cond *cond, keel_value operands[2]);
+
 /* ---- For keel_expand. KEEL_NO_VALUE if they know of no way ---- */
 
 keel_value keel_expand_bits(keel_fn *fn, keel_op op, keel_value a, keel_value b);

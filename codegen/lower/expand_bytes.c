@@ -107,7 +107,7 @@ keel_value keel_access_bytes(keel_fn *fn, keel_op op, keel_type type, keel_mem m
         .step = is_big ? -1 : 1,
         .count = count,
         .type = type,
-        .flags = mem.flags & KEEL_MEM_MAY_TRAP,
+        .flags = mem.flags & (KEEL_MEM_MAY_TRAP | KEEL_MEM_VOLATILE),
     };
     if (!stored.handle)
         return load(fn, &at, keel_loads_signed(op));

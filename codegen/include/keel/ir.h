@@ -113,6 +113,9 @@ typedef enum keel_mem_flags {
     KEEL_MEM_UNALIGNED = 1 << 1, /* the address need not be a multiple of the size */
     KEEL_MEM_LITTLE = 1 << 2,    /* with neither of these two, the target's byte order */
     KEEL_MEM_BIG = 1 << 3,
+    /* Another thread or a signal may use the memory, so the access is never dropped, merged or
+     * moved past another such. */
+    KEEL_MEM_VOLATILE = 1 << 4,
 } keel_mem_flags;
 
 /* base + (index << shift) + offset, in the target's word. The base is a ptr or a ref. The index is
@@ -156,6 +159,14 @@ typedef struct keel_block {
 KEEL_API keel_block keel_block_new(keel_fn *fn);
 KEEL_API void keel_block_start(keel_fn *fn, keel_block block);
 
+/* A block that is seldom run. It goes out of line, with the blocks after it that only it leads to.
+ */
+KEEL_API keel_block keel_cold_block_new(keel_fn *fn);
+
+/* What follows is cold, and is run only if `test` holds. It ends where the block that is returned
+ * is started. */
+KEEL_API keel_block keel_if_rarely(keel_fn *fn, keel_value test);
+
 KEEL_API void keel_jump(keel_fn *fn, keel_block target);
 KEEL_API void keel_jump_if(keel_fn *fn, keel_value test, keel_block target);
 KEEL_API void keel_jump_unless(keel_fn *fn, keel_value test, keel_block target);
@@ -163,6 +174,11 @@ KEEL_API void keel_jump_unless(keel_fn *fn, keel_value test, keel_block target);
 /* Jumps if `a cond b`. */
 KEEL_API void keel_branch(keel_fn *fn, keel_cond cond, keel_value a, keel_value b,
                           keel_block target);
+
+/* a + b, a - b or a * b, as `op` says. If that overflows as signed, it jumps to `overflow` instead,
+ * where `a` and `b` can still be used. */
+KEEL_API keel_value keel_checked(keel_fn *fn, keel_op op, keel_value a, keel_value b,
+                                 keel_block overflow);
 
 /* Jumps to targets[index], or to `otherwise` if the i32 `index`, unsigned, is past them. */
 KEEL_API void keel_switch(keel_fn *fn, keel_value index, const keel_block *targets, uint32_t count,
@@ -183,6 +199,17 @@ KEEL_API void keel_call_indirect(keel_fn *fn, keel_sig sig, keel_value callee,
  * the callee can walk the frames below it. */
 KEEL_API void keel_call_out(keel_fn *fn, keel_value anchor, keel_symbol callee,
                             const keel_value *args, keel_value *results);
+
+/* Any of the three above. What is not needed stays zero. */
+typedef struct keel_call_spec {
+    keel_symbol symbol; /* the callee, unless there is a pointer */
+    keel_value pointer;
+    keel_sig sig; /* the pointer's */
+    keel_value anchor;
+} keel_call_spec;
+
+KEEL_API void keel_call_with(keel_fn *fn, const keel_call_spec *callee, const keel_value *args,
+                             keel_value *results);
 
 /* The callee takes over this frame. Both functions have Keel's convention, and the same results. */
 KEEL_API void keel_tail_call(keel_fn *fn, keel_symbol callee, const keel_value *args);

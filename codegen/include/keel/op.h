@@ -200,25 +200,76 @@ KEEL_INLINE uint32_t keel_access_size(keel_op op, keel_type type, uint32_t word_
     X(NO_BITS, "no_bits", WORD) /* (a & b) == 0 */ \
     X(ANY_BITS, "any_bits", WORD)
 
+/* Whether a + b, a - b or a * b leaves the signed range of its type, and the opposites. An unsigned
+ * a + b wraps if it is ult a, and a - b if a is ult b. */
+#define KEEL_OVERFLOW_CONDS(X)                 \
+    X(ADD_OVERFLOWS, "add_overflows", INTEGER) \
+    X(ADD_FITS, "add_fits", INTEGER)           \
+    X(SUB_OVERFLOWS, "sub_overflows", INTEGER) \
+    X(SUB_FITS, "sub_fits", INTEGER)           \
+    X(MUL_OVERFLOWS, "mul_overflows", INTEGER) \
+    X(MUL_FITS, "mul_fits", INTEGER)
+
 #define KEEL_COND_NAME(name, text, operands) KEEL_##name,
 typedef enum __attribute__((packed)) keel_cond {
-    KEEL_CONDS(KEEL_COND_NAME) KEEL_COND_COUNT
+    KEEL_CONDS(KEEL_COND_NAME) KEEL_OVERFLOW_CONDS(KEEL_COND_NAME) KEEL_COND_END,
+    KEEL_COND_COUNT = KEEL_ADD_OVERFLOWS, /* of the comparisons, which every port has */
 } keel_cond;
 #undef KEEL_COND_NAME
 
 typedef struct keel_cond_info {
     const char *name;
     uint8_t types;
-    keel_cond swapped;      /* the same test with the operands exchanged */
+    keel_cond swapped;      /* the same test with the operands exchanged, if there is one */
     keel_cond opposites[2]; /* for integers, and for floats */
 } keel_cond_info;
 
-KEEL_API extern const keel_cond_info keel_conds[KEEL_COND_COUNT];
+KEEL_API extern const keel_cond_info keel_conds[KEEL_COND_END];
 
 KEEL_INLINE keel_cond keel_cond_negate(keel_cond cond, keel_type type)
 {
     return keel_conds[cond].opposites[keel_type_is_float(type)];
 }
+
+/* Of an overflow condition: KEEL_OP_ADD, KEEL_OP_SUB or KEEL_OP_MUL, and whether it is the
+ * opposite.
+ */
+KEEL_INLINE keel_op keel_cond_op(keel_cond cond)
+{
+    return (keel_op)(KEEL_OP_ADD + (cond - KEEL_ADD_OVERFLOWS) / 2);
+}
+
+KEEL_INLINE bool keel_cond_fits(keel_cond cond)
+{
+    return (cond - KEEL_ADD_OVERFLOWS) % 2 != 0;
+}
+
+/* The ways to change a word atomically. X(NAME, text). */
+#define KEEL_RMWS(X)                \
+    X(COMPARE_SWAP, "compare_swap") \
+    X(SWAP, "atomic_swap")          \
+    X(ADD, "atomic_add")            \
+    X(AND, "atomic_and")            \
+    X(OR, "atomic_or")              \
+    X(XOR, "atomic_xor")
+
+#define KEEL_RMW_NAME(name, text) KEEL_RMW_##name,
+typedef enum __attribute__((packed)) keel_rmw {
+    KEEL_RMWS(KEEL_RMW_NAME) KEEL_RMW_COUNT
+} keel_rmw;
+#undef KEEL_RMW_NAME
+
+KEEL_API extern const char *const keel_rmw_names[KEEL_RMW_COUNT];
+
+/* What a machine's fence keeps in order. */
+typedef enum __attribute__((packed)) keel_barrier {
+    KEEL_BARRIER_ACQUIRE, /* earlier loads, before all that follows */
+    KEEL_BARRIER_RELEASE, /* all that is earlier, before later stores */
+    KEEL_BARRIER_FULL,
+    /* A sequentially consistent store as the target's C makes it, before a later load. */
+    KEEL_BARRIER_C_STORE,
+    KEEL_BARRIER_COUNT
+} keel_barrier;
 
 /* Why code trapped: one of these, or KEEL_TRAP_USER and above for a VM's own reasons. */
 typedef uint32_t keel_cause;

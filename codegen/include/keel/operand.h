@@ -57,4 +57,22 @@ KEEL_INLINE keel_address keel_at(keel_reg base, int32_t offset)
     return keel_at_index(base, KEEL_NO_REG, 0, false, offset);
 }
 
+/* Where a frame keeps its refs. Offsets are in bytes from its sp. */
+typedef struct keel_ref_run {
+    uint32_t offset;
+    uint32_t count; /* of consecutive words */
+} keel_ref_run;
+
+typedef struct keel_derived_word {
+    uint32_t offset;
+    uint32_t base; /* the offset of the ref that it moves with, which is in a run */
+} keel_derived_word;
+
+typedef struct keel_stack_map {
+    const keel_ref_run *runs;
+    const keel_derived_word *derived;
+    uint32_t run_count;
+    uint32_t derived_count;
+} keel_stack_map;
+
 #endif

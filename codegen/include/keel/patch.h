@@ -18,6 +18,12 @@ typedef enum keel_patching {
     KEEL_PATCH_STOPPED, /* only while no thread is running the site, so it may take any form */
 } keel_patching;
 
+typedef enum keel_site_use {
+    KEEL_SITE_WORD,
+    KEEL_SITE_REF,  /* a collector visits it */
+    KEEL_SITE_CODE, /* the address of code, which follows that code when it moves */
+} keel_site_use;
+
 /* How constants and sites are loaded from now on, where the target has that form. It lasts through
  * a reset. */
 KEEL_API void keel_asm_word_form(keel_asm *a, keel_word_form form);

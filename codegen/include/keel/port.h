@@ -159,6 +159,15 @@ typedef struct keel_test {
     int64_t imm;
 } keel_test;
 
+/* rd = what the word at `address` held, before it was changed with `value`. rd is none of the
+ * others, and no operand is among the port's `atomic_clobbers`. */
+typedef struct keel_atomic_regs {
+    keel_reg rd;
+    keel_reg address;
+    keel_reg value;
+    keel_reg expected; /* for KEEL_RMW_COMPARE_SWAP */
+} keel_atomic_regs;
+
 /* ---- Frames and calls ---- */
 
 /* From its top down, a frame holds what the port keeps (the return address, saved registers), then
@@ -255,13 +264,24 @@ struct keel_target {
     void (*compare)(keel_buffer *b, keel_test test, keel_reg rd);
     /* regs[0] = test ? regs[1] : regs[2]. */
     void (*select)(keel_buffer *b, keel_test test, keel_type type, const keel_reg regs[3]);
+    /* It also takes the overflow conditions, on the types that `overflow_types` has a bit for, by
+     * keel_cond_op. Shared code expands the others. */
     void (*branch)(keel_buffer *b, keel_test test, keel_label target);
+    uint8_t overflow_types[KEEL_OP_MUL + 1];
     /* It also leads over islands, so it changes no flag and no scratch register. */
     void (*jump)(keel_buffer *b, keel_label target);
     /* `index` is an i32 below `count`, and its register is the emitter's to change. */
     void (*jump_table)(keel_buffer *b, keel_reg index, const keel_label *targets, uint32_t count);
     /* An instruction that faults, noted with `cause`. */
     void (*trap)(keel_buffer *b, keel_cause cause);
+
+    /* A bit for each keel_rmw that `atomic` takes. Shared code makes the others of
+     * compare-and-swap. With neither hook, the machine has one processor and no atomics. */
+    uint32_t (*atomics)(keel_features features);
+    /* Sequentially consistent, on an i32 or the integer type of the word. */
+    void (*atomic)(keel_buffer *b, keel_rmw rmw, keel_type type, keel_atomic_regs regs);
+    uint32_t atomic_clobbers; /* as a rule's */
+    void (*fence)(keel_buffer *b, keel_barrier barrier);
 
     void (*lay_out_frame)(keel_frame *frame);
     void (*enter)(keel_buffer *b, const keel_frame *frame);
@@ -272,6 +292,9 @@ struct keel_target {
      * function's own stack arguments did. With no frame, it is a plain jump. */
     void (*tail_call)(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes,
                       keel_callee callee);
+    /* For a machine with windows: returns to the call that filled in the keel_catcher
+     * (keel/ir_exits.h) whose address is in `catcher`, in a window with nothing else in it. */
+    void (*throw_to)(keel_buffer *b, keel_reg catcher);
 
     /* Completes a fixup, whose long form has been copied to `at`. These two may scribble on the 8
      * bytes after their own. */

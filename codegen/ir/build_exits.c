@@ -1,0 +1,112 @@
+/* Builds guards and throws. A throw makes the catching call return, with a flag set. */
+#include "ir/builder.h"
+#include "ir/cells.h"
+
+#include <keel/ir_exits.h>
+
+enum {
+    THROWN_TYPES = 1 << KEEL_PTR | 1 << KEEL_REF,
+    IS_THROWN = offsetof(keel_catcher, is_thrown) / sizeof(uintptr_t),
+    THROWN_VALUE = offsetof(keel_catcher, value) / sizeof(uintptr_t),
+    FEWEST_EXIT_CELLS = 4,
+};
+
+/* NULL if there is none, which the call itself reports. */
+static const keel_sig_record *signature_of(const keel_fn *fn, const keel_call_spec *callee)
+{
+    const keel_sig sig =
+        callee->pointer.handle ? callee->sig : keel_symbol_sig(fn->compiler, callee->symbol);
+    return sig.index < keel_sig_count(fn->compiler) ? &fn->signatures->records.items[sig.index]
+                                                    : NULL;
+}
+
+/* ---- Guards ---- */
+
+/* The guards of a function share a slot. One that is too small gives way to one twice the size. */
+static keel_value exit_cells(keel_fn *fn, uint32_t count)
+{
+    if (!fn->exit_cells || count > fn->exit_cells) {
+        fn->exit_cells = fn->exit_cells ? 2 * fn->exit_cells : FEWEST_EXIT_CELLS;
+        fn->exit_cells = count > fn->exit_cells ? count : fn->exit_cells;
+        fn->exit_slot = keel_slot_new(fn, 8 * fn->exit_cells, 8);
+    }
+    return keel_slot_address(fn, fn->exit_slot);
+}
+
+static void take_exit(keel_fn *fn, const keel_exit *exit, uint32_t result_count)
+{
+    keel_value *results = keel_allocate(fn->allocator, (result_count + 1) * sizeof *results);
+    if (!results) {
+        keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for a guard");
+        return;
+    }
+    const keel_value cells = exit_cells(fn, exit->count);
+    for (uint32_t i = 0; i < exit->count; i++)
+        keel_store_cell(fn, cells, i, exit->values[i]);
+    const keel_value args[] = {exit->context, keel_const(fn, KEEL_I32, exit->id), cells};
+    keel_call_with(fn, &exit->handler, args, results);
+    keel_ret(fn, results, result_count);
+    keel_release(fn->allocator, results);
+}
+
+void keel_guard(keel_fn *fn, keel_value test, const keel_exit *exit)
+{
+    const keel_sig_record *handler = signature_of(fn, &exit->handler);
+    if (!handler || handler->param_count != 3) {
+        keel_fn_fail(fn, KEEL_INVALID, "guard: the handler does not take (ptr, i32, ptr)");
+        return;
+    }
+    if (exit->count > KEEL_MAX_ARITY) {
+        keel_fn_fail(fn, KEEL_LIMIT, "guard: more than %d values", KEEL_MAX_ARITY);
+        return;
+    }
+    const uint32_t result_count = handler->result_count;
+    const keel_block failed = keel_cold_block_new(fn);
+    const keel_block rest = keel_block_new(fn);
+    keel_jump_unless(fn, test, failed);
+    keel_jump(fn, rest);
+    keel_block_start(fn, failed);
+    take_exit(fn, exit, result_count);
+    keel_block_start(fn, rest);
+}
+
+/* ---- Throws ---- */
+
+void keel_call_catching(keel_fn *fn, const keel_call_spec *callee, const keel_value *args,
+                        keel_value *results, keel_value catcher, keel_block caught)
+{
+    const char *what = keel_insn_name(KEEL_INSN_LINK_CATCH);
+    const keel_sig_record *sig = signature_of(fn, callee);
+    if (callee->anchor.handle || (sig && sig->conv != KEEL_CONV_KEEL))
+        keel_fn_fail(fn, KEEL_INVALID, "%s: the callee needs Keel's convention, and no anchor",
+                     what);
+    if (!keel_check_type(fn, what, 1, catcher, 1U << KEEL_PTR))
+        return;
+    const int64_t flag = IS_THROWN * (int64_t)fn->word_size;
+    fn->catches = true;
+    keel_store(fn, catcher, flag, keel_ptr(fn, 0));
+    keel_build_linked_call(fn, callee, KEEL_INSN_LINK_CATCH, catcher, args, results);
+    keel_jump_if(fn, keel_load(fn, KEEL_PTR, catcher, flag), caught);
+}
+
+keel_value keel_caught(keel_fn *fn, keel_type type, keel_value catcher)
+{
+    if (type != KEEL_PTR && type != KEEL_REF)
+        keel_fn_fail(fn, KEEL_INVALID, "caught: the type is neither ptr nor ref");
+    return keel_load(fn, type, catcher, THROWN_VALUE * (int64_t)fn->word_size);
+}
+
+void keel_throw(keel_fn *fn, keel_value catcher, keel_value value)
+{
+    const char *what = keel_insn_name(KEEL_INSN_THROW);
+    if (!keel_make_room(fn, 0) || !keel_check_type(fn, what, 1, catcher, 1U << KEEL_PTR) ||
+        !keel_check_type(fn, what, 2, value, THROWN_TYPES))
+        return;
+    if (keel_signature_at(fn->compiler, fn->sig).conv != KEEL_CONV_KEEL)
+        keel_fn_fail(fn, KEEL_INVALID, "%s: the function needs Keel's convention", what);
+    keel_store(fn, catcher, THROWN_VALUE * (int64_t)fn->word_size, value);
+    keel_store(fn, catcher, IS_THROWN * (int64_t)fn->word_size, keel_ptr(fn, 1));
+    const keel_name record = keel_use(fn, catcher, KEEL_INSN_THROW);
+    keel_terminate_with(fn, (keel_insn){.op = KEEL_INSN_THROW, .type = KEEL_PTR, .in = {record}},
+                        1);
+}

@@ -1,0 +1,95 @@
+/* Builds slots of refs, derived pointers and polls. */
+#include "ir/build_roots.h"
+
+#include "ir/builder.h"
+
+#include <keel/ir_atomics.h>
+#include <keel/ir_roots.h>
+
+enum {
+    MAX_DERIVATIONS = 256 /* at once, so that a call's cost has a bound */
+};
+
+keel_slot keel_ref_slot_new(keel_fn *fn, uint32_t count)
+{
+    if (count > KEEL_MAX_SLOT_REFS)
+        keel_fn_fail(fn, KEEL_LIMIT, "slot: more than %d refs", KEEL_MAX_SLOT_REFS);
+    const keel_slot slot = keel_slot_new(fn, count * fn->word_size, fn->word_size);
+    if (!keel_fn_failed(fn))
+        fn->slots.items[fn->slots.count - 1].holds_refs = true;
+    return slot;
+}
+
+/* ---- Derived pointers ---- */
+
+static bool is_variable_of(const keel_fn *fn, keel_var var, keel_type type)
+{
+    return keel_is_variable(fn, var) && keel_type_of(keel_get(fn, var)) == type;
+}
+
+static keel_derivation *derivation_of(const keel_fn *fn, keel_var derived)
+{
+    for (uint32_t i = 0; i < fn->derivations.count; i++)
+        if (fn->derivations.items[i].derived.handle == derived.handle)
+            return &fn->derivations.items[i];
+    return NULL;
+}
+
+void keel_derive(keel_fn *fn, keel_var derived, keel_var base)
+{
+    if (!is_variable_of(fn, derived, KEEL_PTR) || !is_variable_of(fn, base, KEEL_REF) ||
+        keel_name_of(keel_get(fn, derived)) < KEEL_FIRST_PARAM)
+        keel_fn_fail(fn, KEEL_INVALID,
+                     "derive: expected a ptr variable that is no pin, and a ref variable");
+    else if (derivation_of(fn, derived))
+        keel_fn_fail(fn, KEEL_INVALID, "derive: the variable has a base already");
+    else if (fn->derivations.count == MAX_DERIVATIONS)
+        keel_fn_fail(fn, KEEL_LIMIT, "derive: more than %d variables at once", MAX_DERIVATIONS);
+    else if (!KEEL_PUSH(fn->allocator, fn->derivations, (keel_derivation){derived, base}))
+        keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for derived pointers");
+}
+
+void keel_underive(keel_fn *fn, keel_var derived)
+{
+    keel_derivation *found = derivation_of(fn, derived);
+    if (found)
+        *found = fn->derivations.items[--fn->derivations.count];
+    else
+        keel_fn_fail(fn, KEEL_INVALID, "underive: the variable has no base");
+}
+
+static void offset_by_bases(keel_fn *fn, keel_op op)
+{
+    for (uint32_t i = 0; i < fn->derivations.count; i++) {
+        const keel_derivation pair = fn->derivations.items[i];
+        const keel_value base = keel_unary(fn, KEEL_OP_BITCAST, keel_get(fn, pair.base));
+        keel_set(fn, pair.derived, keel_binary(fn, op, keel_get(fn, pair.derived), base));
+    }
+}
+
+void keel_leave_bases(keel_fn *fn)
+{
+    offset_by_bases(fn, KEEL_OP_SUB);
+}
+
+void keel_rejoin_bases(keel_fn *fn)
+{
+    offset_by_bases(fn, KEEL_OP_ADD);
+}
+
+/* ---- Polls ---- */
+
+keel_value keel_stack_pointer(keel_fn *fn)
+{
+    return keel_append_nullary(fn, (keel_insn){.op = KEEL_INSN_STACK_POINTER, .type = KEEL_PTR});
+}
+
+void keel_poll(keel_fn *fn, keel_value base, int64_t offset, const keel_call_spec *handler,
+               const keel_value *args)
+{
+    const keel_value limit = keel_atomic_load(fn, KEEL_PTR, base, offset, KEEL_RELAXED);
+    const keel_block rest =
+        keel_if_rarely(fn, keel_compare(fn, KEEL_ULT, keel_stack_pointer(fn), limit));
+    keel_call_with(fn, handler, args, NULL);
+    keel_block_start(fn, rest);
+}
