@@ -10,6 +10,9 @@
  * holds no address. Reports through keel_fn_fail. */
 void keel_interp_encode(keel_fn *fn, keel_bytes *bytes);
 
+/* Adds a finished function to its object. `flags` are keel_function_flags. */
+void keel_interp_compile(keel_fn *fn, uint32_t flags);
+
 /* Runs the call that `frame` describes (code/activation.h) on the running stack. A trap's cause and
  * pc go into the activation's invocation. */
 struct keel_interp_frame;

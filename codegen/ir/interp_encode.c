@@ -547,3 +547,12 @@ void keel_interp_encode(keel_fn *fn, keel_bytes *bytes)
     keel_release(allocator, e.dying.items);
     keel_release(allocator, e.operands.items);
 }
+
+void keel_interp_compile(keel_fn *fn, uint32_t flags)
+{
+    keel_unit *unit = keel_unit_of(fn);
+    const uint32_t offset = unit->bytes.count;
+    keel_interp_encode(fn, &unit->bytes);
+    if (!keel_unit_failed(unit))
+        keel_unit_define(unit, fn->symbol, offset, NULL, flags);
+}
