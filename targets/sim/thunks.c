@@ -1,0 +1,153 @@
+/* Compiles the guest code that stands between the host and a calling convention. The port passes
+ * the arguments, so a simulator needs to know nothing of where they go. */
+#include "state.h"
+
+#include <keel/ir.h>
+
+enum {
+    THUNK_ALIGNMENT = 16
+};
+
+typedef struct thunk_builder {
+    keel_fn *fn;
+    keel_value mailbox;
+    keel_sig sig;
+    const keel_signature *signature;
+    keel_value *values; /* the parameters, and then the results */
+} thunk_builder;
+
+static void load_cells(const thunk_builder *t, keel_value cells, const keel_type *types,
+                       uint32_t count, keel_value *values)
+{
+    for (uint32_t i = 0; i < count; i++)
+        values[i] = keel_load(t->fn, types[i], cells, (int64_t)i * SIM_CELL);
+}
+
+/* A function of the signature, which leaves its arguments in cells and goes to the gate. */
+static void build_way_out(const thunk_builder *t, keel_sig plain, uint32_t index)
+{
+    keel_fn *fn = t->fn;
+    const keel_signature *signature = t->signature;
+    const keel_slot slot = keel_slot_new(fn, (signature->param_count + 1) * SIM_CELL, SIM_CELL);
+    for (uint32_t i = 0; i < signature->param_count; i++)
+        keel_store(fn, keel_slot_address(fn, slot), (int64_t)i * SIM_CELL, keel_param(fn, i));
+    keel_store(fn, t->mailbox, (int64_t)MAILBOX_CELLS * SIM_CELL, keel_slot_address(fn, slot));
+    keel_store(fn, t->mailbox, (int64_t)MAILBOX_CALLEE * SIM_CELL, keel_const(fn, KEEL_PTR, index));
+    keel_call_indirect(fn, plain, keel_const(fn, KEEL_PTR, KEEL_SIM_GATE), NULL, NULL);
+    load_cells(t, keel_slot_address(fn, slot), signature->results, signature->result_count,
+               t->values);
+    keel_ret(fn, t->values, signature->result_count);
+}
+
+/* A function of nothing, which calls one of the signature with what is in the cells. */
+static void build_way_in(const thunk_builder *t)
+{
+    keel_fn *fn = t->fn;
+    const keel_signature *signature = t->signature;
+    keel_value *results = t->values + signature->param_count;
+    const keel_value cells = keel_load(fn, KEEL_PTR, t->mailbox, (int64_t)MAILBOX_CELLS * SIM_CELL);
+    load_cells(t, cells, signature->params, signature->param_count, t->values);
+    const keel_value callee =
+        keel_load(fn, KEEL_PTR, t->mailbox, (int64_t)MAILBOX_CALLEE * SIM_CELL);
+    keel_call_indirect(fn, t->sig, callee, t->values, results);
+    for (uint32_t i = 0; i < signature->result_count; i++)
+        keel_store(fn, cells, (int64_t)i * SIM_CELL, results[i]);
+    keel_ret(fn, NULL, 0);
+}
+
+static keel_status compile(keel_sim *sim, sim_thunk *thunk, keel_error *error)
+{
+    keel_compiler *compiler = sim->compiler;
+    const keel_signature *signature = &thunk->signature;
+    const size_t count = (size_t)signature->param_count + signature->result_count + 1;
+    thunk_builder t = {.signature = signature,
+                       .values = keel_allocate(sim->core.allocator, count * sizeof *t.values)};
+    if (!t.values)
+        return sim_out_of_memory(error);
+    keel_compiler_reset(compiler);
+    t.sig = keel_sig_of(compiler, signature);
+    const keel_sig plain = keel_sig_parse(compiler, "()");
+    t.fn =
+        keel_fn_begin(compiler, keel_declare(compiler, "thunk", thunk->function ? t.sig : plain));
+    t.mailbox = keel_const(t.fn, KEEL_PTR, sim->mailbox);
+    if (thunk->function)
+        build_way_out(&t, plain, sim->thunks.count);
+    else
+        build_way_in(&t);
+    keel_fn_end(t.fn);
+    keel_release(sim->core.allocator, t.values);
+
+    const keel_object *object = keel_compiler_finish(compiler);
+    const keel_error *failure = keel_compiler_error(compiler);
+    return object ? keel_sim_place(sim, object, &thunk->address, error)
+                  : keel_fail(error, failure->status, "%s", failure->message);
+}
+
+keel_status keel_sim_place(keel_sim *sim, const keel_object *object, keel_addr *address,
+                           keel_error *error)
+{
+    keel_range *room = &sim->thunk_room;
+    const uint64_t size = keel_align_up(object->size, THUNK_ALIGNMENT);
+    if (size > room->size) {
+        keel_code_block block;
+        const keel_status status = sim->space.map_code(
+            &sim->space, (size_t)keel_align_up(size, KEEL_SIM_PAGE), &block, error);
+        if (status != KEEL_OK)
+            return status;
+        *room = (keel_range){block.address, block.size};
+    }
+    *address = room->start;
+    *room = (keel_range){room->start + size, room->size - size};
+    keel_sim_forget_code(sim, (keel_range){*address, size});
+    return keel_object_place(object, sim->core.memory + *address, *address, 0, error);
+}
+
+static keel_status prepare(keel_sim *sim, keel_error *error)
+{
+    const keel_compiler_options options = {.target = sim->target, .allocator = sim->core.allocator};
+    if (!sim->compiler)
+        sim->compiler = keel_compiler_new(&options, NULL);
+    if (!sim->compiler || !KEEL_RESERVE(sim->core.allocator, sim->thunks, 1))
+        return sim_out_of_memory(error);
+    return sim->mailbox ? KEEL_OK
+                        : sim->space.map(&sim->space, (uint64_t)MAILBOX_FIELDS * SIM_CELL,
+                                         KEEL_ACCESS_WRITE, &sim->mailbox, error);
+}
+
+static keel_status fill(keel_sim *sim, sim_thunk *thunk, size_t length, keel_error *error)
+{
+    keel_type *types = (keel_type *)(thunk->text + length + 1);
+    const keel_status status =
+        keel_signature_read(thunk->text, types, length / 3, &thunk->signature, error);
+    if (status == KEEL_OK && thunk->function && thunk->signature.conv != KEEL_CONV_C)
+        return keel_fail(error, KEEL_INVALID, "a host function needs the C convention");
+    return status == KEEL_OK ? compile(sim, thunk, error) : status;
+}
+
+keel_status keel_sim_thunk(keel_sim *sim, void (*function)(void), const char *signature,
+                           const sim_thunk **found, keel_error *error)
+{
+    if (!signature)
+        return keel_fail(error, KEEL_INVALID, "the signature is NULL");
+    for (uint32_t i = 0; i < sim->thunks.count; i++) {
+        *found = sim->thunks.items[i];
+        if ((*found)->function == function && strcmp((*found)->text, signature) == 0)
+            return KEEL_OK;
+    }
+    keel_status status = prepare(sim, error);
+    if (status != KEEL_OK)
+        return status;
+    const size_t length = strlen(signature);
+    sim_thunk *thunk = keel_allocate(sim->core.allocator,
+                                     sizeof *thunk + length + 1 + length / 3 * sizeof(keel_type));
+    if (!thunk)
+        return sim_out_of_memory(error);
+    thunk->function = function;
+    memcpy(thunk->text, signature, length + 1);
+    status = fill(sim, thunk, length, error);
+    if (status == KEEL_OK)
+        *found = sim->thunks.items[sim->thunks.count++] = thunk;
+    else
+        keel_release(sim->core.allocator, thunk);
+    return status;
+}
