@@ -50,6 +50,8 @@ void keel_buffer_release(keel_buffer *b)
     keel_release(b->allocator, b->pool.items);
     keel_release(b->allocator, b->detours.items);
     keel_release(b->allocator, b->sites.items);
+    keel_release(b->allocator, b->annotations.items);
+    keel_release(b->allocator, b->map_parts.items);
     for (keel_note_kind kind = 0; kind < KEEL_NOTE_KINDS; kind++)
         keel_release(b->allocator, b->notes[kind].items);
 }

@@ -18,6 +18,8 @@ void keel_buffer_forget_deadlines(keel_buffer *b)
     b->pool.count = 0;
     b->detours.count = 0;
     b->sites.count = 0;
+    b->annotations.count = 0;
+    b->map_parts.count = 0;
     b->deadlines = (keel_deadlines){.pool_latest = KEEL_NEVER, .next_look = b->first_look};
     b->first_limit = least(b->first_look, b->bytes.capacity - KEEL_OP_BYTES);
     b->has_deadlines = false;

@@ -64,7 +64,8 @@ void keel_unit_make_way(keel_unit *unit, const keel_buffer *b)
     keel_risks risks = risks_of(unit);
     const bool has_risks = risks.count > 0;
     risks.count += b->notes[KEEL_NOTE_RELOC].count;
-    const uint32_t wait = keel_risks_can_wait(&risks, unit->bytes.count + keel_buffer_size(b));
+    const uint64_t end = (uint64_t)unit->bytes.count + unit->header.count + keel_buffer_size(b);
+    const uint32_t wait = keel_risks_can_wait(&risks, end);
     /* The wait does not count from the function's end, which is yet to shrink. */
     unit->next_look = unit->bytes.count + wait;
     if (wait == 0 && has_risks)

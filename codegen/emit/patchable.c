@@ -1,6 +1,7 @@
 /* The assembler's calls that choose a form of word, and that emit patch sites. */
 #include <keel/patch.h>
 
+#include "emit/annotations.h"
 #include "emit/asm.h"
 
 void keel_asm_word_form(keel_asm *a, keel_word_form form)
@@ -20,10 +21,10 @@ keel_site keel_asm_patchable_word(keel_asm *a, keel_reg rd, uint64_t value, keel
                           "it is neither live nor stopped"))
         return (keel_site){KEEL_ABSENT};
 
-    keel_buffer *b = &a->head.buffer;
-    const uint32_t earlier = a->unit.tables[KEEL_TABLE_SITES].count / KEEL_SITE_BYTES;
-    const keel_site site = {earlier + b->sites.count};
-    a->target->patchable_word(b, rd, patching == KEEL_PATCH_LIVE ? KEEL_WORD_POOL : b->word_form,
-                              keel_low_word(a->target->machine, value));
-    return site;
+    const keel_site_spec spec = {.bits = value,
+                                 .site = keel_unit_new_site(&a->unit),
+                                 .symbol = {KEEL_ABSENT},
+                                 .patching = patching};
+    keel_emit_site(&a->head.buffer, rd, &spec);
+    return spec.site;
 }

@@ -1,6 +1,7 @@
 /* Collects functions and their side tables into an unplaced object. */
 #include "emit/unit.h"
 
+#include "emit/annotations.h"
 #include "emit/islands.h"
 #include "emit/link.h"
 
@@ -33,6 +34,8 @@ void keel_unit_release(keel_unit *unit)
     keel_release(unit->allocator, unit->symbols.items);
     keel_release(unit->allocator, unit->relocs.items);
     keel_release(unit->allocator, unit->imports.items);
+    keel_release(unit->allocator, unit->header.items);
+    keel_release(unit->allocator, unit->known_maps.items);
 }
 
 void keel_unit_reset(keel_unit *unit)
@@ -49,6 +52,9 @@ void keel_unit_reset(keel_unit *unit)
         for (keel_table table = FIRST_TABLE_OF_NOTES; table < KEEL_TABLE_COUNT; table++)
             unit->tables[table].count = 0;
         unit->first_at_risk = 0;
+        unit->header.count = 0;
+        unit->known_maps.count = 0;
+        unit->known_map_count = 0;
         unit->has_notes = false;
     }
     unit->symbols.count = 0;
@@ -62,23 +68,11 @@ void keel_unit_out_of_memory(keel_unit *unit)
     keel_fail_first(&unit->error, KEEL_NO_MEMORY, "out of memory for the object");
 }
 
-/* Returns the new bytes, or NULL. */
-KEEL_INLINE uint8_t *extend(keel_unit *unit, keel_table table, uint64_t size)
-{
-    keel_bytes *bytes = &unit->tables[table];
-    if (!KEEL_RESERVE(unit->allocator, *bytes, size)) {
-        keel_unit_out_of_memory(unit);
-        return NULL;
-    }
-    bytes->count += (uint32_t)size;
-    return bytes->items + bytes->count - size;
-}
-
 /* Makes room for a text of `length` bytes and its zero, and returns its offset: 0 on failure. */
 static uint32_t new_string(keel_unit *unit, size_t length)
 {
     const uint32_t offset = unit->tables[KEEL_TABLE_STRINGS].count;
-    return extend(unit, KEEL_TABLE_STRINGS, (uint64_t)length + 1) ? offset : 0;
+    return keel_unit_extend(unit, KEEL_TABLE_STRINGS, (uint64_t)length + 1) ? offset : 0;
 }
 
 KEEL_INLINE uint32_t copy_string(keel_unit *unit, const char *text)
@@ -143,7 +137,7 @@ void keel_unit_replace_placeholder(keel_unit *unit, keel_symbol placeholder, kee
             unit->relocs.items[i].target = declared.index;
 }
 
-static void refuse_symbol(keel_unit *unit, uint32_t index, const char *why)
+void keel_unit_refuse_symbol(keel_unit *unit, uint32_t index, const char *why)
 {
     const char *name = keel_unit_string(unit, unit->symbols.items[index].name);
     if (*name)
@@ -159,8 +153,8 @@ void keel_unit_refuse_body(keel_unit *unit, keel_symbol symbol)
         return;
     }
     const keel_unit_symbol *known = &unit->symbols.items[symbol.index];
-    refuse_symbol(unit, symbol.index,
-                  known->row == KEEL_ABSENT ? "an import has no body" : "defined twice");
+    keel_unit_refuse_symbol(unit, symbol.index,
+                            known->row == KEEL_ABSENT ? "an import has no body" : "defined twice");
 }
 
 KEEL_INLINE void write_row(uint8_t *row, const uint32_t *columns, size_t count)
@@ -186,7 +180,7 @@ KEEL_INLINE void add_function(keel_unit *unit, keel_unit_symbol *defined, uint32
         [KEEL_FUNCTION_ENTRY] = KEEL_ABSENT,
     };
     const uint32_t index = unit->tables[KEEL_TABLE_FUNCTIONS].count / ROW_BYTES;
-    uint8_t *row = extend(unit, KEEL_TABLE_FUNCTIONS, ROW_BYTES);
+    uint8_t *row = keel_unit_extend(unit, KEEL_TABLE_FUNCTIONS, ROW_BYTES);
     if (!row)
         return;
     write_row(row, columns, KEEL_FUNCTION_COLUMNS);
@@ -207,13 +201,12 @@ KEEL_INLINE void add_rows(keel_unit *unit, keel_table table, const keel_buffer *
                           keel_note_kind kind, uint32_t origin)
 {
     const uint32_t count = b->notes[kind].count;
-    uint8_t *row = count ? extend(unit, table, (uint64_t)count * 8) : NULL;
+    uint8_t *row = count ? keel_unit_extend(unit, table, (uint64_t)count * 8) : NULL;
     if (!row)
         return;
     const keel_note *notes = b->notes[kind].items;
     for (uint32_t i = 0; i < count; i++, row += 8) {
-        const uint64_t offset = origin + keel_buffer_offset(b, notes[i].mark);
-        keel_write(row, 8, KEEL_LITTLE_ENDIAN, offset | (uint64_t)notes[i].value << 32);
+        keel_write_pair(row, origin + keel_buffer_offset(b, notes[i].mark), notes[i].value);
     }
 }
 
@@ -234,22 +227,6 @@ static void add_relocs(keel_unit *unit, const keel_buffer *b, uint32_t origin)
     }
 }
 
-static void add_sites(keel_unit *unit, const keel_buffer *b, uint32_t origin)
-{
-    uint8_t *row = extend(unit, KEEL_TABLE_SITES, (uint64_t)b->sites.count * KEEL_SITE_BYTES);
-    for (uint32_t i = 0; row && i < b->sites.count; i++, row += KEEL_SITE_BYTES) {
-        const keel_noted_site *site = &b->sites.items[i];
-        const keel_mark patched =
-            site->word.index ? b->labels.items[site->word.index] : site->start;
-        const uint32_t columns[KEEL_SITE_COLUMNS] = {
-            [KEEL_SITE_START] = origin + keel_buffer_offset(b, site->start),
-            [KEEL_SITE_OFFSET] = origin + keel_buffer_offset(b, patched),
-            [KEEL_SITE_KIND] = site->word.index ? KEEL_ABSENT : site->kind,
-        };
-        write_row(row, columns, KEEL_SITE_COLUMNS);
-    }
-}
-
 /* The detours count relocations from `first_reloc`. */
 static __attribute__((noinline)) void add_notes(keel_unit *unit, const keel_buffer *b,
                                                 uint32_t origin, uint32_t first_reloc)
@@ -259,8 +236,6 @@ static __attribute__((noinline)) void add_notes(keel_unit *unit, const keel_buff
     add_rows(unit, KEEL_TABLE_DEPTHS, b, KEEL_NOTE_DEPTH, origin);
     add_rows(unit, KEEL_TABLE_DATA, b, KEEL_NOTE_DATA, origin);
     add_relocs(unit, b, origin);
-    if (KEEL_UNLIKELY(b->sites.count))
-        add_sites(unit, b, origin);
     for (uint32_t i = 0; i < b->detours.count && !keel_unit_failed(unit); i++) {
         const keel_detour *detour = &b->detours.items[i];
         unit->relocs.items[first_reloc + detour->reloc].addend =
@@ -300,15 +275,17 @@ static void add_code(keel_unit *unit, keel_symbol symbol, keel_buffer *b, const 
     const uint32_t origin = next_origin(unit, b);
     keel_layout layout;
     if (!keel_buffer_lay_out(b, origin, &layout)) {
-        refuse_symbol(unit, symbol.index, "a label is used but never bound");
+        keel_unit_refuse_symbol(unit, symbol.index, KEEL_LABEL_NOT_BOUND);
         return;
     }
     if (!add_bytes(unit, b, origin, layout))
         return;
     if (b->notes[KEEL_NOTE_TRAP].count | b->notes[KEEL_NOTE_DEPTH].count |
-        b->notes[KEEL_NOTE_DATA].count | b->notes[KEEL_NOTE_RELOC].count | b->sites.count)
+        b->notes[KEEL_NOTE_DATA].count | b->notes[KEEL_NOTE_RELOC].count)
         add_notes(unit, b, origin, unit->relocs.count);
     keel_unit_define(unit, symbol, origin, frame, flags);
+    if (KEEL_UNLIKELY(b->annotations.count))
+        keel_unit_add_annotations(unit, symbol, b, origin);
 }
 
 void keel_unit_add_code(keel_unit *unit, keel_symbol symbol, keel_buffer *b,
@@ -316,8 +293,10 @@ void keel_unit_add_code(keel_unit *unit, keel_symbol symbol, keel_buffer *b,
 {
     if (b->has_deadlines)
         keel_buffer_last_island(b);
-    if (KEEL_UNLIKELY(unit->bytes.count + keel_buffer_size(b) >= unit->next_look))
+    if (KEEL_UNLIKELY(unit->bytes.count + keel_buffer_size(b) >= unit->next_look)) {
         keel_unit_make_way(unit, b);
+        keel_unit_place_header(unit);
+    }
     if (!keel_unit_failed(unit))
         add_code(unit, symbol, b, frame, flags);
     keel_buffer_clear(b);
@@ -341,7 +320,7 @@ inline bool keel_unit_is_whole(keel_unit *unit)
     for (uint32_t i = 0; unit->undefined && i < unit->symbols.count; i++) {
         const keel_unit_symbol *symbol = &unit->symbols.items[i];
         if ((symbol->import & symbol->row) == KEEL_ABSENT) {
-            refuse_symbol(unit, i, "declared but never defined");
+            keel_unit_refuse_symbol(unit, i, "declared but never defined");
             break;
         }
     }
@@ -351,7 +330,7 @@ inline bool keel_unit_is_whole(keel_unit *unit)
 static void list_symbols(keel_unit *unit)
 {
     const uint32_t count = unit->symbols.count;
-    uint8_t *rows = count ? extend(unit, KEEL_TABLE_SYMBOLS, (uint64_t)count * 4) : NULL;
+    uint8_t *rows = count ? keel_unit_extend(unit, KEEL_TABLE_SYMBOLS, (uint64_t)count * 4) : NULL;
     for (size_t i = 0; rows && i < count; i++) {
         const keel_unit_symbol *symbol = &unit->symbols.items[i];
         keel_write_le32(rows + 4 * i, symbol->row);
@@ -371,10 +350,12 @@ const keel_object *keel_unit_finish(keel_unit *unit)
     unit->finished = true;
     if (unit->relocs.count)
         keel_unit_link(unit);
+    if (KEEL_UNLIKELY(unit->tables[KEEL_TABLE_SITES].count))
+        keel_unit_link_sites(unit);
     list_symbols(unit);
 
     uint32_t sections = 0;
-#pragma GCC unroll 8
+#pragma GCC unroll 16
     for (keel_table table = 0; table < KEEL_TABLE_COUNT; table++) {
         const keel_bytes *bytes = &unit->tables[table];
         if (table == FIRST_TABLE_OF_NOTES && !unit->has_notes)

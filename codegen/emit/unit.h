@@ -40,6 +40,10 @@ typedef struct keel_unit {
     uint32_t next_look;        /* no call needs a veneer while the bytes end before this offset */
     uint32_t first_look;       /* the same for an empty unit */
     uint32_t first_at_risk;    /* the relocations before this one are sure to reach */
+
+    keel_bytes header;               /* of the next function */
+    KEEL_ARRAY(uint32_t) known_maps; /* a hash table of offsets in MAP_PARTS, or KEEL_ABSENT */
+    uint32_t known_map_count;
 } keel_unit;
 
 /* `unit` is zeroed. False when memory runs out. */
@@ -63,6 +67,18 @@ KEEL_INLINE bool keel_unit_is_open(keel_unit *unit)
     return !keel_unit_failed(unit);
 }
 
+/* Returns the new bytes of a table, or NULL. */
+KEEL_INLINE uint8_t *keel_unit_extend(keel_unit *unit, keel_table table, uint64_t size)
+{
+    keel_bytes *bytes = &unit->tables[table];
+    if (!KEEL_RESERVE(unit->allocator, *bytes, size)) {
+        keel_unit_out_of_memory(unit);
+        return NULL;
+    }
+    bytes->count += (uint32_t)size;
+    return bytes->items + bytes->count - size;
+}
+
 /* Returns the memory that holds the signature's types, for the caller to release; NULL on failure.
  */
 keel_type *keel_unit_read_signature(keel_unit *unit, const char *text, keel_signature *signature);
@@ -78,6 +94,9 @@ KEEL_INLINE char *keel_unit_string(const keel_unit *unit, uint32_t offset)
 /* The index is KEEL_ABSENT on failure. */
 keel_symbol keel_unit_declare(keel_unit *unit, const char *name, uint32_t signature, bool imported);
 
+#define KEEL_LABEL_NOT_BOUND "a label is used but never bound"
+
+KEEL_COLD void keel_unit_refuse_symbol(keel_unit *unit, uint32_t index, const char *why);
 KEEL_COLD void keel_unit_refuse_body(keel_unit *unit, keel_symbol symbol);
 
 /* Whether a body may be given for `symbol`. If not, that is the error. */

@@ -86,6 +86,13 @@ typedef struct keel_noted_site {
     uint32_t kind;   /* else the relocation kind of the bytes at `start` */
 } keel_noted_site;
 
+/* What shared code records for a VM, such as a stack map. */
+typedef struct keel_annotation {
+    keel_mark mark;
+    uint32_t kind;
+    uint32_t values[3];
+} keel_annotation;
+
 /* When the next island is due. Offsets are those before shrinking, which bound every distance. */
 typedef struct keel_deadlines {
     uint32_t pool_latest; /* the least `latest` of the queued constants */
@@ -128,6 +135,9 @@ typedef struct keel_buffer {
     const keel_target *target;
     const keel_allocator *allocator;
     keel_error *error;
+
+    KEEL_ARRAY(keel_annotation) annotations; /* either of these sets has_deadlines too */
+    keel_bytes map_parts;
 } keel_buffer;
 
 KEEL_API KEEL_COLD void keel_buffer_make_room(keel_buffer *b);
