@@ -317,7 +317,7 @@ HOST_TEST(sites, a_damaged_row_is_refused)
 {
     const keel_site site = define_getter(0, 7, KEEL_PATCH_LIVE).site;
     keel_object object = *finish();
-    keel_section sites = object.sections[object.section_count - 1];
+    keel_section sites = object.sections[object.section_count - 2]; /* the last has their uses */
     const uint8_t *sound = sites.bytes;
     uint8_t row[12];
     cr_assert_eq(sites.size, sizeof row);
