@@ -323,6 +323,8 @@ keel_status keel_fn_end(keel_fn *fn)
         const uint32_t flags = (is_c ? KEEL_FUNCTION_C_ABI : 0) |
                                (fn->is_stub ? KEEL_FUNCTION_IS_STUB : 0) |
                                fn->pin_count << KEEL_FUNCTION_PINS_SHIFT;
+        if (fn->header.count)
+            keel_unit_add_header(&compiler->unit, fn->header.items, fn->header.count);
         if (compiler->fast)
             keel_fast_compile(compiler->fast, fn, flags);
         else

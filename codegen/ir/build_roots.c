@@ -12,11 +12,16 @@ enum {
 
 keel_slot keel_ref_slot_new(keel_fn *fn, uint32_t count)
 {
-    if (count > KEEL_MAX_SLOT_REFS)
+    if (count > KEEL_MAX_SLOT_REFS - fn->slot_refs)
         keel_fn_fail(fn, KEEL_LIMIT, "slot: more than %d refs", KEEL_MAX_SLOT_REFS);
     const keel_slot slot = keel_slot_new(fn, count * fn->word_size, fn->word_size);
-    if (!keel_fn_failed(fn))
-        fn->slots.items[fn->slots.count - 1].holds_refs = true;
+    if (keel_fn_failed(fn))
+        return slot;
+    keel_slot_info *info = &fn->slots.items[fn->slots.count - 1];
+    info->holds_refs = true;
+    fn->slot_refs += count;
+    if (count && !KEEL_PUSH(fn->allocator, fn->ref_slots, (keel_ref_run){info->offset, count}))
+        keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for slots");
     return slot;
 }
 

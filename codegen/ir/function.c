@@ -34,6 +34,7 @@ void keel_builder_release(keel_fn *fn)
     keel_release(fn->allocator, fn->lists.items);
     keel_release(fn->allocator, fn->blocks.items);
     keel_release(fn->allocator, fn->slots.items);
+    keel_release(fn->allocator, fn->ref_slots.items);
     keel_release(fn->allocator, fn->sites.items);
     keel_release(fn->allocator, fn->entries.items);
     keel_release(fn->allocator, fn->header.items);
@@ -61,6 +62,8 @@ void keel_builder_close(keel_fn *fn)
     fn->lists.count = 0;
     fn->blocks.count = 0;
     fn->slots.count = 0;
+    fn->ref_slots.count = 0;
+    fn->slot_refs = 0;
     fn->sites.count = 0;
     fn->entries.count = 0;
     fn->header.count = 0;

@@ -159,7 +159,7 @@ typedef struct keel_slot_info {
     uint32_t offset; /* in the function's slot area, which is aligned to 16 */
     uint32_t size;
     uint32_t alignment;
-    bool holds_refs; /* then it starts as zeros, and is in every stack map */
+    bool holds_refs;
 } keel_slot_info;
 
 /* See keel_derive. */
@@ -187,6 +187,7 @@ struct keel_fn {
     KEEL_ARRAY(uint32_t) lists;
     KEEL_ARRAY(keel_block_info) blocks;
     KEEL_ARRAY(keel_slot_info) slots;
+    KEEL_ARRAY(keel_ref_run) ref_slots; /* in the slot area: zero on entry, and in every map */
     KEEL_ARRAY(keel_site_spec) sites;
     KEEL_ARRAY(keel_symbol) entries;
     keel_bytes header;
@@ -199,6 +200,7 @@ struct keel_fn {
     uint32_t word_size;
     uint32_t pin_count;
     uint32_t slot_bytes;
+    uint32_t slot_refs;
     uint32_t outgoing_bytes; /* the most stack that any call's arguments and results take */
     uint8_t callee_convs;    /* a bit for each convention that is called */
     bool makes_calls;        /* other than tail calls */

@@ -2,6 +2,7 @@
 #include "lower/calls.h"
 
 #include "lower/moves.h"
+#include "lower/roots.h"
 
 /* Values on their way to registers. Those that are in no register are loaded last. */
 typedef struct marshal {
@@ -170,7 +171,7 @@ void keel_lower_call(keel_fast *f, const keel_insn *insn)
     const keel_operand_list list = keel_list_of(f->fn, insn);
     const keel_regs taken = (keel_regs)(insn->in[0] != 0) << f->target->call_target;
     const keel_regs preserved =
-        f->fn->is_stub ? 0 : f->target->conventions[list.sig->conv].preserved & ~taken;
+        f->keeps_nothing ? 0 : f->target->conventions[list.sig->conv].preserved & ~taken;
     const uint32_t *uses = keel_take_uses(f, 1 + list.count) + 1;
     const bool risks_pins = KEEL_UNLIKELY(f->fragile_pins) && list.sig->conv == KEEL_CONV_C;
     if (risks_pins)
@@ -188,7 +189,10 @@ void keel_lower_call(keel_fast *f, const keel_insn *insn)
     if (KEEL_UNLIKELY(f->exit_label.index)) {
         keel_buffer_bind(b, f->exit_label);
         f->exit_label.index = 0;
+        f->keeps_nothing = false;
     }
+    if (KEEL_UNLIKELY(f->roots.are_possible))
+        keel_map_roots(f);
     if (KEEL_UNLIKELY(list.sig->passing.pops)) {
         const keel_reg sp = f->target->sp;
         keel_buffer_note(b, KEEL_NOTE_DEPTH, b->cursor, f->frame.depth - list.sig->passing.pops);
@@ -200,27 +204,22 @@ void keel_lower_call(keel_fast *f, const keel_insn *insn)
     receive_results(f, insn, list);
 }
 
-void keel_lower_link_exit(keel_fast *f, const keel_insn *insn)
+void keel_lower_link(keel_fast *f, const keel_insn *insn)
 {
-    const keel_insn *call = insn + 1;
-    while (call->op != KEEL_INSN_CALL)
-        call++;
-    const int32_t pops = (int32_t)keel_list_of(f->fn, call).sig->passing.pops;
-    const keel_rule *store = &f->rules.of[KEEL_OP_STORE][KEEL_PTR];
-    const keel_reg scratch = keel_scratch_for(f, KEEL_PTR);
-    const keel_reg anchor = keel_operand(f, insn->in[0], 0);
+    const keel_reg record = keel_operand(f, insn->in[0], 0);
     keel_pass(f, insn->in[0], *keel_take_uses(f, 1));
+    f->exit_label = keel_emit_link(&f->buffer, &f->rules, f->fn, &f->frame, insn, record);
+    f->keeps_nothing = insn->op == KEEL_INSN_LINK_CATCH;
+}
 
-    /* The anchor's first two words are the sp and the pc that the call returns with. */
-    keel_buffer *b = &f->buffer;
-    f->exit_label = keel_buffer_label(b);
-    f->target->address(b, f->rules.machine_types[KEEL_PTR], scratch, keel_at(f->target->sp, pops));
-    keel_emit_transfer(b, store, scratch, keel_at(anchor, 0));
-    f->target->label_address(b, scratch, f->exit_label);
-    keel_emit_transfer(b, store, scratch, keel_at(anchor, (int32_t)f->fn->word_size));
-    if (f->frame.has_window)
-        keel_emit_transfer(b, store, f->target->window.link,
-                           keel_at(anchor, 2 * (int32_t)f->fn->word_size));
+void keel_lower_throw(keel_fast *f, const keel_insn *insn)
+{
+    const keel_reg catcher = keel_operand(f, insn->in[0], 0);
+    keel_pass(f, insn->in[0], *keel_take_uses(f, 1));
+    const keel_regs others = f->regs_of[KEEL_PTR] & ~KEEL_BIT(catcher);
+    const keel_reg spare[] = {(keel_reg)keel_lowest_bit(others),
+                              (keel_reg)keel_lowest_bit(others & (others - 1))};
+    keel_emit_throw(&f->buffer, &f->rules, catcher, spare);
 }
 
 void keel_lower_tail_call(keel_fast *f, const keel_insn *insn)

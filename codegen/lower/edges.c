@@ -200,17 +200,27 @@ static keel_label set_edge_aside(keel_fast *f, uint32_t block)
 keel_label keel_trap_label(keel_fast *f, keel_cause cause)
 {
     const keel_label label = keel_buffer_label(&f->buffer);
-    set_aside(f, (keel_aside){.label = label, .cause = cause});
+    set_aside(f, (keel_aside){.label = label, .cause = cause, .position = f->position});
     return label;
+}
+
+void keel_lower_position(keel_fast *f, uint32_t position)
+{
+    if (KEEL_LIKELY(position == f->position))
+        return;
+    f->position = position;
+    keel_note_position(&f->buffer, position);
 }
 
 void keel_end_path(keel_fast *f)
 {
+    const uint32_t position = f->position;
     f->reachable = false;
     for (uint32_t i = 0; i < f->asides.count; i++) {
         const keel_aside *aside = &f->asides.items[i];
         keel_buffer_bind(&f->buffer, aside->label);
         if (aside->cause != KEEL_TRAP_NONE) {
+            keel_lower_position(f, aside->position);
             if (f->frame.checks_stack && aside->label.index == f->frame.overflow.index)
                 keel_buffer_note(&f->buffer, KEEL_NOTE_DEPTH, f->buffer.cursor,
                                  f->frame.overflow_depth);
@@ -221,6 +231,7 @@ void keel_end_path(keel_fast *f)
         f->target->jump(&f->buffer, label_of(f, aside->block));
     }
     f->asides.count = 0;
+    keel_lower_position(f, position);
 }
 
 /* Emits an edge's code in line, and returns whether there was any. */
@@ -233,10 +244,38 @@ KEEL_INLINE bool go_to(keel_fast *f, uint32_t block)
     return true;
 }
 
+void keel_fix_state(keel_fast *f, uint32_t block)
+{
+    keel_node *node = node_of(f, block);
+    if (node->state)
+        return;
+    if (f->reachable) {
+        go_to(f, block);
+    } else {
+        f->states.items[f->states.count] = f->states.items[0];
+        node->state = keep_snapshot(f);
+    }
+}
+
 void keel_lower_jump(keel_fast *f, uint32_t block)
 {
     go_to(f, block);
     f->target->jump(&f->buffer, label_of(f, block));
+}
+
+KEEL_INLINE void run_on(keel_fast *f)
+{
+    const keel_segment *next = f->segment + 1;
+    KEEL_EACH_PADDED(bit, f->segment->live_out & ~next->live_in,
+                     keel_forget(f, f->fn->tracked[bit]))
+    keel_enter_segment(f, next);
+}
+
+/* The entry's own code comes last. Its block is only given the state that it will bring. */
+void keel_lower_other_entry(keel_fast *f, uint32_t block)
+{
+    keel_fix_state(f, block);
+    run_on(f);
 }
 
 void keel_lower_branch(keel_fast *f, keel_test test, uint32_t block)
@@ -255,11 +294,7 @@ void keel_lower_branch(keel_fast *f, keel_test test, uint32_t block)
         f->target->jump(b, label_of(f, block));
         keel_buffer_bind(b, out);
     }
-
-    const keel_segment *next = f->segment + 1;
-    KEEL_EACH_PADDED(bit, f->segment->live_out & ~next->live_in,
-                     keel_forget(f, f->fn->tracked[bit]))
-    keel_enter_segment(f, next);
+    run_on(f);
 }
 
 static keel_label case_label(keel_fast *f, uint32_t block)

@@ -53,6 +53,8 @@ void keel_fast_free(keel_fast *f)
     keel_release(allocator, f->states.items);
     keel_release(allocator, f->asides.items);
     keel_release(allocator, f->cases.items);
+    keel_release(allocator, f->cold_runs.items);
+    keel_release_roots(&f->roots, allocator);
     keel_release(allocator, f);
 }
 
@@ -338,11 +340,47 @@ static void lower_address(keel_fast *f, const keel_insn *insn)
     if (insn->op == KEEL_INSN_SYMBOL_ADDRESS) {
         f->target->symbol_address(&f->buffer, rd,
                                   keel_unit_callee(f->unit, (keel_symbol){insn->index}));
-    } else {
-        const int32_t offset = f->own_slots + (int32_t)f->fn->slots.items[insn->index].offset;
-        f->target->address(&f->buffer, f->rules.machine_types[KEEL_PTR], rd,
-                           keel_at(f->target->sp, offset));
+        return;
     }
+    const int32_t offset = insn->op == KEEL_INSN_SLOT_ADDRESS
+                               ? f->own_slots + (int32_t)f->fn->slots.items[insn->index].offset
+                               : 0;
+    f->target->address(&f->buffer, f->rules.machine_types[KEEL_PTR], rd,
+                       keel_at(f->target->sp, offset));
+}
+
+static void lower_site(keel_fast *f, const keel_insn *insn)
+{
+    const uint32_t use = *keel_take_uses(f, 1);
+    const keel_reg rd = keel_fresh_result(f, insn->out, use);
+    keel_drop_if_dead(f, insn->out, use);
+    keel_emit_site(&f->buffer, rd, &f->fn->sites.items[insn->index]);
+}
+
+/* The result's register is none of the operands', even if it is one of their names. */
+static void lower_atomic(keel_fast *f, const keel_insn *insn)
+{
+    const uint32_t *uses = keel_take_uses(f, 4);
+    keel_reg in[] = {KEEL_NO_REG, KEEL_NO_REG, KEEL_NO_REG};
+    keel_regs locked = 0;
+    for (uint32_t i = 0; i < KEEL_COUNT(in) && insn->in[i]; i++) {
+        in[i] = keel_operand(f, insn->in[i], locked);
+        locked |= KEEL_BIT(in[i]);
+    }
+    const keel_reg rd = keel_pick(f, f->regs_of[insn->type] & ~locked, 0, 0);
+    for (uint32_t i = 0; i < KEEL_COUNT(in); i++)
+        keel_pass(f, insn->in[i], uses[i]);
+    f->target->atomic(&f->buffer, (keel_rmw)insn->detail, f->rules.machine_types[insn->type],
+                      (keel_atomic_regs){rd, in[0], in[1], in[2]});
+    keel_forget(f, insn->out);
+    keel_produce(f, insn->out, uses[3], rd);
+    keel_drop_if_dead(f, insn->out, uses[3]);
+}
+
+static void lower_fence(keel_fast *f, const keel_insn *insn)
+{
+    if (f->target->fence)
+        f->target->fence(&f->buffer, (keel_barrier)insn->detail);
 }
 
 /* ---- Tests ---- */
@@ -425,17 +463,25 @@ static void lower_other(keel_fast *f, const keel_insn *insn)
     case KEEL_OP_RAW_SDIV ... KEEL_OP_RAW_UREM: lower_machine_binary(f, insn); return;
     case KEEL_INSN_COMPARE:                     lower_compare(f, insn); return;
     case KEEL_INSN_SLOT_ADDRESS:
+    case KEEL_INSN_STACK_POINTER:
     case KEEL_INSN_SYMBOL_ADDRESS:              lower_address(f, insn); return;
     case KEEL_INSN_ADD_SHIFTED:                 lower_add_shifted(f, insn); return;
     case KEEL_INSN_FIX_NAN:                     lower_fix_nan(f, insn); return;
     case KEEL_INSN_TRAP_IF:                     lower_trap_if(f, insn); return;
-    case KEEL_INSN_LINK_EXIT:                   keel_lower_link_exit(f, insn); return;
+    case KEEL_INSN_LINK_EXIT:
+    case KEEL_INSN_LINK_CATCH:                  keel_lower_link(f, insn); return;
+    case KEEL_INSN_SITE:                        lower_site(f, insn); return;
+    case KEEL_INSN_POSITION:                    keel_lower_position(f, insn->index); return;
+    case KEEL_INSN_FENCE:                       lower_fence(f, insn); return;
+    case KEEL_INSN_ATOMIC:                      lower_atomic(f, insn); return;
+    case KEEL_INSN_ENTRY:                       keel_lower_other_entry(f, insn->index); return;
     case KEEL_INSN_SELECT:                      lower_select(f, insn); return;
     default:                                    lower_unary(f, insn); return;
     case KEEL_INSN_SWITCH:                      keel_lower_switch(f, insn); break;
     case KEEL_INSN_RET:                         keel_lower_return(f, insn); break;
     case KEEL_INSN_TAIL_CALL:                   keel_lower_tail_call(f, insn); break;
     case KEEL_INSN_TRAP:                        f->target->trap(&f->buffer, insn->index); break;
+    case KEEL_INSN_THROW:                       keel_lower_throw(f, insn); break;
     /* clang-format on */
     case KEEL_INSN_JUMP:
         if (f->fn->segments.items + f->fn->blocks.items[insn->index].segment == f->segment + 1)
@@ -471,6 +517,17 @@ KEEL_INLINE void lower(keel_fast *f, uint8_t op, const keel_insn *insn)
     }
 }
 
+void keel_lower_insns(keel_fast *f, const keel_insn *insn, const keel_insn *end)
+{
+    for (uint8_t next = insn->op; insn != end; insn++) {
+        /* The op is often mispredicted, which is found out sooner if it is already loaded. There is
+         * always room for one more instruction, so it can be read past the last. */
+        const uint8_t op = next;
+        next = insn[1].op;
+        lower(f, op, insn);
+    }
+}
+
 /* Returns how many spill slots the function needs, if that is more than it had; else 0. */
 static uint32_t emit(keel_fast *f, uint32_t spill_slots)
 {
@@ -486,24 +543,23 @@ static uint32_t emit(keel_fast *f, uint32_t spill_slots)
     f->loop = 0;
     f->homes = 0;
     f->reachable = true;
+    f->keeps_nothing = fn->is_stub;
+    f->position = 0;
+    f->roots.tracked = 0;
+    f->roots.are_possible = false;
+    f->roots.spills.count = 0;
     f->free_slots.count = 0;
     f->asides.count = 0;
     f->states.count = 1;
     if (fn->has_loops)
         keel_sort_names(f);
-    keel_enter_segment(f, fn->segments.items);
     keel_open_frame(f, spill_slots);
     const uint32_t first_slot = (uint32_t)f->frame.locals + fn->outgoing_bytes;
 
-    const keel_insn *end = fn->insns.items + fn->insns.count;
-    const keel_insn *insn = fn->insns.items + 1;
-    for (uint8_t next = insn->op; insn != end; insn++) {
-        /* The op is often mispredicted, which is found out sooner if it is already loaded. There is
-         * always room for one more instruction, so it can be read past the last. */
-        const uint8_t op = next;
-        next = insn[1].op;
-        lower(f, op, insn);
-    }
+    if (KEEL_UNLIKELY(fn->has_cold_blocks | fn->entries.count))
+        keel_lower_out_of_order(f);
+    else
+        keel_lower_insns(f, fn->insns.items + 1, fn->insns.items + fn->insns.count);
     return f->next_slot > f->slots_end ? (f->next_slot - first_slot) / KEEL_SPILL_BYTES : 0;
 }
 
@@ -521,6 +577,8 @@ static void forget_places(keel_fast *f)
 void keel_fast_compile(keel_fast *f, keel_fn *fn, uint32_t flags)
 {
     f->fn = fn;
+    if (KEEL_UNLIKELY(fn->has_cold_blocks))
+        keel_discount_cold_calls(fn);
     /* Each try may allocate a little differently, so the next is given some slots to spare. */
     for (uint32_t needed = emit(f, 0); needed; needed = emit(f, needed + needed / 2))
         forget_places(f);

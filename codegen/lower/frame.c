@@ -35,7 +35,7 @@ static keel_regs pinned_regs(const keel_fast *f)
 /* The registers that the function must keep for its caller, although its callees do not. */
 static keel_regs exposed_regs(const keel_fast *f, keel_regs preserved, keel_regs pins)
 {
-    keel_regs exposed = f->fn->is_stub ? preserved : 0;
+    keel_regs exposed = f->fn->is_stub || f->fn->catches ? preserved : 0;
     KEEL_EACH_BIT(conv, f->fn->callee_convs)
         exposed |= ~f->target->conventions[conv].preserved;
     if (f->fn->calls_pointers)
@@ -98,12 +98,6 @@ static void lay_out(keel_fast *f, const keel_sig_record *sig, uint32_t spills)
     f->next_slot = (uint32_t)f->frame.locals + f->fn->outgoing_bytes;
     f->slots_end = (uint32_t)f->frame.locals + spills_end;
     f->own_slots = f->frame.locals + (int32_t)slots;
-
-    f->frame.checks_stack = fn->checks_stack;
-    if (f->frame.checks_stack) {
-        f->frame.limit = keel_at(f->target->pins.regs[fn->limit_pin], fn->limit_offset);
-        f->frame.overflow = keel_trap_label(f, KEEL_TRAP_STACK_OVERFLOW);
-    }
 }
 
 static void receive_on_stack(keel_fast *f, keel_name name, const keel_location *location)
@@ -120,6 +114,7 @@ static void receive_params(keel_fast *f, const keel_sig_record *sig)
     const keel_location *locations = f->fn->signatures->locations.items + sig->first;
     const uint32_t *uses = keel_take_uses(f, sig->param_count);
     for (uint32_t i = 0; i < sig->param_count; i++) {
+        keel_place_of(f, KEEL_FIRST_PARAM + i)->next = uses[i];
         if (locations[i].reg != KEEL_NO_REG)
             keel_receive(f, KEEL_FIRST_PARAM + i, uses[i],
                          keel_own_reg(f->target, &f->frame, locations[i].reg), sig->conv);
@@ -140,7 +135,7 @@ static void zero_variables(keel_fast *f)
         const keel_place *place = keel_place_of(f, name);
         if (name >= KEEL_FIRST_PARAM + f->fn->param_count)
             f->target->constant(b, f->rules.machine_types[place->type],
-                                keel_fresh_result(f, name, KEEL_NEVER), 0);
+                                keel_fresh_result(f, name, KEEL_NEVER | KEEL_LIVES), 0);
     }
     for (keel_name name = 0; f->fn->untracked_count && name < f->fn->names.count; name++) {
         const keel_place *place = keel_place_of(f, name);
@@ -150,6 +145,20 @@ static void zero_variables(keel_fast *f)
             keel_store_name(f, name, scratch);
         }
     }
+}
+
+inline void keel_lower_entry(keel_fast *f)
+{
+    const keel_fn *fn = f->fn;
+    f->frame.checks_stack = fn->checks_stack;
+    if (f->frame.checks_stack) {
+        f->frame.limit = keel_at(f->target->pins.regs[fn->limit_pin], fn->limit_offset);
+        f->frame.overflow = keel_trap_label(f, KEEL_TRAP_STACK_OVERFLOW);
+    }
+    f->target->enter(&f->buffer, &f->frame);
+    receive_params(f, &fn->signatures->records.items[fn->sig.index]);
+    zero_variables(f);
+    keel_zero_roots(f);
 }
 
 void keel_open_frame(keel_fast *f, uint32_t spill_slots)
@@ -165,7 +174,8 @@ void keel_open_frame(keel_fast *f, uint32_t spill_slots)
     lay_out(f, sig, spill_slots);
     if (KEEL_UNLIKELY(f->frame.has_window))
         take_registers(f, f->allocatable | f->target->window.own);
-    f->target->enter(&f->buffer, &f->frame);
-    receive_params(f, sig);
-    zero_variables(f);
+    if (f->fn->makes_calls)
+        keel_plan_roots(f);
+    keel_enter_segment(f, f->fn->segments.items);
+    keel_lower_entry(f);
 }

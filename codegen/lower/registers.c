@@ -1,6 +1,8 @@
 /* The allocator's slow paths: spill slots, loads and evictions. */
 #include "lower/registers.h"
 
+#include "lower/roots.h"
+
 enum {
     LOG_CLEAN_BONUS = 2,
     MAX_INSN_USES = 5 /* an instruction takes its words before it has passed them */
@@ -16,6 +18,8 @@ static __attribute__((noinline)) void find_slot(keel_fast *f, keel_place *place)
         place->slot = f->next_slot + 1;
         f->next_slot += KEEL_SPILL_BYTES;
     }
+    if (KEEL_UNLIKELY(place->type == KEEL_REF) && place->borrows_slot)
+        keel_mark_spill(f, place, true);
 }
 
 inline keel_address keel_slot_of(keel_fast *f, keel_name name)
@@ -30,6 +34,8 @@ void keel_recycle_slot(keel_fast *f, keel_place *place)
 {
     if (!KEEL_PUSH(f->unit->allocator, f->free_slots, (uint32_t)place->slot))
         keel_unit_out_of_memory(f->unit);
+    if (KEEL_UNLIKELY(place->type == KEEL_REF))
+        keel_mark_spill(f, place, false);
     place->slot = 0;
     place->borrows_slot = false;
 }

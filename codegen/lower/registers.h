@@ -9,6 +9,7 @@
 
 #include "lower/fast.h"
 #include "lower/flow.h"
+#include "lower/runtime.h"
 
 enum {
     KEEL_SPILL_BYTES = 8
@@ -41,7 +42,24 @@ typedef struct keel_aside {
     keel_cause cause;
     uint32_t block;
     uint32_t state;
+    uint32_t position;
 } keel_aside;
+
+/* A block's instructions, and the position at its start. */
+typedef struct keel_run {
+    const keel_insn *first;
+    const keel_insn *end;
+    uint32_t position;
+} keel_run;
+
+/* See lower/roots.c. */
+typedef struct keel_roots {
+    keel_live tracked;
+    bool are_possible;
+    KEEL_ARRAY(uint64_t) spills;  /* a bit for each spill slot */
+    KEEL_ARRAY(keel_name) params; /* that came on the stack */
+    keel_map_builder map;
+} keel_roots;
 
 struct keel_fast {
     keel_buffer buffer;
@@ -66,6 +84,9 @@ struct keel_fast {
     keel_label first_label;               /* block 0's, and the others follow */
     bool reachable;
     keel_label exit_label; /* for the next call's return address, or 0 */
+    bool keeps_nothing;    /* in a register, across the next call */
+    uint32_t position;
+    keel_roots roots;
 
     uint32_t access_bits[2 * KEEL_MEM_BIG]; /* for an encoding, by keel_mem_flags */
 
@@ -79,6 +100,7 @@ struct keel_fast {
     KEEL_ARRAY(keel_state) states;
     KEEL_ARRAY(keel_aside) asides;
     KEEL_ARRAY(keel_label) cases;
+    KEEL_ARRAY(keel_run) cold_runs;
 
     keel_unit *unit;
 

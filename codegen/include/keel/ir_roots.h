@@ -10,7 +10,7 @@
 KEEL_BEGIN_DECLS
 
 enum {
-    KEEL_MAX_SLOT_REFS = 1 << 16 /* in one slot */
+    KEEL_MAX_SLOT_REFS = 1 << 16 /* in a function's slots together */
 };
 
 /* A slot of `count` refs, which start as zero and are in every stack map of the function. */

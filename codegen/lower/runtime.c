@@ -1,0 +1,95 @@
+/* Emits stack maps, links to anchors and catchers, and throws. */
+#include "lower/runtime.h"
+
+#include <keel/ir_exits.h>
+
+enum {
+    WORD_SP = offsetof(keel_catcher, sp) / sizeof(uintptr_t),
+    WORD_PC = offsetof(keel_catcher, pc) / sizeof(uintptr_t),
+    WORD_LINK = offsetof(keel_catcher, link) / sizeof(uintptr_t),
+    WORD_TOP = offsetof(keel_catcher, top) / sizeof(uintptr_t),
+};
+
+void keel_map_add(keel_map_builder *map, uint32_t offset, uint32_t count)
+{
+    keel_ref_run *last = map->runs.count ? &map->runs.items[map->runs.count - 1] : NULL;
+    if (last && last->offset + last->count * map->word_size == offset)
+        last->count += count;
+    else if (!KEEL_PUSH(map->unit->allocator, map->runs, (keel_ref_run){offset, count}))
+        keel_unit_out_of_memory(map->unit);
+}
+
+void keel_map_add_ref_slots(keel_map_builder *map, const keel_fn *fn, int32_t slots)
+{
+    for (uint32_t i = 0; i < fn->ref_slots.count; i++)
+        keel_map_add(map, (uint32_t)slots + fn->ref_slots.items[i].offset,
+                     fn->ref_slots.items[i].count);
+}
+
+void keel_map_finish(const keel_map_builder *map, keel_buffer *b)
+{
+    if (map->runs.count)
+        keel_note_stack_map(
+            b, &(keel_stack_map){.runs = map->runs.items, .run_count = map->runs.count});
+}
+
+void keel_zero_ref_slots(keel_buffer *b, const keel_rules *rules, const keel_fn *fn, int32_t slots,
+                         keel_reg zero)
+{
+    for (uint32_t i = 0; i < fn->ref_slots.count; i++) {
+        const keel_ref_run run = fn->ref_slots.items[i];
+        for (uint32_t k = 0; k < run.count; k++)
+            keel_emit_transfer(
+                b, &rules->of[KEEL_OP_STORE][KEEL_REF], zero,
+                keel_at(b->target->sp, slots + (int32_t)(run.offset + k * fn->word_size)));
+    }
+}
+
+static keel_address word_of(const keel_buffer *b, keel_reg record, int32_t word)
+{
+    return keel_at(record, word * (int32_t)b->target->machine->word_size);
+}
+
+static void store_from_sp(keel_buffer *b, const keel_rules *rules, uint32_t offset, keel_address to)
+{
+    const keel_target *target = b->target;
+    const keel_reg scratch = target->classes[target->class_of[KEEL_PTR]].scratch;
+    target->address(b, rules->machine_types[KEEL_PTR], scratch,
+                    keel_at(target->sp, (int32_t)offset));
+    keel_emit_transfer(b, &rules->of[KEEL_OP_STORE][KEEL_PTR], scratch, to);
+}
+
+keel_label keel_emit_link(keel_buffer *b, const keel_rules *rules, const keel_fn *fn,
+                          const keel_frame *frame, const keel_insn *link, keel_reg record)
+{
+    const keel_insn *call = link + 1;
+    while (call->op != KEEL_INSN_CALL)
+        call++;
+    const keel_target *target = b->target;
+    const keel_rule *store = &rules->of[KEEL_OP_STORE][KEEL_PTR];
+    const keel_reg scratch = target->classes[target->class_of[KEEL_PTR]].scratch;
+    const keel_label returned = keel_buffer_label(b);
+    store_from_sp(b, rules, keel_list_of(fn, call).sig->passing.pops, word_of(b, record, WORD_SP));
+    target->label_address(b, scratch, returned);
+    keel_emit_transfer(b, store, scratch, word_of(b, record, WORD_PC));
+    if (frame->has_window)
+        keel_emit_transfer(b, store, target->window.link, word_of(b, record, WORD_LINK));
+    if (frame->has_window && link->op == KEEL_INSN_LINK_CATCH)
+        store_from_sp(b, rules, frame->depth, word_of(b, record, WORD_TOP));
+    return returned;
+}
+
+void keel_emit_throw(keel_buffer *b, const keel_rules *rules, keel_reg catcher,
+                     const keel_reg spare[2])
+{
+    const keel_target *target = b->target;
+    if (target->throw_to) {
+        target->throw_to(b, catcher);
+        return;
+    }
+    const keel_rule *load = &rules->of[KEEL_OP_LOAD][KEEL_PTR];
+    keel_emit_transfer(b, load, spare[0], word_of(b, catcher, WORD_SP));
+    keel_emit_transfer(b, load, spare[1], word_of(b, catcher, WORD_PC));
+    target->address(b, rules->machine_types[KEEL_PTR], target->sp, keel_at(spare[0], 0));
+    target->tail_call(b, NULL, 0, (keel_callee){.reg = spare[1]});
+}
