@@ -8,10 +8,6 @@
 #include "lower/match.h"
 #include "lower/routines.h"
 
-enum {
-    INTERPRETED_ALIGNMENT = 16
-};
-
 typedef struct declaration {
     keel_sig sig; /* KEEL_ABSENT for data */
     bool is_exported;
@@ -295,21 +291,6 @@ keel_fn *keel_fn_begin(keel_compiler *compiler, keel_symbol function)
     return &compiler->fn;
 }
 
-static void add_interpreted(keel_compiler *compiler, uint32_t flags)
-{
-    keel_unit *unit = &compiler->unit;
-    const uint32_t offset = (uint32_t)keel_align_up(unit->bytes.count, INTERPRETED_ALIGNMENT);
-    if (!KEEL_RESERVE(unit->allocator, unit->bytes, INTERPRETED_ALIGNMENT)) {
-        keel_unit_out_of_memory(unit);
-        return;
-    }
-    memset(unit->bytes.items + unit->bytes.count, 0, offset - unit->bytes.count);
-    unit->bytes.count = offset;
-    keel_interp_encode(&compiler->fn, &unit->bytes);
-    if (!keel_unit_failed(unit))
-        keel_unit_define(unit, compiler->fn.symbol, offset, NULL, flags);
-}
-
 keel_status keel_fn_end(keel_fn *fn)
 {
     keel_compiler *compiler = fn->compiler;
@@ -323,12 +304,10 @@ keel_status keel_fn_end(keel_fn *fn)
         const uint32_t flags = (is_c ? KEEL_FUNCTION_C_ABI : 0) |
                                (fn->is_stub ? KEEL_FUNCTION_IS_STUB : 0) |
                                fn->pin_count << KEEL_FUNCTION_PINS_SHIFT;
-        if (fn->header.count)
-            keel_unit_add_header(&compiler->unit, fn->header.items, fn->header.count);
         if (compiler->fast)
             keel_fast_compile(compiler->fast, fn, flags);
         else
-            add_interpreted(compiler, flags);
+            keel_interp_compile(fn, flags);
     }
     keel_builder_close(fn);
     return compiler->unit.error.status;

@@ -84,9 +84,13 @@ void keel_call_catching(keel_fn *fn, const keel_call_spec *callee, const keel_va
         return;
     const int64_t flag = IS_THROWN * (int64_t)fn->word_size;
     fn->catches = true;
+    const uint32_t result_count = sig && results ? sig->result_count : 0;
     keel_store(fn, catcher, flag, keel_ptr(fn, 0));
     keel_build_linked_call(fn, callee, KEEL_INSN_LINK_CATCH, catcher, args, results);
     keel_jump_if(fn, keel_load(fn, KEEL_PTR, catcher, flag), caught);
+    /* After a throw the call's own results hold anything, so they must reach no stack map. */
+    for (uint32_t i = 0; i < result_count && !keel_fn_failed(fn); i++)
+        results[i] = keel_unary(fn, KEEL_OP_COPY, results[i]);
 }
 
 keel_value keel_caught(keel_fn *fn, keel_type type, keel_value catcher)

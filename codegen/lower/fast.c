@@ -582,5 +582,7 @@ void keel_fast_compile(keel_fast *f, keel_fn *fn, uint32_t flags)
     /* Each try may allocate a little differently, so the next is given some slots to spare. */
     for (uint32_t needed = emit(f, 0); needed; needed = emit(f, needed + needed / 2))
         forget_places(f);
+    if (KEEL_UNLIKELY(fn->header.count))
+        keel_unit_add_header(f->unit, fn->header.items, fn->header.count);
     keel_unit_add_code(f->unit, fn->symbol, &f->buffer, &f->frame, flags);
 }

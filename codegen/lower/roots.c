@@ -114,7 +114,7 @@ void keel_map_roots(keel_fast *f)
     mark_tracked(f, true);
     for (uint32_t i = 0; i < roots->spills.count; i++)
         KEEL_EACH_BIT(bit, roots->spills.items[i])
-            keel_map_add(map, first_spill(f) + (64 * i + bit) * KEEL_SPILL_BYTES, 1);
+            keel_map_add(map, first_spill(f) + (64 * i + (uint32_t)bit) * KEEL_SPILL_BYTES, 1);
     mark_tracked(f, false);
     keel_map_add_ref_slots(map, f->fn, f->own_slots);
     for (uint32_t i = 0; i < roots->params.count; i++)
