@@ -292,6 +292,13 @@ KEEL_INLINE uint32_t encoding_of(const keel_fast *f, const keel_rule *rule, cons
            (f->access_bits[access->flags % KEEL_COUNT(f->access_bits)] & rule->takes);
 }
 
+/* No volatile access moves into a delay slot, where it could pass another. */
+KEEL_INLINE void end_access(keel_fast *f, const keel_insn *access)
+{
+    if (KEEL_UNLIKELY(access->flags & KEEL_MEM_VOLATILE))
+        keel_buffer_fence(&f->buffer, f->buffer.cursor);
+}
+
 KEEL_INLINE void lower_load(keel_fast *f, const keel_insn *insn)
 {
     const uint32_t *uses = keel_take_uses(f, 3);
@@ -499,6 +506,7 @@ KEEL_INLINE void lower(keel_fast *f, uint8_t op, const keel_insn *insn)
         lower_binary(f, insn);
     } else if (op >= KEEL_OP_LOAD && op <= KEEL_OP_LOAD_S32) {
         lower_load(f, insn);
+        end_access(f, insn);
     } else if (op == KEEL_INSN_BRANCH) {
         keel_clean_untracked(f);
         keel_lower_branch(f, take_test(f, insn), insn->index);
@@ -506,6 +514,7 @@ KEEL_INLINE void lower(keel_fast *f, uint8_t op, const keel_insn *insn)
         keel_lower_block(f, insn->index);
     } else if (op >= KEEL_OP_STORE && op <= KEEL_OP_STORE32) {
         lower_store(f, insn);
+        end_access(f, insn);
     } else if (op == KEEL_OP_COPY) {
         lower_copy(f, insn);
     } else if (op == KEEL_INSN_CALL) {
