@@ -99,7 +99,7 @@ static uint8_t *probe_pages(uint8_t *p, uint32_t bytes)
     p = keel_aarch64_add(loop, SF, SCRATCH, SCRATCH, -PROBE_STEP);
     p = keel_aarch64_access(p, OP_LOAD, ZR, keel_at(SCRATCH, 0));
     p = three_regs(p, SF | OP_SUB | SETS_FLAGS, ZR, SCRATCH, OWN_SCRATCH);
-    return put(p, OP_B_COND | COND_NE | field((uint32_t)(loop - p) >> 2, 5, 19));
+    return branch_within(p, OP_B_COND | COND_NE, loop);
 }
 
 void keel_aarch64_enter(keel_buffer *b, const keel_frame *frame)

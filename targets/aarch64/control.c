@@ -2,14 +2,16 @@
 #include "emit.h"
 
 enum {
-    OP_CBZ = 0x34000000, /* sf 011010 op imm19 Rt */
     OP_TBZ = 0x36000000, /* b5 011011 op b40 imm14 Rt */
-    IF_NOT_ZERO = 1 << 24,
 
     /* Each ends in Rm cond xx Rn Rd. */
     OP_CSEL = 0x1a800000,
     OP_CSINC = 0x1a800400,
     OP_FCSEL = 0x1e200c00,
+
+    OP_SMULL = OP_MUL | 1 << 21, /* these two with SF */
+    OP_SMULH = OP_MUL | 2 << 21,
+    SIGN_OF_RM = 2 << 22 | 63 << 10, /* asr 63 */
 
     OP_FCMP = 0x1e202000,
     OP_NOP = 0x5503201f, /* with SF */
@@ -115,8 +117,50 @@ KEEL_INLINE uint64_t deciding_bit(keel_test test)
     return mask & (mask - 1) ? 0 : mask;
 }
 
+/* Compares the whole product with its low half, extended. */
+static uint8_t *try_product(uint8_t *p, keel_test test)
+{
+    if (test.rb == KEEL_NO_REG) {
+        p = load_imm(p, sf_of(test.type), OWN_SCRATCH, test.imm);
+        test.rb = OWN_SCRATCH;
+    }
+    if (test.type == KEEL_I32) {
+        p = three_regs(p, SF | OP_SMULL, SCRATCH, test.ra, test.rb);
+        return add_extended(p, SF | IS_SUB | SETS_FLAGS, ZR, SCRATCH, SCRATCH, EXTEND_SXTW, 0);
+    }
+    p = three_regs(p, SF | OP_MUL, SCRATCH, test.ra, test.rb);
+    p = three_regs(p, SF | OP_SMULH, OWN_SCRATCH, test.ra, test.rb);
+    return three_regs(p, SF | OP_SUB | SETS_FLAGS | SIGN_OF_RM, ZR, OWN_SCRATCH, SCRATCH);
+}
+
+/* A cmn or a cmp. */
+static uint8_t *try_sum(uint8_t *p, keel_test test, bool subtracts)
+{
+    const a64_word sf = sf_of(test.type);
+    const a64_word opcode = sf | SETS_FLAGS | (subtracts ? OP_SUB : OP_ADD);
+    if (test.rb != KEEL_NO_REG)
+        return three_regs(p, opcode, ZR, test.ra, test.rb);
+    if (!keel_fits_signed(test.imm, 31))
+        return with_loaded(p, opcode, ZR, test.ra, test.imm);
+    return compare_with_imm(p, sf, test.ra, subtracts ? test.imm : -test.imm);
+}
+
+static __attribute__((noinline)) void branch_on_overflow(keel_buffer *b, keel_test test,
+                                                         keel_label target)
+{
+    const keel_op op = keel_cond_op(test.cond);
+    const uint32_t cond = (op == KEEL_OP_MUL ? COND_NE : COND_VS) ^ keel_cond_fits(test.cond);
+    uint8_t *p = op == KEEL_OP_MUL ? try_product(b->cursor, test)
+                                   : try_sum(b->cursor, test, op == KEEL_OP_SUB);
+    keel_buffer_advance(b, branch_to(b, p, FIXUP_B_COND, OP_B_COND | cond, target));
+}
+
 void keel_aarch64_branch(keel_buffer *b, keel_test test, keel_label target)
 {
+    if (KEEL_UNLIKELY(test.cond >= KEEL_COND_COUNT)) {
+        branch_on_overflow(b, test, target);
+        return;
+    }
     const bool has_imm = test.rb == KEEL_NO_REG;
     const uint64_t mask = has_imm ? deciding_bit(test) : 0;
     uint8_t *p = b->cursor;

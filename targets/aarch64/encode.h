@@ -41,16 +41,19 @@ enum {
     OP_EOR = 0x4a000000,
     OP_ANDS = 0x6a000000,
 
-    OP_ADD_EXTENDED = 0x0b200000, /* sf op S 01011 00 1 Rm option imm3 Rn Rd */
-    OP_ADD_IMM = 0x11000000,      /* sf op S 100010 sh imm12 Rn Rd */
-    OP_LOGIC_IMM = 0x12000000,    /* sf opc 100100 N immr imms Rn Rd */
+    OP_MUL = 0x1b000000 | ZR << 10, /* sf 00 11011 000 Rm o0 Ra Rn Rd */
+    OP_ADD_EXTENDED = 0x0b200000,   /* sf op S 01011 00 1 Rm option imm3 Rn Rd */
+    OP_ADD_IMM = 0x11000000,        /* sf op S 100010 sh imm12 Rn Rd */
+    OP_LOGIC_IMM = 0x12000000,      /* sf opc 100100 N immr imms Rn Rd */
     OP_ADR = 0x10000000,
     OP_MOVZ = 0x52800000, /* sf 10 100101 hw imm16 Rd */
     OP_MOVK = 0x72800000,
     OP_MOVZ_HIGH = OP_MOVZ | 1 << 21, /* movz w, lsl 16 */
     OP_B = 0x14000000,
     OP_B_COND = 0x54000000, /* 0101010 0 imm19 0 cond */
-    OP_BR = 0x561f0000,     /* this needs SF, as do its kin blr and ret */
+    OP_CBZ = 0x34000000,    /* sf 011010 op imm19 Rt */
+    IF_NOT_ZERO = 1 << 24,
+    OP_BR = 0x561f0000, /* this needs SF, as do its kin blr and ret */
     OP_FMOV_TO_GENERAL = 0x1e260000,
     OP_FMOV_FROM_GENERAL = 0x1e270000,
 };
@@ -174,6 +177,12 @@ KEEL_INLINE uint8_t *branch_to(keel_buffer *b, uint8_t *p, a64_fixup kind, a64_w
 {
     keel_buffer_fixup(b, p, kind, branch, target);
     return p + 8;
+}
+
+/* A b.cond or a cbz within an operation. */
+KEEL_INLINE uint8_t *branch_within(uint8_t *p, a64_word branch, const uint8_t *target)
+{
+    return put(p, branch | field((uint32_t)(target - p) >> 2, 5, 19));
 }
 
 /* ---- Loads and stores: size 111 V 0 x opc ---- */

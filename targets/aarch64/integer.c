@@ -5,7 +5,6 @@ enum {
     OP_ORN = 0x2a200000,
 
     /* sf 00 11011 000 Rm o0 Ra Rn Rd */
-    OP_MUL = 0x1b000000 | ZR << 10,
     OP_MSUB = 0x1b008000,
 
     /* sf 0 0 11010110 Rm opcode Rn Rd */

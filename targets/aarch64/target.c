@@ -6,6 +6,10 @@ enum {
     FLOATS,
 };
 
+enum {
+    INTEGER_TYPES = 1 << KEEL_I32 | 1 << KEEL_I64
+};
+
 #define REGS_FROM(first, last) (KEEL_BIT((last) + 1) - KEEL_BIT(first))
 
 #define ARGS                                              \
@@ -65,22 +69,10 @@ const keel_target keel_target_aarch64 = {
     .fixup_kind_count = FIXUP_KINDS,
 
     .rule = rule,
-    .constant = keel_aarch64_constant,
-    .address = keel_aarch64_address,
-    .symbol_address = keel_aarch64_symbol_address,
-    .label_address = keel_aarch64_label_address,
-    .patchable_word = keel_aarch64_patchable_word,
-    .compare = keel_aarch64_compare,
-    .select = keel_aarch64_select,
-    .branch = keel_aarch64_branch,
-    .jump = keel_aarch64_jump,
-    .jump_table = keel_aarch64_jump_table,
-    .trap = keel_aarch64_trap,
-    .lay_out_frame = keel_aarch64_lay_out_frame,
-    .enter = keel_aarch64_enter,
-    .leave = keel_aarch64_leave,
-    .call = keel_aarch64_call,
-    .tail_call = keel_aarch64_tail_call,
     .resolve = keel_aarch64_resolve,
     .fill_with_nops = keel_aarch64_fill_with_nops,
-};
+    .overflow_types = {INTEGER_TYPES, INTEGER_TYPES, INTEGER_TYPES},
+    .atomics = keel_aarch64_atomics,
+    .atomic = keel_aarch64_atomic,
+    .fence = keel_aarch64_fence,
+    KEEL_HOOKS(A64)};

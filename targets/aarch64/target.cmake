@@ -1,8 +1,8 @@
 set(here ${CMAKE_CURRENT_LIST_DIR})
 
 list(APPEND KEEL_TARGETS aarch64)
-set(KEEL_SOURCES_aarch64 ${here}/abi.c ${here}/control.c ${here}/float.c ${here}/integer.c
-                         ${here}/memory.c ${here}/target.c)
+set(KEEL_SOURCES_aarch64 ${here}/abi.c ${here}/atomic.c ${here}/control.c ${here}/float.c
+                         ${here}/integer.c ${here}/memory.c ${here}/target.c)
 set(KEEL_MACHINE_aarch64 ${here}/machine.c)
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")

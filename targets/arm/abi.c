@@ -81,9 +81,7 @@ static uint8_t *probe_pages(uint8_t *p, uint32_t bytes)
     uint8_t *loop = keel_arm_in_pieces(p, OP_SUB, SCRATCH, SP, bytes);
     p = put_rn_rd(loop, OP_STR | WRITES_BACK, SCRATCH, SP, PROBE_STEP);
     p = put_rn_rd(p, OP_CMP, 0, SP, SCRATCH);
-    put(p, only_if(COND_NE) | OP_B);
-    set_imm24_distance(p, (uint32_t)(loop - p));
-    return p + 4;
+    return branch_within(p, COND_NE, loop);
 }
 
 void keel_arm_enter(keel_buffer *b, const keel_frame *frame)

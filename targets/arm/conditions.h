@@ -7,8 +7,8 @@
 /* clang-format off */
 /* Flipping the low bit negates a condition. */
 typedef enum arm_cond {
-    COND_EQ, COND_NE, COND_HS, COND_LO, COND_MI, COND_PL,
-    COND_HI = 8, COND_LS, COND_GE, COND_LT, COND_GT, COND_LE, COND_ALWAYS,
+    COND_EQ, COND_NE, COND_HS, COND_LO, COND_MI, COND_PL, COND_VS, COND_VC,
+    COND_HI, COND_LS, COND_GE, COND_LT, COND_GT, COND_LE, COND_ALWAYS,
 } arm_cond;
 
 /* What holds after cmp, tst or a comparison of floats when the test does. A NaN sets C and V. */

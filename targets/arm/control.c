@@ -5,6 +5,7 @@ enum {
     OP_VMRS_FLAGS = 0x0ef1fa10,
     OP_NOP = OP_MOV, /* mov r0, r0: the hint came after ARMv6 */
     OP_UDF = 0x07f000f0,
+    OP_SMMULR = 0x0750f030, /* cond 0111 0101 Rd 1111 Rm 0011 Rn */
 
     /* From pc. Every multiple of 4 up to 1020 is a rotated immediate. */
     ADR_REACH = 1020,
@@ -51,15 +52,19 @@ void keel_arm_fill_with_nops(uint8_t *at, uint32_t size)
 
 /* ---- Tests ---- */
 
+KEEL_INLINE uint8_t *test_integers(keel_buffer *b, a32_word opcode, keel_test test)
+{
+    if (test.rb != KEEL_NO_REG)
+        return put_rn_rd(b->cursor, opcode, 0, test.ra, test.rb);
+    return keel_arm_with_value(b, b->cursor, opcode, 0, test.ra, (uint32_t)test.imm);
+}
+
 KEEL_INLINE uint8_t *set_flags(keel_buffer *b, keel_test test)
 {
-    const a32_word opcode = test.cond >= KEEL_NO_BITS ? OP_TST : OP_CMP;
-    uint8_t *p = b->cursor;
     if (keel_type_is_float(test.type))
-        return put(put_vfp(p, OP_VCMP | size_of(test.type), test.ra, D0, test.rb), OP_VMRS_FLAGS);
-    if (test.rb != KEEL_NO_REG)
-        return put_rn_rd(p, opcode, 0, test.ra, test.rb);
-    return keel_arm_with_value(b, p, opcode, 0, test.ra, (uint32_t)test.imm);
+        return put(put_vfp(b->cursor, OP_VCMP | size_of(test.type), test.ra, D0, test.rb),
+                   OP_VMRS_FLAGS);
+    return test_integers(b, test.cond >= KEEL_NO_BITS ? OP_TST : OP_CMP, test);
 }
 
 void keel_arm_compare(keel_buffer *b, keel_test test, keel_reg rd)
@@ -82,8 +87,34 @@ void keel_arm_select(keel_buffer *b, keel_test test, keel_type type, const keel_
 
 /* ---- Branches ---- */
 
+/* smmulr gives the high half of the product plus 2^31, which is zero just when the product fits. */
+static uint8_t *try_product(keel_buffer *b, keel_test test)
+{
+    uint8_t *p = b->cursor;
+    if (test.rb == KEEL_NO_REG) {
+        p = keel_arm_load_word(b, p, SCRATCH, (uint32_t)test.imm);
+        test.rb = SCRATCH;
+    }
+    p = put_rn_rd(p, OP_SMMULR, 0, SCRATCH, (uint32_t)test.rb << 8 | test.ra);
+    return put_rn_rd(p, OP_CMP | HAS_IMM, 0, SCRATCH, 0);
+}
+
+static __attribute__((noinline)) void branch_on_overflow(keel_buffer *b, keel_test test,
+                                                         keel_label target)
+{
+    const keel_op op = keel_cond_op(test.cond);
+    const arm_cond overflows = op == KEEL_OP_MUL ? COND_NE : COND_VS;
+    uint8_t *p = op == KEEL_OP_MUL ? try_product(b, test)
+                                   : test_integers(b, op == KEEL_OP_ADD ? OP_CMN : OP_CMP, test);
+    keel_buffer_advance(b, branch_to(b, p, overflows ^ keel_cond_fits(test.cond), target));
+}
+
 void keel_arm_branch(keel_buffer *b, keel_test test, keel_label target)
 {
+    if (KEEL_UNLIKELY(test.cond >= KEEL_COND_COUNT)) {
+        branch_on_overflow(b, test, target);
+        return;
+    }
     keel_buffer_advance(b, branch_to(b, set_flags(b, test), cond_of(test), target));
 }
 

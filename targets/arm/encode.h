@@ -43,6 +43,7 @@ enum {
     OP_SBC = KEEL_ARM_SBC << ALU_SHIFT,
     OP_TST = KEEL_ARM_TST << ALU_SHIFT | SETS_FLAGS,
     OP_CMP = KEEL_ARM_CMP << ALU_SHIFT | SETS_FLAGS,
+    OP_CMN = KEEL_ARM_CMN << ALU_SHIFT | SETS_FLAGS,
     OP_ORR = KEEL_ARM_ORR << ALU_SHIFT,
     OP_MOV = KEEL_ARM_MOV << ALU_SHIFT,
     OP_BIC = KEEL_ARM_BIC << ALU_SHIFT,
@@ -159,6 +160,14 @@ uint8_t *keel_arm_far_address(uint8_t *p, bool in_halves, keel_reg rd, bool load
 
 /* Any address, with the help of SCRATCH. The access itself is the last instruction. */
 uint8_t *keel_arm_access(uint8_t *p, a32_word opcode, keel_reg rt, keel_address at);
+
+/* A branch within an operation. */
+KEEL_INLINE uint8_t *branch_within(uint8_t *p, arm_cond cond, const uint8_t *target)
+{
+    put(p, only_if(cond) | OP_B);
+    set_imm24_distance(p, (uint32_t)(target - p));
+    return p + 4;
+}
 
 KEEL_INLINE uint8_t *branch_to(keel_buffer *b, uint8_t *p, arm_cond cond, keel_label target)
 {

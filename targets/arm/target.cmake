@@ -1,8 +1,8 @@
 set(here ${CMAKE_CURRENT_LIST_DIR})
 
 list(APPEND KEEL_TARGETS arm)
-set(KEEL_SOURCES_arm ${here}/abi.c ${here}/control.c ${here}/float.c ${here}/integer.c
-                     ${here}/memory.c ${here}/target.c ${here}/word.c)
+set(KEEL_SOURCES_arm ${here}/abi.c ${here}/atomic.c ${here}/control.c ${here}/float.c
+                     ${here}/integer.c ${here}/memory.c ${here}/target.c ${here}/word.c)
 set(KEEL_MACHINE_arm ${here}/machine.c)
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "arm")

@@ -191,8 +191,66 @@ KEEL_INLINE mips_word integer_branch(uint8_t **p, keel_test test)
     return i_type(o.is_inverted ? BEQ : BNE, ZERO, o.reg, 0);
 }
 
+/* The next three leave OWN_SCRATCH different from the register that they return, just when the
+ * operation overflows. */
+
+static keel_reg try_product(uint8_t **p, keel_test test)
+{
+    const bool is_wide = is_wide_type(test.type);
+    const keel_reg rb = test.rb == KEEL_NO_REG ? holder_of(p, OWN_SCRATCH, test.imm) : test.rb;
+    *p = put_r(*p, is_wide ? OP_DMULT : OP_MULT, ZERO, test.ra, rb);
+    *p = put_r(put_r(*p, OP_MFLO, OWN_SCRATCH, ZERO, ZERO), OP_MFHI, SCRATCH, ZERO, ZERO);
+    *p = put_shift(*p, is_wide ? OP_DSRA : OP_SRA, OWN_SCRATCH, OWN_SCRATCH, is_wide ? 63 : 31);
+    return SCRATCH;
+}
+
+/* The result lies on the wrong side of ra. */
+static keel_reg try_constant_sum(uint8_t **p, keel_test test, bool subtracts)
+{
+    const bool is_wide = is_wide_type(test.type);
+    const bool rises = (test.imm < 0) == subtracts;
+    const uint64_t step = subtracts ? 0 - (uint64_t)test.imm : (uint64_t)test.imm;
+    *p = MIPS(add)(*p, is_wide, OWN_SCRATCH, test.ra, extended(step, is_wide ? 64 : 32));
+    *p = put_r(*p, OP_SLT, OWN_SCRATCH, rises ? OWN_SCRATCH : test.ra,
+               rises ? test.ra : OWN_SCRATCH);
+    return ZERO;
+}
+
+/* A wide register holds the true sum of two i32s. Otherwise a sum is below ra just when rb is
+ * negative, and a difference is negative just when ra is below rb. */
+static keel_reg try_sum(uint8_t **p, keel_test test, bool subtracts)
+{
+    const mips_word narrow = subtracts ? OP_SUBU : OP_ADDU;
+    const mips_word wide = subtracts ? OP_DSUBU : OP_DADDU;
+    *p = put_r(*p, IS_WIDE ? wide : narrow, OWN_SCRATCH, test.ra, test.rb);
+    if (test.type != WORD_TYPE) {
+        *p = put_r(*p, narrow, SCRATCH, test.ra, test.rb);
+    } else {
+        *p = put_r(*p, OP_SLT, OWN_SCRATCH, OWN_SCRATCH, subtracts ? ZERO : test.ra);
+        *p = put_r(*p, OP_SLT, SCRATCH, subtracts ? test.ra : test.rb, subtracts ? test.rb : ZERO);
+    }
+    return SCRATCH;
+}
+
+static __attribute__((noinline)) void branch_on_overflow(keel_buffer *b, keel_test test,
+                                                         keel_label target)
+{
+    const keel_op op = keel_cond_op(test.cond);
+    uint8_t *p = b->cursor;
+    const keel_reg other = op == KEEL_OP_MUL        ? try_product(&p, test)
+                           : test.rb == KEEL_NO_REG ? try_constant_sum(&p, test, op == KEEL_OP_SUB)
+                                                    : try_sum(&p, test, op == KEEL_OP_SUB);
+    const mips_word branch = i_type(keel_cond_fits(test.cond) ? BEQ : BNE, other, OWN_SCRATCH, 0);
+    keel_buffer_advance(b,
+                        branch_to(b, p, branch, KEEL_BIT(OWN_SCRATCH) | KEEL_BIT(other), target));
+}
+
 void MIPS(branch)(keel_buffer *b, keel_test test, keel_label target)
 {
+    if (KEEL_UNLIKELY(test.cond >= KEEL_COND_COUNT)) {
+        branch_on_overflow(b, test, target);
+        return;
+    }
     uint8_t *p = b->cursor;
     mips_word branch = 0;
     keel_regs reads = FLOAT_CONDITION;

@@ -21,7 +21,8 @@ typedef enum mips_major {
     SPECIAL2 = 28,              SPECIAL3 = 31,
     LB = 32,      LH,           LWL,          LW,           LBU,          LHU,      LWR,     LWU,
     SB = 40,      SH,           SWL,          SW,           SDL,          SDR,      SWR,
-    LWC1 = 49,    LDC1 = 53,    LD = 55,      SWC1 = 57,    SDC1 = 61,    SD = 63,
+    LL = 48,      LWC1,         LLD = 52,     LDC1,         LD = 55,
+    SC = 56,      SWC1,         SCD = 60,     SDC1,         SD = 63,
 } mips_major;
 
 enum {
@@ -30,11 +31,12 @@ enum {
 
     OP_NOP = 0x00,
     OP_SLL = 0x00,    OP_SRL = 0x02,    OP_SRA = 0x03,    OP_ROTR = OP_SRL | 1 << RS_SHIFT,
-    OP_DSLL = 0x38,   OP_DSRL = 0x3a,
+    OP_DSLL = 0x38,   OP_DSRL = 0x3a,   OP_DSRA = 0x3b,
     OP_MOVF = 0x01,   OP_JR = 0x08,     OP_JALR = 0x09 | 31 << RD_SHIFT,
-    OP_MOVZ = 0x0a,   OP_MOVN = 0x0b,
+    OP_MOVZ = 0x0a,   OP_MOVN = 0x0b,   OP_SYNC = 0x0f,
     OP_MFHI = 0x10,   OP_MFLO = 0x12,   OP_MTLO = 0x13,
-    OP_MULT = 0x18,   OP_MULTU = 0x19,  OP_DIV = 0x1a,    OP_DIVU = 0x1b,   OP_DDIVU = 0x1f,
+    OP_MULT = 0x18,   OP_MULTU = 0x19,  OP_DIV = 0x1a,    OP_DIVU = 0x1b,
+    OP_DMULT = 0x1c,  OP_DDIVU = 0x1f,
     OP_ADDU = 0x21,   OP_SUBU = 0x23,   OP_DADDU = 0x2d,  OP_DSUBU = 0x2f,
     OP_AND = 0x24,    OP_OR = 0x25,     OP_XOR = 0x26,    OP_NOR = 0x27,
     OP_SLT = 0x2a,    OP_SLTU = 0x2b,

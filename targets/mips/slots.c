@@ -35,6 +35,7 @@ static uint32_t uses_of_special(uint32_t function)
     case OP_JR: case OP_JALR & 63:                 return HAS_SLOT;
     case OP_MOVF:                                  return READS_RS | FLOAT_CONDITION | WRITES_RD;
     case OP_MFHI: case OP_MFLO:                    return HI_AND_LO | WRITES_RD;
+    case OP_SYNC:                                  return 0;
     case OP_MTLO:                                  return PRODUCT;
     default:
         if (function >= OP_MULT && function <= OP_DDIVU)
@@ -72,6 +73,7 @@ static uint32_t uses_of(mips_word word)
     case COP1:     return uses_of_cop1(word);
     case REGIMM:   return word == OP_SIGRIE ? 0 : HAS_SLOT;
     case BEQ: case BNE: case BLEZ: case BGTZ: return HAS_SLOT;
+    case LL: case LLD: case SC: case SCD:     return 0;
     case LDL: case LDR:   return LOAD | WRITES_RT;
     case LWC1: case LDC1: return LOAD | WRITES_FT;
     case SWC1: case SDC1: return STORE | READS_FT;

@@ -6,6 +6,10 @@ enum {
     FLOATS,
 };
 
+enum {
+    INTEGER_TYPES = 1 << KEEL_I32 | 1 << WORD_TYPE
+};
+
 #define REGS_FROM(first, last) (KEEL_BIT((last) + 1) - KEEL_BIT(first))
 #define F(number) (F0 + (number))
 
@@ -46,57 +50,44 @@ static keel_rule rule(keel_op op, keel_type type, keel_features features)
 
 const keel_target
     OF_PORT(keel_target_) =
-        {
-            .machine = &OF_PORT(keel_machine_),
-            .summary = MIPS_IS_BIG ? ISA " Release 2, big-endian, " ABI
-                                   : ISA " Release 2, little-endian, " ABI,
-            .tested = "under QEMU",
-            .capstone_arch = "mips",
-            .capstone_mode = IS_WIDE ? "mips64" : "mips32",
+        {.machine = &OF_PORT(keel_machine_),
+         .summary = MIPS_IS_BIG ? ISA " Release 2, big-endian, " ABI
+                                : ISA " Release 2, little-endian, " ABI,
+         .tested = "under QEMU",
+         .capstone_arch = "mips",
+         .capstone_mode = IS_WIDE ? "mips64" : "mips32",
 
-            .classes[INTEGERS] = {REGS_FROM(V0, T8) | KEEL_BIT(S8), SCRATCH, WORD_TYPE},
-            .classes[FLOATS] = {FLOATS_FROM(0) & ~KEEL_BIT(FLOAT_SCRATCH), FLOAT_SCRATCH, KEEL_F64},
-            .class_count = 2,
-            .class_of = {[KEEL_F32] = FLOATS, [KEEL_F64] = FLOATS},
-            .sp = SP,
-            .call_target = T8,
-            .pins = KEEL_REG_LIST(S8, S7, S6, S5),
-            .conventions[KEEL_CONV_C] = C_CONVENTION,
-            .conventions[KEEL_CONV_KEEL] =
-                {
-                    .args = {KEEL_REG_LIST(A0, A1, A2, A3, T0, T1, T2, T3),
-                             KEEL_REG_LIST(F(12), F(14), F(16), F(18), F(4), F(6), F(8))},
-                    .results = {KEEL_REG_LIST(V0, V1, A0, A1), KEEL_REG_LIST(F0, F(2), F(4), F(6))},
-                    .aligns_doublewords = true,
-                    .callee_pops = true,
-                },
+         .classes[INTEGERS] = {REGS_FROM(V0, T8) | KEEL_BIT(S8), SCRATCH, WORD_TYPE},
+         .classes[FLOATS] = {FLOATS_FROM(0) & ~KEEL_BIT(FLOAT_SCRATCH), FLOAT_SCRATCH, KEEL_F64},
+         .class_count = 2,
+         .class_of = {[KEEL_F32] = FLOATS, [KEEL_F64] = FLOATS},
+         .sp = SP,
+         .call_target = T8,
+         .pins = KEEL_REG_LIST(S8, S7, S6, S5),
+         .conventions[KEEL_CONV_C] = C_CONVENTION,
+         .conventions[KEEL_CONV_KEEL] =
+             {
+                 .args = {KEEL_REG_LIST(A0, A1, A2, A3, T0, T1, T2, T3),
+                          KEEL_REG_LIST(F(12), F(14), F(16), F(18), F(4), F(6), F(8))},
+                 .results = {KEEL_REG_LIST(V0, V1, A0, A1), KEEL_REG_LIST(F0, F(2), F(4), F(6))},
+                 .aligns_doublewords = true,
+                 .callee_pops = true,
+             },
 
-            .aligned_types = 1 << KEEL_I32 | 1 << KEEL_I64 | 1 << KEEL_F32 | 1 << KEEL_F64,
-            .has_odd_nans = true,
-            .function_alignment = 8,
-            .loop_alignment = 4,
-            .branch_reach = MIPS_BRANCH_REACH,
-            .fixup_kinds = MIPS(fixup_kinds),
-            .fixup_kind_count = FIXUP_KINDS,
-            .delay_slots = &MIPS(delay_slots),
+         .aligned_types = 1 << KEEL_I32 | 1 << KEEL_I64 | 1 << KEEL_F32 | 1 << KEEL_F64,
+         .has_odd_nans = true,
+         .function_alignment = 8,
+         .loop_alignment = 4,
+         .branch_reach = MIPS_BRANCH_REACH,
+         .fixup_kinds = MIPS(fixup_kinds),
+         .fixup_kind_count = FIXUP_KINDS,
+         .delay_slots = &MIPS(delay_slots),
 
-            .rule = rule,
-            .constant = MIPS(constant),
-            .address = MIPS(address),
-            .symbol_address = MIPS(symbol_address),
-            .label_address = MIPS(label_address),
-            .patchable_word = MIPS(patchable_word),
-            .compare = MIPS(compare),
-            .select = MIPS(select),
-            .branch = MIPS(branch),
-            .jump = MIPS(jump),
-            .jump_table = MIPS(jump_table),
-            .trap = MIPS(trap),
-            .lay_out_frame = MIPS(lay_out_frame),
-            .enter = MIPS(enter),
-            .leave = MIPS(leave),
-            .call = MIPS(call),
-            .tail_call = MIPS(tail_call),
-            .resolve = MIPS(resolve),
-            .fill_with_nops = MIPS(fill_with_nops),
-};
+         .rule = rule,
+         .resolve = MIPS(resolve),
+         .fill_with_nops = MIPS(fill_with_nops),
+         .overflow_types = {INTEGER_TYPES, INTEGER_TYPES, INTEGER_TYPES},
+         .atomics = MIPS(atomics),
+         .atomic = MIPS(atomic),
+         .fence = MIPS(fence),
+         KEEL_HOOKS(MIPS)};

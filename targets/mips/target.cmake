@@ -2,8 +2,9 @@ set(here ${CMAKE_CURRENT_LIST_DIR})
 
 # The emitters are compiled once for each port; variant.h says how.
 macro(keel_mips_port name bits is_big)
-  add_library(keel_${name} OBJECT ${here}/abi.c ${here}/control.c ${here}/float.c ${here}/integer.c
-                                  ${here}/memory.c ${here}/slots.c ${here}/target.c ${here}/word.c)
+  add_library(keel_${name} OBJECT ${here}/abi.c ${here}/atomic.c ${here}/control.c ${here}/float.c
+                                  ${here}/integer.c ${here}/memory.c ${here}/slots.c
+                                  ${here}/target.c ${here}/word.c)
   target_compile_definitions(keel_${name} PRIVATE MIPS_BITS=${bits} MIPS_IS_BIG=${is_big})
   target_include_directories(keel_${name} PRIVATE ${here}/../include)
   target_link_libraries(keel_${name} PRIVATE keel_codegen)

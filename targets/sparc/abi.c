@@ -3,11 +3,14 @@
  * caller's window, and has no frame. */
 #include "emit.h"
 
-#include <keel/ir.h>
+#include <keel/ir_exits.h>
 
 enum {
     OP_SAVE = ARITHMETIC(0x3c), /* these two add in the old window, and write in the new one */
     OP_RESTORE = ARITHMETIC(0x3d),
+    OP_FLUSHW = ARITHMETIC(0x2b),
+    OP_TA = ARITHMETIC(0x3a) | 8 << 25,
+    TRAP_FLUSH_WINDOWS = 3, /* the ABI's */
 
     DOUBLEWORD = 8,
     STACK_ALIGNMENT = 2 * WORD,
@@ -181,4 +184,22 @@ void SPARC(tail_call)(keel_buffer *b, const keel_frame *frame, uint32_t arg_byte
         keel_buffer_reloc(b, b->cursor + 4, SPARC_RELOC_CALL, callee.symbol);
         keel_buffer_dead_end(b, put_far_jump(b->cursor));
     }
+}
+
+/* ---- Throws ---- */
+
+#define CATCHER_FIELD(name) simm13(offsetof(keel_catcher, name) / sizeof(uintptr_t) * WORD)
+
+/* Once the older windows are in memory, this one can stand for any frame's. */
+void SPARC(throw_to)(keel_buffer *b, keel_reg catcher)
+{
+    uint8_t *p = has_v9(b) ? put3(b->cursor, OP_FLUSHW, G0, G0, G0)
+                           : put3(b->cursor, OP_TA, 0, G0, simm13(TRAP_FLUSH_WINDOWS));
+    p = put3(p, OP_LOAD_WORD, SCRATCH, catcher, CATCHER_FIELD(top));
+    p = put3(p, OP_LOAD_WORD, OWN_SCRATCH, catcher, CATCHER_FIELD(pc));
+    p = put3(p, OP_LOAD_WORD, I7, catcher, CATCHER_FIELD(link));
+    p = put3(p, OP_SUB, FP, SCRATCH, simm13(SP_OFFSET));
+    p = put3(p, OP_LOAD_WORD, SCRATCH, catcher, CATCHER_FIELD(sp));
+    p = put3(p, OP_JMPL, G0, OWN_SCRATCH, G0);
+    keel_buffer_dead_end(b, put3(p, OP_SUB, SP, SCRATCH, simm13(SP_OFFSET)));
 }

@@ -3,7 +3,7 @@
 
 /* clang-format off */
 /* Flipping COND_ALWAYS negates a condition. */
-enum { COND_E = 1, COND_LE, COND_L, COND_LEU, COND_LU, COND_ALWAYS = 8,
+enum { COND_E = 1, COND_LE, COND_L, COND_LEU, COND_LU, COND_VS = 7, COND_ALWAYS,
        COND_NE, COND_G, COND_GE, COND_GU, COND_GEU };
 enum { FCOND_NE = 1, FCOND_UL = 3, FCOND_L, FCOND_UG, FCOND_G,
        FCOND_E = 9, FCOND_GE = 11, FCOND_UGE, FCOND_LE, FCOND_ULE };
@@ -114,16 +114,21 @@ KEEL_INLINE uint32_t cond_of(keel_test test)
                                          : conds[test.cond].of_integers;
 }
 
+KEEL_INLINE uint8_t *operate_on(uint8_t *p, sparc_word opcode, keel_reg rd, keel_test test)
+{
+    const uint32_t operand = test.rb != KEEL_NO_REG
+                                 ? test.rb
+                                 : operand_for(&p, test.type == KEEL_I64 ? 64 : 32, test.imm);
+    return put3(p, opcode, rd, test.ra, operand);
+}
+
 KEEL_INLINE uint8_t *set_flags(uint8_t *p, keel_test test)
 {
     if (keel_type_is_float(test.type)) {
         const sparc_word size = size_of(test.type);
         return put3(p, OP_FCMP | size, 0, float_of(size, test.ra), float_of(size, test.rb));
     }
-    const uint32_t operand = test.rb != KEEL_NO_REG
-                                 ? test.rb
-                                 : operand_for(&p, test.type == KEEL_I64 ? 64 : 32, test.imm);
-    return put3(p, SETS_CC | (test.cond >= KEEL_NO_BITS ? OP_AND : OP_SUB), G0, test.ra, operand);
+    return operate_on(p, SETS_CC | (test.cond >= KEEL_NO_BITS ? OP_AND : OP_SUB), G0, test);
 }
 
 /* V8 needs an instruction between a comparison of floats and a branch on it. */
@@ -232,8 +237,38 @@ uint8_t *SPARC(branch_if_below)(keel_buffer *b, uint8_t *p, keel_label target, s
     return put_branch(b, p, FIXUP_BRANCH, branch_on((keel_type)WORD_TYPE, COND_LU), target, slot);
 }
 
+/* Compares the product of two i32s with its low half, extended. On sparc32 the high one is in %y.
+ */
+static uint8_t *try_product(uint8_t *p, keel_test test)
+{
+    p = operate_on(p, OP_SMUL, SCRATCH, test);
+    p = put3(p, OP_SRA, OWN_SCRATCH, SCRATCH, IS_64 ? G0 : simm13(31));
+    if (!IS_64)
+        p = put3(p, OP_RD, SCRATCH, STATE_Y, 0);
+    return put3(p, SETS_CC | OP_SUB, G0, SCRATCH, OWN_SCRATCH);
+}
+
+static __attribute__((noinline)) void branch_on_overflow(keel_buffer *b, keel_test test,
+                                                         keel_label target)
+{
+    const keel_op op = keel_cond_op(test.cond);
+    const sparc_word negation = keel_cond_fits(test.cond) ? COND_ALWAYS << COND_SHIFT : 0;
+    const sparc_word branch = op == KEEL_OP_MUL ? branch_on((keel_type)WORD_TYPE, COND_NE)
+                                                : branch_on(test.type, COND_VS);
+    uint8_t *p =
+        op == KEEL_OP_MUL
+            ? try_product(b->cursor, test)
+            : operate_on(b->cursor, SETS_CC | (op == KEEL_OP_ADD ? OP_ADD : OP_SUB), G0, test);
+    const sparc_word slot = keel_buffer_fill_slot(b, &p, FLAGS, 0);
+    keel_buffer_advance(b, put_branch(b, p, FIXUP_BRANCH, branch ^ negation, target, slot));
+}
+
 void SPARC(branch)(keel_buffer *b, keel_test test, keel_label target)
 {
+    if (KEEL_UNLIKELY(test.cond >= KEEL_COND_COUNT)) {
+        branch_on_overflow(b, test, target);
+        return;
+    }
     const uint32_t rcond = IS_64 ? conds[test.cond].of_register : 0;
     uint8_t *p = b->cursor;
     if (test.type == KEEL_I64 && test.rb == KEEL_NO_REG && test.imm == 0 && rcond) {

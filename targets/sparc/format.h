@@ -45,6 +45,13 @@ enum {
     OP_RD = ARITHMETIC(0x28),    /* rs1 is the state register */
     OP_MOVCC = ARITHMETIC(0x2c), /* 10 rd op3 cc2 cond i cc1 cc0, and rs2 or a simm11 */
     OP_JMPL = ARITHMETIC(0x38),
+    STATE_Y = 0,
+
+    /* Each of these both loads and stores. */
+    OP_LDSTUB = MEMORY(0x0d),
+    OP_SWAP = MEMORY(0x0f),
+    OP_CASA = MEMORY(0x3c),
+    OP_CASXA = MEMORY(0x3e),
 
     ILLTRAP = 0,
     NOP = 0x01000000,  /* sethi 0, %g0 */

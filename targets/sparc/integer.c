@@ -9,7 +9,6 @@ enum {
     OP_SDIVX = ARITHMETIC(0x2d),
     OP_WR = ARITHMETIC(0x30),
 
-    STATE_Y = 0,
     Y_DELAY = 3, /* the instructions that may pass on V8 before a write to %y takes effect */
 
     /* In an encoding, where rd would be: the result is an i32 that needs tidying. */

@@ -39,6 +39,9 @@ static keel_effects movable(uint64_t reads, uint64_t writes)
 
 static keel_effects of_access(sparc_word word)
 {
+    const sparc_word opcode = word & (IS_MEMORY | OP3_MASK);
+    if (opcode == OP_LDSTUB || opcode == OP_SWAP || opcode == OP_CASA || opcode == OP_CASXA)
+        return (keel_effects){.mobility = KEEL_WORD_FIXED};
     const uint64_t address = integer(rs1_of(word)) | second_operand(word);
     const uint64_t value = word & IS_FLOAT ? float_pair(rd_of(word)) : integer(rd_of(word));
     return word & IS_STORE ? movable(address | value, MEMORY_STATE)

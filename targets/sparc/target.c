@@ -6,6 +6,10 @@ enum {
     FLOATS,
 };
 
+enum {
+    INTEGER_TYPES = 1 << KEEL_I32 | 1 << WORD_TYPE
+};
+
 #define REGS_FROM(first, last) (KEEL_BIT((last) + 1) - KEEL_BIT(first))
 #define WINDOW (REGS_FROM(L0, L7) | REGS_FROM(I0, I5))
 #define OUTS KEEL_REG_LIST(O0, O1, O2, O3, O4, O5)
@@ -80,22 +84,11 @@ const keel_target keel_target_sparc32 = {
     .delay_slots = &SPARC(delay_slots),
 
     .rule = rule,
-    .constant = SPARC(constant),
-    .address = SPARC(address),
-    .symbol_address = SPARC(symbol_address),
-    .label_address = SPARC(label_address),
-    .patchable_word = SPARC(patchable_word),
-    .compare = SPARC(compare),
-    .select = SPARC(select),
-    .branch = SPARC(branch),
-    .jump = SPARC(jump),
-    .jump_table = SPARC(jump_table),
-    .trap = SPARC(trap),
-    .lay_out_frame = SPARC(lay_out_frame),
-    .enter = SPARC(enter),
-    .leave = SPARC(leave),
-    .call = SPARC(call),
-    .tail_call = SPARC(tail_call),
     .resolve = SPARC(resolve),
     .fill_with_nops = SPARC(fill_with_nops),
-};
+    .throw_to = SPARC(throw_to),
+    .overflow_types = {INTEGER_TYPES, INTEGER_TYPES, 1 << KEEL_I32},
+    .atomics = SPARC(atomics),
+    .atomic = SPARC(atomic),
+    .fence = SPARC(fence),
+    KEEL_HOOKS(SPARC)};

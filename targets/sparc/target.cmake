@@ -3,9 +3,9 @@ set(here ${CMAKE_CURRENT_LIST_DIR})
 # The emitters are compiled once for each width; encode.h says how.
 foreach(bits 64 32)
   set(name sparc${bits})
-  add_library(keel_${name} OBJECT ${here}/abi.c ${here}/control.c ${here}/float.c ${here}/integer.c
-                                  ${here}/memory.c ${here}/slots.c ${here}/target.c
-                                  ${here}/unaligned.c ${here}/word.c)
+  add_library(keel_${name} OBJECT ${here}/abi.c ${here}/atomic.c ${here}/control.c ${here}/float.c
+                                  ${here}/integer.c ${here}/memory.c ${here}/slots.c
+                                  ${here}/target.c ${here}/unaligned.c ${here}/word.c)
   target_compile_definitions(keel_${name} PRIVATE SPARC_BITS=${bits})
   target_include_directories(keel_${name} PRIVATE ${here}/../include)
   target_link_libraries(keel_${name} PRIVATE keel_codegen)

@@ -82,10 +82,40 @@ void X86(select)(keel_buffer *b, keel_test test, keel_type type, const keel_reg 
     keel_buffer_advance(b, p);
 }
 
+/* Sets the overflow flag as the operation would. cmp is a subtraction that keeps no result. */
+static uint8_t *try_operation(uint8_t *p, keel_test test)
+{
+    const x86_code width = width_of(test.type);
+    const keel_op op = keel_cond_op(test.cond);
+    const bool has_imm = test.rb == KEEL_NO_REG;
+    if (op == KEEL_OP_SUB) {
+        test.cond = KEEL_LT;
+        return test_integers(p, test);
+    }
+    if (has_imm && op == KEEL_OP_ADD && test.imm > INT32_MIN && test.imm <= INT32_MAX)
+        return alu_imm(p, width, ALU_CMP, test.ra, (int32_t)-test.imm);
+    if (has_imm && op == KEEL_OP_MUL && !is_wide(test.imm))
+        return imul_imm(p, width, SCRATCH, test.ra, (int32_t)test.imm);
+    p = has_imm ? load_imm(p, width, SCRATCH, test.imm) : copy(p, width, SCRATCH, test.rb);
+    return reg_reg(p, width | (op == KEEL_OP_ADD ? alu_code(0, ALU_ADD) : OP_IMUL), SCRATCH,
+                   test.ra);
+}
+
+static __attribute__((noinline)) void branch_on_overflow(keel_buffer *b, keel_test test,
+                                                         keel_label target)
+{
+    const x86_cc cc = keel_cond_fits(test.cond) ? CC_NO : CC_O;
+    keel_buffer_advance(b, jump_on(b, try_operation(b->cursor, test), cc, target));
+}
+
 void X86(branch)(keel_buffer *b, keel_test test, keel_label target)
 {
     if (KEEL_UNLIKELY(keel_type_is_float(test.type))) {
         X86(branch_on_floats)(b, test, target);
+        return;
+    }
+    if (KEEL_UNLIKELY(test.cond >= KEEL_COND_COUNT)) {
+        branch_on_overflow(b, test, target);
         return;
     }
     keel_buffer_advance(

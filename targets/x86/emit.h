@@ -4,6 +4,8 @@
 
 #include "encode.h"
 
+KEEL_DECLARE_HOOKS(X86)
+
 KEEL_INLINE keel_rule plain(keel_emit_regs *emit, x86_code code)
 {
     return (keel_rule){.regs = emit, .encoding = code};
@@ -15,8 +17,6 @@ keel_emit_regs X86(move);
 keel_emit_regs X86(unary);
 keel_emit_access X86(access);
 keel_emit_store_imm X86(store_imm);
-void X86(constant)(keel_buffer *b, keel_type type, keel_reg rd, int64_t bits);
-void X86(address)(keel_buffer *b, keel_type type, keel_reg rd, keel_address at);
 
 /* float.c */
 keel_rule X86(float_rule)(keel_op op, keel_type type, keel_features features);
@@ -26,32 +26,16 @@ void X86(float_constant)(keel_buffer *b, keel_type type, keel_reg rd, int64_t bi
 uint8_t *X86(test_floats)(uint8_t *p, keel_test test, x86_cc *cc);
 void X86(branch_on_floats)(keel_buffer *b, keel_test test, keel_label target);
 
-/* control.c */
-void X86(compare)(keel_buffer *b, keel_test test, keel_reg rd);
-void X86(select)(keel_buffer *b, keel_test test, keel_type type, const keel_reg regs[3]);
-void X86(branch)(keel_buffer *b, keel_test test, keel_label target);
-void X86(jump)(keel_buffer *b, keel_label target);
-void X86(jump_table)(keel_buffer *b, keel_reg index, const keel_label *targets, uint32_t count);
-void X86(trap)(keel_buffer *b, keel_cause cause);
+/* atomic.c */
+uint32_t X86(atomics)(keel_features features);
+keel_hook_atomic X86(atomic);
+keel_hook_fence X86(fence);
 
 KEEL_INLINE uint8_t *jump_on(keel_buffer *b, uint8_t *p, x86_cc cc, keel_label target)
 {
     keel_buffer_fixup(b, p, FIXUP_BRANCH, OP_JCC_SHORT | cc, target);
     return put_imm(p, 0x800f | cc << 8, 6);
 }
-
-/* abi.c */
-void X86(lay_out_frame)(keel_frame *frame);
-void X86(enter)(keel_buffer *b, const keel_frame *frame);
-void X86(leave)(keel_buffer *b, const keel_frame *frame);
-void X86(call)(keel_buffer *b, keel_callee callee);
-void X86(tail_call)(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes,
-                    keel_callee callee);
-
-/* address.c */
-void X86(symbol_address)(keel_buffer *b, keel_reg rd, keel_callee symbol);
-void X86(label_address)(keel_buffer *b, keel_reg rd, keel_label label);
-void X86(patchable_word)(keel_buffer *b, keel_reg rd, keel_word_form form, uint64_t bits);
 
 KEEL_INLINE void end_with_symbol(keel_buffer *b, uint8_t *p, x86_reloc kind, keel_symbol symbol)
 {
@@ -72,6 +56,10 @@ enum {
     FLOATS,
 };
 
+enum {
+    INTEGER_TYPES = 1 << KEEL_I32 | !IS_I386 << KEEL_I64
+};
+
 /* The part of a keel_target that reads the same at both widths. */
 /* clang-format off */
 #define X86_COMMON_FIELDS                                                                   \
@@ -86,22 +74,11 @@ enum {
     .fixup_kinds = keel_x86_fixup_kinds,                                                    \
     .fixup_kind_count = FIXUP_KINDS,                                                        \
     .rule = X86(rule),                                                                      \
-    .constant = X86(constant),                                                              \
-    .address = X86(address),                                                                \
-    .symbol_address = X86(symbol_address),                                                  \
-    .label_address = X86(label_address),                                                    \
-    .patchable_word = X86(patchable_word),                                                  \
-    .compare = X86(compare),                                                                \
-    .select = X86(select),                                                                  \
-    .branch = X86(branch),                                                                  \
-    .jump = X86(jump),                                                                      \
-    .jump_table = X86(jump_table),                                                          \
-    .trap = X86(trap),                                                                      \
-    .lay_out_frame = X86(lay_out_frame),                                                    \
-    .enter = X86(enter),                                                                    \
-    .leave = X86(leave),                                                                    \
-    .call = X86(call),                                                                      \
-    .tail_call = X86(tail_call),                                                            \
+    .overflow_types = {INTEGER_TYPES, INTEGER_TYPES, INTEGER_TYPES},                        \
+    .atomics = X86(atomics),                                                                \
+    .atomic = X86(atomic),                                                                  \
+    .fence = X86(fence),                                                                    \
+    KEEL_HOOKS(X86)                                                                         \
     .resolve = keel_x86_resolve,                                                            \
     .fill_with_nops = keel_x86_fill_with_nops
 /* clang-format on */

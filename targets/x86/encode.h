@@ -219,6 +219,13 @@ KEEL_INLINE uint8_t *alu_imm(uint8_t *p, x86_code width, uint32_t alu, keel_reg 
     return put_imm(p, imm, 4 - 3 * is_small);
 }
 
+KEEL_INLINE uint8_t *imul_imm(uint8_t *p, x86_code width, keel_reg rd, keel_reg ra, int32_t imm)
+{
+    const uint32_t is_small = imm == (int8_t)imm;
+    p = reg_reg(p, (width & REX_W) | OP_IMUL_IMM | is_small << 1, rd, ra);
+    return put_imm(p, imm, 4 - 3 * is_small);
+}
+
 KEEL_INLINE uint8_t *shortest_load(uint8_t *p, x86_code width, keel_reg rd, int64_t value,
                                    bool keep_flags)
 {

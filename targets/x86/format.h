@@ -17,7 +17,8 @@ enum {
 
 /* Flipping the low bit negates a condition code. */
 typedef enum x86_cc {
-    CC_B = 2, CC_AE, CC_E, CC_NE, CC_BE, CC_A, CC_P = 10, CC_NP, CC_L, CC_GE, CC_LE, CC_G,
+    CC_O, CC_NO, CC_B, CC_AE, CC_E, CC_NE, CC_BE, CC_A,
+    CC_P = 10, CC_NP, CC_L, CC_GE, CC_LE, CC_G,
 } x86_cc;
 /* clang-format on */
 
@@ -40,6 +41,7 @@ enum {
 
 enum {
     OP_MOVSXD = 0x63,
+    OP_IMUL_IMM = 0x69,
     OP_JCC_SHORT = 0x70,
     OP_ALU_IMM = 0x81,
     OP_ALU_IMM8 = 0x83,
@@ -53,6 +55,7 @@ enum {
     OP_JMP = 0xe9,
     OP_UNARY = 0xf7,
     OP_INDIRECT = 0xff,
+    OP_IMUL = MAP_0F | 0xaf,
     OP_MOVZX8 = MAP_0F | 0xb6,
     OP_MOVS = MAP_0F | 0x10,
     OP_MOVS_STORE = MAP_0F | 0x11,

@@ -3,8 +3,6 @@
 #include "emit.h"
 
 enum {
-    OP_IMUL = MAP_0F | 0xaf,
-    OP_IMUL_IMM = 0x69,
     OP_SHIFT_IMM = 0xc1,
     OP_SHIFT_CL = 0xd3,
     OP_CDQ = 0x99,
@@ -181,14 +179,12 @@ static void and_imm(keel_buffer *b, uint32_t code, keel_reg rd, keel_reg ra, int
 static void multiply_imm(keel_buffer *b, uint32_t code, keel_reg rd, keel_reg ra, int64_t imm)
 {
     const x86_code width = code & REX_W;
-    const uint32_t is_small = imm == (int8_t)imm;
     if (imm == 3 || imm == 5 || imm == 9) {
         const uint8_t shift = (uint8_t)keel_lowest_bit((uint64_t)imm - 1);
         const keel_address multiple = {.base = ra, .index = ra, .shift = shift};
         keel_buffer_advance(b, reg_mem(b->cursor, width | OP_LEA, rd, multiple));
     } else if (!is_wide(imm)) {
-        uint8_t *p = reg_reg(b->cursor, width | OP_IMUL_IMM | is_small << 1, rd, ra);
-        keel_buffer_advance(b, put_imm(p, imm, 4 - 3 * is_small));
+        keel_buffer_advance(b, imul_imm(b->cursor, width, rd, ra, (int32_t)imm));
     } else {
         with_wide_imm(b, width | OP_IMUL, rd, ra, imm);
     }

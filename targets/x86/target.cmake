@@ -2,7 +2,7 @@ set(here ${CMAKE_CURRENT_LIST_DIR})
 
 # The emitters are compiled once for each width; width.h says how.
 macro(keel_x86_port name bits)
-  add_library(keel_${name} OBJECT ${here}/${name}.c ${here}/abi.c ${here}/address.c
+  add_library(keel_${name} OBJECT ${here}/${name}.c ${here}/abi.c ${here}/address.c ${here}/atomic.c
                                   ${here}/control.c ${here}/float.c ${here}/integer.c)
   target_compile_definitions(keel_${name} PRIVATE X86_BITS=${bits})
   target_include_directories(keel_${name} PRIVATE ${here}/../include)

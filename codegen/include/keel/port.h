@@ -160,7 +160,7 @@ typedef struct keel_test {
 } keel_test;
 
 /* rd = what the word at `address` held, before it was changed with `value`. rd is none of the
- * others, and no operand is among the port's `atomic_clobbers`. */
+ * others. */
 typedef struct keel_atomic_regs {
     keel_reg rd;
     keel_reg address;
@@ -214,6 +214,72 @@ typedef struct keel_fixup_kind {
     uint32_t reach;
 } keel_fixup_kind;
 
+/* ---- Hooks ---- */
+
+typedef void keel_hook_constant(keel_buffer *b, keel_type type, keel_reg rd, int64_t bits);
+/* rd = the address, computed in `type`: i32, or the integer type of the word. */
+typedef void keel_hook_address(keel_buffer *b, keel_type type, keel_reg rd, keel_address at);
+typedef void keel_hook_symbol_address(keel_buffer *b, keel_reg rd, keel_callee symbol);
+typedef void keel_hook_label_address(keel_buffer *b, keel_reg rd, keel_label label);
+/* rd = a word that can be changed later, so its instructions are the same for every value. It
+ * records one site: with keel_buffer_pooled_site, as it must for KEEL_WORD_POOL, or with
+ * keel_buffer_site. For a form that the port does not have, it chooses another. */
+typedef void keel_hook_patchable_word(keel_buffer *b, keel_reg rd, keel_word_form form,
+                                      uint64_t bits);
+
+typedef void keel_hook_compare(keel_buffer *b, keel_test test, keel_reg rd);
+/* regs[0] = test ? regs[1] : regs[2]. */
+typedef void keel_hook_select(keel_buffer *b, keel_test test, keel_type type,
+                              const keel_reg regs[3]);
+typedef void keel_hook_branch(keel_buffer *b, keel_test test, keel_label target);
+/* It also leads over islands, so it changes no flag and no scratch register. */
+typedef void keel_hook_jump(keel_buffer *b, keel_label target);
+/* `index` is an i32 below `count`, and its register is the emitter's to change. */
+typedef void keel_hook_jump_table(keel_buffer *b, keel_reg index, const keel_label *targets,
+                                  uint32_t count);
+/* An instruction that faults, noted with `cause`. */
+typedef void keel_hook_trap(keel_buffer *b, keel_cause cause);
+
+/* Sequentially consistent, on an i32 or the integer type of the word. A loop is one operation, so
+ * no island falls within it, and nothing moves into or out of it. */
+typedef void keel_hook_atomic(keel_buffer *b, keel_rmw rmw, keel_type type, keel_atomic_regs regs);
+typedef void keel_hook_fence(keel_buffer *b, keel_barrier barrier);
+
+typedef void keel_hook_lay_out_frame(keel_frame *frame);
+typedef void keel_hook_enter(keel_buffer *b, const keel_frame *frame);
+typedef void keel_hook_leave(keel_buffer *b, const keel_frame *frame);
+/* Leaves the cursor at the return address, so a port with islands keeps the call together. */
+typedef void keel_hook_call(keel_buffer *b, keel_callee callee);
+/* Undoes the frame and jumps, with the first `arg_bytes` of the locals moved to end where the
+ * function's own stack arguments did. With no frame, it is a plain jump. */
+typedef void keel_hook_tail_call(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes,
+                                 keel_callee callee);
+/* Returns to the call that filled in the keel_catcher (keel/ir_exits.h) whose address is in
+ * `catcher`, in a window with nothing else in it. */
+typedef void keel_hook_throw_to(keel_buffer *b, keel_reg catcher);
+
+/* Completes a fixup, whose long form has been copied to `at`. These two may scribble on the 8 bytes
+ * after their own. */
+typedef void keel_hook_resolve(uint8_t *at, const keel_fixup *fixup, int32_t distance,
+                               bool is_short);
+typedef void keel_hook_fill_with_nops(uint8_t *at, uint32_t size);
+
+/* The emitters that every port has. `named` is a macro that makes the port's name for one. */
+/* clang-format off */
+#define KEEL_EACH_HOOK(X, named)                                                            \
+    X(constant, named) X(address, named) X(symbol_address, named) X(label_address, named)   \
+    X(patchable_word, named) X(compare, named) X(select, named) X(branch, named)            \
+    X(jump, named) X(jump_table, named) X(trap, named) X(lay_out_frame, named)              \
+    X(enter, named) X(leave, named) X(call, named) X(tail_call, named)
+/* clang-format on */
+#define KEEL_HOOK_MEMBER(hook, named) keel_hook_##hook *hook;
+#define KEEL_HOOK_DECLARATION(hook, named) keel_hook_##hook named(hook);
+#define KEEL_HOOK_INITIALISER(hook, named) .hook = named(hook),
+
+/* A port declares them with the first, and ends its keel_target with the second. */
+#define KEEL_DECLARE_HOOKS(named) KEEL_EACH_HOOK(KEEL_HOOK_DECLARATION, named)
+#define KEEL_HOOKS(named) KEEL_EACH_HOOK(KEEL_HOOK_INITIALISER, named)
+
 struct keel_target {
     const keel_machine *machine;
     const char *summary;
@@ -251,55 +317,19 @@ struct keel_target {
      * conversions to ptr, and the operations that trap, are never asked for. */
     keel_rule (*rule)(keel_op op, keel_type type, keel_features features);
 
-    void (*constant)(keel_buffer *b, keel_type type, keel_reg rd, int64_t bits);
-    /* rd = the address, computed in `type`: i32, or the integer type of the word. */
-    void (*address)(keel_buffer *b, keel_type type, keel_reg rd, keel_address at);
-    void (*symbol_address)(keel_buffer *b, keel_reg rd, keel_callee symbol);
-    void (*label_address)(keel_buffer *b, keel_reg rd, keel_label label);
-    /* rd = a word that can be changed later, so its instructions are the same for every value. It
-     * records one site: with keel_buffer_pooled_site, as it must for KEEL_WORD_POOL, or with
-     * keel_buffer_site. For a form that the port does not have, it chooses another. */
-    void (*patchable_word)(keel_buffer *b, keel_reg rd, keel_word_form form, uint64_t bits);
+    KEEL_EACH_HOOK(KEEL_HOOK_MEMBER, )
+    keel_hook_resolve *resolve;
+    keel_hook_fill_with_nops *fill_with_nops;
+    keel_hook_throw_to *throw_to; /* only for a machine with windows */
 
-    void (*compare)(keel_buffer *b, keel_test test, keel_reg rd);
-    /* regs[0] = test ? regs[1] : regs[2]. */
-    void (*select)(keel_buffer *b, keel_test test, keel_type type, const keel_reg regs[3]);
-    /* It also takes the overflow conditions, on the types that `overflow_types` has a bit for, by
-     * keel_cond_op. Shared code expands the others. */
-    void (*branch)(keel_buffer *b, keel_test test, keel_label target);
+    /* By keel_cond_op, a bit for each type on which `branch` takes the overflow conditions. Shared
+     * code expands the others. */
     uint8_t overflow_types[KEEL_OP_MUL + 1];
-    /* It also leads over islands, so it changes no flag and no scratch register. */
-    void (*jump)(keel_buffer *b, keel_label target);
-    /* `index` is an i32 below `count`, and its register is the emitter's to change. */
-    void (*jump_table)(keel_buffer *b, keel_reg index, const keel_label *targets, uint32_t count);
-    /* An instruction that faults, noted with `cause`. */
-    void (*trap)(keel_buffer *b, keel_cause cause);
-
     /* A bit for each keel_rmw that `atomic` takes. Shared code makes the others of
-     * compare-and-swap. With neither hook, the machine has one processor and no atomics. */
+     * compare-and-swap. With no `atomics` and no `fence`, the machine has one processor. */
     uint32_t (*atomics)(keel_features features);
-    /* Sequentially consistent, on an i32 or the integer type of the word. */
-    void (*atomic)(keel_buffer *b, keel_rmw rmw, keel_type type, keel_atomic_regs regs);
-    uint32_t atomic_clobbers; /* as a rule's */
-    void (*fence)(keel_buffer *b, keel_barrier barrier);
-
-    void (*lay_out_frame)(keel_frame *frame);
-    void (*enter)(keel_buffer *b, const keel_frame *frame);
-    void (*leave)(keel_buffer *b, const keel_frame *frame);
-    /* Leaves the cursor at the return address, so a port with islands keeps the call together. */
-    void (*call)(keel_buffer *b, keel_callee callee);
-    /* Undoes the frame and jumps, with the first `arg_bytes` of the locals moved to end where the
-     * function's own stack arguments did. With no frame, it is a plain jump. */
-    void (*tail_call)(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes,
-                      keel_callee callee);
-    /* For a machine with windows: returns to the call that filled in the keel_catcher
-     * (keel/ir_exits.h) whose address is in `catcher`, in a window with nothing else in it. */
-    void (*throw_to)(keel_buffer *b, keel_reg catcher);
-
-    /* Completes a fixup, whose long form has been copied to `at`. These two may scribble on the 8
-     * bytes after their own. */
-    void (*resolve)(uint8_t *at, const keel_fixup *fixup, int32_t distance, bool is_short);
-    void (*fill_with_nops)(uint8_t *at, uint32_t size);
+    keel_hook_atomic *atomic;
+    keel_hook_fence *fence;
 };
 
 KEEL_END_DECLS
