@@ -8,12 +8,13 @@
 
 #include <setjmp.h>
 
-/* An interpreted call. The caller fills it in, and the callee keeps the first three up to date. */
+/* An interpreted call. The caller fills it in, and the callee keeps the first four up to date. */
 typedef struct keel_interp_frame keel_interp_frame;
 struct keel_interp_frame {
     const keel_code *code;
     const uint8_t *function;
     const uint8_t *call; /* the instruction that is making a call */
+    uint64_t *cells;     /* the sp from which its stack maps count */
     const keel_interp_frame *caller;
     const uint64_t *args;
     uint64_t *results;
@@ -29,6 +30,7 @@ struct keel_activation {
     uintptr_t outer_exit_pc;
     uintptr_t outer_exit_link;
     const keel_interp_frame *exit_frame; /* the interpreted frame that last left the interpreter */
+    const keel_interp_frame *thrown_to;  /* the interpreted frame that a throw is on its way to */
     /* If there is an anchor: where keel_raise goes, and the frame that it keeps. */
     jmp_buf raised;
     uintptr_t stack_mark;

@@ -29,6 +29,9 @@ bool keel_frame_step(keel_machine_frame *frame);
 /* Reads the word that is as far below the frame's top as a column of its function says. */
 bool keel_frame_word(const keel_machine_frame *frame, keel_function_column column, keel_addr *word);
 
+/* The fault listener for the machine code of the heap that `user` is. */
+keel_fault_listener keel_unwind_to_stub;
+
 /* What a frame's sp is above the thread's. */
 KEEL_INLINE uint32_t keel_reserved_bytes(const keel_heap *heap)
 {

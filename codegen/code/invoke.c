@@ -1,5 +1,6 @@
 /* Entering a function of either tier from C. */
 #include "code/activation.h"
+#include "code/frames.h"
 #include "ir/interp.h"
 
 #include <inttypes.h>
@@ -40,7 +41,10 @@ static keel_status call_stub(keel_activation *activation, const keel_function *f
     copy_cells(&host[KEEL_CELL_VALUES], invocation->args, cells->arity.params, order);
 
     keel_addr stub = function->code->address + keel_column(function->row, KEEL_FUNCTION_ENTRY);
-    keel_status status = space->call(space, stub, cells->address, activation->error);
+    keel_status status = KEEL_UNLIKELY(space->guest)
+                             ? space->guest->call(space, stub, cells->address, keel_unwind_to_stub,
+                                                  activation->heap, activation->error)
+                             : space->call(space, stub, cells->address, activation->error);
     if (status != KEEL_OK)
         return status;
     if (host[KEEL_CELL_CAUSE] != KEEL_TRAP_NONE) {
@@ -125,7 +129,10 @@ static keel_status call_with_mapped_cells(const keel_function *function,
     if (status != KEEL_OK)
         return status;
     cells->host = space->view(space, cells->address, size);
+    const uint32_t depth = space->guest ? space->guest->depth(space) : 0;
     status = call_on_anchor(function, invocation, cells, error);
+    if (space->guest)
+        space->guest->unwind(space, depth);
     space->unmap(space, cells->address, size);
     return status;
 }

@@ -32,8 +32,9 @@ static bool move_window(const keel_machine_frame *frame, keel_addr sp)
     return from && to;
 }
 
-static bool unwind_to_stub(const keel_heap *heap, keel_fault *fault)
+bool keel_unwind_to_stub(keel_fault *fault, void *user)
 {
+    const keel_heap *heap = user;
     keel_machine_frame frame;
     if (!keel_frame_at_trap(heap, fault, &frame))
         return false;
@@ -56,7 +57,8 @@ static bool unwind_to_stub(const keel_heap *heap, keel_fault *fault)
 static bool take_fault(keel_fault *fault, void *user)
 {
     const keel_heap *heap = user;
-    return (heap->space->native && unwind_to_stub(heap, fault)) || keel_interp_take_fault(fault);
+    return (heap->space->native && keel_unwind_to_stub(fault, user)) ||
+           keel_interp_take_fault(fault);
 }
 
 keel_status keel_heap_catch_traps(keel_heap *heap, keel_error *error)

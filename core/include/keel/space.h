@@ -3,6 +3,7 @@
 #ifndef KEEL_SPACE_H
 #define KEEL_SPACE_H
 
+#include <keel/fault.h>
 #include <keel/object.h>
 
 KEEL_BEGIN_DECLS
@@ -23,7 +24,22 @@ typedef struct keel_code_block {
 
 typedef struct keel_space keel_space;
 
-/* Sizes and addresses of mappings are multiples of page_size. Every hook is thread-safe. */
+/* What stands in, in a simulator, for the signals and the mappings of a process. */
+typedef struct keel_guest_hooks {
+    /* As `map` with KEEL_ACCESS_NONE, at an address. KEEL_SYSTEM if that is taken. */
+    keel_status (*map_at)(keel_space *space, keel_addr address, uint64_t size, keel_error *error);
+    /* Makes mapped pages readable and executable. */
+    keel_status (*seal_code)(keel_space *space, keel_addr address, uint64_t size,
+                             keel_error *error);
+    /* As the space's `call`, and shows the listener each fault on the way. */
+    keel_status (*call)(keel_space *space, keel_addr function, keel_addr argument,
+                        keel_fault_listener *listener, void *user, keel_error *error);
+    /* How many calls are under way. After a longjmp out of some, `unwind` ends those. */
+    uint32_t (*depth)(keel_space *space);
+    void (*unwind)(keel_space *space, uint32_t depth);
+} keel_guest_hooks;
+
+/* Sizes and addresses of mappings are multiples of page_size. The host's hooks are thread-safe. */
 struct keel_space {
     const keel_machine *machine;
     keel_features features;
@@ -56,6 +72,9 @@ struct keel_space {
     /* Runs the C function `void function(ptr argument)` of this space. */
     keel_status (*call)(keel_space *space, keel_addr function, keel_addr argument,
                         keel_error *error);
+
+    const keel_guest_hooks
+        *guest; /* or NULL. Without them, only a native space has traps and images */
 };
 
 /* The running process. It is never freed. */
