@@ -19,7 +19,8 @@ static keel_status relocate(const keel_object *object, const keel_reloc *reloc, 
     if (reloc->target != KEEL_RELOC_SELF) {
         if (reloc->target >= object->import_count)
             return keel_fail(error, KEEL_INVALID, "there is no import %" PRIu32, reloc->target);
-        target = cells + (uint64_t)reloc->target * machine->word_size;
+        if (!kind->use_slot)
+            target = cells + (uint64_t)reloc->target * machine->word_size;
         name = object->imports[reloc->target].name;
     }
     target += (uint64_t)(int64_t)reloc->addend;
@@ -41,4 +42,19 @@ keel_status keel_object_place(const keel_object *object, uint8_t *to, keel_addr 
         }
     }
     return KEEL_OK;
+}
+
+void keel_object_use_slots(const keel_object *object, uint8_t *placed, const uint8_t *cells)
+{
+    const keel_machine *machine = object->machine;
+    for (uint32_t i = 0; machine->subprims.area.size && i < object->reloc_count; i++) {
+        const keel_reloc *reloc = &object->relocs[i];
+        const keel_reloc_kind *kind = &machine->reloc_kinds[reloc->kind];
+        if (!kind->use_slot || reloc->target == KEEL_RELOC_SELF)
+            continue;
+        const keel_addr routine = keel_read(cells + (size_t)reloc->target * machine->word_size,
+                                            machine->word_size, machine->byte_order);
+        if (keel_is_subprim_slot(machine, routine))
+            kind->use_slot(placed + reloc->offset, routine);
+    }
 }

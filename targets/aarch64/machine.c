@@ -56,6 +56,7 @@ const keel_machine keel_machine_aarch64 = {
     .io_area = {.start = UINT64_C(0x3000000000), .size = 0x100000},
     .local_mutable_area = {.start = UINT64_C(0x3100000000), .size = UINT64_C(1) << 32},
     .local_immutable_area = {.start = UINT64_C(0x3200000000), .size = UINT64_C(1) << 32},
+    .constant_area = {.start = 0x30000000, .size = 0x10000},
     .reloc_kinds = reloc_kinds,
     .reloc_kind_count = AARCH64_RELOC_COUNT,
 };

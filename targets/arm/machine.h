@@ -20,6 +20,11 @@ typedef enum arm_reloc {
     ARM_RELOC_FAR_HALVES, /* a distance, which the instruction after the two adds to pc */
     ARM_RELOC_WORD_BYTES, /* these two are patchable words */
     ARM_RELOC_WORD_HALVES,
+    /* The ways to a subprimitive, as they are when it is in slot n. */
+    ARM_RELOC_SUBPRIM_JUMP,        /* mov pc, #n */
+    ARM_RELOC_SUBPRIM_BY_REGISTER, /* mov lr, #n; blx lr */
+    ARM_RELOC_SUBPRIM_BY_LINK,     /* mov lr, pc; mov pc, #n */
+    ARM_RELOC_SUBPRIM_BY_STUB,     /* bl to a mov pc, #n */
     ARM_RELOC_COUNT
 } arm_reloc;
 

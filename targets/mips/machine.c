@@ -68,14 +68,15 @@ RELOC_KINDS(big_relocs, keel_machine_mips, 8);
 RELOC_KINDS(wide_relocs, keel_machine_mips64el, 24);
 
 /* The map is above a static program and its heap, and below where QEMU and Linux put the rest. */
-#define O32(text, order, relocs)                                                       \
-    {                                                                                  \
-        .name = (text), .word_size = 4, .byte_order = (order), .largest_page = 65536,  \
-        .stack_alignment = 8, .image_area = {.start = 0x20000000, .size = 0x10000000}, \
-        .io_area = {.start = 0x1ff00000, .size = 0x100000},                            \
-        .local_mutable_area = {.start = 0x10000000, .size = 0x08000000},               \
-        .local_immutable_area = {.start = 0x18000000, .size = 0x07f00000},             \
-        .reloc_kinds = (relocs), .reloc_kind_count = MIPS_RELOC_COUNT                  \
+#define O32(text, order, relocs)                                                          \
+    {                                                                                     \
+        .name = (text), .word_size = 4, .byte_order = (order), .largest_page = 65536,     \
+        .stack_alignment = 8, .image_area = {.start = 0x20000000, .size = 0x10000000},    \
+        .io_area = {.start = 0x1ff00000, .size = 0x100000},                               \
+        .local_mutable_area = {.start = 0x10000000, .size = 0x08000000},                  \
+        .local_immutable_area = {.start = 0x18000000, .size = 0x07f00000},                \
+        .constant_area = {.start = 0x30000000, .size = 0x10000}, .reloc_kinds = (relocs), \
+        .reloc_kind_count = MIPS_RELOC_COUNT                                              \
     }
 
 const keel_machine keel_machine_mipsel = O32("mipsel", KEEL_LITTLE_ENDIAN, little_relocs);
@@ -92,6 +93,7 @@ const keel_machine keel_machine_mips64el = {
     .io_area = {.start = 0x1ffff00000, .size = 0x100000},
     .local_mutable_area = {.start = 0x1000000000, .size = 0x800000000},
     .local_immutable_area = {.start = 0x1800000000, .size = 0x7fff00000},
+    .constant_area = {.start = 0x30000000, .size = 0x10000},
     .reloc_kinds = wide_relocs,
     .reloc_kind_count = MIPS_RELOC_COUNT,
 };

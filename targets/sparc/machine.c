@@ -72,6 +72,7 @@ const keel_machine keel_machine_sparc64 = {
     .io_area = {.start = 0x1ffff00000, .size = 0x100000},
     .local_mutable_area = {.start = 0x1000000000, .size = 0x800000000},
     .local_immutable_area = {.start = 0x1800000000, .size = 0x7fff00000},
+    .constant_area = {.start = 0x30000000, .size = 0x10000},
     .reloc_kinds = sparc64_relocs,
     .reloc_kind_count = KEEL_COUNT(sparc64_relocs),
 };
@@ -93,6 +94,7 @@ const keel_machine keel_machine_sparc32 = {
     .io_area = {.start = 0x1ff00000, .size = 0x100000},
     .local_mutable_area = {.start = 0x10000000, .size = 0x08000000},
     .local_immutable_area = {.start = 0x18000000, .size = 0x07f00000},
+    .constant_area = {.start = 0x30000000, .size = 0x10000},
     .reloc_kinds = sparc32_relocs,
     .reloc_kind_count = KEEL_COUNT(sparc32_relocs),
 };

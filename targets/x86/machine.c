@@ -88,6 +88,7 @@ const keel_machine keel_machine_x86_64 = {
     .io_area = {.start = UINT64_C(0x210000000000), .size = 0x100000},
     .local_mutable_area = {.start = UINT64_C(0x220000000000), .size = UINT64_C(1) << 36},
     .local_immutable_area = {.start = UINT64_C(0x230000000000), .size = UINT64_C(1) << 36},
+    .constant_area = {.start = 0x30000000, .size = 0x10000},
     .reloc_kinds = x86_64_relocs,
     .reloc_kind_count = KEEL_COUNT(x86_64_relocs),
 };
@@ -105,6 +106,7 @@ const keel_machine keel_machine_i386 = {
     .io_area = {.start = 0x3f000000, .size = 0x100000},
     .local_mutable_area = {.start = 0x20000000, .size = 0x10000000},
     .local_immutable_area = {.start = 0x30000000, .size = 0x0f000000},
+    .constant_area = {.start = 0x3f800000, .size = 0x10000},
     .reloc_kinds = i386_relocs,
     .reloc_kind_count = KEEL_COUNT(i386_relocs),
 };

@@ -21,6 +21,9 @@ typedef struct keel_reloc_kind {
     bool (*apply)(uint8_t *site, keel_addr address, keel_addr target);
     /* The inverse of `apply`, for a kind that a patch site has. */
     keel_addr (*read)(const uint8_t *site, keel_addr address);
+    /* Only a call or a jump to a subprimitive has this. Its `apply` writes a whole direct branch.
+     * This writes the form that names a slot wherever the site is, or nothing if it has none. */
+    void (*use_slot)(uint8_t *site, keel_addr slot);
 } keel_reloc_kind;
 
 typedef struct keel_range {
@@ -37,6 +40,25 @@ typedef struct keel_windows {
     uint16_t link_skip;      /* from that to the return address */
 } keel_windows;
 
+/* How code calls a subprimitive that is in a slot. A machine with no slots has one form for all. */
+typedef enum __attribute__((packed)) keel_subprim_form {
+    KEEL_SUBPRIM_NONE,        /* it is an ordinary import */
+    KEEL_SUBPRIM_BY_REGISTER, /* put the slot's address in the link register, and call that */
+    KEEL_SUBPRIM_BY_LINK,     /* put the return address there, and jump to the slot */
+    KEEL_SUBPRIM_BY_STUB,     /* call a jump to the slot, which the object's calls share */
+} keel_subprim_form;
+
+/* Addresses for subprimitives (keel/subprims.h) that an instruction holds as one immediate. All
+ * zeros on a machine that has none. */
+typedef struct keel_subprim_slots {
+    keel_range area;
+    uint32_t slot_size;
+    /* Where an image whose calls are purified asks to be: a direct branch reaches every slot. */
+    keel_range image_area;
+    /* Writes a jump to any address, which changes no register. */
+    void (*write_jump)(uint8_t *slot, keel_addr target);
+} keel_subprim_slots;
+
 typedef struct keel_machine {
     const char *name;
     uint32_t word_size; /* in bytes */
@@ -51,6 +73,8 @@ typedef struct keel_machine {
     keel_range io_area;            /* for a table of the runtime's own, at a constant address */
     keel_range local_mutable_area; /* for the heap that a VM builds as it runs */
     keel_range local_immutable_area;
+    keel_range constant_area; /* for a constant such as NIL: one instruction makes its start */
+    keel_subprim_slots subprims;
     const keel_reloc_kind *reloc_kinds;
     uint32_t reloc_kind_count;
 } keel_machine;
@@ -59,6 +83,13 @@ typedef struct keel_machine {
 KEEL_INLINE uint64_t keel_low_word(const keel_machine *machine, uint64_t bits)
 {
     return bits & UINT64_MAX >> (64 - 8 * machine->word_size);
+}
+
+KEEL_INLINE bool keel_is_subprim_slot(const keel_machine *machine, keel_addr address)
+{
+    const keel_subprim_slots *slots = &machine->subprims;
+    return address - slots->area.start < slots->area.size &&
+           (address - slots->area.start) % slots->slot_size == 0;
 }
 
 /* The machine that this process runs on, and the features that it has. Bound at link time. */

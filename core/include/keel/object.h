@@ -25,6 +25,8 @@ typedef struct keel_binding {
 /* A relocation's target when it is the object's own first byte. */
 #define KEEL_RELOC_SELF UINT32_MAX
 
+/* A call of a subprimitive is one whose kind has `use_slot`. Its target is the import, and its
+ * addend is the offset of a stub in the object that jumps through the import's cell. */
 typedef struct keel_reloc {
     uint32_t offset;
     uint32_t kind;   /* an index into the machine's reloc_kinds */
@@ -72,6 +74,11 @@ typedef struct keel_placement {
  * Fails with KEEL_LIMIT when a cell is out of reach. */
 KEEL_API keel_status keel_object_place(const keel_object *object, uint8_t *to, keel_addr address,
                                        keel_addr cells, keel_error *error);
+
+/* Once the cells are filled: makes the placed object's calls of subprimitives name their slots,
+ * where they have slots. The calls work without this, through the cells. */
+KEEL_API void keel_object_use_slots(const keel_object *object, uint8_t *placed,
+                                    const uint8_t *cells);
 
 KEEL_END_DECLS
 
