@@ -1,13 +1,12 @@
 /* Builds guards and throws. A throw makes the catching call return, with a flag set. */
 #include "ir/builder.h"
-#include "ir/cells.h"
 
 #include <keel/ir_exits.h>
 
 enum {
     THROWN_TYPES = 1 << KEEL_PTR | 1 << KEEL_REF,
-    IS_THROWN = offsetof(keel_catcher, is_thrown) / sizeof(uintptr_t),
-    THROWN_VALUE = offsetof(keel_catcher, value) / sizeof(uintptr_t),
+    IS_THROWN = KEEL_CATCHER_SIZE - 16, /* the offsets of two words in a catcher */
+    THROWN_VALUE = KEEL_CATCHER_SIZE - 8,
     FEWEST_EXIT_CELLS = 4,
 };
 
@@ -33,6 +32,14 @@ static keel_value exit_cells(keel_fn *fn, uint32_t count)
     return keel_slot_address(fn, fn->exit_slot);
 }
 
+/* Through an i64, so that the IR depends on neither the byte order nor the word's size. */
+static keel_value widened(keel_fn *fn, keel_value value)
+{
+    if (keel_type_is_float(keel_type_of(value)) || keel_type_of(value) == KEEL_REF)
+        value = keel_unary(fn, KEEL_OP_BITCAST, value);
+    return keel_type_of(value) == KEEL_I64 ? value : keel_unary(fn, KEEL_OP_U_TO_I64, value);
+}
+
 static void take_exit(keel_fn *fn, const keel_exit *exit, uint32_t result_count)
 {
     keel_value *results = keel_allocate(fn->allocator, (result_count + 1) * sizeof *results);
@@ -42,7 +49,7 @@ static void take_exit(keel_fn *fn, const keel_exit *exit, uint32_t result_count)
     }
     const keel_value cells = exit_cells(fn, exit->count);
     for (uint32_t i = 0; i < exit->count; i++)
-        keel_store_cell(fn, cells, i, exit->values[i]);
+        keel_store(fn, cells, 8 * (int64_t)i, widened(fn, exit->values[i]));
     const keel_value args[] = {exit->context, keel_const(fn, KEEL_I32, exit->id), cells};
     keel_call_with(fn, &exit->handler, args, results);
     keel_ret(fn, results, result_count);
@@ -72,8 +79,8 @@ void keel_guard(keel_fn *fn, keel_value test, const keel_exit *exit)
 
 /* ---- Throws ---- */
 
-void keel_call_catching(keel_fn *fn, const keel_call_spec *callee, const keel_value *args,
-                        keel_value *results, keel_value catcher, keel_block caught)
+void keel_build_catching_call(keel_fn *fn, const keel_call_spec *callee, const keel_value *args,
+                              keel_value *results, keel_value catcher)
 {
     const char *what = keel_insn_name(KEEL_INSN_LINK_CATCH);
     const keel_sig_record *sig = signature_of(fn, callee);
@@ -82,8 +89,8 @@ void keel_call_catching(keel_fn *fn, const keel_call_spec *callee, const keel_va
                      what);
     if (!keel_check_type(fn, what, 1, catcher, 1U << KEEL_PTR))
         return;
-    const int64_t flag = IS_THROWN * (int64_t)fn->word_size;
     fn->catches = true;
+<<<<<<< ours
     const uint32_t result_count = sig && results ? sig->result_count : 0;
     keel_store(fn, catcher, flag, keel_ptr(fn, 0));
     keel_build_linked_call(fn, callee, KEEL_INSN_LINK_CATCH, catcher, args, results);
@@ -91,26 +98,47 @@ void keel_call_catching(keel_fn *fn, const keel_call_spec *callee, const keel_va
     /* After a throw the call's own results hold anything, so they must reach no stack map. */
     for (uint32_t i = 0; i < result_count && !keel_fn_failed(fn); i++)
         results[i] = keel_unary(fn, KEEL_OP_COPY, results[i]);
+=======
+    keel_build_linked_call(fn, callee, KEEL_INSN_LINK_CATCH, catcher, args, results);
+}
+
+void keel_call_catching(keel_fn *fn, const keel_call_spec *callee, const keel_value *args,
+                        keel_value *results, keel_value catcher, keel_block caught)
+{
+    if (keel_type_of(catcher) == KEEL_PTR)
+        keel_store(fn, catcher, IS_THROWN, keel_ptr(fn, 0));
+    keel_build_catching_call(fn, callee, args, results, catcher);
+    keel_jump_if(fn, keel_load(fn, KEEL_PTR, catcher, IS_THROWN), caught);
+>>>>>>> theirs
 }
 
 keel_value keel_caught(keel_fn *fn, keel_type type, keel_value catcher)
 {
     if (type != KEEL_PTR && type != KEEL_REF)
         keel_fn_fail(fn, KEEL_INVALID, "caught: the type is neither ptr nor ref");
-    return keel_load(fn, type, catcher, THROWN_VALUE * (int64_t)fn->word_size);
+    keel_check_type(fn, "caught", 1, catcher, 1U << KEEL_PTR);
+    return keel_load(fn, type, catcher, THROWN_VALUE);
+}
+
+void keel_build_throw(keel_fn *fn, keel_value catcher)
+{
+    const char *what = keel_insn_name(KEEL_INSN_THROW);
+    if (!keel_make_room(fn, 0) || !keel_check_type(fn, what, 1, catcher, 1U << KEEL_PTR))
+        return;
+    if (keel_signature_at(fn->compiler, fn->sig).conv != KEEL_CONV_KEEL)
+        keel_fn_fail(fn, KEEL_INVALID, "%s: the function needs Keel's convention", what);
+    const keel_name record = keel_use(fn, catcher, KEEL_INSN_THROW);
+    keel_terminate_with(fn, (keel_insn){.op = KEEL_INSN_THROW, .type = KEEL_PTR, .in = {record}},
+                        1);
 }
 
 void keel_throw(keel_fn *fn, keel_value catcher, keel_value value)
 {
     const char *what = keel_insn_name(KEEL_INSN_THROW);
-    if (!keel_make_room(fn, 0) || !keel_check_type(fn, what, 1, catcher, 1U << KEEL_PTR) ||
+    if (!keel_check_type(fn, what, 1, catcher, 1U << KEEL_PTR) ||
         !keel_check_type(fn, what, 2, value, THROWN_TYPES))
         return;
-    if (keel_signature_at(fn->compiler, fn->sig).conv != KEEL_CONV_KEEL)
-        keel_fn_fail(fn, KEEL_INVALID, "%s: the function needs Keel's convention", what);
-    keel_store(fn, catcher, THROWN_VALUE * (int64_t)fn->word_size, value);
-    keel_store(fn, catcher, IS_THROWN * (int64_t)fn->word_size, keel_ptr(fn, 1));
-    const keel_name record = keel_use(fn, catcher, KEEL_INSN_THROW);
-    keel_terminate_with(fn, (keel_insn){.op = KEEL_INSN_THROW, .type = KEEL_PTR, .in = {record}},
-                        1);
+    keel_store(fn, catcher, THROWN_VALUE, value);
+    keel_store(fn, catcher, IS_THROWN, keel_ptr(fn, 1));
+    keel_build_throw(fn, catcher);
 }

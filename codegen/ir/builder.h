@@ -211,6 +211,11 @@ void keel_build_call(keel_fn *fn, keel_opcode op, keel_sig sig, uint32_t symbol,
 void keel_build_linked_call(keel_fn *fn, const keel_call_spec *callee, keel_opcode link,
                             keel_value record, const keel_value *args, keel_value *results);
 
+/* keel_call_catching and keel_throw without their loads and stores, as they are printed. */
+void keel_build_catching_call(keel_fn *fn, const keel_call_spec *callee, const keel_value *args,
+                              keel_value *results, keel_value catcher);
+void keel_build_throw(keel_fn *fn, keel_value catcher);
+
 /* An operation with no check of its types, a raw one too. `b` is KEEL_NO_VALUE for a unary one. */
 keel_value keel_build_unchecked(keel_fn *fn, keel_op op, keel_value a, keel_value b);
 

@@ -20,8 +20,8 @@ static keel_value excess_bits(keel_fn *fn, keel_value a, keel_value b)
     return keel_unary(fn, KEEL_OP_WRAP, keel_with(fn, KEEL_OP_USHR, biased, 32));
 }
 
-/* How far the wrapped product is from the rounded one: 2^13 at most if it fits, and else about 2^64
- * or more. */
+/* How far the wrapped product is from the rounded one: 2^13 at most if it fits, and else about 2^32
+ * or more, whatever the width. */
 static keel_value wrapping_error(keel_fn *fn, keel_value a, keel_value b)
 {
     const keel_value wrapped = keel_unary(fn, KEEL_OP_S_TO_F64, keel_mul(fn, a, b));
@@ -36,17 +36,19 @@ void keel_expand_overflow(keel_fn *fn, keel_cond *cond, keel_value operands[2])
     const bool fits = keel_cond_fits(*cond);
     const keel_value a = operands[0];
     const keel_value b = operands[1];
+    const bool may_be_kept_for_another_width =
+        keel_type_of(a) == KEEL_PTR && keel_unit_of(fn)->object.interpreted;
     if (op != KEEL_OP_MUL) {
         operands[0] = wrong_sign(fn, op, a, b);
         operands[1] = keel_like(fn, a, 0);
         *cond = fits ? KEEL_GE : KEEL_LT;
-    } else if (keel_width_of(fn, a) == 32) {
+    } else if (keel_width_of(fn, a) == 32 && !may_be_kept_for_another_width) {
         operands[0] = excess_bits(fn, a, b);
         operands[1] = keel_i32(fn, 0);
         *cond = fits ? KEEL_EQ : KEEL_NE;
     } else {
         operands[0] = wrapping_error(fn, a, b);
-        operands[1] = keel_f64(fn, 0x1p62);
+        operands[1] = keel_f64(fn, 0x1p30);
         *cond = fits ? KEEL_LT : KEEL_GE;
     }
 }

@@ -25,6 +25,10 @@ KEEL_API void keel_guard(keel_fn *fn, keel_value test, const keel_exit *exit);
 
 /* ---- Throws ---- */
 
+enum {
+    KEEL_CATCHER_SIZE = 48 /* in bytes, on every target, so that kept IR suits them all */
+};
+
 /* Where a throw goes. The VM keeps it anywhere that stays put, such as a slot, and links these as
  * its language needs. Its members are words of the target. */
 typedef struct keel_catcher {
@@ -32,13 +36,8 @@ typedef struct keel_catcher {
     uintptr_t pc;
     uintptr_t link;
     uintptr_t top; /* of the frame, on a machine with register windows */
-    uintptr_t is_thrown;
-    uintptr_t value;
+    uintptr_t thrown[KEEL_CATCHER_SIZE / sizeof(uintptr_t) - 4];
 } keel_catcher;
-
-enum {
-    KEEL_CATCHER_WORDS = sizeof(keel_catcher) / sizeof(uintptr_t)
-};
 
 /* Calls a function of Keel's convention, with no anchor. While that call lasts, a throw to
  * `catcher`, a ptr, ends it and goes to `caught`, where the results must not be used. */
