@@ -189,7 +189,7 @@ const keel_machine keel_machine_arm = {
                  .slot_size = 256,
                  /* Below a position-independent program, whose heap may be anywhere in the 32 MB
                   * above it. */
-                 .image_area = {.start = 0x10000, .size = 0x3f0000},
+                 .image_area = {.start = 0x100000, .size = 0x300000},
                  .write_jump = write_jump},
     .reloc_kinds = reloc_kinds,
     .reloc_kind_count = ARM_RELOC_COUNT,

@@ -60,6 +60,16 @@ typedef struct keel_object {
     const keel_section *sections;
 } keel_object;
 
+/* It has no bytes if the object lacks it. */
+KEEL_INLINE keel_section keel_object_section(const keel_object *object, uint32_t tag)
+{
+    for (uint32_t i = 0; i < object->section_count; i++)
+        if (object->sections[i].tag == tag)
+            return object->sections[i];
+    const keel_section none = {0, 0, NULL};
+    return none;
+}
+
 /* An object that has been given an address. */
 typedef struct keel_placement {
     keel_addr address;
