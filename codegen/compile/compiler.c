@@ -324,7 +324,7 @@ static uint32_t stub_for(keel_compiler *compiler, keel_sig sig)
         keel_sig_of(compiler, &(keel_signature){.params = &cells, .param_count = 1});
     const keel_symbol stub = keel_declare(compiler, "(entry stub)", own);
     keel_fn *fn = keel_fn_begin(compiler, stub);
-    keel_build_stub(fn, sig);
+    keel_build_stub(fn, sig, compiler->unit.object.machine->byte_order);
     if (keel_fn_end(fn) != KEEL_OK)
         return KEEL_ABSENT;
     keel_write_le32(keel_unit_column(&compiler->unit, stub, KEEL_FUNCTION_ENTRY),

@@ -8,6 +8,6 @@
 
 /* Builds the body of `fn`, which takes one ptr, as the stub for functions of signature `sig`. The
  * cells' address is in its first slot. */
-void keel_build_stub(keel_fn *fn, keel_sig sig);
+void keel_build_stub(keel_fn *fn, keel_sig sig, keel_byte_order order);
 
 #endif

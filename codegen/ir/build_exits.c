@@ -90,26 +90,21 @@ void keel_build_catching_call(keel_fn *fn, const keel_call_spec *callee, const k
     if (!keel_check_type(fn, what, 1, catcher, 1U << KEEL_PTR))
         return;
     fn->catches = true;
-<<<<<<< ours
-    const uint32_t result_count = sig && results ? sig->result_count : 0;
-    keel_store(fn, catcher, flag, keel_ptr(fn, 0));
-    keel_build_linked_call(fn, callee, KEEL_INSN_LINK_CATCH, catcher, args, results);
-    keel_jump_if(fn, keel_load(fn, KEEL_PTR, catcher, flag), caught);
-    /* After a throw the call's own results hold anything, so they must reach no stack map. */
-    for (uint32_t i = 0; i < result_count && !keel_fn_failed(fn); i++)
-        results[i] = keel_unary(fn, KEEL_OP_COPY, results[i]);
-=======
     keel_build_linked_call(fn, callee, KEEL_INSN_LINK_CATCH, catcher, args, results);
 }
 
 void keel_call_catching(keel_fn *fn, const keel_call_spec *callee, const keel_value *args,
                         keel_value *results, keel_value catcher, keel_block caught)
 {
+    const keel_sig_record *sig = signature_of(fn, callee);
+    const uint32_t result_count = sig && results ? sig->result_count : 0;
     if (keel_type_of(catcher) == KEEL_PTR)
         keel_store(fn, catcher, IS_THROWN, keel_ptr(fn, 0));
     keel_build_catching_call(fn, callee, args, results, catcher);
     keel_jump_if(fn, keel_load(fn, KEEL_PTR, catcher, IS_THROWN), caught);
->>>>>>> theirs
+    /* After a throw the call's own results hold anything, so they must reach no stack map. */
+    for (uint32_t i = 0; i < result_count && !keel_fn_failed(fn); i++)
+        results[i] = keel_unary(fn, KEEL_OP_COPY, results[i]);
 }
 
 keel_value keel_caught(keel_fn *fn, keel_type type, keel_value catcher)
