@@ -125,10 +125,22 @@ void keel_arm_symbol_address(keel_buffer *b, keel_reg rd, keel_callee symbol)
     keel_buffer_advance(b, find_symbol(b, rd, symbol));
 }
 
+/* Whoever places the code writes the instructions. */
+static uint8_t *go_to_subprim(keel_buffer *b, keel_callee callee, bool is_call)
+{
+    const arm_reloc kind = ARM_RELOC_SUBPRIM_JUMP + (is_call ? callee.subprim : 0);
+    const uint32_t size = keel_machine_arm.reloc_kinds[kind].size;
+    keel_buffer_reloc(b, b->cursor, kind, callee.symbol);
+    keel_arm_fill_with_nops(b->cursor, size);
+    return b->cursor + size;
+}
+
 static uint8_t *go_to(keel_buffer *b, keel_callee callee, a32_word direct, a32_word indirect)
 {
     if (callee.reg != KEEL_NO_REG)
         return put(b->cursor, indirect | callee.reg);
+    if (callee.subprim)
+        return go_to_subprim(b, callee, direct == OP_BL);
     if (callee.imported)
         return put(find_symbol(b, SCRATCH, callee), indirect | SCRATCH);
     keel_buffer_reloc(b, b->cursor, ARM_RELOC_BRANCH, callee.symbol);

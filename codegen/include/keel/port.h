@@ -199,6 +199,9 @@ typedef struct keel_callee {
     keel_symbol symbol;
     keel_reg reg;
     bool imported; /* the symbol's relocation leads to a cell that holds the address */
+    /* Of an import. A port whose machine has slots for subprimitives calls it, or jumps to it, with
+     * a relocation whose kind has `use_slot`. Any other port ignores this. */
+    keel_subprim_form subprim;
 } keel_callee;
 
 /* ---- Labels ---- */
