@@ -17,10 +17,11 @@ typedef enum keel_table {
     KEEL_TABLE_DATA,      /* offset, size plus a keel_data_kind; by offset */
     KEEL_TABLE_SITES,     /* keel_site_column rows, by the site's number */
     KEEL_TABLE_SITE_USES, /* beside each row of SITES: see keel_site_use_at */
-    KEEL_TABLE_MAPS,      /* return address, stack map; by offset: see keel_map_open */
+    KEEL_TABLE_MAPS,      /* return address or trap, stack map; by offset: see keel_map_open */
     KEEL_TABLE_MAP_PARTS, /* the stack maps that are too large for their rows, each of them once */
     KEEL_TABLE_POSITIONS, /* offset, the VM's position from there to the next row; by offset */
     KEEL_TABLE_HEADERS,   /* offset of a function, size of the header that ends there; by offset */
+    KEEL_TABLE_RESUMES, /* offset of a resumable trap, offset to go on at; by offset */
     KEEL_TABLE_COUNT
 } keel_table;
 

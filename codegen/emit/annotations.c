@@ -5,6 +5,7 @@
 
 enum {
     HEADER_ALIGNMENT = 16,
+    NOP_BYTES = 4, /* which every port can fill */
     FUNCTION_BYTES = 4 * KEEL_FUNCTION_COLUMNS,
 };
 
@@ -13,6 +14,8 @@ typedef enum annotation_kind {
     STACK_MAP,  /* its value, which may lead into the buffer's parts */
     POSITION,   /* the position */
     ENTRY,      /* the symbol */
+    TRAP,   /* a resumable one, whose RESUME is next */
+    RESUME, /* where it goes on */
     SITE,       /* for the buffer's next site: its number, and its pair for SITE_USES */
     LABEL_SITE, /* the same, with a label in place of the offset that it starts as */
 } annotation_kind;
@@ -209,19 +212,47 @@ static void annotate(keel_buffer *b, keel_annotation annotation)
 
 void keel_emit_site(keel_buffer *b, keel_reg rd, const keel_site_spec *spec)
 {
+    const uint64_t bits = keel_low_word(b->target->machine, spec->bits);
     annotate(b, describe_site(spec));
-    b->target->patchable_word(b, rd,
-                              spec->patching == KEEL_PATCH_LIVE ? KEEL_WORD_POOL : b->word_form,
-                              keel_low_word(b->target->machine, spec->bits));
+    if (rd == KEEL_NO_REG)
+        keel_buffer_unread_site(b, bits);
+    else
+        b->target->patchable_word(
+            b, rd, spec->patching == KEEL_PATCH_LIVE ? KEEL_WORD_POOL : b->word_form, bits);
+}
+
+uint32_t keel_buffer_encode_map(keel_buffer *b, const keel_stack_map *map)
+{
+    uint32_t value;
+    if (!keel_map_encode(b->allocator, &b->map_parts, b->target->machine->word_size, map, &value)) {
+        out_of_memory(b);
+        return KEEL_MAP_EMPTY;
+    }
+    b->has_deadlines |= b->map_parts.count != 0;
+    return value;
+}
+
+void keel_note_encoded_map(keel_buffer *b, uint32_t value)
+{
+    if (value != KEEL_MAP_EMPTY)
+        annotate(b, (keel_annotation){.kind = STACK_MAP, .values = {value}});
 }
 
 void keel_note_stack_map(keel_buffer *b, const keel_stack_map *map)
 {
-    uint32_t value;
-    if (!keel_map_encode(b->allocator, &b->map_parts, b->target->machine->word_size, map, &value))
-        out_of_memory(b);
-    else if (value != KEEL_MAP_EMPTY)
-        annotate(b, (keel_annotation){.kind = STACK_MAP, .values = {value}});
+    keel_note_encoded_map(b, keel_buffer_encode_map(b, map));
+}
+
+/* The no-op keeps the trap's map apart from that of a call just before. It also keeps the trap from
+ * a label, where a branch's delay slot could take every register to be dead. */
+void keel_emit_resumable_trap(keel_buffer *b, keel_cause cause, uint32_t map)
+{
+    b->target->fill_with_nops(b->cursor, NOP_BYTES);
+    keel_buffer_advance(b, b->cursor + NOP_BYTES);
+    keel_note_encoded_map(b, map);
+    annotate(b, (keel_annotation){.kind = TRAP});
+    b->target->trap(b, cause);
+    annotate(b, (keel_annotation){.kind = RESUME});
 }
 
 void keel_note_position(keel_buffer *b, uint32_t position)
@@ -260,13 +291,25 @@ void keel_unit_add_annotations(keel_unit *unit, keel_symbol function, const keel
                                uint32_t origin)
 {
     uint32_t sites = 0;
+    uint32_t trap = 0;
+    uint32_t last_map = KEEL_MAP_EMPTY; /* so that a large one is not hashed for each call */
+    uint32_t last_copy = KEEL_MAP_EMPTY;
     for (uint32_t i = 0; i < b->annotations.count && !keel_unit_failed(unit); i++) {
         const keel_annotation *annotation = &b->annotations.items[i];
         const uint32_t offset = origin + keel_buffer_offset(b, annotation->mark);
         const uint32_t value = annotation->values[0];
         switch ((annotation_kind)annotation->kind) {
         case STACK_MAP:
-            add_map(unit, offset, keel_unit_copy_map(unit, &b->map_parts, value));
+            if (value != last_map)
+                last_copy = keel_unit_copy_map(unit, &b->map_parts, value);
+            last_map = value;
+            add_map(unit, offset, last_copy);
+            break;
+        case TRAP:
+            trap = offset;
+            break;
+        case RESUME:
+            add_pair(unit, KEEL_TABLE_RESUMES, trap, offset);
             break;
         case POSITION:
             keel_unit_note_position(unit, offset, value);

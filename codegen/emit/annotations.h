@@ -24,11 +24,20 @@ void keel_unit_add_header(keel_unit *unit, const uint8_t *bytes, uint32_t size);
 
 /* ---- At the buffer's cursor. keel_buffer_clear forgets these, so a tier may emit again ---- */
 
+/* With KEEL_NO_REG, it is a word in the pool that no instruction loads. */
 void keel_emit_site(keel_buffer *b, keel_reg rd, const keel_site_spec *spec);
 
 /* The cursor is a return address: nothing has been emitted since the port's `call`. The runs may
  * come in any order, but do not overlap. */
 void keel_note_stack_map(keel_buffer *b, const keel_stack_map *map);
+
+/* The same in two steps, for a map that serves many calls. The value lasts until the buffer is
+ * cleared. */
+uint32_t keel_buffer_encode_map(keel_buffer *b, const keel_stack_map *map);
+void keel_note_encoded_map(keel_buffer *b, uint32_t value);
+
+/* A trap that has the encoded `map`, and a row in the table of resumes. */
+void keel_emit_resumable_trap(keel_buffer *b, keel_cause cause, uint32_t map);
 
 void keel_note_position(keel_buffer *b, uint32_t position);
 

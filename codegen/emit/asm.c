@@ -1,7 +1,5 @@
 /* The portable assembler: checks each operation, and hands it to the port's emitter. */
-#include "emit/asm.h"
-
-#include "emit/rules.h"
+#include "emit/asm_calls.h"
 
 enum {
     MAX_LOCAL_BYTES = 1 << 28,
@@ -31,6 +29,16 @@ static void fill_checks(keel_asm *a)
     a->head.base_types[a->target->sp] = a->head.index_types[KEEL_NO_REG] = UINT8_MAX;
 }
 
+static KEEL_COLD void forget_extras(keel_asm *a)
+{
+    a->has_extras = false;
+    a->extras = (keel_asm_extras){.flags = KEEL_FUNCTION_C_ABI,
+                                  .conv = KEEL_CONV_C,
+                                  .map = KEEL_MAP_EMPTY,
+                                  .anchor = keel_at(KEEL_NO_REG, 0)};
+    a->no_frame.pops = 0;
+}
+
 keel_asm *keel_asm_new(const keel_target *target, keel_features features,
                        const keel_allocator *allocator, keel_error *error)
 {
@@ -51,6 +59,7 @@ keel_asm *keel_asm_new(const keel_target *target, keel_features features,
     if (target->has_odd_nans)
         keel_rules_fix_nans(&a->head.rules);
     fill_checks(a);
+    forget_extras(a);
     target->lay_out_frame(&a->no_frame);
     a->frame = &a->no_frame;
     return a;
@@ -62,6 +71,7 @@ void keel_asm_free(keel_asm *a)
         return;
     keel_buffer_release(&a->head.buffer);
     keel_unit_release(&a->unit);
+    keel_release(a->unit.allocator, a->exports.items);
     keel_release(a->unit.allocator, a->types.items);
     keel_release(a->unit.allocator, a->locations.items);
     keel_release(a->unit.allocator, a);
@@ -82,6 +92,7 @@ void keel_asm_reset(keel_asm *a)
     if (a->is_open || !is_unused(a))
         keel_buffer_clear(&a->head.buffer);
     a->is_open = false;
+    a->exports.count = 0;
     keel_unit_reset(&a->unit);
 }
 
@@ -117,7 +128,7 @@ void keel_asm_refuse_op(keel_asm *a, keel_family wanted, keel_op op, keel_type t
     else
         keel_asm_refuse(a, keel_ops[op].name,
                         wanted < KEEL_FAMILY_LOAD ? KEEL_BAD_REGISTER
-                                                  : "a bad register or address");
+                                                  : KEEL_BAD_ADDRESS);
 }
 
 const char *keel_asm_misfit(const keel_asm *a, keel_type type)
@@ -180,9 +191,9 @@ keel_reg keel_asm_reg(const keel_asm *a, keel_role role, keel_type type, uint32_
     const keel_convention *c = &a->target->conventions[KEEL_CONV_C];
     switch (role) {
     case KEEL_ROLE_TEMPORARY:
-        return nth_of_set(regs_for(a, type) & ~c->preserved, index);
+        return nth_of_set(regs_for(a, type) & ~c->preserved & ~a->pins, index);
     case KEEL_ROLE_SAVED:
-        return nth_of_set(regs_for(a, type) & c->preserved, index);
+        return nth_of_set(regs_for(a, type) & c->preserved & ~a->pins, index);
     case KEEL_ROLE_ARGUMENT:
         /* Where two f32s share a register, the place of any but the first depends on the rest. */
         if (type == KEEL_F32 && index > 0 && c->upper_halves.count)
@@ -195,8 +206,31 @@ keel_reg keel_asm_reg(const keel_asm *a, keel_role role, keel_type type, uint32_
         return nth_of_list(a, keel_result_regs(a->target, c, type), type, index);
     case KEEL_ROLE_STACK:
         return nth_of_set(KEEL_BIT(a->target->sp), index);
+    case KEEL_ROLE_PIN:
+        return index < a->pin_count ? nth_of_list(a, &a->target->pins, type, index) : KEEL_NO_REG;
     }
     return KEEL_NO_REG;
+}
+
+keel_regs keel_asm_all_saved(const keel_asm *a)
+{
+    return a->target->conventions[KEEL_CONV_C].preserved;
+}
+
+void keel_asm_use_pins(keel_asm *a, uint32_t count)
+{
+    const keel_reg_list *pins = &a->target->pins;
+    if (count > pins->count) {
+        keel_fail_first(&a->unit.error, KEEL_LIMIT, "%u pins, but there can be %u at most", count,
+                        pins->count);
+    } else if (a->is_open || a->unit.tables[KEEL_TABLE_FUNCTIONS].count) {
+        keel_fail_first(&a->unit.error, KEEL_INVALID, "use_pins: it comes after a function");
+    } else {
+        a->pin_count = count;
+        a->pins = 0;
+        for (uint32_t i = 0; i < count; i++)
+            a->pins |= KEEL_BIT(pins->regs[i]);
+    }
 }
 
 /* ---- Functions ---- */
@@ -212,9 +246,7 @@ static keel_symbol declare_as(keel_asm *a, const char *name, const char *signatu
     if (signature && keel_unit_is_open(&a->unit)) {
         keel_signature parsed;
         keel_type *types = keel_unit_read_signature(&a->unit, signature, &parsed);
-        if (types && !imported && parsed.conv != KEEL_CONV_C)
-            keel_fail_first(&a->unit.error, KEEL_INVALID, "%s: %s", name ? name : "", KEEL_NOT_C);
-        else if (types)
+        if (types)
             text = keel_unit_write_signature(&a->unit, &parsed);
         keel_release(a->unit.allocator, types);
     }
@@ -231,25 +263,92 @@ keel_symbol keel_asm_import(keel_asm *a, const char *name, const char *signature
     return declare_as(a, name, signature, true);
 }
 
-static void end_function(keel_asm *a)
+/* A function's row has the depth of its frame, so each trap that came with none needs its own. */
+static void note_bare_traps(keel_asm *a)
+{
+    keel_buffer *b = &a->head.buffer;
+    const uint32_t first = a->extras.first_bare_trap;
+    const uint32_t end = b->notes[KEEL_NOTE_TRAP].count;
+    if (first >= end)
+        return;
+    if (!KEEL_RESERVE(b->allocator, b->notes[KEEL_NOTE_DEPTH], end - first + 2 * KEEL_OP_RECORDS)) {
+        keel_unit_out_of_memory(&a->unit);
+        return;
+    }
+    for (uint32_t i = first; i < end; i++)
+        b->notes[KEEL_NOTE_DEPTH].items[b->notes[KEEL_NOTE_DEPTH].count++] =
+            (keel_note){b->notes[KEEL_NOTE_TRAP].items[i].mark, a->no_frame.depth};
+    a->extras.first_bare_trap = end;
+}
+
+static __attribute__((noinline)) void end_with_extras(keel_asm *a)
+{
+    if (a->extras.anchor.base != KEEL_NO_REG)
+        keel_asm_refuse(a, "link_exit", "no call follows it");
+    if (a->extras.has_entered && a->frame == &a->no_frame) {
+        note_bare_traps(a);
+        a->frame = &a->own_frame;
+    }
+}
+
+inline void keel_asm_end_function(keel_asm *a)
 {
     /* Operations do not pay to check for an open function. What they emit without one is seen here.
      */
-    if (a->is_open)
-        keel_unit_add_code(&a->unit, a->function, &a->head.buffer, a->frame, KEEL_FUNCTION_C_ABI);
-    else if (!is_unused(a))
+    if (a->is_open) {
+        if (KEEL_UNLIKELY(a->has_extras))
+            end_with_extras(a);
+        keel_unit_add_code(&a->unit, a->function, &a->head.buffer, a->frame, a->extras.flags);
+    } else if (!is_unused(a)) {
         keel_asm_refuse(a, "an operation", "");
+    }
     a->is_open = false;
+}
+
+static __attribute__((noinline)) void begin_with_convention(keel_asm *a)
+{
+    keel_asm_plan p;
+    if (!keel_asm_make_own_plan(a, "begin", &p) || p.signature.conv == KEEL_CONV_C)
+        return;
+    keel_asm_extras *extras = keel_asm_extras_of(a);
+    extras->conv = p.signature.conv;
+    extras->flags = a->pin_count << KEEL_FUNCTION_PINS_SHIFT;
+    a->no_frame.pops = p.passing.pops;
 }
 
 void keel_asm_begin(keel_asm *a, keel_symbol function)
 {
-    end_function(a);
+    keel_asm_end_function(a);
     if (!keel_unit_can_define(&a->unit, function))
         return;
     a->function = function;
     a->is_open = true;
     a->frame = &a->no_frame;
+    if (KEEL_UNLIKELY(a->has_extras))
+        forget_extras(a);
+    /* Only a signature that names a convention starts with a letter. */
+    if (KEEL_UNLIKELY(*keel_asm_signature_of(a, function) > '('))
+        begin_with_convention(a);
+}
+
+void keel_asm_entry(keel_asm *a, keel_symbol entry)
+{
+    if (!keel_asm_require(a, a->is_open, "entry", "") || !keel_unit_can_define(&a->unit, entry) ||
+        !keel_asm_require(
+            a, strcmp(keel_asm_signature_of(a, entry), keel_asm_signature_of(a, a->function)) == 0,
+            "entry", "it has another signature"))
+        return;
+    keel_buffer *b = &a->head.buffer;
+    keel_asm_extras *extras = keel_asm_extras_of(a);
+    if (a->frame == &a->own_frame) {
+        a->target->trap(b, KEEL_TRAP_UNREACHABLE);
+        extras->has_entered = true;
+        extras->first_bare_trap = b->notes[KEEL_NOTE_TRAP].count;
+        a->frame = &a->no_frame;
+    }
+    keel_note_entry(b, entry);
+    extras->entry_start = keel_asm_bytes_so_far(a);
+    extras->map = KEEL_MAP_EMPTY;
 }
 
 /* A program finds its arguments, and leaves its results, in the same registers with a window as
@@ -263,22 +362,39 @@ static void cross_window(keel_asm *a, const keel_reg_list *lists, bool inwards)
     }
 }
 
+/* What an entry adds to keel_asm_enter. */
+static KEEL_COLD void enter_again(keel_asm *a, const keel_frame *frame)
+{
+    note_bare_traps(a);
+    keel_asm_require(a,
+                     !a->extras.has_entered || (frame->saved == a->own_frame.saved &&
+                                                frame->local_bytes == a->own_frame.local_bytes),
+                     "enter", "an earlier entry has another frame");
+}
+
 keel_address keel_asm_enter(keel_asm *a, keel_regs saved, uint32_t local_bytes)
 {
-    const keel_regs savable = a->target->conventions[KEEL_CONV_C].preserved;
-    if (keel_asm_require(a, a->is_open && is_empty(a), "enter", "it must come first") &&
+    const keel_convention *convention = keel_asm_convention(a);
+    const keel_regs savable = keel_asm_all_saved(a) | convention->preserved;
+    if (keel_asm_require(a, a->is_open && keel_asm_bytes_so_far(a) == a->extras.entry_start,
+                         "enter", "it must come first") &&
         keel_asm_require(a, !(saved & ~savable), "enter",
                          "a register is not one that C calls keep") &&
         keel_asm_require(a, local_bytes <= MAX_LOCAL_BYTES, "enter",
                          "the frame is above 256 MiB")) {
-        a->own_frame = (keel_frame){
-            .saved = saved, .local_bytes = keel_asm_home_bytes(a) + local_bytes, .calls = true};
+        const keel_frame frame = {.saved = saved & convention->preserved,
+                                  .local_bytes = keel_asm_home_bytes(a) + local_bytes,
+                                  .pops = a->no_frame.pops,
+                                  .calls = true};
+        if (KEEL_UNLIKELY(a->has_extras))
+            enter_again(a, &frame);
+        a->own_frame = frame;
         a->target->lay_out_frame(&a->own_frame);
         a->frame = &a->own_frame;
         a->target->enter(&a->head.buffer, a->frame);
         if (a->frame->has_window)
-            cross_window(a, a->target->conventions[KEEL_CONV_C].args, true);
-        a->prologue_bytes = keel_asm_bytes_so_far(a);
+            cross_window(a, convention->args, true);
+        a->prologue_end = keel_asm_bytes_so_far(a);
     }
     return keel_at(a->target->sp, a->frame->locals + (int32_t)keel_asm_home_bytes(a));
 }
@@ -288,13 +404,15 @@ void keel_asm_ret(keel_asm *a)
     if (!keel_asm_require(a, a->is_open, "ret", ""))
         return;
     if (KEEL_UNLIKELY(a->frame->has_window))
-        cross_window(a, a->target->conventions[KEEL_CONV_C].results, false);
+        cross_window(a, keel_asm_convention(a)->results, false);
     a->target->leave(&a->head.buffer, a->frame);
 }
 
 const keel_object *keel_asm_finish(keel_asm *a)
 {
-    end_function(a);
+    keel_asm_end_function(a);
+    if (KEEL_UNLIKELY(a->exports.count))
+        keel_asm_add_stubs(a);
     return keel_unit_finish(&a->unit);
 }
 
@@ -336,14 +454,13 @@ void keel_asm_load_address(keel_asm *a, keel_reg rd, keel_address address)
     if (keel_asm_require(a,
                          keel_asm_can_hold(a, KEEL_PTR, rd, rd, rd) &&
                              keel_asm_address_types(&a->head, address),
-                         "load_address", "a bad register or address"))
+                         "load_address", KEEL_BAD_ADDRESS))
         a->target->address(&a->head.buffer, a->head.rules.machine_types[KEEL_PTR], rd, address);
 }
 
 void keel_asm_symbol_address(keel_asm *a, keel_reg rd, keel_symbol symbol)
 {
-    if (keel_asm_require(a, keel_asm_can_hold(a, KEEL_PTR, rd, rd, rd), "symbol_address",
-                         KEEL_BAD_REGISTER) &&
+    if (keel_asm_require_word(a, rd, "symbol_address") &&
         keel_asm_require_symbol(a, symbol, "symbol_address"))
         a->target->symbol_address(&a->head.buffer, rd, keel_unit_callee(&a->unit, symbol));
 }
@@ -375,23 +492,27 @@ void keel_asm_select(keel_asm *a, keel_type type, keel_reg rd, keel_reg test, ke
 
 void keel_asm_label_address(keel_asm *a, keel_reg rd, keel_label label)
 {
-    if (keel_asm_require(a, keel_asm_can_hold(a, KEEL_PTR, rd, rd, rd), "label_address",
-                         KEEL_BAD_REGISTER) &&
-        keel_asm_require(a, keel_asm_has_label(&a->head, label), "label_address", KEEL_BAD_LABEL))
+    if (keel_asm_require_word(a, rd, "label_address") &&
+        keel_asm_require_label(a, label, "label_address"))
         a->target->label_address(&a->head.buffer, rd, label);
 }
 
 void keel_asm_jump(keel_asm *a, keel_label target)
 {
-    if (keel_asm_require(a, keel_asm_has_label(&a->head, target), "jump", KEEL_BAD_LABEL))
+    if (keel_asm_require_label(a, target, "jump"))
         a->target->jump(&a->head.buffer, target);
 }
 
 void keel_asm_jump_reg(keel_asm *a, keel_reg target)
 {
-    if (keel_asm_require(a, keel_asm_can_hold(a, KEEL_PTR, target, target, target), "jump_reg",
-                         KEEL_BAD_REGISTER))
+    if (keel_asm_require_word(a, target, "jump_reg"))
         a->target->tail_call(&a->head.buffer, NULL, 0, (keel_callee){.reg = target});
+}
+
+void keel_asm_jump_symbol(keel_asm *a, keel_symbol target)
+{
+    if (keel_asm_require_symbol(a, target, "jump_symbol"))
+        a->target->tail_call(&a->head.buffer, NULL, 0, keel_unit_callee(&a->unit, target));
 }
 
 void keel_asm_jump_table(keel_asm *a, keel_reg index, const keel_label *targets, uint32_t count)
@@ -402,8 +523,7 @@ void keel_asm_jump_table(keel_asm *a, keel_reg index, const keel_label *targets,
                           "it needs 1 to 2^24 targets"))
         return;
     for (uint32_t i = 0; i < count; i++)
-        if (!keel_asm_require(a, keel_asm_has_label(&a->head, targets[i]), "jump_table",
-                              KEEL_BAD_LABEL))
+        if (!keel_asm_require_label(a, targets[i], "jump_table"))
             return;
     keel_emit_unary(&a->head.buffer, &a->head.rules.of[KEEL_OP_WRAP][KEEL_I32], index, index);
     a->target->jump_table(&a->head.buffer, index, targets, count);

@@ -1,9 +1,11 @@
 /* The assembler's calls, and the values that pass between a program's registers and the places
- * where the C convention has them.
+ * where a convention has them.
  *
  * Stack arguments, and values on their way to or from a foreign register, need memory that the
  * frame does not have. So sp moves down for as long as they are passing. */
-#include "emit/asm.h"
+#include "emit/asm_calls.h"
+
+#include "emit/exits.h"
 #include "lower/moves.h"
 
 enum {
@@ -12,20 +14,8 @@ enum {
     PROBE_STEP = 512
 };
 
-/* A keel_parts, with the program's registers. */
-typedef struct parts {
-    const keel_type *types;
-    const keel_location *locations;
-    const keel_reg *regs;
-    uint32_t count;
-} parts;
-
-/* It lasts until the next is made. */
-typedef struct plan {
-    parts params;
-    parts results;
-    keel_passing passing;
-} plan;
+typedef keel_asm_parts parts;
+typedef keel_asm_plan plan;
 
 /* ---- Plans ---- */
 
@@ -41,7 +31,7 @@ static parts split(keel_asm *a, const keel_type *types, uint32_t count, keel_typ
     return list;
 }
 
-static bool make_plan(keel_asm *a, const char *what, const char *text, plan *p)
+bool keel_asm_make_plan(keel_asm *a, const char *what, const char *text, plan *p)
 {
     if (!keel_asm_require(a, text && *text, what, "the function has no signature"))
         return false;
@@ -54,12 +44,12 @@ static bool make_plan(keel_asm *a, const char *what, const char *text, plan *p)
     keel_signature s;
     keel_error error;
     const keel_status status = keel_signature_read(text, a->types.items, (size_t)most, &s, &error);
-    if (!keel_asm_require(a, status == KEEL_OK, what, error.message) ||
-        !keel_asm_require(a, s.conv == KEEL_CONV_C, what, KEEL_NOT_C))
+    if (!keel_asm_require(a, status == KEEL_OK, what, error.message))
         return false;
 
     keel_type *types = a->types.items + most;
     keel_location *locations = a->locations.items;
+    p->signature = s;
     p->passing = keel_place_signature(a->target, &s, locations);
     p->params = split(a, s.params, s.param_count, types, locations);
     p->results =
@@ -67,15 +57,10 @@ static bool make_plan(keel_asm *a, const char *what, const char *text, plan *p)
     return true;
 }
 
-static const char *signature_of(const keel_asm *a, keel_symbol symbol)
-{
-    return keel_unit_string(&a->unit, a->unit.symbols.items[symbol.index].signature);
-}
-
-static bool make_own_plan(keel_asm *a, const char *what, plan *p)
+bool keel_asm_make_own_plan(keel_asm *a, const char *what, plan *p)
 {
     return keel_asm_require(a, a->is_open, what, "") &&
-           make_plan(a, what, signature_of(a, a->function), p);
+           keel_asm_make_plan(a, what, keel_asm_signature_of(a, a->function), p);
 }
 
 static bool require_count(keel_asm *a, const char *what, uint32_t count, uint32_t wanted)
@@ -109,23 +94,9 @@ static bool assign(keel_asm *a, const char *what, parts *list, const keel_reg *r
 
 /* ---- Moving values ---- */
 
-static void move_sp(keel_asm *a, int32_t bytes)
+static keel_reg seen_in(const keel_asm *a, keel_view view, keel_reg reg)
 {
-    const keel_reg sp = a->target->sp;
-    if (bytes)
-        a->target->address(&a->head.buffer, a->head.rules.machine_types[KEEL_PTR], sp,
-                           keel_at(sp, bytes));
-}
-
-static void transfer(keel_asm *a, keel_op op, keel_type type, keel_reg reg, int32_t offset)
-{
-    keel_emit_transfer(&a->head.buffer, &a->head.rules.of[op][type], reg,
-                       keel_at(a->target->sp, offset));
-}
-
-static keel_parts placed(const parts *list)
-{
-    return (keel_parts){list->types, list->locations, list->count};
+    return view.frame ? keel_own_reg(a->target, view.frame, reg) : reg;
 }
 
 /* From the program's registers to the convention's places, along with the `moves` so far. */
@@ -134,18 +105,18 @@ static void send(keel_asm *a, const parts *list, keel_view from, keel_moves *mov
     for (uint32_t i = 0; i < list->count; i++) {
         const keel_location at = list->locations[i];
         if (at.reg != KEEL_NO_REG)
-            keel_add_move(moves, at.reg, list->regs[i]);
+            keel_add_move(moves, seen_in(a, from, at.reg), list->regs[i]);
         else
-            transfer(a, KEEL_OP_STORE, list->types[i], list->regs[i], keel_offset_in(from, at));
+            keel_asm_on_stack(a, KEEL_OP_STORE, list->types[i], list->regs[i], keel_offset_in(from, at));
     }
     keel_emit_moves(&a->head.buffer, &a->head.rules, moves);
-    keel_finish_sending(&a->head.buffer, &a->head.rules, placed(list), from);
+    keel_finish_sending(&a->head.buffer, &a->head.rules, keel_asm_placed(list), from);
 }
 
 /* The other way. Returns the registers that took a value. */
-static keel_regs take(keel_asm *a, const parts *list, keel_view from)
+static keel_regs take(keel_asm *a, const parts *list, keel_view from, keel_conv conv)
 {
-    keel_start_taking(&a->head.buffer, &a->head.rules, placed(list), from);
+    keel_start_taking(&a->head.buffer, &a->head.rules, keel_asm_placed(list), from);
     keel_moves moves = {0};
     for (uint32_t i = 0; i < list->count; i++)
         if (list->regs[i] != KEEL_NO_REG && list->locations[i].reg != KEEL_NO_REG)
@@ -158,9 +129,9 @@ static keel_regs take(keel_asm *a, const parts *list, keel_view from)
         if (reg == KEEL_NO_REG)
             continue;
         if (list->locations[i].reg == KEEL_NO_REG)
-            transfer(a, KEEL_OP_LOAD, list->types[i], reg,
+            keel_asm_on_stack(a, KEEL_OP_LOAD, list->types[i], reg,
                      keel_offset_in(from, list->locations[i]));
-        else if (list->types[i] == KEEL_I32 && a->target->conventions[KEEL_CONV_C].has_loose_i32s)
+        else if (list->types[i] == KEEL_I32 && a->target->conventions[conv].has_loose_i32s)
             keel_emit_unary(&a->head.buffer, &a->head.rules.of[KEEL_OP_WRAP][KEEL_I32], reg, reg);
         taken |= KEEL_BIT(reg);
     }
@@ -186,43 +157,55 @@ static keel_view callee_view(const keel_asm *a, const plan *p, int32_t room)
 void keel_asm_receive(keel_asm *a, const keel_reg *regs, uint32_t count)
 {
     const char *const what = "receive";
-    const uint32_t prologue_bytes = a->frame == &a->own_frame ? a->prologue_bytes : 0;
+    const uint32_t start = a->frame == &a->own_frame ? a->prologue_end : a->extras.entry_start;
     plan p;
-    if (!make_own_plan(a, what, &p) ||
-        !keel_asm_require(a, keel_asm_bytes_so_far(a) == prologue_bytes, what,
+    if (!keel_asm_make_own_plan(a, what, &p) ||
+        !keel_asm_require(a, keel_asm_bytes_so_far(a) == start, what,
                           "only keel_asm_enter may come before it") ||
         !require_count(a, what, count, p.params.count) || !assign(a, what, &p.params, regs, true))
         return;
     const int32_t room = foreign_room(&p, &p.params);
-    move_sp(a, -room);
-    take(a, &p.params, callee_view(a, &p, room));
-    move_sp(a, room);
+    keel_asm_move_sp(a, -room);
+    take(a, &p.params, callee_view(a, &p, room), p.signature.conv);
+    keel_asm_move_sp(a, room);
+}
+
+/* NULL after refusing. */
+static const keel_location *find_param(keel_asm *a, const char *what, uint32_t index, plan *p)
+{
+    return keel_asm_make_own_plan(a, what, p) &&
+                   keel_asm_require(a, index < p->params.count, what, "there is no such parameter")
+               ? &p->params.locations[index]
+               : NULL;
 }
 
 keel_address keel_asm_param_address(keel_asm *a, uint32_t index)
 {
-    const char *const what = "param_address";
     plan p;
-    if (make_own_plan(a, what, &p) &&
-        keel_asm_require(a, index < p.params.count, what, "there is no such parameter")) {
-        const keel_location at = p.params.locations[index];
-        if (at.reg == KEEL_NO_REG && at.foreign == KEEL_NO_REG)
-            return keel_at(a->target->sp, keel_offset_in(callee_view(a, &p, 0), at));
-    }
-    return keel_at(KEEL_NO_REG, 0);
+    const keel_location *at = find_param(a, "param_address", index, &p);
+    return at && at->reg == KEEL_NO_REG && at->foreign == KEEL_NO_REG
+               ? keel_at(a->target->sp, keel_offset_in(callee_view(a, &p, 0), *at))
+               : keel_at(KEEL_NO_REG, 0);
+}
+
+keel_reg keel_asm_param_reg(keel_asm *a, uint32_t index)
+{
+    plan p;
+    const keel_location *at = find_param(a, "param_reg", index, &p);
+    return at ? at->reg : KEEL_NO_REG;
 }
 
 void keel_asm_return(keel_asm *a, const keel_reg *regs, uint32_t count)
 {
     const char *const what = "return";
     plan p;
-    if (!make_own_plan(a, what, &p) || !require_count(a, what, count, p.results.count) ||
+    if (!keel_asm_make_own_plan(a, what, &p) || !require_count(a, what, count, p.results.count) ||
         !assign(a, what, &p.results, regs, false))
         return;
     const int32_t room = foreign_room(&p, &p.results);
-    move_sp(a, -room);
+    keel_asm_move_sp(a, -room);
     send(a, &p.results, callee_view(a, &p, room), &(keel_moves){0});
-    move_sp(a, room);
+    keel_asm_move_sp(a, room);
     keel_asm_ret(a);
 }
 
@@ -231,25 +214,25 @@ void keel_asm_return(keel_asm *a, const keel_reg *regs, uint32_t count)
 /* Moves sp down, in steps that cannot pass over a guard page. */
 static void make_room(keel_asm *a, uint32_t bytes)
 {
-    const keel_reg scratch = a->target->classes[a->target->class_of[KEEL_PTR]].scratch;
+    const keel_reg scratch = keel_word_scratch(a->target);
     while (bytes) {
         const uint32_t step = bytes < PROBE_STEP ? bytes : PROBE_STEP;
         if (a->frame->local_bytes >= PROBE_STEP || step == PROBE_STEP)
-            transfer(a, KEEL_OP_LOAD, KEEL_PTR, scratch, 0);
-        move_sp(a, -(int32_t)step);
+            keel_asm_on_stack(a, KEEL_OP_LOAD, KEEL_PTR, scratch, 0);
+        keel_asm_move_sp(a, -(int32_t)step);
         bytes -= step;
         /* Or its first touch could come as the window is saved, when a fault cannot be resumed. */
         if (a->frame->has_window && !bytes)
-            transfer(a, KEEL_OP_LOAD, KEEL_PTR, scratch,
+            keel_asm_on_stack(a, KEEL_OP_LOAD, KEEL_PTR, scratch,
                      -a->target->machine->windows.reserved_bytes);
     }
 }
 
-static bool overwrites(const parts *params, keel_reg reg)
+static bool overwrites(const keel_asm *a, const parts *params, keel_view view, keel_reg reg)
 {
     for (uint32_t i = 0; i < params->count; i++) {
         const keel_location at = params->locations[i];
-        if (at.reg == reg)
+        if (at.reg != KEEL_NO_REG && seen_in(a, view, at.reg) == reg)
             return params->regs[i] != reg || at.is_widened;
         if (reg >= at.foreign && reg < at.foreign + at.words)
             return true;
@@ -257,88 +240,238 @@ static bool overwrites(const parts *params, keel_reg reg)
     return false;
 }
 
-static void emit_call(keel_asm *a, keel_callee callee, const plan *p)
-{
-    /* A callee that is in an argument's way goes to call_target. If C preserves that, it may hold
-     * a value of the program's, which waits above the arguments. */
-    const keel_reg target = a->target->call_target;
-    const bool is_in_the_way = callee.reg != KEEL_NO_REG && overwrites(&p->params, callee.reg);
-    const bool borrows =
-        is_in_the_way && keel_has_bit(a->target->conventions[KEEL_CONV_C].preserved, target);
-    const uint32_t above = p->passing.stack_bytes;
-    const uint32_t needed = above + (borrows ? a->target->machine->stack_alignment : 0);
-    const uint32_t room = needed > keel_asm_home_bytes(a) ? needed : 0;
-    keel_moves moves = {0};
-    if (is_in_the_way) {
-        keel_add_move(&moves, target, callee.reg);
-        callee.reg = target;
-    }
+/* Where a call leads. A patchable one starts as the callee's symbol. */
+typedef struct destination {
+    keel_callee callee;
+    const char *signature;
+    keel_site *site; /* NULL, or where to put the number of a patchable one */
+} destination;
 
-    keel_buffer *b = &a->head.buffer;
-    make_room(a, room);
-    if (borrows)
-        transfer(a, KEEL_OP_STORE, KEEL_PTR, target, (int32_t)above);
-    send(a, &p->params, (keel_view){0}, &moves);
-    a->target->call(b, callee);
-    if (room)
-        keel_buffer_note(b, KEEL_NOTE_DEPTH, b->cursor, a->frame->depth + room);
-    const keel_regs taken = take(a, &p->results, (keel_view){0});
-    if (borrows && !keel_has_bit(taken, target))
-        transfer(a, KEEL_OP_LOAD, KEEL_PTR, target, (int32_t)above);
-    move_sp(a, (int32_t)room);
+/* Comes once the arguments are in place, so `through` may be the scratch register. */
+static keel_callee reach(keel_asm *a, const destination *to, keel_reg through)
+{
+    if (!to->site)
+        return to->callee;
+    *to->site = keel_asm_symbol_site(a, through, to->callee.symbol);
+    return (keel_callee){.reg = through};
 }
 
-static void call_with(keel_asm *a, keel_callee callee, const char *signature, const keel_reg *regs,
-                      uint32_t count)
+/* Returns the label to bind at the return address, or 0 if no link was asked for. */
+KEEL_INLINE keel_label link_exit(keel_asm *a, int32_t rise)
+{
+    const keel_address anchor = a->extras.anchor;
+    if (KEEL_LIKELY(anchor.base == KEEL_NO_REG))
+        return (keel_label){0};
+    a->extras.anchor.base = KEEL_NO_REG;
+    return keel_emit_exit(&a->head.buffer, &a->head.rules, a->frame, rise, anchor);
+}
+
+inline void keel_asm_transfer_control(keel_asm *a, keel_callee callee, uint32_t room, uint32_t pops,
+                                      keel_label returned)
+{
+    keel_buffer *b = &a->head.buffer;
+    a->target->call(b, callee);
+    if (room != pops)
+        keel_buffer_note(b, KEEL_NOTE_DEPTH, b->cursor, a->frame->depth + room - pops);
+    if (KEEL_LIKELY(!a->has_extras))
+        return;
+    if (returned.index)
+        keel_buffer_bind(b, returned);
+    keel_note_encoded_map(b, a->extras.map);
+}
+
+/* Stores or loads each of `regs` but those `skipped`, in the words from `offset` up. */
+static void move_waiting(keel_asm *a, keel_op op, keel_regs regs, keel_regs skipped, int32_t offset)
+{
+    KEEL_EACH_BIT(reg, regs) {
+        if (!keel_has_bit(skipped, reg))
+            keel_asm_on_stack(a, op, KEEL_PTR, (keel_reg)reg, offset);
+        offset += (int32_t)a->target->machine->word_size;
+    }
+}
+
+static void emit_call(keel_asm *a, destination to, const plan *p)
+{
+    /* A callee that is in an argument's way goes to call_target. If the convention preserves that,
+     * it may hold a value of the program's, which waits above the arguments. So does a pin that C
+     * may change. */
+    const keel_machine *machine = a->target->machine;
+    const keel_regs preserved = a->target->conventions[p->signature.conv].preserved;
+    keel_regs waiting = p->signature.conv == KEEL_CONV_C ? a->pins & ~preserved : 0;
+    keel_moves moves = {0};
+    if (to.callee.reg != KEEL_NO_REG && overwrites(a, &p->params, (keel_view){0}, to.callee.reg)) {
+        keel_add_move(&moves, a->target->call_target, to.callee.reg);
+        to.callee.reg = a->target->call_target;
+        waiting |= preserved & KEEL_BIT(to.callee.reg);
+    }
+    const uint32_t above = p->passing.stack_bytes;
+    const uint32_t pops = p->passing.pops;
+    const uint32_t needed = (uint32_t)keel_align_up(
+        above + keel_count_bits(waiting) * machine->word_size, machine->stack_alignment);
+    const uint32_t room = pops || needed > keel_asm_home_bytes(a) ? needed : 0;
+
+    const keel_label returned = link_exit(a, (int32_t)pops - (int32_t)room);
+    make_room(a, room);
+    move_waiting(a, KEEL_OP_STORE, waiting, 0, (int32_t)above);
+    send(a, &p->params, (keel_view){0}, &moves);
+    keel_asm_transfer_control(a, reach(a, &to, keel_word_scratch(a->target)), room, pops, returned);
+    const keel_view after = {-(int32_t)pops, -(int32_t)pops, NULL};
+    const keel_regs taken = take(a, &p->results, after, p->signature.conv);
+    move_waiting(a, KEEL_OP_LOAD, waiting, taken, (int32_t)(above - pops));
+    keel_asm_move_sp(a, (int32_t)(room - pops));
+}
+
+/* Whether the frame keeps all that this function must, and a callee of `conv` need not. */
+static bool keeps_enough(const keel_asm *a, keel_conv conv)
+{
+    return !(keel_asm_convention(a)->preserved & ~a->target->conventions[conv].preserved &
+             ~a->frame->saved);
+}
+
+static void call_with(keel_asm *a, destination to, const keel_reg *regs, uint32_t count)
 {
     const char *const what = "call";
     plan p;
-    if (make_plan(a, what, signature, &p) &&
+    if (keel_asm_make_plan(a, what, to.signature, &p) &&
+        keel_asm_require(a, keeps_enough(a, p.signature.conv), what,
+                         "the frame must save every register that this callee does not keep") &&
         require_count(a, what, count, p.params.count + p.results.count) &&
         assign(a, what, &p.params, regs, false) &&
         (!p.results.count || assign(a, what, &p.results, regs + p.params.count, true)))
-        emit_call(a, callee, &p);
+        emit_call(a, to, &p);
 }
 
-static bool require_frame(keel_asm *a)
+static destination to_symbol(const keel_asm *a, keel_symbol callee, keel_site *site)
 {
-    return keel_asm_require(a, a->is_open && a->frame->calls, "call",
-                            "keel_asm_enter must come first");
+    return (destination){keel_unit_callee(&a->unit, callee), keel_asm_signature_of(a, callee), site};
 }
 
 static bool can_call(keel_asm *a, keel_symbol callee)
 {
-    return require_frame(a) && keel_asm_require_symbol(a, callee, "call");
+    return keel_asm_require_frame(a, "call") && keel_asm_require_symbol(a, callee, "call");
 }
 
 static bool can_call_reg(keel_asm *a, keel_reg callee)
 {
-    return require_frame(a) &&
-           keel_asm_require(a, keel_asm_can_hold(a, KEEL_PTR, callee, callee, callee), "call",
-                            KEEL_BAD_REGISTER);
+    return keel_asm_require_frame(a, "call") && keel_asm_require_word(a, callee, "call");
 }
 
 void keel_asm_call(keel_asm *a, keel_symbol callee)
 {
     if (can_call(a, callee))
-        a->target->call(&a->head.buffer, keel_unit_callee(&a->unit, callee));
+        keel_asm_transfer_control(a, keel_unit_callee(&a->unit, callee), 0, 0, link_exit(a, 0));
 }
 
 void keel_asm_call_reg(keel_asm *a, keel_reg callee)
 {
     if (can_call_reg(a, callee))
-        a->target->call(&a->head.buffer, (keel_callee){.reg = callee});
+        keel_asm_transfer_control(a, (keel_callee){.reg = callee}, 0, 0, link_exit(a, 0));
 }
 
 void keel_asm_call_with(keel_asm *a, keel_symbol callee, const keel_reg *regs, uint32_t count)
 {
     if (can_call(a, callee))
-        call_with(a, keel_unit_callee(&a->unit, callee), signature_of(a, callee), regs, count);
+        call_with(a, to_symbol(a, callee, NULL), regs, count);
 }
 
 void keel_asm_call_reg_with(keel_asm *a, keel_reg callee, const char *signature,
                             const keel_reg *regs, uint32_t count)
 {
     if (can_call_reg(a, callee))
-        call_with(a, (keel_callee){.reg = callee}, signature, regs, count);
+        call_with(a, (destination){.callee.reg = callee, .signature = signature}, regs, count);
+}
+
+keel_site keel_asm_patchable_call(keel_asm *a, keel_symbol callee, const keel_reg *regs,
+                                  uint32_t count)
+{
+    keel_site site = {KEEL_ABSENT};
+    if (can_call(a, callee))
+        call_with(a, to_symbol(a, callee, &site), regs, count);
+    return site;
+}
+
+/* ---- Tail calls ---- */
+
+static const char tail_call[] = "tail_call";
+
+/* The frame, with `arg_bytes` more at the start of its locals. */
+static keel_frame with_arguments(keel_asm *a, uint32_t arg_bytes)
+{
+    keel_frame frame = *a->frame;
+    if (arg_bytes) {
+        frame.local_bytes += arg_bytes;
+        a->target->lay_out_frame(&frame);
+        make_room(a, frame.depth - a->frame->depth);
+    }
+    return frame;
+}
+
+static void emit_tail_call(keel_asm *a, destination to, const plan *p)
+{
+    const keel_view view = {a->frame->locals, a->frame->locals, a->frame};
+    const bool is_plain_jump = !a->frame->calls && !a->frame->pops;
+    const bool must_move =
+        to.callee.reg != KEEL_NO_REG && (overwrites(a, &p->params, view, to.callee.reg) ||
+                                         keel_has_bit(a->frame->saved, to.callee.reg));
+    const keel_reg spare =
+        is_plain_jump && to.site ? keel_word_scratch(a->target) : a->target->call_target;
+    const bool needs_window =
+        (must_move || to.site) && keel_has_bit(keel_asm_convention(a)->preserved, spare);
+    if ((p->passing.arg_bytes || needs_window) && !keel_asm_require_frame(a, tail_call))
+        return;
+    keel_moves moves = {0};
+    if (must_move) {
+        keel_add_move(&moves, spare, to.callee.reg);
+        to.callee.reg = spare;
+    }
+    const keel_frame frame = with_arguments(a, p->passing.arg_bytes);
+    send(a, &p->params, view, &moves);
+    a->target->tail_call(&a->head.buffer, is_plain_jump ? NULL : &frame, p->passing.arg_bytes,
+                         reach(a, &to, spare));
+}
+
+static bool has_own_results(keel_asm *a, const keel_signature *callee)
+{
+    keel_signature own;
+    keel_type *types = keel_unit_read_signature(&a->unit, keel_asm_signature_of(a, a->function), &own);
+    const bool are_same = types && own.result_count == callee->result_count &&
+                          memcmp(own.results, callee->results, own.result_count * sizeof *types) == 0;
+    keel_release(a->unit.allocator, types);
+    return are_same;
+}
+
+static void tail_call_with(keel_asm *a, destination to, const keel_reg *regs, uint32_t count)
+{
+    plan p;
+    if (keel_asm_require(a, a->is_open, tail_call, "") &&
+        keel_asm_make_plan(a, tail_call, to.signature, &p) &&
+        keel_asm_require(a, a->extras.conv == KEEL_CONV_KEEL && p.signature.conv == KEEL_CONV_KEEL,
+                         tail_call, "both functions need Keel's convention") &&
+        keel_asm_require(a, has_own_results(a, &p.signature), tail_call,
+                         "the callee has other results") &&
+        require_count(a, tail_call, count, p.params.count) &&
+        assign(a, tail_call, &p.params, regs, false))
+        emit_tail_call(a, to, &p);
+}
+
+void keel_asm_tail_call(keel_asm *a, keel_symbol callee, const keel_reg *regs, uint32_t count)
+{
+    if (keel_asm_require_symbol(a, callee, tail_call))
+        tail_call_with(a, to_symbol(a, callee, NULL), regs, count);
+}
+
+void keel_asm_tail_call_reg(keel_asm *a, keel_reg callee, const char *signature,
+                            const keel_reg *regs, uint32_t count)
+{
+    if (keel_asm_require_word(a, callee, tail_call))
+        tail_call_with(a, (destination){.callee.reg = callee, .signature = signature}, regs, count);
+}
+
+keel_site keel_asm_patchable_tail_call(keel_asm *a, keel_symbol callee, const keel_reg *regs,
+                                       uint32_t count)
+{
+    keel_site site = {KEEL_ABSENT};
+    if (keel_asm_require_symbol(a, callee, tail_call))
+        tail_call_with(a, to_symbol(a, callee, &site), regs, count);
+    return site;
 }

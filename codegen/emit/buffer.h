@@ -50,6 +50,9 @@ KEEL_INLINE keel_symbol keel_noted_symbol(const keel_note *note)
 KEEL_COLD void keel_fail_first(keel_error *error, keel_status status, const char *format, ...)
     KEEL_PRINTF(3, 4);
 
+/* A patchable word in the pool that no instruction loads. */
+void keel_buffer_unread_site(keel_buffer *b, uint64_t bits);
+
 /* Ends a function that has deadlines with what is still queued. */
 void keel_buffer_last_island(keel_buffer *b);
 

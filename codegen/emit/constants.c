@@ -96,16 +96,33 @@ void keel_buffer_site(keel_buffer *b, const uint8_t *at, uint32_t kind)
     add_site(b, (keel_noted_site){.start = keel_buffer_mark(b, at), .kind = kind});
 }
 
-void keel_buffer_pooled_site(keel_buffer *b, const uint8_t *at, uint16_t kind, uint32_t detail,
-                             uint64_t bits)
+/* NULL when memory runs out. */
+static keel_constant *append_site(keel_buffer *b, uint64_t bits)
 {
     keel_constant *constant = append(b, bits, b->target->machine->word_size, 0);
     if (!constant)
-        return;
+        return NULL;
     constant->is_patchable = true;
     const keel_mark start = keel_buffer_mark(b, b->cursor);
     add_site(b, (keel_noted_site){.start = start, .word = {constant->label}});
-    load_from(b, constant, at, kind, detail);
+    return constant;
+}
+
+void keel_buffer_pooled_site(keel_buffer *b, const uint8_t *at, uint16_t kind, uint32_t detail,
+                             uint64_t bits)
+{
+    keel_constant *constant = append_site(b, bits);
+    if (constant)
+        load_from(b, constant, at, kind, detail);
+}
+
+/* The word takes room from the branches and the loads that wait for the same island. */
+void keel_buffer_unread_site(keel_buffer *b, uint64_t bits)
+{
+    const uint32_t size = b->target->machine->word_size;
+    append_site(b, bits);
+    b->deadlines.next_look -= b->deadlines.next_look > size ? size : b->deadlines.next_look;
+    keel_buffer_make_room(b);
 }
 
 /* A pool being written. A wide entry may leave a gap before it, for the next narrow one. */

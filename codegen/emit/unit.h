@@ -139,6 +139,14 @@ KEEL_INLINE uint8_t *keel_unit_column(const keel_unit *unit, keel_symbol symbol,
     return unit->tables[KEEL_TABLE_FUNCTIONS].items + 4 * (row * KEEL_FUNCTION_COLUMNS + column);
 }
 
+/* Lets a defined function be invoked, by way of the stub at an offset or KEEL_ABSENT. */
+KEEL_INLINE void keel_unit_export(keel_unit *unit, keel_symbol function, uint32_t stub)
+{
+    uint8_t *flags = keel_unit_column(unit, function, KEEL_FUNCTION_FLAGS);
+    keel_write_le32(flags, keel_read_le32(flags) | KEEL_FUNCTION_EXPORTED);
+    keel_write_le32(keel_unit_column(unit, function, KEEL_FUNCTION_ENTRY), stub);
+}
+
 /* Whether every declared function is defined. If not, that is the error. */
 bool keel_unit_is_whole(keel_unit *unit);
 

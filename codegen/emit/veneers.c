@@ -3,6 +3,7 @@
  * Emitting a branch does no work for this. The branches are looked at now and then, as seldom as is
  * safe if all the code in between should be branches that need veneers. */
 #include "emit/islands.h"
+#include "emit/rules.h"
 
 enum {
     SHORTEST_BRANCH = 4,
@@ -69,7 +70,7 @@ static keel_label veneer_to(keel_buffer *b, keel_veneers *veneers, bool is_funct
         return veneers->recent[slot].label;
 
     const keel_target *target = b->target;
-    const keel_reg scratch = target->classes[target->class_of[KEEL_PTR]].scratch;
+    const keel_reg scratch = keel_word_scratch(target);
     const keel_label veneer = keel_buffer_label(b);
     keel_buffer_bind(b, veneer);
     keel_buffer_note(b, KEEL_NOTE_DATA, b->cursor, KEEL_DATA_VENEER);

@@ -239,9 +239,9 @@ ASM_TEST(misuse, values_pass_only_by_a_c_signature_with_a_register_for_each)
     REFUSED_IN_F("call", "i33", keel_asm_call_reg_with(as, r, "(i33)", KEEL_REGS(r)));
     REFUSED("", "i33", begin_as("f", "(i33)"));
 
-    const char *const not_c = "only the C convention";
-    REFUSED("f: ", not_c, begin_as("f", "keel ()"));
-    REFUSED_IN_F("call", not_c,
+    if (!(keel_asm_all_saved(as) & ~keel_target_host()->conventions[KEEL_CONV_KEEL].preserved))
+        return;
+    REFUSED_IN_F("call", "must save every register",
                  keel_asm_call_with(as, keel_asm_import(as, "g", "keel ()"), NULL, 0));
 }
 

@@ -2,6 +2,8 @@
 #include "disassembler.h"
 #include "tool.h"
 
+#include <keel/patch.h>
+
 #include <stdlib.h>
 
 enum {
@@ -38,7 +40,7 @@ static void add_item(const keel_item *item, void *user)
 
 static bool starts_range(const note *n)
 {
-    return !n->reloc && (n->item.kind == KEEL_ITEM_FUNCTION || n->item.kind == KEEL_ITEM_DATA);
+    return !n->reloc && (n->item.kind == KEEL_ITEM_FUNCTION || n->item.kind == KEEL_ITEM_DATA || n->item.kind == KEEL_ITEM_HEADER);
 }
 
 static uint64_t rank(const note *n)
@@ -49,7 +51,11 @@ static uint64_t rank(const note *n)
 
 static int compare_notes(const void *a, const void *b)
 {
-    return (rank(a) > rank(b)) - (rank(a) < rank(b));
+    const note *first = a;
+    const note *second = b;
+    if (rank(first) == rank(second))
+        return (first->item.value > second->item.value) - (first->item.value < second->item.value);
+    return rank(first) > rank(second) ? 1 : -1;
 }
 
 static void begin_ranges(listing *l, uint32_t offset)
@@ -61,14 +67,49 @@ static void begin_ranges(listing *l, uint32_t offset)
         const note *n = &l->notes.items[l->next];
         if (n->item.offset > offset || !starts_range(n))
             return;
-        if (n->item.kind == KEEL_ITEM_DATA) {
+        if (n->item.kind != KEEL_ITEM_FUNCTION) {
             l->data_end = n->item.offset + n->item.size;
-            printf("        ; %s\n", data_names[n->item.value]);
+            printf("        ; %s\n",
+                   n->item.kind == KEEL_ITEM_HEADER ? "header" : data_names[n->item.value]);
         } else {
             l->code_end = n->item.offset + n->item.size;
-            printf("\n%s %s: ; %u bytes, frame depth %u\n", n->item.name, n->item.signature,
-                   n->item.size, n->item.value);
+            printf("\n%s %s: ; %s%u bytes, frame depth %u\n", n->item.name, n->item.signature,
+                   n->item.detail ? "a further entry, " : "", n->item.size, n->item.value);
         }
+    }
+}
+
+static void print_item(const keel_item *item)
+{
+    static const char *const uses[] = {
+        [KEEL_SITE_WORD] = "word", [KEEL_SITE_REF] = "ref", [KEEL_SITE_CODE] = "code"};
+    switch (item->kind) {
+    case KEEL_ITEM_TRAP:
+        printf(" ; trap %s", keel_cause_text(item->value).text);
+        break;
+    case KEEL_ITEM_DEPTH:
+        printf(" ; frame depth %u at %x", item->value, item->offset);
+        break;
+    case KEEL_ITEM_POSITION:
+        printf(" ; position %u", item->value);
+        break;
+    case KEEL_ITEM_RESUME:
+        printf(" ; resumes at %x", item->value);
+        break;
+    case KEEL_ITEM_REFS:
+        if (item->size == 1)
+            printf(" ; ref at +%u", item->value);
+        else
+            printf(" ; %u refs from +%u", item->size, item->value);
+        break;
+    case KEEL_ITEM_DERIVED:
+        printf(" ; +%u derived from +%u", item->value, item->detail);
+        break;
+    case KEEL_ITEM_SITE:
+        printf(" ; site %u: %s", item->value, uses[item->detail]);
+        break;
+    default:
+        break;
     }
 }
 
@@ -84,10 +125,8 @@ static void print_note(const listing *l, const note *n)
             printf("the cell of %s", object->imports[n->reloc->target].name);
         if (n->reloc->addend)
             printf(" %+d", n->reloc->addend);
-    } else if (n->item.kind == KEEL_ITEM_TRAP) {
-        printf(" ; trap %s", keel_cause_text(n->item.value).text);
     } else {
-        printf(" ; frame depth %u at %x", n->item.value, n->item.offset);
+        print_item(&n->item);
     }
 }
 

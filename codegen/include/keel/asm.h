@@ -37,6 +37,7 @@ typedef enum keel_role {
     KEEL_ROLE_ARGUMENT,
     KEEL_ROLE_RESULT,
     KEEL_ROLE_STACK,
+    KEEL_ROLE_PIN, /* set aside by keel_asm_use_pins (keel/asm_vm.h) */
 } keel_role;
 
 /* Register number `index` in that role for values of `type`; KEEL_NO_REG past the last. */
@@ -46,7 +47,7 @@ KEEL_API keel_reg keel_asm_reg(const keel_asm *a, keel_role role, keel_type type
 
 KEEL_API keel_symbol keel_asm_declare(keel_asm *a, const char *name);
 
-/* The same with a signature of the C convention, such as "(ptr, f64) -> i32". */
+/* The same with a signature, such as "(ptr, f64) -> i32" or "keel (ref) -> (ref, i32)". */
 KEEL_API keel_symbol keel_asm_declare_as(keel_asm *a, const char *name, const char *signature);
 
 /* `signature` is NULL for data. */
@@ -55,8 +56,8 @@ KEEL_API keel_symbol keel_asm_import(keel_asm *a, const char *name, const char *
 /* Ends the open function, if any, and starts a declared one. Labels belong to their function. */
 KEEL_API void keel_asm_begin(keel_asm *a, keel_symbol function);
 
-/* First in a function: makes a frame that keeps the `saved` registers, has `local_bytes` of
- * memory, and is fit to call from. Returns the address of that memory, which is aligned as the
+/* First in a function: makes a frame that keeps those of the `saved` registers that its convention
+ * preserves, has `local_bytes` of memory, and is fit to call from. Returns the address of that memory, which is aligned as the
  * stack is. */
 KEEL_API keel_address keel_asm_enter(keel_asm *a, keel_regs saved, uint32_t local_bytes);
 
@@ -84,11 +85,11 @@ KEEL_API void keel_asm_receive(keel_asm *a, const keel_reg *regs, uint32_t count
  * in a register. `index` counts as `regs` does. Ask after keel_asm_enter, if there is one. */
 KEEL_API keel_address keel_asm_param_address(keel_asm *a, uint32_t index);
 
-/* As keel_asm_ret, with the open function's result in `regs`. */
+/* As keel_asm_ret, with the open function's results in `regs`. */
 KEEL_API void keel_asm_return(keel_asm *a, const keel_reg *regs, uint32_t count);
 
-/* `regs` has the arguments, and then the register for the result. These need a frame, and may
- * change every temporary. The callee is not variadic. */
+/* `regs` has the arguments, and then the registers for the results. These need a frame, and may
+ * change every temporary; with Keel's convention, every register but the pins. */
 KEEL_API void keel_asm_call_with(keel_asm *a, keel_symbol callee, const keel_reg *regs,
                                  uint32_t count);
 KEEL_API void keel_asm_call_reg_with(keel_asm *a, keel_reg callee, const char *signature,

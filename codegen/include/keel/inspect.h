@@ -23,6 +23,12 @@ typedef enum keel_item_kind {
     KEEL_ITEM_TRAP,     /* an instruction that traps with the cause `value` */
     KEEL_ITEM_DEPTH,    /* here the frame's depth is `value` */
     KEEL_ITEM_DATA,     /* `size` bytes among the code, of the keel_data_kind `value` */
+    KEEL_ITEM_HEADER,   /* `size` bytes of the VM's, before a function */
+    KEEL_ITEM_POSITION, /* from here on the position is `value` */
+    KEEL_ITEM_RESUME,   /* the trap here can go on at `value` */
+    KEEL_ITEM_REFS,     /* in the stack map here, `size` refs from the frame's offset `value` */
+    KEEL_ITEM_DERIVED,  /* and the word at `value`, which moves with the ref at `detail` */
+    KEEL_ITEM_SITE,     /* the instructions of site `value`, whose keel_site_use is `detail` */
 } keel_item_kind;
 
 typedef enum keel_data_kind {
@@ -38,12 +44,13 @@ typedef struct keel_item {
     uint32_t value;
     const char *name; /* these two are a function's */
     const char *signature;
+    uint32_t detail; /* for a function, 1 if it is a further entry of the one before */
 } keel_item;
 
 typedef void keel_item_visitor(const keel_item *item, void *user);
 
-/* Visits the side tables of an object from the compiler or the assembler: kind by kind, and within
- * a kind by offset. */
+/* Visits the side tables of an object from the compiler or the assembler: table by table, and within
+ * a table by offset, or for sites by number. */
 KEEL_API void keel_object_walk(const keel_object *object, keel_item_visitor *visit, void *user);
 
 KEEL_END_DECLS

@@ -8,7 +8,7 @@
 
 KEEL_BEGIN_DECLS
 
-/* An object's sites count from 0, in the order in which they are emitted. */
+/* An object's sites count from 0, in the order in which they are asked for. */
 typedef struct keel_site {
     uint32_t index;
 } keel_site;
@@ -31,6 +31,27 @@ KEEL_API void keel_asm_word_form(keel_asm *a, keel_word_form form);
 /* rd, a ptr, becomes the site's word. That starts as the low bits of `value`. */
 KEEL_API keel_site keel_asm_patchable_word(keel_asm *a, keel_reg rd, uint64_t value,
                                            keel_patching patching);
+
+/* The same for a KEEL_SITE_REF, which a collector visits. */
+KEEL_API keel_site keel_asm_embedded_ref(keel_asm *a, keel_reg rd, uint64_t value,
+                                         keel_patching patching);
+
+/* The rest are live KEEL_SITE_CODE words, which start as the address of a symbol or a label. */
+KEEL_API keel_site keel_asm_patchable_address(keel_asm *a, keel_reg rd, keel_symbol function);
+KEEL_API keel_site keel_asm_patchable_label(keel_asm *a, keel_reg rd, keel_label label);
+
+/* These jump to the word, with the registers and the frame as they are. */
+KEEL_API keel_site keel_asm_patchable_jump(keel_asm *a, keel_label target);
+KEEL_API keel_site keel_asm_patchable_jump_symbol(keel_asm *a, keel_symbol target);
+
+/* As keel_asm_call_with and keel_asm_tail_call. Any function of the same signature may follow. */
+KEEL_API keel_site keel_asm_patchable_call(keel_asm *a, keel_symbol callee, const keel_reg *regs,
+                                           uint32_t count);
+KEEL_API keel_site keel_asm_patchable_tail_call(keel_asm *a, keel_symbol callee,
+                                                const keel_reg *regs, uint32_t count);
+
+/* Emits no instruction: read it to learn where the label is, as a new target for a jump. */
+KEEL_API keel_site keel_asm_label_site(keel_asm *a, keel_label label);
 
 /* ---- In the code heap ---- */
 
