@@ -7,6 +7,7 @@
 
 #include <keel/object.h>
 #include <keel/operand.h>
+#include <keel/sites.h>
 
 typedef enum keel_table {
     KEEL_TABLE_FUNCTIONS, /* keel_function_column rows, by offset */
@@ -21,21 +22,22 @@ typedef enum keel_table {
     KEEL_TABLE_MAP_PARTS, /* the stack maps that are too large for their rows, each of them once */
     KEEL_TABLE_POSITIONS, /* offset, the VM's position from there to the next row; by offset */
     KEEL_TABLE_HEADERS,   /* offset of a function, size of the header that ends there; by offset */
-    KEEL_TABLE_RESUMES, /* offset of a resumable trap, offset to go on at; by offset */
+    KEEL_TABLE_RESUMES,   /* offset of a resumable trap, offset to go on at; by offset */
     KEEL_TABLE_COUNT
 } keel_table;
 
 #define KEEL_TABLE_TAG(table) KEEL_TAG('k', 'c', 'g', '0' + (table))
+
+_Static_assert(KEEL_TABLE_TAG(KEEL_TABLE_SITES) == KEEL_SECTION_SITES &&
+                   KEEL_TABLE_TAG(KEEL_TABLE_SITE_USES) == KEEL_SECTION_SITE_USES,
+               "keel/sites.h has the rows of these two, as the loader reads them too");
 
 #define KEEL_ABSENT UINT32_MAX
 
 /* It has no bytes if the object lacks the table. */
 KEEL_INLINE keel_section keel_object_table(const keel_object *object, keel_table table)
 {
-    for (uint32_t i = 0; i < object->section_count; i++)
-        if (object->sections[i].tag == KEEL_TABLE_TAG(table))
-            return object->sections[i];
-    return (keel_section){0};
+    return keel_object_section(object, KEEL_TABLE_TAG(table));
 }
 
 KEEL_INLINE uint32_t keel_column(const uint8_t *row, uint32_t column)
@@ -161,44 +163,6 @@ KEEL_INLINE bool keel_map_next_derived(keel_map_reader *map, keel_derived_word *
     map->derived_count--;
     return true;
 }
-
-/* ---- Patch sites ---- */
-
-/* What a site's word starts as. For any but the first, whoever places the object writes it. */
-typedef enum keel_site_origin {
-    KEEL_ORIGIN_BITS,   /* what the object's bytes hold */
-    KEEL_ORIGIN_OFFSET, /* the address of the object's byte `value`: a function or a label */
-    KEEL_ORIGIN_IMPORT, /* the address in the cell of import `value` */
-    KEEL_ORIGIN_SYMBOL, /* until the object is finished: symbol `value` */
-} keel_site_origin;
-
-/* A row of SITE_USES, whose first word has the three small fields from its lowest byte up. */
-typedef struct keel_site_use_row {
-    uint8_t use;      /* a keel_site_use */
-    uint8_t patching; /* a keel_patching */
-    uint8_t origin;   /* a keel_site_origin */
-    uint32_t value;
-} keel_site_use_row;
-
-/* A site with no row, as in an older image, is a plain word. No field is checked. */
-KEEL_INLINE keel_site_use_row keel_site_use_at(keel_section uses, uint32_t site)
-{
-    if (site >= uses.size / KEEL_PAIR_BYTES)
-        return (keel_site_use_row){0};
-    const uint8_t *row = uses.bytes + (size_t)site * KEEL_PAIR_BYTES;
-    return (keel_site_use_row){row[0], row[1], row[2], keel_column(row, 1)};
-}
-
-typedef enum keel_site_column {
-    KEEL_SITE_START,  /* of the first instruction that loads the word */
-    KEEL_SITE_OFFSET, /* of the bytes that a patch changes */
-    KEEL_SITE_KIND,   /* their relocation kind, or KEEL_ABSENT for a word in a pool */
-    KEEL_SITE_COLUMNS
-} keel_site_column;
-
-enum {
-    KEEL_SITE_BYTES = 4 * KEEL_SITE_COLUMNS
-};
 
 /* ---- Functions ---- */
 

@@ -14,8 +14,8 @@ typedef enum annotation_kind {
     STACK_MAP,  /* its value, which may lead into the buffer's parts */
     POSITION,   /* the position */
     ENTRY,      /* the symbol */
-    TRAP,   /* a resumable one, whose RESUME is next */
-    RESUME, /* where it goes on */
+    TRAP,       /* a resumable one, whose RESUME is next */
+    RESUME,     /* where it goes on */
     SITE,       /* for the buffer's next site: its number, and its pair for SITE_USES */
     LABEL_SITE, /* the same, with a label in place of the offset that it starts as */
 } annotation_kind;

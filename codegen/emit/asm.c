@@ -127,8 +127,7 @@ void keel_asm_refuse_op(keel_asm *a, keel_family wanted, keel_op op, keel_type t
         keel_asm_refuse(a, keel_ops[op].name, "the target does not have it for this type");
     else
         keel_asm_refuse(a, keel_ops[op].name,
-                        wanted < KEEL_FAMILY_LOAD ? KEEL_BAD_REGISTER
-                                                  : KEEL_BAD_ADDRESS);
+                        wanted < KEEL_FAMILY_LOAD ? KEEL_BAD_REGISTER : KEEL_BAD_ADDRESS);
 }
 
 const char *keel_asm_misfit(const keel_asm *a, keel_type type)

@@ -107,7 +107,8 @@ static void send(keel_asm *a, const parts *list, keel_view from, keel_moves *mov
         if (at.reg != KEEL_NO_REG)
             keel_add_move(moves, seen_in(a, from, at.reg), list->regs[i]);
         else
-            keel_asm_on_stack(a, KEEL_OP_STORE, list->types[i], list->regs[i], keel_offset_in(from, at));
+            keel_asm_on_stack(a, KEEL_OP_STORE, list->types[i], list->regs[i],
+                              keel_offset_in(from, at));
     }
     keel_emit_moves(&a->head.buffer, &a->head.rules, moves);
     keel_finish_sending(&a->head.buffer, &a->head.rules, keel_asm_placed(list), from);
@@ -130,7 +131,7 @@ static keel_regs take(keel_asm *a, const parts *list, keel_view from, keel_conv 
             continue;
         if (list->locations[i].reg == KEEL_NO_REG)
             keel_asm_on_stack(a, KEEL_OP_LOAD, list->types[i], reg,
-                     keel_offset_in(from, list->locations[i]));
+                              keel_offset_in(from, list->locations[i]));
         else if (list->types[i] == KEEL_I32 && a->target->conventions[conv].has_loose_i32s)
             keel_emit_unary(&a->head.buffer, &a->head.rules.of[KEEL_OP_WRAP][KEEL_I32], reg, reg);
         taken |= KEEL_BIT(reg);
@@ -224,7 +225,7 @@ static void make_room(keel_asm *a, uint32_t bytes)
         /* Or its first touch could come as the window is saved, when a fault cannot be resumed. */
         if (a->frame->has_window && !bytes)
             keel_asm_on_stack(a, KEEL_OP_LOAD, KEEL_PTR, scratch,
-                     -a->target->machine->windows.reserved_bytes);
+                              -a->target->machine->windows.reserved_bytes);
     }
 }
 
@@ -343,7 +344,8 @@ static void call_with(keel_asm *a, destination to, const keel_reg *regs, uint32_
 
 static destination to_symbol(const keel_asm *a, keel_symbol callee, keel_site *site)
 {
-    return (destination){keel_unit_callee(&a->unit, callee), keel_asm_signature_of(a, callee), site};
+    return (destination){keel_unit_callee(&a->unit, callee), keel_asm_signature_of(a, callee),
+                         site};
 }
 
 static bool can_call(keel_asm *a, keel_symbol callee)
@@ -433,9 +435,11 @@ static void emit_tail_call(keel_asm *a, destination to, const plan *p)
 static bool has_own_results(keel_asm *a, const keel_signature *callee)
 {
     keel_signature own;
-    keel_type *types = keel_unit_read_signature(&a->unit, keel_asm_signature_of(a, a->function), &own);
-    const bool are_same = types && own.result_count == callee->result_count &&
-                          memcmp(own.results, callee->results, own.result_count * sizeof *types) == 0;
+    keel_type *types =
+        keel_unit_read_signature(&a->unit, keel_asm_signature_of(a, a->function), &own);
+    const bool are_same =
+        types && own.result_count == callee->result_count &&
+        memcmp(own.results, callee->results, own.result_count * sizeof *types) == 0;
     keel_release(a->unit.allocator, types);
     return are_same;
 }

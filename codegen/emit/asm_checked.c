@@ -15,9 +15,10 @@ typedef struct checked {
 static bool is_sound(keel_asm *a, const checked *c)
 {
     return keel_asm_require(a, c->op <= KEEL_OP_MUL, what, "it takes add, sub or mul") &&
-           keel_asm_require(
-               a, c->type < KEEL_TYPE_COUNT && keel_has_bit(keel_conds[KEEL_ADD_OVERFLOWS].types, c->type),
-               what, "the type is not an integer") &&
+           keel_asm_require(a,
+                            c->type < KEEL_TYPE_COUNT &&
+                                keel_has_bit(keel_conds[KEEL_ADD_OVERFLOWS].types, c->type),
+                            what, "the type is not an integer") &&
            keel_asm_require(a, keel_asm_can_hold(a, c->type, c->rd, c->ra, c->rb), what,
                             KEEL_BAD_REGISTER) &&
            keel_asm_require_label(a, c->overflow, what);

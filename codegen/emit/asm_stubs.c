@@ -153,8 +153,8 @@ static uint32_t add_stub(keel_asm *a, keel_symbol function)
         !keel_asm_make_plan(a, "export", keel_asm_signature_of(a, function), &s.plan))
         return KEEL_ABSENT;
     const uint32_t outgoing = (uint32_t)keel_align_up(s.plan.passing.stack_bytes, CELL_BYTES);
-    const keel_address locals =
-        keel_asm_enter(a, keel_asm_all_saved(a), outgoing + (1 + s.plan.results.count) * CELL_BYTES);
+    const keel_address locals = keel_asm_enter(a, keel_asm_all_saved(a),
+                                               outgoing + (1 + s.plan.results.count) * CELL_BYTES);
     keel_asm_receive(a, &s.cells, 1);
     /* Receiving made a plan of its own. */
     if (!keel_asm_make_plan(a, "export", keel_asm_signature_of(a, function), &s.plan))

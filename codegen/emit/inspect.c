@@ -31,7 +31,7 @@ static void walk_functions(const keel_object *object, keel_item_visitor *visit, 
                 .value = keel_column(row, KEEL_FUNCTION_DEPTH),
                 .name = strings + keel_column(row, KEEL_FUNCTION_NAME),
                 .signature = strings + keel_column(row, KEEL_FUNCTION_SIGNATURE),
-.detail = !!(keel_column(row, KEEL_FUNCTION_FLAGS) & KEEL_FUNCTION_IS_LATER_ENTRY),
+                .detail = !!(keel_column(row, KEEL_FUNCTION_FLAGS) & KEEL_FUNCTION_IS_LATER_ENTRY),
             },
             user);
     }
@@ -43,9 +43,17 @@ static void walk_map(const keel_object *object, keel_item at, keel_item_visitor 
     if (!keel_map_open(keel_object_table(object, KEEL_TABLE_MAP_PARTS), at.value, &map))
         return;
     for (keel_ref_run run; keel_map_next_run(&map, &run);)
-        visit(&(keel_item){.kind = KEEL_ITEM_REFS, .offset = at.offset, .size = run.count, .value = run.offset}, user);
+        visit(&(keel_item){.kind = KEEL_ITEM_REFS,
+                           .offset = at.offset,
+                           .size = run.count,
+                           .value = run.offset},
+              user);
     for (keel_derived_word word; keel_map_next_derived(&map, &word);)
-        visit(&(keel_item){.kind = KEEL_ITEM_DERIVED, .offset = at.offset, .value = word.offset, .detail = word.base}, user);
+        visit(&(keel_item){.kind = KEEL_ITEM_DERIVED,
+                           .offset = at.offset,
+                           .value = word.offset,
+                           .detail = word.base},
+              user);
 }
 
 static void walk_pairs(const keel_object *object, keel_item_kind kind, keel_table table,
@@ -60,7 +68,8 @@ static void walk_pairs(const keel_object *object, keel_item_kind kind, keel_tabl
             item.size = item.value - item.value % 4;
             item.value %= 4;
         } else if (kind == KEEL_ITEM_HEADER) {
-            item = (keel_item){.kind = kind, .offset = item.offset - item.value, .size = item.value};
+            item =
+                (keel_item){.kind = kind, .offset = item.offset - item.value, .size = item.value};
         }
         if (kind == KEEL_ITEM_REFS)
             walk_map(object, item, visit, user);
@@ -87,12 +96,9 @@ static void walk_sites(const keel_object *object, keel_item_visitor *visit, void
 void keel_object_walk(const keel_object *object, keel_item_visitor *visit, void *user)
 {
     static const keel_table tables[] = {
-        [KEEL_ITEM_TRAP] = KEEL_TABLE_TRAPS,
-        [KEEL_ITEM_DEPTH] = KEEL_TABLE_DEPTHS,
-        [KEEL_ITEM_DATA] = KEEL_TABLE_DATA,
-        [KEEL_ITEM_HEADER] = KEEL_TABLE_HEADERS,
-        [KEEL_ITEM_POSITION] = KEEL_TABLE_POSITIONS,
-        [KEEL_ITEM_RESUME] = KEEL_TABLE_RESUMES,
+        [KEEL_ITEM_TRAP] = KEEL_TABLE_TRAPS,         [KEEL_ITEM_DEPTH] = KEEL_TABLE_DEPTHS,
+        [KEEL_ITEM_DATA] = KEEL_TABLE_DATA,          [KEEL_ITEM_HEADER] = KEEL_TABLE_HEADERS,
+        [KEEL_ITEM_POSITION] = KEEL_TABLE_POSITIONS, [KEEL_ITEM_RESUME] = KEEL_TABLE_RESUMES,
         [KEEL_ITEM_REFS] = KEEL_TABLE_MAPS,
     };
     walk_functions(object, visit, user);

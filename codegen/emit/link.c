@@ -2,6 +2,7 @@
 #include "emit/link.h"
 
 #include "emit/islands.h"
+#include "emit/subprim_calls.h"
 
 KEEL_INLINE uint32_t offset_of(const keel_unit *unit, uint32_t function)
 {
@@ -45,11 +46,11 @@ static void write_veneers(keel_unit *unit, keel_buffer *b)
 }
 
 /* They take a buffer of their own, as the owner's may hold the next function. */
-static KEEL_COLD void add_veneers(keel_unit *unit)
+static KEEL_COLD void add_apart(keel_unit *unit, void (*write)(keel_unit *unit, keel_buffer *b))
 {
     keel_buffer b = {0};
     if (keel_buffer_init(&b, unit->target, unit->object.features, unit->allocator, &unit->error))
-        write_veneers(unit, &b);
+        write(unit, &b);
     else
         keel_unit_out_of_memory(unit);
     keel_buffer_release(&b);
@@ -69,7 +70,7 @@ void keel_unit_make_way(keel_unit *unit, const keel_buffer *b)
     /* The wait does not count from the function's end, which is yet to shrink. */
     unit->next_look = unit->bytes.count + wait;
     if (wait == 0 && has_risks)
-        add_veneers(unit);
+        add_apart(unit, write_veneers);
 }
 
 /* True if that leaves nothing for placing to do. */
@@ -90,7 +91,10 @@ void keel_unit_link(keel_unit *unit)
 {
     const uint32_t reach = unit->target->branch_reach;
     if (KEEL_UNLIKELY(reach && unit->bytes.count > reach) && risks_of(unit).count)
-        add_veneers(unit);
+        add_apart(unit, write_veneers);
+
+    if (unit->object.machine->subprims.area.size && keel_unit_calls_subprims(unit))
+        add_apart(unit, keel_unit_add_subprim_stubs);
 
     uint32_t kept = 0;
     for (uint32_t i = 0; i < unit->relocs.count; i++) {

@@ -32,7 +32,8 @@ static keel_site bits_site(keel_asm *a, const char *what, keel_reg rd, keel_site
 
 keel_site keel_asm_patchable_word(keel_asm *a, keel_reg rd, uint64_t value, keel_patching patching)
 {
-    return bits_site(a, "patchable_word", rd, (keel_site_spec){.bits = value, .patching = patching});
+    return bits_site(a, "patchable_word", rd,
+                     (keel_site_spec){.bits = value, .patching = patching});
 }
 
 keel_site keel_asm_embedded_ref(keel_asm *a, keel_reg rd, uint64_t value, keel_patching patching)

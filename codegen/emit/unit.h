@@ -16,6 +16,7 @@ typedef struct keel_unit_symbol {
     uint32_t signature;
     uint32_t import; /* its index among the imports, or KEEL_ABSENT */
     uint32_t row;    /* in the table of functions; KEEL_ABSENT until it is defined */
+    keel_subprim_form subprim;
 } keel_unit_symbol;
 
 typedef struct keel_unit {
@@ -113,7 +114,8 @@ KEEL_INLINE keel_callee keel_unit_callee(const keel_unit *unit, keel_symbol symb
 {
     const bool imported = symbol.index < KEEL_FIRST_PLACEHOLDER &&
                           unit->symbols.items[symbol.index].import != KEEL_ABSENT;
-    return (keel_callee){symbol, KEEL_NO_REG, imported};
+    return (keel_callee){symbol, KEEL_NO_REG, imported,
+                         imported ? unit->symbols.items[symbol.index].subprim : KEEL_SUBPRIM_NONE};
 }
 
 /* Makes the references so far to `placeholder` refer to `declared`. */

@@ -75,7 +75,7 @@ static keel_label veneer_to(keel_buffer *b, keel_veneers *veneers, bool is_funct
     keel_buffer_bind(b, veneer);
     keel_buffer_note(b, KEEL_NOTE_DATA, b->cursor, KEEL_DATA_VENEER);
     if (is_function)
-        target->symbol_address(b, scratch, (keel_callee){{index}, KEEL_NO_REG, false});
+        target->symbol_address(b, scratch, (keel_callee){.symbol = {index}, .reg = KEEL_NO_REG});
     else
         target->label_address(b, scratch, (keel_label){index});
     target->tail_call(b, NULL, 0, (keel_callee){.reg = scratch});

@@ -218,7 +218,7 @@ ASM_TEST(misuse, a_32_bit_target_has_an_i64_only_as_the_two_halves_of_a_value_th
                  keel_asm_call_reg_with(as, r, "() -> i64", KEEL_REGS(r, r)));
 }
 
-ASM_TEST(misuse, values_pass_only_by_a_c_signature_with_a_register_for_each)
+ASM_TEST(misuse, values_pass_only_by_a_signature_with_a_register_for_each)
 {
     const keel_reg r = temp(0);
     const keel_symbol f = {0};

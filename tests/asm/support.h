@@ -2,7 +2,7 @@
 #ifndef KEEL_TESTS_ASM_SUPPORT_H
 #define KEEL_TESTS_ASM_SUPPORT_H
 
-#include <keel/asm.h>
+#include <keel/asm_vm.h>
 #include <keel/code.h>
 #include <keel/inspect.h>
 #include <keel/targets.h>

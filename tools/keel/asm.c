@@ -40,7 +40,8 @@ static void add_item(const keel_item *item, void *user)
 
 static bool starts_range(const note *n)
 {
-    return !n->reloc && (n->item.kind == KEEL_ITEM_FUNCTION || n->item.kind == KEEL_ITEM_DATA || n->item.kind == KEEL_ITEM_HEADER);
+    return !n->reloc && (n->item.kind == KEEL_ITEM_FUNCTION || n->item.kind == KEEL_ITEM_DATA ||
+                         n->item.kind == KEEL_ITEM_HEADER);
 }
 
 static uint64_t rank(const note *n)

@@ -57,8 +57,8 @@ KEEL_API keel_symbol keel_asm_import(keel_asm *a, const char *name, const char *
 KEEL_API void keel_asm_begin(keel_asm *a, keel_symbol function);
 
 /* First in a function: makes a frame that keeps those of the `saved` registers that its convention
- * preserves, has `local_bytes` of memory, and is fit to call from. Returns the address of that memory, which is aligned as the
- * stack is. */
+ * preserves, has `local_bytes` of memory, and is fit to call from. Returns the address of that
+ * memory, which is aligned as the stack is. */
 KEEL_API keel_address keel_asm_enter(keel_asm *a, keel_regs saved, uint32_t local_bytes);
 
 /* Undoes the frame, if there is one, and returns. */

@@ -49,8 +49,8 @@ typedef struct keel_item {
 
 typedef void keel_item_visitor(const keel_item *item, void *user);
 
-/* Visits the side tables of an object from the compiler or the assembler: table by table, and within
- * a table by offset, or for sites by number. */
+/* Visits the side tables of an object from the compiler or the assembler: table by table, and
+ * within a table by offset, or for sites by number. */
 KEEL_API void keel_object_walk(const keel_object *object, keel_item_visitor *visit, void *user);
 
 KEEL_END_DECLS

@@ -5,24 +5,9 @@
 
 #include <keel/asm.h>
 #include <keel/code.h>
+#include <keel/sites.h>
 
 KEEL_BEGIN_DECLS
-
-/* An object's sites count from 0, in the order in which they are asked for. */
-typedef struct keel_site {
-    uint32_t index;
-} keel_site;
-
-typedef enum keel_patching {
-    KEEL_PATCH_LIVE,    /* at any time, so it is a word in a pool, which changes in one store */
-    KEEL_PATCH_STOPPED, /* only while no thread is running the site, so it may take any form */
-} keel_patching;
-
-typedef enum keel_site_use {
-    KEEL_SITE_WORD,
-    KEEL_SITE_REF,  /* a collector visits it */
-    KEEL_SITE_CODE, /* the address of code, which follows that code when it moves */
-} keel_site_use;
 
 /* How constants and sites are loaded from now on, where the target has that form. It lasts through
  * a reset. */
@@ -64,25 +49,8 @@ KEEL_API keel_status keel_code_read(const keel_code *code, keel_site site, uint6
 
 /* ---- In memory that the VM owns ---- */
 
-/* All that is needed to patch a site, so it may outlive its object. Offsets count from the object's
- * first byte. */
-typedef struct keel_site_info {
-    uint32_t start;  /* of the instruction that loads the word, or the first of them */
-    uint32_t offset; /* of the `size` bytes that a patch changes */
-    uint32_t size;
-    const keel_machine *machine;
-    const keel_reloc_kind *kind; /* how instructions hold the word; NULL if it is in a pool */
-} keel_site_info;
-
-KEEL_API keel_status keel_object_site(const keel_object *object, keel_site site,
-                                      keel_site_info *info, keel_error *error);
 KEEL_API keel_status keel_code_site(const keel_code *code, keel_site site, keel_site_info *info,
                                     keel_error *error);
-
-/* `bytes` is a copy of the object's, aligned as it asks. The caller flushes what a write changes.
- */
-KEEL_API void keel_site_write(const keel_site_info *info, uint8_t *bytes, uint64_t value);
-KEEL_API uint64_t keel_site_read(const keel_site_info *info, const uint8_t *bytes);
 
 KEEL_END_DECLS
 
