@@ -1,5 +1,5 @@
 /* The names of types, and signatures as text. */
-#include <keel/type.h>
+#include <keel/c_type.h>
 
 #include <string.h>
 
@@ -25,12 +25,40 @@ keel_type keel_type_named(const char *name, size_t length)
     return KEEL_VOID;
 }
 
+static const char *const c_names[] = {"i8", "u8", "i16", "u16", "u32", "bool", "{", "}", "..."};
+
+keel_type keel_entry_named(const char *name, size_t length)
+{
+    for (size_t i = 0; i < KEEL_COUNT(c_names); i++)
+        if (strlen(c_names[i]) == length && memcmp(name, c_names[i], length) == 0)
+            return (keel_type)(KEEL_I8 + i);
+    return keel_type_named(name, length);
+}
+
+static bool are_plain(const keel_type *entries, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        if (entries[i] == KEEL_VOID || entries[i] >= KEEL_TYPE_COUNT)
+            return false;
+    return true;
+}
+
+bool keel_signature_is_plain(const keel_signature *signature)
+{
+    return are_plain(signature->params, signature->param_count) &&
+           are_plain(signature->results, signature->result_count);
+}
+
+/* ---- Reading ---- */
+
 typedef struct reader {
     const char *text;
     const char *at;
     keel_type *storage;
     size_t capacity;
     size_t count;
+    uint32_t depth; /* of the structs that are open */
+    bool is_plain;
     keel_error *error;
 } reader;
 
@@ -58,20 +86,71 @@ KEEL_INLINE bool take(reader *r, const char *token)
     return true;
 }
 
+KEEL_INLINE keel_status add(reader *r, keel_type entry)
+{
+    if (r->count == r->capacity)
+        return reject(r, KEEL_LIMIT, "too many types");
+    r->storage[r->count++] = entry;
+    return KEEL_OK;
+}
+
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+/* Reads what follows an opening bracket. */
+static keel_status read_length(reader *r)
+{
+    skip_spaces(r);
+    keel_status status =
+        is_digit(*r->at) ? KEEL_OK : reject(r, KEEL_MALFORMED, "expected a length");
+    for (; status == KEEL_OK && is_digit(*r->at); r->at++)
+        status = add(r, (keel_type)(KEEL_DIGIT + (*r->at - '0')));
+    return status != KEEL_OK || take(r, "]") ? status : reject(r, KEEL_MALFORMED, "expected ']'");
+}
+
+static keel_status read_type(reader *r);
+
+/* Reads what follows an opening brace. */
+static keel_status read_struct(reader *r)
+{
+    if (++r->depth > KEEL_MAX_STRUCT_DEPTH)
+        return reject(r, KEEL_LIMIT, "structs are nested too deeply");
+    keel_status status = add(r, KEEL_STRUCT);
+    do {
+        if (status == KEEL_OK)
+            status = read_type(r);
+        if (status == KEEL_OK && take(r, "["))
+            status = read_length(r);
+    } while (status == KEEL_OK && take(r, ","));
+    r->depth--;
+    if (status != KEEL_OK)
+        return status;
+    return take(r, "}") ? add(r, KEEL_STRUCT_END)
+                        : reject(r, KEEL_MALFORMED, "expected ',' or '}'");
+}
+
 static keel_status read_type(reader *r)
 {
     skip_spaces(r);
     const char *end = r->at;
-    while ((*end >= 'a' && *end <= 'z') || (*end >= '0' && *end <= '9'))
+    while ((*end >= 'a' && *end <= 'z') || is_digit(*end))
         end++;
     keel_type type = keel_type_named(r->at, (size_t)(end - r->at));
-    if (type == KEEL_VOID)
-        return reject(r, KEEL_MALFORMED, "expected a type");
-    if (r->count == r->capacity)
-        return reject(r, KEEL_LIMIT, "too many types");
-    r->storage[r->count++] = type;
+    if (KEEL_UNLIKELY(type == KEEL_VOID)) {
+        r->is_plain = false;
+        if (take(r, "{"))
+            return read_struct(r);
+        if (take(r, "..."))
+            return add(r, KEEL_ELLIPSIS);
+        type = keel_entry_named(r->at, (size_t)(end - r->at));
+        if (type == KEEL_VOID)
+            return reject(r, KEEL_MALFORMED, "expected a type");
+    }
+    const keel_status status = add(r, type);
     r->at = end;
-    return KEEL_OK;
+    return status;
 }
 
 /* Reads what follows an opening parenthesis. */
@@ -81,7 +160,7 @@ static keel_status read_list(reader *r)
         return KEEL_OK;
     size_t first = r->count;
     do {
-        if (r->count - first == KEEL_MAX_ARITY)
+        if (r->count - first >= KEEL_MAX_ARITY)
             return reject(r, KEEL_LIMIT, "too many types");
         keel_status status = read_type(r);
         if (status != KEEL_OK)
@@ -95,7 +174,7 @@ keel_status keel_signature_read(const char *text, keel_type *storage, size_t cap
 {
     if (!text)
         return keel_fail(error, KEEL_INVALID, "the signature is NULL");
-    reader r = {.text = text, .at = text, .capacity = capacity, .error = error};
+    reader r = {.text = text, .at = text, .capacity = capacity, .is_plain = true, .error = error};
     r.storage = storage;
 
     keel_conv conv = KEEL_CONV_C;
@@ -111,17 +190,24 @@ keel_status keel_signature_read(const char *text, keel_type *storage, size_t cap
     skip_spaces(&r);
     if (*r.at)
         return reject(&r, KEEL_MALFORMED, "expected the end");
-    if (conv == KEEL_CONV_C && r.count - param_count > 1)
+    if (r.is_plain && conv == KEEL_CONV_C && r.count - param_count > 1)
         return reject(&r, KEEL_INVALID, "the C convention has one result at most");
-    *signature = (keel_signature){
+    const keel_signature read = {
         .params = storage,
         .results = param_count ? storage + param_count : storage,
         .param_count = (uint32_t)param_count,
         .result_count = (uint32_t)(r.count - param_count),
         .conv = conv,
     };
-    return KEEL_OK;
+    status = r.is_plain ? KEEL_OK : keel_signature_check(&read, error);
+    if (status == KEEL_OK)
+        *signature = read;
+    else
+        keel_error_locate(error, "signature \"%.200s\"", text);
+    return status;
 }
+
+/* ---- Writing ---- */
 
 typedef struct writer {
     char *text;
@@ -137,30 +223,64 @@ static void put(writer *w, const char *text)
     }
 }
 
-static void put_list(writer *w, const keel_type *types, uint32_t count)
+static const char *name_of(keel_type entry)
+{
+    return entry >= KEEL_I8 && entry <= KEEL_ELLIPSIS ? c_names[entry - KEEL_I8]
+                                                      : keel_type_name(entry);
+}
+
+static void put_entries(writer *w, const keel_type *entries, uint32_t count)
+{
+    keel_type last = KEEL_STRUCT;
+    for (uint32_t i = 0; i < count; last = entries[i++]) {
+        const keel_type entry = entries[i];
+        if (KEEL_UNLIKELY(keel_is_digit(entry))) {
+            put(w, keel_is_digit(last) ? "" : "[");
+            put(w, (const char[]){(char)('0' + (entry - KEEL_DIGIT)), '\0'});
+            continue;
+        }
+        if (KEEL_UNLIKELY(keel_is_digit(last)))
+            put(w, "]");
+        if (last != KEEL_STRUCT && entry != KEEL_STRUCT_END)
+            put(w, ", ");
+        put(w, name_of(entry));
+    }
+}
+
+static void put_list(writer *w, const keel_type *entries, uint32_t count)
 {
     put(w, "(");
-    for (uint32_t i = 0; i < count; i++) {
-        if (i > 0)
-            put(w, ", ");
-        put(w, keel_type_name(types[i]));
-    }
+    put_entries(w, entries, count);
     put(w, ")");
+}
+
+static size_t finish(const writer *w)
+{
+    if (w->size > 0)
+        w->text[w->length < w->size ? w->length : w->size - 1] = '\0';
+    return w->length;
+}
+
+size_t keel_entries_write(const keel_type *entries, uint32_t count, char *text, size_t size)
+{
+    writer w = {.size = size};
+    w.text = text;
+    put_entries(&w, entries, count);
+    return finish(&w);
 }
 
 size_t keel_signature_write(const keel_signature *signature, char *text, size_t size)
 {
-    writer w = {.text = text, .size = size};
+    writer w = {.size = size};
+    w.text = text;
     if (signature->conv == KEEL_CONV_KEEL)
         put(&w, "keel ");
     put_list(&w, signature->params, signature->param_count);
     if (signature->result_count > 0)
         put(&w, " -> ");
-    if (signature->result_count == 1)
-        put(&w, keel_type_name(signature->results[0]));
-    else if (signature->result_count > 1)
+    if (signature->result_count > 1 && signature->results[0] != KEEL_STRUCT)
         put_list(&w, signature->results, signature->result_count);
-    if (size > 0)
-        text[w.length < size ? w.length : size - 1] = '\0';
-    return w.length;
+    else
+        put_entries(&w, signature->results, signature->result_count);
+    return finish(&w);
 }

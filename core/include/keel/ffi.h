@@ -21,6 +21,17 @@ static inline ffi_type *keel_ffi_type(keel_type type)
         return &ffi_type_float;
     case KEEL_F64:
         return &ffi_type_double;
+    case KEEL_I8:
+        return &ffi_type_sint8;
+    case KEEL_U8:
+    case KEEL_BOOL:
+        return &ffi_type_uint8;
+    case KEEL_I16:
+        return &ffi_type_sint16;
+    case KEEL_U16:
+        return &ffi_type_uint16;
+    case KEEL_U32:
+        return &ffi_type_uint32;
     default:
         return &ffi_type_pointer;
     }

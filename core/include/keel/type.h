@@ -15,7 +15,19 @@ typedef enum __attribute__((packed)) keel_type {
     KEEL_F64,
     KEEL_PTR, /* an integer as wide as the target's word */
     KEEL_REF, /* a word, perhaps tagged or immediate, that a collector may move */
-    KEEL_TYPE_COUNT
+    KEEL_TYPE_COUNT,
+
+    /* No value has the rest. They are entries of a C signature: see docs/abi.md. */
+    KEEL_I8 = 32, /* an i32 holds each of these six */
+    KEEL_U8,
+    KEEL_I16,
+    KEEL_U16,
+    KEEL_U32,
+    KEEL_BOOL,
+    KEEL_STRUCT, /* its members follow, and then KEEL_STRUCT_END */
+    KEEL_STRUCT_END,
+    KEEL_ELLIPSIS,    /* the parameters after it are variadic */
+    KEEL_DIGIT = '0', /* plus 0 to 9. Digits after a member make it an array of that length. */
 } keel_type;
 
 typedef enum __attribute__((packed)) keel_conv {
@@ -25,10 +37,13 @@ typedef enum __attribute__((packed)) keel_conv {
 } keel_conv;
 
 enum {
-    KEEL_MAX_ARITY = 65535 /* of the parameters, and of the results */
+    KEEL_MAX_ARITY = 65535,        /* of the parameters, and of the results */
+    KEEL_MAX_STRUCT_BYTES = 65535, /* of a signature's structs together, with words of 8 bytes */
+    KEEL_MAX_STRUCT_DEPTH = 16,
 };
 
-/* As text: "(i32, ptr) -> i64", "()", "keel (f64) -> (f64, i32)". C is the default convention. */
+/* As text: "(i32, ptr) -> i64", "()", "keel (f64) -> (f64, i32)". C is the default convention.
+ * It also has "(u8, {f32[3], i16}) -> bool" and "(ptr, ..., f64)"; the counts are of entries. */
 typedef struct keel_signature {
     const keel_type *params;
     const keel_type *results;
@@ -54,12 +69,16 @@ KEEL_INLINE uint32_t keel_type_size(keel_type type, uint32_t word_size)
     return type == KEEL_I32 || type == KEEL_F32 ? 4 : 8;
 }
 
-/* Reads a signature. Its types go into `storage`; strlen(text) / 3 of them is always enough. */
+/* Reads and checks a signature. Its entries go into `storage`. strlen(text) of them is always
+ * enough, and a third of that if it has no struct. */
 KEEL_API keel_status keel_signature_read(const char *text, keel_type *storage, size_t capacity,
                                          keel_signature *signature, keel_error *error);
 
 /* Writes the one canonical text of a signature as snprintf does, and returns its length. */
 KEEL_API size_t keel_signature_write(const keel_signature *signature, char *text, size_t size);
+
+/* Whether each entry is the type of a value. */
+KEEL_API bool keel_signature_is_plain(const keel_signature *signature);
 
 KEEL_END_DECLS
 
