@@ -398,6 +398,19 @@ KEEL_INLINE bool keel_eval_cond(keel_cond cond, keel_type type, uint64_t a, uint
     }
 }
 
+/* One of KEEL_OVERFLOW_CONDS. */
+KEEL_INLINE bool keel_eval_overflow(keel_cond cond, keel_type type, uint64_t a, uint64_t b)
+{
+    const int64_t x = keel_eval_signed(type, a);
+    const int64_t y = keel_eval_signed(type, b);
+    const keel_op op = keel_cond_op(cond);
+    int64_t result = 0;
+    const bool wraps = op == KEEL_OP_ADD   ? __builtin_add_overflow(x, y, &result)
+                       : op == KEEL_OP_SUB ? __builtin_sub_overflow(x, y, &result)
+                                           : __builtin_mul_overflow(x, y, &result);
+    return (!wraps && result == keel_eval_signed(type, (uint64_t)result)) == keel_cond_fits(cond);
+}
+
 /* The value of a load that has read `raw`, zero-extended. */
 KEEL_INLINE uint64_t keel_eval_loaded(keel_op op, keel_type type, uint64_t raw)
 {

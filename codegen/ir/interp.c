@@ -6,6 +6,8 @@
 #include "ir/interp_call.h"
 #include "ir/interp_guard.h"
 
+#include <keel/ir_exits.h>
+
 enum {
     WORD_SIZE = sizeof(void *),
     SMALLEST_PAGE = 4096,
@@ -82,6 +84,21 @@ static KEEL_COLD keel_status trap(keel_invocation *invocation, keel_cause cause,
 {
     invocation->cause = cause;
     invocation->trap_pc = (uintptr_t)ip;
+    return KEEL_TRAPPED;
+}
+
+/* A throw goes back through the frames as a trap does, until it meets its own. */
+static __attribute__((noinline)) keel_status start_throw(keel_activation *activation,
+                                                         const keel_interp_frame *frame,
+                                                         const keel_catcher *catcher)
+{
+    const keel_interp_frame *target = frame->caller;
+    while (target && (uintptr_t)target != catcher->sp)
+        target = target->caller;
+    if (!target)
+        return keel_interp_refuse_throw(activation, frame);
+    copy_pins(&target->cells[KEEL_FIRST_PIN], &frame->cells[KEEL_FIRST_PIN]);
+    activation->thrown_to = target;
     return KEEL_TRAPPED;
 }
 
@@ -261,6 +278,24 @@ enum {
                   guarded_reversed_##name##_##handler)
 #define STORE_ENTRIES LOAD_ENTRIES
 
+#define ATOMIC_CODE(type, word)                                                                 \
+    atomic_load_##type : CELL(1) = __atomic_load_n((const word *)ADDRESS(), __ATOMIC_RELAXED);  \
+    NEXT(5);                                                                                    \
+    atomic_store_##type : __atomic_store_n((word *)ADDRESS(), (word)CELL(1), __ATOMIC_RELAXED); \
+    NEXT(5);                                                                                    \
+    compare_swap_##type:                                                                        \
+    {                                                                                           \
+        word found = (word)CELL(4);                                                             \
+        __atomic_compare_exchange_n((word *)(uintptr_t)CELL(2), &found, (word)CELL(3), false,   \
+                                    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);                        \
+        CELL(1) = found;                                                                        \
+        NEXT(5);                                                                                \
+    }
+#define ATOMIC_ENTRIES(type)                              \
+    AT(KEEL_VERB_ATOMIC_LOAD, type, atomic_load_##type)   \
+    AT(KEEL_VERB_ATOMIC_STORE, type, atomic_store_##type) \
+    AT(KEEL_VERB_COMPARE_SWAP, type, compare_swap_##type)
+
 #define OP_CODE(name, text, shape, types, result) FOR_##types(CODE, shape, name)
 #define OP_ENTRIES(name, text, shape, types, result) FOR_##types(ENTRY, shape, name)
 #define TEST_CODE(name, text, types) FOR_##types(CODE, COND, name)
@@ -285,6 +320,16 @@ static keel_status run(keel_activation *activation, keel_interp_frame *frame)
         AT(KEEL_VERB_CALL_INDIRECT, VOID, call_indirect)
         AT(KEEL_VERB_RET, VOID, ret)
         AT(KEEL_VERB_TRAP, VOID, explicit_trap)
+        AT(KEEL_VERB_CLEAR_SLOTS, VOID, clear_slots)
+        AT(KEEL_VERB_STACK_POINTER, VOID, stack_pointer)
+        AT(KEEL_VERB_SITE, VOID, site)
+        AT(KEEL_VERB_OVERFLOW, I32, overflow_32)
+        AT(KEEL_VERB_OVERFLOW, I64, overflow_64)
+        AT(KEEL_VERB_FENCE, VOID, fence)
+        AT(KEEL_VERB_LINK_CATCH, VOID, link_catch)
+        AT(KEEL_VERB_THROW, VOID, throw_to_catcher)
+        ATOMIC_ENTRIES(I32)
+        ATOMIC_ENTRIES(PTR)
         KEEL_IR_OPS(OP_ENTRIES)
         KEEL_CONDS(TEST_ENTRIES)
     };
@@ -313,6 +358,7 @@ enter : {
             probe(more);
         uint8_t *memory = __builtin_alloca(more + FRAME_ALIGNMENT);
         cells = (uint64_t *)(memory + -(uintptr_t)memory % FRAME_ALIGNMENT);
+        frame->cells = cells;
         capacity = more;
         cells[KEEL_ZERO_CELL] = 0;
         copy_pins(&cells[KEEL_FIRST_PIN], pins);
@@ -333,6 +379,8 @@ enter : {
 
     KEEL_IR_OPS(OP_CODE)
     KEEL_CONDS(TEST_CODE)
+    ATOMIC_CODE(I32, uint32_t)
+    ATOMIC_CODE(PTR, uintptr_t)
 
 constant:
     CELL(1) = CONSTANT(2);
@@ -357,6 +405,33 @@ symbol_address:
 import_address:
     CELL(1) = ((const uintptr_t *)(uintptr_t)frame->code->cells)[WORD(2)];
     NEXT(3);
+
+clear_slots:
+    memset((uint8_t *)&cells[HEADER(SLOTS)] + WORD(1), 0, WORD(2));
+    NEXT(3);
+
+stack_pointer:
+    CELL(1) = (uintptr_t)cells;
+    NEXT(2);
+
+site:
+    CELL(1) =
+        __atomic_load_n((const uintptr_t *)keel_interp_site_word((uintptr_t)ip), __ATOMIC_ACQUIRE);
+    NEXT(5);
+
+fence:
+    __sync_synchronize();
+    NEXT(1);
+
+overflow_32:
+    if (keel_eval_overflow((keel_cond)keel_interp_detail(ip), KEEL_I32, CELL(2), CELL(3)))
+        JUMP(1);
+    NEXT(4);
+
+overflow_64:
+    if (keel_eval_overflow((keel_cond)keel_interp_detail(ip), KEEL_I64, CELL(2), CELL(3)))
+        JUMP(1);
+    NEXT(4);
 
 jump:
     JUMP(1);
@@ -401,11 +476,16 @@ pass_arguments : {
         callee.pins = &cells[KEEL_FIRST_PIN];
         status = run(activation, &callee);
     }
-    if (KEEL_UNLIKELY(status != KEEL_OK))
+    if (KEEL_UNLIKELY(status != KEEL_OK) && activation->thrown_to != frame)
         return status;
 
+    ip = frame->call; /* the code may have moved */
     uint32_t result_count = WORD(KEEL_CALL_WORD_RESULTS);
     ip += 4 * (size_t)WORD(KEEL_CALL_WORD_PARAMS);
+    if (KEEL_UNLIKELY(status != KEEL_OK)) {
+        activation->thrown_to = NULL;
+        NEXT(KEEL_CALL_WORD_VALUES + result_count);
+    }
     for (uint32_t i = 0; i < result_count; i++)
         TYPED_CELL(i) = values[i];
     NEXT(KEEL_CALL_WORD_VALUES + result_count);
@@ -417,6 +497,14 @@ ret:
     if (HEADER(CONV) == KEEL_CONV_KEEL)
         copy_pins(frame->pins, &cells[KEEL_FIRST_PIN]);
     return KEEL_OK;
+
+link_catch:
+    ((keel_catcher *)(uintptr_t)CELL(1))->sp = (uintptr_t)frame;
+    NEXT(2);
+
+throw_to_catcher:
+    frame->call = ip;
+    return start_throw(activation, frame, (const keel_catcher *)(uintptr_t)CELL(1));
 
 explicit_trap:
     return trap(invocation, WORD(1), ip);
@@ -434,6 +522,7 @@ static keel_status run_guarded(keel_activation *activation, keel_interp_frame *f
 keel_status keel_interp_run(keel_activation *activation, keel_interp_frame *frame)
 {
     keel_invocation *invocation = activation->invocation;
+    activation->thrown_to = NULL;
     keel_status status = run_guarded(activation, frame);
     if (status != KEEL_TRAPPED)
         invocation->trap_pc = 0;

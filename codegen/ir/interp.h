@@ -6,11 +6,8 @@
 
 #include <keel/invoke.h>
 
-/* Appends a finished function to an object's bytes, which end on a multiple of 16, in a form that
- * holds no address. Reports through keel_fn_fail. */
-void keel_interp_encode(keel_fn *fn, keel_bytes *bytes);
-
-/* Adds a finished function to its object. `flags` are keel_function_flags. */
+/* Adds a finished function to its object. `flags` are keel_function_flags. Reports through
+ * keel_fn_fail. */
 void keel_interp_compile(keel_fn *fn, uint32_t flags);
 
 /* Runs the call that `frame` describes (code/activation.h) on the running stack. A trap's cause and

@@ -7,14 +7,27 @@
 
 #include <inttypes.h>
 
+static const char *name_of(const keel_activation *activation, const keel_interp_frame *frame)
+{
+    keel_function_info info = {.name = ""};
+    keel_heap_lookup(activation->heap, (uintptr_t)frame->call, &info);
+    return info.name;
+}
+
 keel_status keel_interp_refuse_call(const keel_activation *activation,
                                     const keel_interp_frame *caller, keel_addr callee,
                                     const char *reason)
 {
-    keel_function_info info = {.name = ""};
-    keel_heap_lookup(activation->heap, (uintptr_t)caller->call, &info);
     return keel_fail(activation->error, KEEL_INVALID, "%s: the function at 0x%" PRIx64 " %s",
-                     info.name, callee, reason);
+                     name_of(activation, caller), callee, reason);
+}
+
+keel_status keel_interp_refuse_throw(const keel_activation *activation,
+                                     const keel_interp_frame *thrower)
+{
+    return keel_fail(activation->error, KEEL_INVALID,
+                     "%s: throw: no call of this invocation is linked to the catcher",
+                     name_of(activation, thrower));
 }
 
 /* Of the arguments and then the results. */

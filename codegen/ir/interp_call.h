@@ -19,6 +19,10 @@ KEEL_COLD keel_status keel_interp_refuse_call(const keel_activation *activation,
                                               const keel_interp_frame *caller, keel_addr callee,
                                               const char *reason);
 
+/* The same for a throw, at `call`, that no frame of the invocation catches. */
+KEEL_COLD keel_status keel_interp_refuse_throw(const keel_activation *activation,
+                                               const keel_interp_frame *thrower);
+
 /* Makes the call that `caller` stands at, with results over the arguments in `values`, and returns
  * how it ended. But if the callee is interpreted, it only sets `interpreted` to the callee's code.
  */

@@ -2,6 +2,13 @@
 #include "code/tables.h"
 #include "ir/interp.h"
 #include "ir/interp_format.h"
+#include "ir/interp_roots.h"
+
+enum {
+    FUNCTION_ALIGNMENT = 16,
+    /* A ref is the low word of its cell. */
+    LOW_WORD = KEEL_HOST_ORDER == KEEL_BIG_ENDIAN ? sizeof(uint64_t) - sizeof(uintptr_t) : 0,
+};
 
 typedef struct name_state {
     uint32_t cell;     /* 0 for a local value that holds none at present */
@@ -14,10 +21,17 @@ typedef struct target_word {
     uint32_t block;
 } target_word;
 
+/* A call, which is waiting for its stack map until the frame is laid out. */
+typedef struct safepoint {
+    uint32_t at;
+    uint32_t roots; /* a list of keel_interp_roots */
+} safepoint;
+
 typedef KEEL_ARRAY(uint32_t) cell_list;
 
 typedef struct encoder {
     keel_fn *fn;
+    keel_unit *unit;
     keel_bytes *bytes;
     name_state *names;
     uint32_t *block_starts;
@@ -29,6 +43,11 @@ typedef struct encoder {
     uint32_t cell_count;
     uint32_t variable_count;
     uint32_t outgoing_count;
+    keel_interp_roots roots;
+    KEEL_ARRAY(safepoint) safepoints;
+    KEEL_ARRAY(keel_ref_run) runs;
+    uint32_t ref_slots_start; /* these two span the slots that hold refs */
+    uint32_t ref_slots_end;
     bool out_of_memory;
 } encoder;
 
@@ -97,6 +116,14 @@ static bool is_constant(const encoder *e, keel_name name)
     return e->fn->names.items[name].kind == KEEL_NAME_CONSTANT;
 }
 
+/* Whether it is in every stack map, and so has a cell to itself that is never garbage. */
+static bool is_lasting_root(const encoder *e, keel_name name)
+{
+    const keel_name_info *info = &e->fn->names.items[name];
+    return name >= e->roots.first_lasting && info->type == KEEL_REF &&
+           info->kind >= KEEL_NAME_LOCAL && info->kind <= KEEL_NAME_VARIABLE;
+}
+
 static void put_constant(encoder *e, uint32_t cell, keel_name constant)
 {
     keel_type type = e->fn->names.items[constant].type;
@@ -117,7 +144,7 @@ static uint32_t read_cell(encoder *e, keel_name name)
         return cell;
     }
     name_state *state = &e->names[name];
-    if (info->kind == KEEL_NAME_LOCAL && state->last_use == e->insn) {
+    if (info->kind == KEEL_NAME_LOCAL && state->last_use == e->insn && !is_lasting_root(e, name)) {
         state->last_use = 0; /* in case it is an operand twice */
         push(e, &e->dying, state->cell);
     }
@@ -145,25 +172,13 @@ static keel_signature callee_signature(const keel_fn *fn, const keel_insn *call)
                              (keel_sig){fn->lists.items[call->index + KEEL_CALL_SIG]});
 }
 
-static void note_uses(encoder *e, const keel_name *names, uint32_t count, uint32_t insn)
-{
-    for (uint32_t i = 0; i < count; i++)
-        e->names[names[i]].last_use = insn;
-}
-
-static void find_last_uses(encoder *e, const keel_signature *own)
+static void find_last_uses(encoder *e)
 {
     const keel_fn *fn = e->fn;
     for (uint32_t i = 0; i < fn->insns.count; i++) {
         const keel_insn *insn = &fn->insns.items[i];
-        note_uses(e, insn->in, KEEL_COUNT(insn->in), i);
-        if (insn->op == KEEL_INSN_SELECT)
-            note_uses(e, &insn->index, 1, i);
-        else if (insn->op == KEEL_INSN_RET && own->result_count > 0)
-            note_uses(e, &fn->lists.items[insn->index], own->result_count, i);
-        else if (insn->op == KEEL_INSN_CALL || insn->op == KEEL_INSN_TAIL_CALL)
-            note_uses(e, &fn->lists.items[insn->index + KEEL_CALL_ARGS],
-                      callee_signature(fn, insn).param_count, i);
+        for (uint32_t n = 0, count = keel_read_total(fn, insn); n < count; n++)
+            e->names[keel_name_read(fn, insn, n)].last_use = i;
     }
 }
 
@@ -175,11 +190,15 @@ static void give_cells_to(encoder *e, keel_name_kind kind)
     }
 }
 
-/* All but the local values keep one cell throughout. The variables are together, to be zeroed. */
+/* All but the local values keep one cell throughout. The lasting roots and the variables are
+ * together, to be zeroed. */
 static void give_lasting_cells(encoder *e, const keel_signature *own)
 {
     for (; e->cell_count < KEEL_FIRST_PARAM + own->param_count; e->cell_count++)
         e->names[e->cell_count].cell = e->cell_count;
+    for (keel_name name = e->roots.first_lasting; name < e->fn->names.count; name++)
+        if (e->names[name].cell == 0 && is_lasting_root(e, name))
+            e->names[name].cell = e->cell_count++;
     give_cells_to(e, KEEL_NAME_VARIABLE);
     e->variable_count = e->cell_count - KEEL_FIRST_PARAM - own->param_count;
     give_cells_to(e, KEEL_NAME_SHARED);
@@ -237,6 +256,19 @@ static void encode_binary(encoder *e, const keel_insn *insn)
     put_pair(e, &pair);
 }
 
+static keel_type atomic_type(keel_type type)
+{
+    return keel_type_size(type, sizeof(void *)) == 4 ? KEEL_I32 : KEEL_PTR;
+}
+
+/* Any other access may be made a byte at a time. */
+static bool is_atomic_access(const keel_insn *insn)
+{
+    return (insn->flags & ~KEEL_MERGED_LATE) == KEEL_MEM_VOLATILE &&
+           (insn->op == KEEL_OP_LOAD || insn->op == KEEL_OP_STORE) &&
+           keel_type_size(insn->type, sizeof(void *)) <= sizeof(void *);
+}
+
 static void encode_access(encoder *e, const keel_insn *insn, bool is_store)
 {
     uint32_t mode = insn->flags & KEEL_MEM_MAY_TRAP ? KEEL_MODE_GUARDED : KEEL_MODE_NATIVE;
@@ -247,11 +279,48 @@ static void encode_access(encoder *e, const keel_insn *insn, bool is_store)
     uint32_t base = read_cell(e, insn->in[0]);
     uint32_t index = read_cell(e, insn->in[1]);
     uint32_t value = is_store ? read_cell(e, insn->in[2]) : result_cell(e, insn);
-    put_verb(e, KEEL_ACCESS_VERB(insn->op, mode), insn->type, insn->detail);
+    if (is_atomic_access(insn))
+        put_verb(e, is_store ? KEEL_VERB_ATOMIC_STORE : KEEL_VERB_ATOMIC_LOAD,
+                 atomic_type(insn->type), insn->detail);
+    else
+        put_verb(e, KEEL_ACCESS_VERB(insn->op, mode), insn->type, insn->detail);
     put(e, value);
     put(e, base);
     put(e, index);
     put(e, insn->index);
+}
+
+static void encode_compare_swap(encoder *e, const keel_insn *insn)
+{
+    uint32_t cells[KEEL_COUNT(insn->in)];
+    for (size_t i = 0; i < KEEL_COUNT(cells); i++)
+        cells[i] = read_cell(e, insn->in[i]);
+    put_verb(e, KEEL_VERB_COMPARE_SWAP, atomic_type(insn->type), 0);
+    put(e, result_cell(e, insn));
+    for (size_t i = 0; i < KEEL_COUNT(cells); i++)
+        put(e, cells[i]);
+}
+
+static void encode_site(encoder *e, const keel_insn *insn)
+{
+    const keel_site_spec *spec = &e->fn->sites.items[insn->index];
+    const uint32_t start = e->bytes->count;
+    const uint32_t word = (uint32_t)keel_interp_site_word(start);
+    put_verb(e, KEEL_VERB_SITE, KEEL_VOID, 0);
+    put(e, result_cell(e, insn));
+    for (uint32_t i = 0; i < 3; i++)
+        put(e, 0);
+    if (e->out_of_memory)
+        return;
+    keel_write(e->bytes->items + word, sizeof(uintptr_t), KEEL_HOST_ORDER, spec->bits);
+    keel_unit_note_site(e->unit, word, spec);
+}
+
+static void encode_with_catcher(encoder *e, const keel_insn *insn, keel_verb verb)
+{
+    uint32_t catcher = read_cell(e, insn->in[0]);
+    put_verb(e, verb, KEEL_VOID, 0);
+    put(e, catcher);
 }
 
 /* Puts the first word of a comparison or a branch. Its second word and the pair come next. */
@@ -274,11 +343,28 @@ static void encode_compare(encoder *e, const keel_insn *insn)
     put_pair(e, &pair);
 }
 
+static operand_pair begin_overflow_test(encoder *e, const keel_insn *insn)
+{
+    operand_pair pair = {.a = read_cell(e, insn->in[0])};
+    pair.b = read_cell(e, insn->in[1]);
+    put_verb(e, KEEL_VERB_OVERFLOW,
+             keel_type_size(insn->type, sizeof(void *)) == 4 ? KEEL_I32 : KEEL_I64, insn->detail);
+    return pair;
+}
+
 static void encode_branch(encoder *e, const keel_insn *insn)
 {
-    operand_pair pair = begin_test(e, insn, insn->detail, KEEL_VERB_BRANCH);
+    operand_pair pair = insn->detail < KEEL_COND_COUNT
+                            ? begin_test(e, insn, insn->detail, KEEL_VERB_BRANCH)
+                            : begin_overflow_test(e, insn);
     put_target(e, insn->index);
     put_pair(e, &pair);
+}
+
+static void put_jump(encoder *e, uint32_t block)
+{
+    put_verb(e, KEEL_VERB_JUMP, KEEL_VOID, 0);
+    put_target(e, block);
 }
 
 static void put_trap(encoder *e, keel_cause cause)
@@ -370,6 +456,16 @@ static void put_typed_operands(encoder *e, const keel_type *types)
         put(e, e->operands.items[i] * 8 + types[i]);
 }
 
+/* After the call's first word, which is where a frame that stands at it has its pc. */
+static void note_safepoint(encoder *e)
+{
+    const safepoint here = {e->bytes->count, e->roots.at_call ? e->roots.at_call[e->insn] : 0};
+    const bool has_roots =
+        here.roots || e->ref_slots_end || e->roots.first_lasting < e->fn->names.count;
+    if (has_roots && !KEEL_PUSH(e->fn->allocator, e->safepoints, here))
+        e->out_of_memory = true;
+}
+
 static void encode_call(encoder *e, const keel_insn *insn, bool is_tail)
 {
     keel_signature signature = callee_signature(e->fn, insn);
@@ -388,6 +484,8 @@ static void encode_call(encoder *e, const keel_insn *insn, bool is_tail)
     put_verb(e, verb, KEEL_VOID,
              (is_tail ? KEEL_CALL_IS_TAIL : 0U) |
                  (signature.conv == KEEL_CONV_KEEL ? KEEL_CALL_IS_KEEL : 0U));
+    if (!is_tail)
+        note_safepoint(e);
     put(e, callee);
     put(e, signature.param_count);
     put(e, signature.result_count);
@@ -440,6 +538,30 @@ static void encode_insn(encoder *e, const keel_insn *insn, const keel_signature 
         if (!is_constant(e, insn->in[0]))
             read_cell(e, insn->in[0]);
         break;
+    case KEEL_INSN_LINK_CATCH:
+        encode_with_catcher(e, insn, KEEL_VERB_LINK_CATCH);
+        break;
+    case KEEL_INSN_THROW:
+        encode_with_catcher(e, insn, KEEL_VERB_THROW);
+        break;
+    case KEEL_INSN_STACK_POINTER:
+        put_verb(e, KEEL_VERB_STACK_POINTER, KEEL_VOID, 0);
+        put(e, result_cell(e, insn));
+        break;
+    case KEEL_INSN_SITE:
+        encode_site(e, insn);
+        break;
+    case KEEL_INSN_POSITION:
+        keel_unit_note_position(e->unit, e->bytes->count, insn->index);
+        break;
+    case KEEL_INSN_FENCE:
+        put_verb(e, KEEL_VERB_FENCE, KEEL_VOID, 0);
+        break;
+    case KEEL_INSN_ATOMIC:
+        encode_compare_swap(e, insn);
+        break;
+    case KEEL_INSN_ENTRY:
+        break; /* it follows the body */
     case KEEL_INSN_SELECT:
         encode_select(e, insn);
         break;
@@ -456,8 +578,7 @@ static void encode_insn(encoder *e, const keel_insn *insn, const keel_signature 
     case KEEL_INSN_JUMP:
         if (e->insn + 1 < e->fn->insns.count && insn[1].index == insn->index)
             break; /* that block is the next */
-        put_verb(e, KEEL_VERB_JUMP, KEEL_VOID, 0);
-        put_target(e, insn->index);
+        put_jump(e, insn->index);
         break;
     case KEEL_INSN_SWITCH:
         encode_switch(e, insn);
@@ -476,12 +597,64 @@ static void encode_insn(encoder *e, const keel_insn *insn, const keel_signature 
     end_reads(e);
 }
 
+/* ---- Stack maps ---- */
+
+static uint32_t first_slot_cell(const encoder *e)
+{
+    return (uint32_t)keel_align_up(e->cell_count + e->outgoing_count, 2);
+}
+
+static void push_run(encoder *e, keel_ref_run run)
+{
+    if (!KEEL_PUSH(e->fn->allocator, e->runs, run))
+        e->out_of_memory = true;
+}
+
+/* Lengthens the last run, if it ends where these bytes start. */
+static void add_lasting_bytes(encoder *e, uint32_t offset, uint32_t size)
+{
+    const uint32_t words = size / (uint32_t)sizeof(uintptr_t);
+    keel_ref_run *last = e->runs.count ? &e->runs.items[e->runs.count - 1] : NULL;
+    if (last && last->offset + last->count * sizeof(uintptr_t) == offset)
+        last->count += words;
+    else if (words)
+        push_run(e, (keel_ref_run){offset, words});
+}
+
+/* Whole cells make one run. Where a cell has two words, the other one is a ref that is zero. */
+static void add_lasting_runs(encoder *e)
+{
+    const keel_fn *fn = e->fn;
+    for (keel_name name = e->roots.first_lasting; name < fn->names.count; name++)
+        if (is_lasting_root(e, name))
+            add_lasting_bytes(e, 8 * e->names[name].cell, 8);
+    for (uint32_t i = 0; i < fn->slots.count; i++)
+        if (fn->slots.items[i].holds_refs)
+            add_lasting_bytes(e, 8 * first_slot_cell(e) + fn->slots.items[i].offset,
+                              fn->slots.items[i].size);
+}
+
+static void add_stack_maps(encoder *e)
+{
+    add_lasting_runs(e);
+    const uint32_t lasting = e->runs.count;
+    const keel_list_item *items = e->roots.items.items;
+    for (uint32_t i = 0; i < e->safepoints.count && !e->out_of_memory; i++) {
+        e->runs.count = lasting;
+        for (uint32_t at = e->safepoints.items[i].roots; at; at = items[at].next)
+            push_run(e, (keel_ref_run){8 * e->names[items[at].value].cell + LOW_WORD, 1});
+        keel_unit_note_stack_map(
+            e->unit, e->safepoints.items[i].at,
+            &(keel_stack_map){.runs = e->runs.items, .run_count = e->runs.count});
+    }
+}
+
 /* ---- The function ---- */
 
 static void write_header(const encoder *e, uint8_t *to, const keel_signature *own)
 {
     const keel_fn *fn = e->fn;
-    uint32_t slots = (uint32_t)keel_align_up(e->cell_count + e->outgoing_count, 2);
+    uint32_t slots = first_slot_cell(e);
     const uint32_t words[KEEL_HEADER_WORDS] = {
         [KEEL_HEADER_CONV] = own->conv,
         [KEEL_HEADER_PARAMS] = own->param_count,
@@ -497,62 +670,104 @@ static void write_header(const encoder *e, uint8_t *to, const keel_signature *ow
         keel_write_le32(to + 4 * i, words[i]);
 }
 
-static void encode_function(encoder *e)
+static void find_ref_slots(encoder *e)
 {
-    keel_fn *fn = e->fn;
-    const keel_signature own = keel_signature_at(fn->compiler, fn->sig);
-    find_last_uses(e, &own);
-    give_lasting_cells(e, &own);
+    for (uint32_t i = 0; i < e->fn->slots.count; i++) {
+        const keel_slot_info *slot = &e->fn->slots.items[i];
+        if (!slot->holds_refs || !slot->size)
+            continue;
+        if (!e->ref_slots_end)
+            e->ref_slots_start = slot->offset;
+        e->ref_slots_end = slot->offset + slot->size;
+    }
+}
 
-    uint32_t start = e->bytes->count;
+/* Starts the function or one of its entries, with room for the header. Returns where. */
+static uint32_t begin_entry(encoder *e)
+{
+    const uint32_t start = e->bytes->count;
     for (uint32_t i = 0; i < KEEL_HEADER_WORDS; i++)
         put(e, 0);
-    for (; e->insn < fn->insns.count && !e->out_of_memory; e->insn++)
-        encode_insn(e, &fn->insns.items[e->insn], &own);
+    if (e->ref_slots_end) {
+        put_verb(e, KEEL_VERB_CLEAR_SLOTS, KEEL_VOID, 0);
+        put(e, e->ref_slots_start);
+        put(e, e->ref_slots_end - e->ref_slots_start);
+    }
+    return start;
+}
+
+static void end_entry(encoder *e, uint32_t start)
+{
+    while (e->bytes->count % FUNCTION_ALIGNMENT != 0 && !e->out_of_memory)
+        put(e, 0);
     if (e->out_of_memory)
         return;
-    if (e->bytes->count - start > INT32_MAX) {
-        keel_fn_fail(fn, KEEL_LIMIT, "too large for the interpreter's jumps");
-        return;
-    }
-
+    const keel_signature own = keel_signature_at(e->fn->compiler, e->fn->sig);
     write_header(e, e->bytes->items + start, &own);
+}
+
+/* The entries, which all have one size, lie from `body_end` on. */
+static void define(const encoder *e, uint32_t start, uint32_t body_end, uint32_t flags)
+{
     for (uint32_t i = 0; i < e->targets.count; i++) {
         const target_word *target = &e->targets.items[i];
         keel_write_le32(e->bytes->items + target->at, e->block_starts[target->block] - target->at);
     }
+    keel_unit_define(e->unit, e->fn->symbol, start, NULL, flags);
+    const uint32_t count = e->fn->entries.count;
+    for (uint32_t i = 0; i < count; i++)
+        keel_unit_note_entry(e->unit, body_end + (e->bytes->count - body_end) / count * i,
+                             e->fn->entries.items[i]);
 }
 
-void keel_interp_encode(keel_fn *fn, keel_bytes *bytes)
+static void encode_function(encoder *e, uint32_t flags)
 {
-    const keel_allocator *allocator = fn->allocator;
-    encoder e = {
-        .fn = fn,
-        .bytes = bytes,
-        .names = keel_allocate(allocator, fn->names.count * sizeof(name_state)),
-        .block_starts = keel_allocate(allocator, fn->blocks.count * sizeof(uint32_t)),
-    };
-    e.out_of_memory = !e.names || !e.block_starts;
-    if (!e.out_of_memory)
-        encode_function(&e);
-    while (bytes->count % 16 != 0 && !e.out_of_memory)
-        put(&e, 0);
-    if (e.out_of_memory)
-        keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory");
+    keel_fn *fn = e->fn;
+    const keel_signature own = keel_signature_at(fn->compiler, fn->sig);
+    find_last_uses(e);
+    find_ref_slots(e);
+    give_lasting_cells(e, &own);
 
-    keel_release(allocator, e.names);
-    keel_release(allocator, e.block_starts);
-    keel_release(allocator, e.targets.items);
-    keel_release(allocator, e.free_cells.items);
-    keel_release(allocator, e.dying.items);
-    keel_release(allocator, e.operands.items);
+    keel_unit_add_header(e->unit, fn->header.items, fn->header.count);
+    keel_unit_place_header(e->unit);
+    const uint32_t start = begin_entry(e);
+    for (; e->insn < fn->insns.count && !e->out_of_memory; e->insn++)
+        encode_insn(e, &fn->insns.items[e->insn], &own);
+    if (e->safepoints.count)
+        add_stack_maps(e);
+    end_entry(e, start);
+    keel_unit_note_position(e->unit, e->bytes->count, 0);
+    const uint32_t body_end = e->bytes->count;
+    for (uint32_t i = 0; i < fn->entries.count; i++) {
+        const uint32_t entry = begin_entry(e);
+        put_jump(e, fn->insns.items[1 + i].index);
+        end_entry(e, entry);
+    }
+    if (e->bytes->count - start > INT32_MAX)
+        keel_fn_fail(fn, KEEL_LIMIT, "too large for the interpreter's jumps");
+    if (!e->out_of_memory && !keel_unit_failed(e->unit))
+        define(e, start, body_end, flags);
 }
 
 void keel_interp_compile(keel_fn *fn, uint32_t flags)
 {
-    keel_unit *unit = keel_unit_of(fn);
-    const uint32_t offset = unit->bytes.count;
-    keel_interp_encode(fn, &unit->bytes);
-    if (!keel_unit_failed(unit))
-        keel_unit_define(unit, fn->symbol, offset, NULL, flags);
+    const keel_allocator *allocator = fn->allocator;
+    encoder e = {
+        .fn = fn,
+        .unit = keel_unit_of(fn),
+        .bytes = &keel_unit_of(fn)->bytes,
+        .names = keel_allocate(allocator, fn->names.count * sizeof(name_state)),
+        .block_starts = keel_allocate(allocator, fn->blocks.count * sizeof(uint32_t)),
+    };
+    e.out_of_memory = !e.names || !e.block_starts || !keel_interp_find_roots(fn, &e.roots);
+    if (!e.out_of_memory)
+        encode_function(&e, flags);
+    if (e.out_of_memory)
+        keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory");
+
+    void *const arrays[] = {e.names,       e.block_starts,    e.targets.items, e.free_cells.items,
+                            e.dying.items, e.operands.items,  e.roots.at_call, e.roots.items.items,
+                            e.runs.items,  e.safepoints.items};
+    for (size_t i = 0; i < KEEL_COUNT(arrays); i++)
+        keel_release(allocator, arrays[i]);
 }

@@ -1,9 +1,9 @@
 /* The form in which the interpreter runs a function, and in which an image saves it.
  *
- * It is little-endian 32-bit words: a header, then instructions. Nothing in it depends on an
- * address or on the host. A frame is an array of 64-bit cells, each holding a value zero-extended,
- * and then the function's slots. An operand is a cell's index, and a target counts bytes from its
- * own word. */
+ * It is little-endian 32-bit words: a header, then instructions. Only a patch site's word may hold
+ * an address. A further entry is a copy of the header, and a jump into the body. A frame is an
+ * array of 64-bit cells, each holding a value zero-extended, and then the function's slots. An
+ * operand is a cell's index, and a target counts bytes from its own word. */
 #ifndef KEEL_IR_INTERP_FORMAT_H
 #define KEEL_IR_INTERP_FORMAT_H
 
@@ -66,7 +66,19 @@ typedef enum keel_verb {
     /* See KEEL_ACCESS_VERB: out or the value to store, base, index, offset. The detail is the
      * shift. */
     KEEL_VERB_ACCESS = KEEL_VERB_BRANCH_K + KEEL_COND_COUNT,
-    KEEL_VERB_COUNT = KEEL_VERB_ACCESS + KEEL_MODE_COUNT * KEEL_ACCESS_OPS
+
+    /* Images hold these numbers, so a new verb goes last. */
+    KEEL_VERB_CLEAR_SLOTS = KEEL_VERB_ACCESS + KEEL_MODE_COUNT * KEEL_ACCESS_OPS, /* offset, size */
+    KEEL_VERB_STACK_POINTER,                                                      /* out */
+    KEEL_VERB_SITE,     /* out, and three words that hold keel_interp_site_word */
+    KEEL_VERB_OVERFLOW, /* target, a, b. The detail is the cond */
+    KEEL_VERB_FENCE,
+    KEEL_VERB_ATOMIC_LOAD, /* these two are as an access; all three take an i32 or a ptr */
+    KEEL_VERB_ATOMIC_STORE,
+    KEEL_VERB_COMPARE_SWAP, /* out, address, desired, expected */
+    KEEL_VERB_LINK_CATCH,   /* catcher */
+    KEEL_VERB_THROW,        /* catcher */
+    KEEL_VERB_COUNT
 } keel_verb;
 
 #define KEEL_ACCESS_VERB(op, mode) (KEEL_VERB_ACCESS + (mode)*KEEL_ACCESS_OPS + (op)-KEEL_OP_LOAD)
@@ -96,6 +108,12 @@ KEEL_INLINE uint32_t keel_interp_word(const uint8_t *at, size_t index)
 KEEL_INLINE uint32_t keel_interp_detail(const uint8_t *at)
 {
     return (uint32_t)keel_read(at + 2, 2, KEEL_LITTLE_ENDIAN);
+}
+
+/* Where the SITE at this address or offset has its word, which is the host's own, and aligned. */
+KEEL_INLINE uintptr_t keel_interp_site_word(uintptr_t site)
+{
+    return (site + 12) & ~(uintptr_t)7;
 }
 
 #endif

@@ -26,14 +26,15 @@ bool keel_interp_take_fault(keel_fault *fault)
 #else
 
 /* The linker marks the ends of a section whose name is an identifier. */
-extern const keel_guard __start_keel_guards[] __attribute__((weak, visibility("hidden")));
-extern const keel_guard __stop_keel_guards[] __attribute__((weak, visibility("hidden")));
+extern const keel_guarded_span __start_keel_guards[] __attribute__((weak, visibility("hidden")));
+extern const keel_guarded_span __stop_keel_guards[] __attribute__((weak, visibility("hidden")));
 
 bool keel_interp_take_fault(keel_fault *fault)
 {
     if (fault->kind != KEEL_FAULT_MEMORY)
         return false;
-    for (const keel_guard *guard = __start_keel_guards; guard != __stop_keel_guards; guard++) {
+    for (const keel_guarded_span *guard = __start_keel_guards; guard != __stop_keel_guards;
+         guard++) {
         if (fault->pc >= guard->start && fault->pc < guard->end) {
             fault->pc = guard->landing | fault->pc_mode;
             return true;

@@ -29,11 +29,11 @@ void keel_guard_with(jmp_buf *landing);
 
 #else
 
-typedef struct keel_guard {
+typedef struct keel_guarded_span {
     uintptr_t start;
     uintptr_t end;
     uintptr_t landing;
-} keel_guard;
+} keel_guarded_span;
 
 /* Runs `access`, which is straight-line code that calls nothing and touches memory as volatile. On
  * a fault it goes to `landing`, where no variable may be read: registers are as the fault left
