@@ -116,12 +116,18 @@ void keel_print_signature(keel_printer *p, keel_sig sig, bool named)
     keel_print(p, "%s", result_mark(count, count));
 }
 
-static void print_declaration(keel_printer *p, keel_symbol symbol)
+static bool is_defined(const keel_printer *p, keel_symbol symbol)
+{
+    return p->symbols.items[symbol.index].body_length || p->symbols.items[symbol.index].is_entry;
+}
+
+static void print_declaration(keel_printer *p, keel_symbol symbol, bool with_body)
 {
     keel_symbol_info info = keel_symbol_at(p->compiler, symbol);
     keel_printed_symbol printed = p->symbols.items[symbol.index];
-    if (!info.is_import && !printed.body_length)
+    if (!info.is_import && !is_defined(p, symbol))
         return;
+    with_body &= printed.body_length > 0;
     bool follows_import =
         symbol.index > 0 && keel_symbol_at(p->compiler, (keel_symbol){symbol.index - 1}).is_import;
     if (p->text.count > 0 && !(info.is_import && follows_import))
@@ -132,8 +138,8 @@ static void print_declaration(keel_printer *p, keel_symbol symbol)
         keel_print(p, "%sfunc ", info.is_exported ? "export " : "");
     keel_print_symbol(p, symbol);
     if (info.is_function)
-        keel_print_signature(p, info.is_import ? info.sig : printed.sig, !info.is_import);
-    if (printed.body_length)
+        keel_print_signature(p, info.is_import ? info.sig : printed.sig, with_body);
+    if (with_body)
         append(p, p->bodies.items + printed.body_start, printed.body_length);
 
     keel_print(p, "\n");
@@ -142,7 +148,7 @@ static void print_declaration(keel_printer *p, keel_symbol symbol)
 static void print_expectation(keel_printer *p, const keel_expectation *expectation)
 {
     keel_symbol function = expectation->function;
-    if (function.index >= p->symbols.count || !p->symbols.items[function.index].body_length) {
+    if (function.index >= p->symbols.count || !is_defined(p, function)) {
         if (p->error.status == KEEL_OK)
             keel_fail(&p->error, KEEL_INVALID,
                       "an expectation calls symbol %u, whose body the printer has not seen",
@@ -188,6 +194,7 @@ void keel_printer_free(keel_printer *printer)
     keel_release(printer->allocator, printer->bodies.items);
     keel_release(printer->allocator, printer->text.items);
     keel_release(printer->allocator, printer->symbols.items);
+    keel_release(printer->allocator, printer->built.items);
     keel_release(printer->allocator, printer);
 }
 
@@ -206,6 +213,15 @@ void keel_printer_inspect(const keel_fn *fn, void *printer)
     printed->sig = fn->sig;
     printed->body_start = start;
     printed->body_length = p->bodies.count - start;
+    for (uint32_t i = 0; i < fn->entries.count; i++) {
+        p->symbols.items[fn->entries.items[i].index].sig = fn->sig;
+        p->symbols.items[fn->entries.items[i].index].is_entry = true;
+    }
+    keel_print_allocated(p, KEEL_PUSH(p->allocator, p->built, fn->symbol));
+    if (fn->sites.count) {
+        p->keeps_order |= fn->symbol.index < p->last_with_sites;
+        p->last_with_sites = fn->symbol.index;
+    }
 }
 
 const char *keel_printer_text(keel_printer *printer, const keel_compiler *compiler,
@@ -220,7 +236,9 @@ const char *keel_printer_text(keel_printer *printer, const keel_compiler *compil
         if (p->pin_count)
             keel_print(p, "pins %u\n", p->pin_count);
         for (uint32_t i = 0; i < keel_symbol_count(compiler); i++)
-            print_declaration(p, (keel_symbol){i});
+            print_declaration(p, (keel_symbol){i}, !p->keeps_order);
+        for (uint32_t i = 0; p->keeps_order && i < p->built.count; i++)
+            print_declaration(p, p->built.items[i], true);
         if (count)
             keel_print(p, "\n");
         for (size_t i = 0; i < count; i++)

@@ -11,7 +11,7 @@ typedef struct body {
     uint32_t *names; /* each name's number, and each block's */
     uint32_t *blocks;
     uint32_t value_count;
-    keel_name anchor; /* that the next call links its frame to */
+    const keel_insn *link; /* of the next call's frame, to an anchor or a catcher */
 } body;
 
 static keel_type type_of(const body *b, keel_name name)
@@ -141,10 +141,11 @@ static keel_sig callee_sig(const body *b, const keel_insn *call)
 
 static void print_call(body *b, const keel_insn *insn)
 {
-    if (b->anchor) {
-        print_operand(b, "call_out ", b->anchor, KEEL_PTR);
+    if (b->link) {
+        print_operand(b, b->link->op == KEEL_INSN_LINK_EXIT ? "call_out " : "call_catching ",
+                      b->link->in[0], KEEL_PTR);
         keel_print(b->p, ", ");
-        b->anchor = 0;
+        b->link = NULL;
     } else {
         keel_print(b->p, "%scall ", insn->op == KEEL_INSN_TAIL_CALL ? "tail_" : "");
     }
@@ -172,6 +173,28 @@ static void print_switch(const body *b, const keel_insn *insn)
     for (uint32_t i = 0; i < list[0]; i++)
         keel_print(b->p, "%sb%u", i ? ", " : "", b->blocks[list[2 + i]]);
     keel_print(b->p, "], b%u", b->blocks[list[1]]);
+}
+
+static void print_site(const body *b, const keel_site_spec *site)
+{
+    if (site->symbol.index == KEEL_ABSENT) {
+        keel_print(b->p, "patchable %s %s %s", keel_site_use_words[site->use],
+                   keel_patching_words[site->patching],
+                   keel_literal_of(KEEL_PTR, b->fn->word_size, site->bits).text);
+    } else {
+        keel_print(b->p, "patchable_address ");
+        keel_print_symbol(b->p, site->symbol);
+    }
+}
+
+static void print_atomic(const body *b, const keel_insn *insn)
+{
+    keel_print(b->p, "%s", keel_rmw_names[insn->detail]);
+    print_operand(b, " [", insn->in[0], KEEL_PTR);
+    if (insn->detail == KEEL_RMW_COMPARE_SWAP)
+        print_pair(b, "], ", insn->in[2], insn->in[1]);
+    else
+        print_operand(b, "], ", insn->in[1], KEEL_VOID);
 }
 
 static void print_results(body *b, const keel_insn *insn)
@@ -209,6 +232,29 @@ static void print_instruction(body *b, const keel_insn *insn)
     case KEEL_INSN_ADD_SHIFTED:
         print_pair(b, "add_shifted ", insn->in[0], insn->in[1]);
         keel_print(p, ", %u", insn->detail);
+        break;
+    case KEEL_INSN_STACK_POINTER:
+        keel_print(p, "stack_pointer");
+        break;
+    case KEEL_INSN_SITE:
+        print_site(b, &b->fn->sites.items[insn->index]);
+        break;
+    case KEEL_INSN_POSITION:
+        keel_print(p, "position %u", insn->index);
+        break;
+    case KEEL_INSN_FENCE:
+        keel_print(p, "fence %s", keel_barrier_words[insn->detail]);
+        break;
+    case KEEL_INSN_ATOMIC:
+        print_atomic(b, insn);
+        break;
+    case KEEL_INSN_ENTRY:
+        keel_print(p, "entry ");
+        keel_print_symbol(p, b->fn->entries.items[insn - b->fn->insns.items - 1]);
+        keel_print(p, ", b%u", b->blocks[insn->index]);
+        break;
+    case KEEL_INSN_THROW:
+        print_operand(b, "throw ", insn->in[0], KEEL_PTR);
         break;
     case KEEL_INSN_TRAP_IF:
         print_test(b, "trap_if ", insn);
@@ -251,6 +297,23 @@ static void print_instruction(body *b, const keel_insn *insn)
     }
 }
 
+static void print_slot(const body *b, uint32_t index)
+{
+    const keel_slot_info *slot = &b->fn->slots.items[index];
+    if (slot->holds_refs)
+        keel_print(b->p, "    slot &s%u: %u refs\n", index, slot->size / b->fn->word_size);
+    else
+        keel_print(b->p, "    slot &s%u: %u align %u\n", index, slot->size, slot->alignment);
+}
+
+static void print_header(const body *b)
+{
+    const keel_bytes *header = &b->fn->header;
+    for (uint32_t i = 0; i < header->count; i++)
+        keel_print(b->p, "%s%u%s", i ? ", " : "    header [", header->items[i],
+                   i + 1 == header->count ? "]\n" : "");
+}
+
 static void print_declarations(body *b)
 {
     const keel_fn *fn = b->fn;
@@ -263,8 +326,8 @@ static void print_declarations(body *b)
         }
     }
     for (uint32_t i = 0; i < fn->slots.count; i++)
-        keel_print(b->p, "    slot &s%u: %u align %u\n", i, fn->slots.items[i].size,
-                   fn->slots.items[i].alignment);
+        print_slot(b, i);
+    print_header(b);
     if (fn->checks_stack) {
         keel_print(b->p, "    check_stack [" KEEL_PIN_PREFIX "%u", fn->limit_pin);
         print_offset(b, fn->limit_offset);
@@ -300,9 +363,10 @@ void keel_print_body(keel_printer *p, const keel_fn *fn)
     for (uint32_t i = 1; i < fn->insns.count; i++) {
         const keel_insn *insn = &fn->insns.items[i];
         if (insn->op == KEEL_INSN_BLOCK) {
-            keel_print(p, "b%u:\n", b.blocks[insn->index]);
-        } else if (insn->op == KEEL_INSN_LINK_EXIT) {
-            b.anchor = insn->in[0];
+            keel_print(p, "%sb%u:\n", fn->blocks.items[insn->index].is_cold ? "cold " : "",
+                       b.blocks[insn->index]);
+        } else if (insn->op == KEEL_INSN_LINK_EXIT || insn->op == KEEL_INSN_LINK_CATCH) {
+            b.link = insn;
         } else {
             keel_print(p, "    ");
             print_results(&b, insn);

@@ -12,6 +12,7 @@ typedef struct keel_printed_symbol {
     keel_sig sig;     /* as the body sees it */
     uint32_t body_start;
     uint32_t body_length; /* 0 if the printer has not seen it */
+    bool is_entry;        /* of a body that it has seen */
 } keel_printed_symbol;
 
 struct keel_printer {
@@ -23,6 +24,10 @@ struct keel_printer {
     keel_chars text;
     keel_name_table name_counts;
     KEEL_ARRAY(keel_printed_symbol) symbols;
+    KEEL_ARRAY(keel_symbol) built; /* in the order of their bodies */
+    uint32_t last_with_sites;      /* the latest of them that has any */
+    /* Sites are numbered as they are built, so the bodies must then be read in that order. */
+    bool keeps_order;
     uint32_t pin_count;
     uint32_t word_size;
 };

@@ -24,6 +24,7 @@ typedef struct file_reader {
     owned_text *out;
     KEEL_ARRAY(deferred) bodies;
     KEEL_ARRAY(deferred) expectations;
+    KEEL_ARRAY(bool) awaits_body; /* by symbol: so far, it has only been declared */
 } file_reader;
 
 static void end_line(keel_reader *r)
@@ -70,13 +71,26 @@ typedef enum symbol_kind {
     IMPORTED_DATA,
 } symbol_kind;
 
-static keel_symbol declare(keel_reader *r, keel_token name, symbol_kind kind)
+static keel_symbol take_up(file_reader *f, keel_token name, keel_symbol declared, keel_sig sig)
 {
+    keel_reader *r = &f->reader;
+    if (keel_symbol_sig(r->compiler, declared).index != sig.index)
+        KEEL_READ_FAIL(r, name, "%.*s is declared with another signature", KEEL_SHOW(name));
+    f->awaits_body.items[declared.index] = false;
+    return declared;
+}
+
+static keel_symbol declare(file_reader *f, keel_token name, symbol_kind kind)
+{
+    keel_reader *r = &f->reader;
     keel_symbol symbol = {0};
     keel_sig sig = kind == IMPORTED_DATA ? (keel_sig){0} : keel_read_signature(r);
+    const bool has_body = kind == OWN_FUNCTION && !at_line_end(r);
     uint32_t *number = keel_read_symbol_number(r, name);
     if (!number)
         return symbol;
+    if (*number != 0 && has_body && f->awaits_body.items[*number - 1])
+        return take_up(f, name, (keel_symbol){*number - 1}, sig);
     if (*number != 0)
         KEEL_READ_FAIL(r, name, "%.*s is already declared", KEEL_SHOW(name));
     else if (kind == OWN_FUNCTION)
@@ -86,6 +100,7 @@ static keel_symbol declare(keel_reader *r, keel_token name, symbol_kind kind)
     else
         symbol = keel_import_data(r->compiler, r->spelling.items);
     *number = symbol.index + 1;
+    KEEL_READ_PUSH(r, f->awaits_body, kind == OWN_FUNCTION && !has_body);
     keel_read_adopt(r, name, keel_compiler_error(r->compiler));
     return symbol;
 }
@@ -119,9 +134,11 @@ static void declare_function(file_reader *f, bool exported)
     keel_reader *r = &f->reader;
     keel_token name = read_symbol_name(r);
     deferred body = {.start = r->lexer.at};
-    body.function = declare(r, name, OWN_FUNCTION);
+    body.function = declare(f, name, OWN_FUNCTION);
     if (!keel_read_failed(r) && (exported || f->options->export_all))
         keel_export(r->compiler, body.function);
+    if (at_line_end(r))
+        return;
     KEEL_READ_PUSH(r, f->bodies, body);
     skip_body(r, name);
 }
@@ -137,7 +154,7 @@ static void read_declaration(file_reader *f)
         keel_lex_fail_expecting(lexer, "'func'");
     } else if (keel_lex_accept_word(lexer, "import")) {
         keel_token name = read_symbol_name(r);
-        declare(r, name, at_line_end(r) ? IMPORTED_DATA : IMPORTED_FUNCTION);
+        declare(f, name, at_line_end(r) ? IMPORTED_DATA : IMPORTED_FUNCTION);
     } else if (keel_lex_accept_word(lexer, "expect")) {
         KEEL_READ_PUSH(r, f->expectations, (deferred){.start = lexer->at});
         skip_expectation(r);
@@ -293,17 +310,10 @@ static void release_reader(file_reader *f)
     keel_reader *r = &f->reader;
     keel_table_clear(&r->symbols);
     keel_table_clear(&r->scope.table);
-    void *arrays[] = {f->bodies.items,
-                      f->expectations.items,
-                      r->scope.locals.items,
-                      r->scope.uses.items,
-                      r->scope.graph.edges.items,
-                      r->spelling.items,
-                      r->types.items,
-                      r->names.items,
-                      r->outs.items,
-                      r->terms.items,
-                      r->values.items,
+    void *arrays[] = {f->bodies.items,       f->expectations.items, f->awaits_body.items,
+                      r->scope.locals.items, r->scope.uses.items,   r->scope.graph.edges.items,
+                      r->spelling.items,     r->types.items,        r->names.items,
+                      r->outs.items,         r->terms.items,        r->values.items,
                       r->targets.items};
     for (size_t i = 0; i < KEEL_COUNT(arrays); i++)
         keel_release(r->allocator, arrays[i]);

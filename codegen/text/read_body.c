@@ -1,6 +1,8 @@
 /* Reads the statements of a function, and hands each to the builder. */
-#include "text/reader.h"
+#include "text/statement.h"
 #include "text/syntax.h"
+
+#include <keel/ir_roots.h>
 
 /* ---- Operands ---- */
 
@@ -55,58 +57,52 @@ static keel_term read_term(keel_reader *r)
     }
 }
 
-static keel_value read_operand(keel_reader *r, keel_type implied)
+keel_value keel_read_operand(keel_reader *r, keel_type implied)
 {
     return resolve(r, read_term(r), implied);
 }
 
-static void read_comma(keel_reader *r)
+void keel_read_comma(keel_reader *r)
 {
     keel_lex_expect(&r->lexer, ',', "','");
 }
 
-typedef struct pair {
-    keel_value a;
-    keel_value b;
-} pair;
-
-/* Two operands of one type. Either may give it to the other. */
-static pair read_pair(keel_reader *r, keel_type implied)
+keel_operand_pair keel_read_pair(keel_reader *r, keel_type implied)
 {
     keel_term a = read_term(r);
-    read_comma(r);
+    keel_read_comma(r);
     keel_term b = read_term(r);
     if (!a.untyped || !b.untyped)
         implied = keel_type_of(a.untyped ? b.value : a.value);
     keel_value first = resolve(r, a, implied);
-    return (pair){first, resolve(r, b, implied)};
+    return (keel_operand_pair){first, resolve(r, b, implied)};
 }
 
-/* KEEL_COND_COUNT if the next token is none. */
+/* KEEL_COND_END if the next token is none. */
 static keel_cond accept_cond(keel_reader *r)
 {
     keel_cond cond = 0;
-    while (cond < KEEL_COND_COUNT && !keel_lex_accept_word(&r->lexer, keel_conds[cond].name))
+    while (cond < KEEL_COND_END && !keel_lex_accept_word(&r->lexer, keel_conds[cond].name))
         cond++;
     return cond;
 }
 
 static keel_value read_comparison(keel_reader *r, keel_cond cond)
 {
-    pair operands = read_pair(r, KEEL_VOID);
+    keel_operand_pair operands = keel_read_pair(r, KEEL_VOID);
     return keel_compare(r->scope.fn, cond, operands.a, operands.b);
 }
 
-/* An operand or a comparison, and the comma after it. */
-static keel_value read_test(keel_reader *r)
+keel_value keel_read_test(keel_reader *r)
 {
     keel_cond cond = accept_cond(r);
-    keel_value test = cond < KEEL_COND_COUNT ? read_comparison(r, cond) : read_operand(r, KEEL_I32);
-    read_comma(r);
+    keel_value test =
+        cond < KEEL_COND_END ? read_comparison(r, cond) : keel_read_operand(r, KEEL_I32);
+    keel_read_comma(r);
     return test;
 }
 
-static keel_block read_target(keel_reader *r)
+keel_block keel_read_target(keel_reader *r)
 {
     return keel_scope_target(r, keel_lex_expect(&r->lexer, KEEL_TOKEN_WORD, "a label"));
 }
@@ -146,10 +142,10 @@ static uint32_t read_shift(keel_reader *r)
 }
 
 /* [base + index*scale + offset]. A constant with neither a type nor a scale is the offset. */
-static keel_mem read_address(keel_reader *r)
+keel_mem keel_read_address(keel_reader *r)
 {
     keel_lex_expect(&r->lexer, '[', "'[' and an address");
-    keel_mem mem = {.base = read_operand(r, KEEL_PTR)};
+    keel_mem mem = {.base = keel_read_operand(r, KEEL_PTR)};
     if (keel_lex_accept(&r->lexer, '+')) {
         keel_term term = read_term(r);
         if (term.untyped && r->lexer.at.token.kind != '*') {
@@ -175,7 +171,7 @@ static uint32_t read_mem_flags(keel_reader *r)
                !keel_lex_accept_word(&r->lexer, keel_mem_flag_words[bit]))
             bit++;
         if (bit == KEEL_COUNT(keel_mem_flag_words))
-            keel_lex_fail_expecting(&r->lexer, "may_trap, unaligned, little or big");
+            keel_lex_fail_expecting(&r->lexer, "may_trap, unaligned, little, big or volatile");
         flags |= UINT32_C(1) << bit;
     }
     return flags;
@@ -183,13 +179,12 @@ static uint32_t read_mem_flags(keel_reader *r)
 
 /* ---- Statements. Each leaves its results in r->values ---- */
 
-static void give(keel_reader *r, keel_value result)
+void keel_read_give(keel_reader *r, keel_value result)
 {
     KEEL_READ_PUSH(r, r->values, result);
 }
 
-/* The type that the statement's one destination asks for, or KEEL_VOID. */
-static keel_type wanted_type(const keel_reader *r)
+keel_type keel_wanted_type(const keel_reader *r)
 {
     return r->outs.count == 1 ? r->outs.items[0].type : KEEL_VOID;
 }
@@ -198,41 +193,41 @@ static void read_operation(keel_reader *r, keel_op op, keel_token word)
 {
     keel_fn *fn = r->scope.fn;
     const keel_op_info *info = &keel_ops[op];
-    keel_type wanted = wanted_type(r);
+    keel_type wanted = keel_wanted_type(r);
     keel_type implied = info->results[wanted] == wanted ? wanted : KEEL_VOID;
     switch (info->shape) {
     case KEEL_SHAPE_UNARY:
-        give(r, keel_unary(fn, op, read_operand(r, implied)));
+        keel_read_give(r, keel_unary(fn, op, keel_read_operand(r, implied)));
         break;
     case KEEL_SHAPE_LOAD: {
         if (wanted == KEEL_VOID)
             KEEL_READ_FAIL(r, word, "a load needs its result's type, as in '%%x: i32 = %s ...'",
                            info->name);
-        keel_mem mem = read_address(r);
+        keel_mem mem = keel_read_address(r);
         mem.flags = read_mem_flags(r);
-        give(r, keel_load_mem(fn, op, wanted, &mem));
+        keel_read_give(r, keel_load_mem(fn, op, wanted, &mem));
         break;
     }
     case KEEL_SHAPE_STORE: {
-        keel_mem mem = read_address(r);
-        read_comma(r);
-        keel_value value = read_operand(r, KEEL_VOID);
+        keel_mem mem = keel_read_address(r);
+        keel_read_comma(r);
+        keel_value value = keel_read_operand(r, KEEL_VOID);
         mem.flags = read_mem_flags(r);
         keel_store_mem(fn, op, &mem, value);
         break;
     }
     default: {
-        pair operands = read_pair(r, implied);
-        give(r, keel_binary(fn, op, operands.a, operands.b));
+        keel_operand_pair operands = keel_read_pair(r, implied);
+        keel_read_give(r, keel_binary(fn, op, operands.a, operands.b));
     }
     }
 }
 
 static void read_select(keel_reader *r)
 {
-    keel_value test = read_test(r);
-    pair choices = read_pair(r, wanted_type(r));
-    give(r, keel_select(r->scope.fn, test, choices.a, choices.b));
+    keel_value test = keel_read_test(r);
+    keel_operand_pair choices = keel_read_pair(r, keel_wanted_type(r));
+    keel_read_give(r, keel_select(r->scope.fn, test, choices.a, choices.b));
 }
 
 static void read_var(keel_reader *r)
@@ -254,12 +249,14 @@ static void read_slot(keel_reader *r)
     keel_token name = keel_lex_expect(&r->lexer, KEEL_TOKEN_SLOT, "a name such as &x");
     keel_lex_expect(&r->lexer, ':', "':' and the slot's size");
     uint32_t size = keel_read_count(r, "the slot's size");
-    if (!keel_lex_accept_word(&r->lexer, "align"))
-        keel_lex_fail_expecting(&r->lexer, "'align'");
-    uint32_t alignment = keel_read_count(r, "the slot's alignment");
+    const bool holds_refs = keel_lex_accept_word(&r->lexer, "refs");
+    if (!holds_refs && !keel_lex_accept_word(&r->lexer, "align"))
+        keel_lex_fail_expecting(&r->lexer, "'align' or 'refs'");
+    uint32_t alignment = holds_refs ? 0 : keel_read_count(r, "the slot's alignment");
     keel_local *local = keel_scope_define(r, name);
     if (local)
-        local->slot = keel_slot_new(r->scope.fn, size, alignment);
+        local->slot = holds_refs ? keel_ref_slot_new(r->scope.fn, size)
+                                 : keel_slot_new(r->scope.fn, size, alignment);
 }
 
 static void read_check_stack(keel_reader *r)
@@ -280,23 +277,23 @@ static void read_check_stack(keel_reader *r)
 
 static void read_jump(keel_reader *r)
 {
-    keel_jump(r->scope.fn, read_target(r));
+    keel_jump(r->scope.fn, keel_read_target(r));
 }
 
 static void read_branch(keel_reader *r, bool if_holds)
 {
     keel_fn *fn = r->scope.fn;
     keel_cond cond = accept_cond(r);
-    if (cond == KEEL_COND_COUNT) {
-        keel_value test = read_test(r);
-        (if_holds ? keel_jump_if : keel_jump_unless)(fn, test, read_target(r));
+    if (cond == KEEL_COND_END) {
+        keel_value test = keel_read_test(r);
+        (if_holds ? keel_jump_if : keel_jump_unless)(fn, test, keel_read_target(r));
         return;
     }
-    pair operands = read_pair(r, KEEL_VOID);
-    read_comma(r);
+    keel_operand_pair operands = keel_read_pair(r, KEEL_VOID);
+    keel_read_comma(r);
     if (!if_holds)
         cond = keel_cond_negate(cond, keel_type_of(operands.a));
-    keel_branch(fn, cond, operands.a, operands.b, read_target(r));
+    keel_branch(fn, cond, operands.a, operands.b, keel_read_target(r));
 }
 
 static void read_jump_if(keel_reader *r)
@@ -309,17 +306,34 @@ static void read_jump_unless(keel_reader *r)
     read_branch(r, false);
 }
 
-static void read_switch(keel_reader *r)
+static void read_checked(keel_reader *r)
 {
-    keel_value index = read_operand(r, KEEL_I32);
-    read_comma(r);
+    keel_op op = KEEL_OP_ADD;
+    while (op <= KEEL_OP_MUL && !keel_lex_accept_word(&r->lexer, keel_ops[op].name))
+        op++;
+    if (op > KEEL_OP_MUL)
+        keel_lex_fail_expecting(&r->lexer, "add, sub or mul");
+    keel_operand_pair operands = keel_read_pair(r, keel_wanted_type(r));
+    keel_read_comma(r);
+    keel_read_give(r, keel_checked(r->scope.fn, op, operands.a, operands.b, keel_read_target(r)));
+}
+
+void keel_read_targets(keel_reader *r)
+{
     keel_lex_expect(&r->lexer, '[', "'[' and the labels");
     for (r->targets.count = 0; keel_read_more(r, r->targets.count, ']');) {
-        keel_block target = read_target(r);
+        keel_block target = keel_read_target(r);
         KEEL_READ_PUSH(r, r->targets, target);
     }
-    read_comma(r);
-    keel_block otherwise = read_target(r);
+}
+
+static void read_switch(keel_reader *r)
+{
+    keel_value index = keel_read_operand(r, KEEL_I32);
+    keel_read_comma(r);
+    keel_read_targets(r);
+    keel_read_comma(r);
+    keel_block otherwise = keel_read_target(r);
     keel_switch(r->scope.fn, index, r->targets.items, r->targets.count, otherwise);
 }
 
@@ -330,7 +344,7 @@ static void read_trap(keel_reader *r)
 
 static void read_trap_if(keel_reader *r)
 {
-    keel_value test = read_test(r);
+    keel_value test = keel_read_test(r);
     keel_trap_if(r->scope.fn, test, keel_read_cause(r));
 }
 
@@ -340,7 +354,7 @@ static void collect_term(keel_reader *r)
     KEEL_READ_PUSH(r, r->terms, term);
 }
 
-static bool at_statement_end(const keel_reader *r)
+bool keel_at_statement_end(const keel_reader *r)
 {
     keel_token_kind next = r->lexer.at.token.kind;
     return next == KEEL_TOKEN_NEWLINE || next == '}' || next == KEEL_TOKEN_END;
@@ -350,13 +364,13 @@ static bool at_statement_end(const keel_reader *r)
 static void give_terms(keel_reader *r, const keel_type *types)
 {
     for (uint32_t i = 0; i < r->terms.count && !keel_read_failed(r); i++)
-        give(r, resolve(r, r->terms.items[i], types[i]));
+        keel_read_give(r, resolve(r, r->terms.items[i], types[i]));
 }
 
 static void read_ret(keel_reader *r)
 {
     keel_token start = r->lexer.at.token;
-    if (!at_statement_end(r)) {
+    if (!keel_at_statement_end(r)) {
         do
             collect_term(r);
         while (keel_lex_accept(&r->lexer, ','));
@@ -370,125 +384,109 @@ static void read_ret(keel_reader *r)
     r->values.count = 0;
 }
 
-typedef struct call {
-    keel_symbol symbol;
-    keel_value address; /* of an indirect one */
-    keel_sig sig;
-    bool indirect;
-    uint32_t result_count;
-    keel_value *args;
-    keel_value *results;
-} call;
-
-static void find_direct_callee(keel_reader *r, keel_token name, call *c)
+static void find_direct_callee(keel_reader *r, keel_token name, keel_call_spec *spec)
 {
     if (name.kind != KEEL_TOKEN_SYMBOL) {
         keel_lex_fail_expecting(&r->lexer, "'as' and the callee's signature");
-    } else if (keel_read_symbol(r, name, &c->symbol)) {
-        keel_symbol_info callee = keel_symbol_at(r->compiler, c->symbol);
+    } else if (keel_read_symbol(r, name, &spec->symbol)) {
+        keel_symbol_info callee = keel_symbol_at(r->compiler, spec->symbol);
         if (!callee.is_function)
             KEEL_READ_FAIL(r, name, "%.*s is data, not a function", KEEL_SHOW(name));
-        c->sig = callee.sig;
+        spec->sig = callee.sig;
     }
 }
 
-/* "@f(args)", or "callee(args) as signature". r->values gets room for the results, which come
- * first, and the arguments. False on failure. */
-static bool read_callee(keel_reader *r, call *c)
+bool keel_read_callee(keel_reader *r, keel_read_call *c)
 {
     keel_token name = r->lexer.at.token;
     if (!keel_lex_accept(&r->lexer, KEEL_TOKEN_SYMBOL))
-        c->address = read_operand(r, KEEL_PTR);
+        c->spec.pointer = keel_read_operand(r, KEEL_PTR);
     keel_lex_expect(&r->lexer, '(', "'(' and the arguments");
     while (keel_read_more(r, r->terms.count, ')'))
         collect_term(r);
-    c->indirect = keel_lex_accept_word(&r->lexer, "as");
-    if (c->indirect)
-        c->sig = keel_read_signature(r);
+    const bool is_indirect = keel_lex_accept_word(&r->lexer, "as");
+    if (is_indirect)
+        c->spec.sig = keel_read_signature(r);
     else
-        find_direct_callee(r, name, c);
-    if (c->indirect && name.kind == KEEL_TOKEN_SYMBOL)
-        c->address = named_value(r, name);
+        find_direct_callee(r, name, &c->spec);
+    if (is_indirect && name.kind == KEEL_TOKEN_SYMBOL)
+        c->spec.pointer = named_value(r, name);
     if (keel_read_failed(r))
         return false;
 
-    keel_signature signature = keel_signature_at(r->compiler, c->sig);
-    keel_read_check_arguments(r, name, signature.param_count, r->terms.count);
-    c->result_count = signature.result_count;
-    for (uint32_t i = 0; i < c->result_count; i++)
-        give(r, KEEL_NO_VALUE);
+    keel_signature signature = keel_signature_at(r->compiler, c->spec.sig);
+    if (signature.param_count < c->left_out)
+        c->left_out = 0;
+    keel_read_check_arguments(r, name, signature.param_count - c->left_out, r->terms.count);
+    const uint32_t first = r->values.count;
+    for (uint32_t i = 0; i < signature.result_count; i++)
+        keel_read_give(r, KEEL_NO_VALUE);
     give_terms(r, signature.params);
     if (keel_read_failed(r))
         return false;
-    c->results = r->values.items;
-    c->args = signature.param_count ? c->results + c->result_count : NULL;
-    r->values.count = c->result_count;
+    c->results = signature.result_count ? r->values.items + first : NULL;
+    r->values.count = first + signature.result_count;
+    c->args = r->terms.count ? r->values.items + r->values.count : NULL;
     return true;
 }
 
 static void read_call(keel_reader *r)
 {
-    call c = {0};
-    if (!read_callee(r, &c))
-        return;
-    if (c.indirect)
-        keel_call_indirect(r->scope.fn, c.sig, c.address, c.args, c.results);
-    else
-        keel_call(r->scope.fn, c.symbol, c.args, c.results);
+    keel_read_call c = {0};
+    if (keel_read_callee(r, &c))
+        keel_call_with(r->scope.fn, &c.spec, c.args, c.results);
 }
 
 static void read_call_out(keel_reader *r)
 {
-    keel_value anchor = read_operand(r, KEEL_PTR);
-    read_comma(r);
-    keel_token start = r->lexer.at.token;
-    call c = {0};
-    if (!read_callee(r, &c))
-        return;
-    if (c.indirect)
-        KEEL_READ_FAIL(r, start, "call_out calls a symbol, and takes no 'as'");
-    else
-        keel_call_out(r->scope.fn, anchor, c.symbol, c.args, c.results);
+    keel_read_call c = {.spec.anchor = keel_read_operand(r, KEEL_PTR)};
+    keel_read_comma(r);
+    if (keel_read_callee(r, &c))
+        keel_call_with(r->scope.fn, &c.spec, c.args, c.results);
 }
 
 static void read_tail_call(keel_reader *r)
 {
-    call c = {0};
-    if (!read_callee(r, &c))
+    keel_read_call c = {0};
+    if (!keel_read_callee(r, &c))
         return;
-    if (c.indirect)
-        keel_tail_call_indirect(r->scope.fn, c.sig, c.address, c.args);
+    if (c.spec.pointer.handle)
+        keel_tail_call_indirect(r->scope.fn, c.spec.sig, c.spec.pointer, c.args);
     else
-        keel_tail_call(r->scope.fn, c.symbol, c.args);
+        keel_tail_call(r->scope.fn, c.spec.symbol, c.args);
     r->values.count = 0;
 }
 
-typedef enum flow {
-    GOES_ON,
-    MAY_LEAVE,
-    LEAVES,
-} flow;
-
-static const struct {
-    const char *word;
-    void (*read)(keel_reader *r);
-    flow flow;
-} statements[] = {
-    {"var", read_var, GOES_ON},
-    {"slot", read_slot, GOES_ON},
-    {"check_stack", read_check_stack, GOES_ON},
-    {"select", read_select, GOES_ON},
-    {"call", read_call, GOES_ON},
-    {"call_out", read_call_out, GOES_ON},
-    {"trap_if", read_trap_if, GOES_ON},
-    {"jump_if", read_jump_if, MAY_LEAVE},
-    {"jump_unless", read_jump_unless, MAY_LEAVE},
-    {"jump", read_jump, LEAVES},
-    {"switch", read_switch, LEAVES},
-    {"ret", read_ret, LEAVES},
-    {"tail_call", read_tail_call, LEAVES},
-    {"trap", read_trap, LEAVES},
+static const keel_statement statements[] = {
+    {"var", read_var, KEEL_GOES_ON},
+    {"slot", read_slot, KEEL_GOES_ON},
+    {"check_stack", read_check_stack, KEEL_GOES_ON},
+    {"select", read_select, KEEL_GOES_ON},
+    {"call", read_call, KEEL_GOES_ON},
+    {"call_out", read_call_out, KEEL_GOES_ON},
+    {"trap_if", read_trap_if, KEEL_GOES_ON},
+    {"jump_if", read_jump_if, KEEL_MAY_LEAVE},
+    {"jump_unless", read_jump_unless, KEEL_MAY_LEAVE},
+    {"jump", read_jump, KEEL_LEAVES},
+    {"switch", read_switch, KEEL_LEAVES},
+    {"ret", read_ret, KEEL_LEAVES},
+    {"tail_call", read_tail_call, KEEL_LEAVES},
+    {"trap", read_trap, KEEL_LEAVES},
+    {"checked", read_checked, KEEL_MAY_LEAVE},
+    {0},
 };
+
+static bool read_if_among(keel_reader *r, keel_token word, const keel_statement *statement)
+{
+    while (statement->word && !keel_token_is(word, statement->word))
+        statement++;
+    if (!statement->word)
+        return false;
+    statement->read(r);
+    if (statement->flow != KEEL_GOES_ON)
+        keel_scope_split(r, statement->flow == KEEL_MAY_LEAVE);
+    return true;
+}
 
 /* What follows `word`, which has been taken. */
 static void read_instruction(keel_reader *r, keel_token word)
@@ -499,21 +497,20 @@ static void read_instruction(keel_reader *r, keel_token word)
             return;
         }
     }
-    for (size_t cond = 0; cond < KEEL_COND_COUNT; cond++) {
+    for (size_t cond = 0; cond < KEEL_COND_END; cond++) {
         if (keel_token_is(word, keel_conds[cond].name)) {
-            give(r, read_comparison(r, (keel_cond)cond));
+            keel_read_give(r, read_comparison(r, (keel_cond)cond));
             return;
         }
     }
-    for (size_t i = 0; i < KEEL_COUNT(statements); i++) {
-        if (keel_token_is(word, statements[i].word)) {
-            statements[i].read(r);
-            if (statements[i].flow != GOES_ON)
-                keel_scope_split(r, statements[i].flow == MAY_LEAVE);
+    for (size_t rmw = 0; rmw < KEEL_RMW_COUNT; rmw++) {
+        if (keel_token_is(word, keel_rmw_names[rmw])) {
+            keel_read_rmw(r, (keel_rmw)rmw);
             return;
         }
     }
-    KEEL_READ_FAIL(r, word, "there is no instruction '%.*s'", KEEL_SHOW(word));
+    if (!read_if_among(r, word, statements) && !read_if_among(r, word, keel_runtime_statements))
+        KEEL_READ_FAIL(r, word, "there is no instruction '%.*s'", KEEL_SHOW(word));
 }
 
 static void read_destinations(keel_reader *r)
@@ -559,7 +556,8 @@ static void read_assignment(keel_reader *r)
     } else {
         do {
             uint32_t i = r->values.count;
-            give(r, read_operand(r, i < r->outs.count ? r->outs.items[i].type : KEEL_I64));
+            keel_read_give(
+                r, keel_read_operand(r, i < r->outs.count ? r->outs.items[i].type : KEEL_I64));
         } while (keel_lex_accept(&r->lexer, ','));
     }
     keel_read_adopt(r, start, keel_compiler_error(r->compiler));
@@ -568,6 +566,13 @@ static void read_assignment(keel_reader *r)
                        keel_plural(r->values.count), r->outs.count);
     for (uint32_t i = 0; i < r->outs.count && !keel_read_failed(r); i++)
         assign(r, r->outs.items[i], r->values.items[i]);
+}
+
+static void read_cold_label(keel_reader *r)
+{
+    keel_token label = keel_lex_expect(&r->lexer, KEEL_TOKEN_WORD, "a label");
+    keel_lex_expect(&r->lexer, ':', "':'");
+    keel_scope_start_block(r, label, true);
 }
 
 /* A label may have a statement after it on its line. */
@@ -579,11 +584,13 @@ static void read_statement(keel_reader *r)
     if (!keel_lex_accept(&r->lexer, KEEL_TOKEN_WORD))
         read_assignment(r);
     else if ((is_label = keel_lex_accept(&r->lexer, ':')))
-        keel_scope_start_block(r, start);
+        keel_scope_start_block(r, start, false);
+    else if ((is_label = keel_token_is(start, "cold")))
+        read_cold_label(r);
     else
         read_instruction(r, start);
     keel_read_adopt(r, start, keel_compiler_error(r->compiler));
-    if (!is_label && !at_statement_end(r))
+    if (!is_label && !keel_at_statement_end(r))
         keel_lex_fail_expecting(&r->lexer, "the end of the line");
 }
 

@@ -119,14 +119,18 @@ keel_block keel_scope_target(keel_reader *r, keel_token label)
     return local->block;
 }
 
-void keel_scope_start_block(keel_reader *r, keel_token label)
+void keel_scope_start_block(keel_reader *r, keel_token label, bool is_cold)
 {
     const keel_local *local = keel_scope_define(r, label);
     if (!local)
         return;
     add_edge(r, local->node);
     r->scope.node = local->node;
-    keel_block_start(r->scope.fn, local->block);
+    keel_fn *fn = r->scope.fn;
+    keel_block_start(fn, local->block);
+    /* A jump may have made the block before its label said that it is cold. */
+    if (is_cold && !keel_fn_failed(fn))
+        fn->blocks.items[fn->segment_block].is_cold = fn->has_cold_blocks = true;
 }
 
 void keel_scope_split(keel_reader *r, bool falls_through)

@@ -1,5 +1,6 @@
-/* The reader's state, shared by its parts: read.c (the file's outline), read_body.c (statements),
- * read_scope.c (a function's names) and read_term.c (types, signatures, constants and symbols).
+/* The reader's state, shared by its parts: read.c (the file's outline), read_body.c and
+ * read_runtime.c (statements), read_scope.c (a function's names) and read_term.c (types,
+ * signatures, constants and symbols).
  *
  * The first error is kept, and every call is harmless after it. */
 #ifndef KEEL_TEXT_READER_H
@@ -127,7 +128,7 @@ const keel_local *keel_scope_use(keel_reader *r, keel_token name);
 
 /* The block of a label that control may go to from here. */
 keel_block keel_scope_target(keel_reader *r, keel_token label);
-void keel_scope_start_block(keel_reader *r, keel_token label);
+void keel_scope_start_block(keel_reader *r, keel_token label, bool is_cold);
 
 /* Call it after a statement that may leave the block. */
 void keel_scope_split(keel_reader *r, bool falls_through);
