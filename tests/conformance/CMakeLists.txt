@@ -15,10 +15,16 @@ foreach(stage IN LISTS stages)
   endforeach()
 endforeach()
 
+set(swaps ${CMAKE_CURRENT_SOURCE_DIR}/optional/compare_swap.kir)
+keel_on_kernel(keel test "'${swaps}'")
+
 foreach(way IN LISTS ways)
   add_test(NAME conformance/four_pins/${way}
     COMMAND keel test ${options_${way}} ${CMAKE_CURRENT_SOURCE_DIR}/optional/four_pins.kir)
   set_tests_properties(conformance/four_pins/${way} PROPERTIES
     PASS_REGULAR_EXPRESSION "${KEEL_CLOSING_COUNT}" SKIP_REGULAR_EXPRESSION "4 pins, but there can be")
+  add_test(NAME conformance/compare_swap/${way} COMMAND keel test ${options_${way}} ${swaps})
+  set_tests_properties(conformance/compare_swap/${way} PROPERTIES
+    PASS_REGULAR_EXPRESSION "${KEEL_CLOSING_COUNT}" SKIP_REGULAR_EXPRESSION "have no compare-and-swap")
   keel_on_kernel(keel test ${options_${way}} "'${CMAKE_CURRENT_SOURCE_DIR}'/[0-9][0-9]-*/*.kir")
 endforeach()

@@ -7,7 +7,11 @@ sys.dont_write_bytecode = True
 import control
 import memory
 import operations
+import overflow
+import runtime
 
 operations.write()
 memory.write()
 control.write()
+overflow.write()
+runtime.write()
