@@ -1,6 +1,7 @@
 /* The compiler: its declarations, and each function's way from the builder into the object. */
 #include "compile/stub.h"
 #include "emit/rules.h"
+#include "emit/subprim_calls.h"
 #include "ir/builder.h"
 #include "ir/interp.h"
 #include "ir/signatures.h"
@@ -233,6 +234,12 @@ keel_symbol keel_import_function(keel_compiler *compiler, const char *name, keel
     return declare(compiler, name, &sig, true);
 }
 
+keel_symbol keel_import_subprim(keel_compiler *compiler, const char *name, keel_sig sig,
+                                keel_subprim_form form)
+{
+    return keel_unit_make_subprim(&compiler->unit, declare(compiler, name, &sig, true), form);
+}
+
 keel_symbol keel_import_data(keel_compiler *compiler, const char *name)
 {
     return declare(compiler, name, NULL, true);
@@ -271,6 +278,7 @@ keel_symbol_info keel_symbol_at(const keel_compiler *compiler, keel_symbol symbo
         .is_import = known->import != KEEL_ABSENT,
         .is_exported = declared->is_exported,
         .import_index = known->import,
+        .subprim = known->subprim,
     };
 }
 
@@ -336,10 +344,8 @@ static uint32_t stub_for(keel_compiler *compiler, keel_sig sig)
 static void add_entry(keel_compiler *compiler, keel_symbol function)
 {
     const keel_sig sig = compiler->declarations.items[function.index].sig;
-    const uint32_t stub = compiler->fast ? stub_for(compiler, sig) : KEEL_ABSENT;
-    keel_write_le32(keel_unit_column(&compiler->unit, function, KEEL_FUNCTION_ENTRY), stub);
-    uint8_t *flags = keel_unit_column(&compiler->unit, function, KEEL_FUNCTION_FLAGS);
-    keel_write_le32(flags, keel_read_le32(flags) | KEEL_FUNCTION_EXPORTED);
+    keel_unit_export(&compiler->unit, function,
+                     compiler->fast ? stub_for(compiler, sig) : KEEL_ABSENT);
 }
 
 static void add_routine(keel_compiler *compiler, keel_routine routine)

@@ -1,7 +1,6 @@
 /* Builds atomic operations. An ordered load or store is a volatile one between fences. */
+#include "emit/orders.h"
 #include "ir/builder.h"
-
-#include <keel/ir_atomics.h>
 
 enum {
     ADDRESS_TYPES = 1 << KEEL_PTR | 1 << KEEL_REF,
@@ -15,7 +14,8 @@ static uint32_t atomic_types(const keel_fn *fn)
 
 static void append_fence(keel_fn *fn, keel_barrier barrier)
 {
-    keel_append_nullary(fn, (keel_insn){.op = KEEL_INSN_FENCE, .detail = barrier});
+    if (barrier != KEEL_NO_BARRIER)
+        keel_append_nullary(fn, (keel_insn){.op = KEEL_INSN_FENCE, .detail = barrier});
 }
 
 static bool is_order(keel_fn *fn, const char *what, keel_order order, keel_order unfit)
@@ -27,11 +27,8 @@ static bool is_order(keel_fn *fn, const char *what, keel_order order, keel_order
 
 void keel_fence(keel_fn *fn, keel_order order)
 {
-    static const keel_barrier barriers[] = {[KEEL_ACQUIRE] = KEEL_BARRIER_ACQUIRE,
-                                            [KEEL_RELEASE] = KEEL_BARRIER_RELEASE,
-                                            [KEEL_SEQ_CST] = KEEL_BARRIER_FULL};
     if (is_order(fn, "fence", order, KEEL_RELAXED))
-        append_fence(fn, barriers[order]);
+        append_fence(fn, keel_fence_barrier(order));
 }
 
 keel_value keel_atomic_load(keel_fn *fn, keel_type type, keel_value base, int64_t offset,
@@ -42,12 +39,10 @@ keel_value keel_atomic_load(keel_fn *fn, keel_type type, keel_value base, int64_
     if (!is_order(fn, what, order, KEEL_RELEASE) ||
         !keel_check_type(fn, what, 2, like, atomic_types(fn)))
         return KEEL_NO_VALUE;
-    if (order == KEEL_SEQ_CST)
-        append_fence(fn, KEEL_BARRIER_C_STORE);
+    append_fence(fn, keel_load_barriers(order).before);
     const keel_mem mem = {.base = base, .offset = offset, .flags = KEEL_MEM_VOLATILE};
     const keel_value value = keel_load_mem(fn, KEEL_OP_LOAD, type, &mem);
-    if (order != KEEL_RELAXED)
-        append_fence(fn, KEEL_BARRIER_ACQUIRE);
+    append_fence(fn, keel_load_barriers(order).after);
     return value;
 }
 
@@ -58,12 +53,10 @@ void keel_atomic_store(keel_fn *fn, keel_value base, int64_t offset, keel_value 
     if (!is_order(fn, what, order, KEEL_ACQUIRE) ||
         !keel_check_type(fn, what, 2, value, atomic_types(fn)))
         return;
-    if (order != KEEL_RELAXED)
-        append_fence(fn, KEEL_BARRIER_RELEASE);
+    append_fence(fn, keel_store_barriers(order).before);
     const keel_mem mem = {.base = base, .offset = offset, .flags = KEEL_MEM_VOLATILE};
     keel_store_mem(fn, KEEL_OP_STORE, &mem, value);
-    if (order == KEEL_SEQ_CST)
-        append_fence(fn, KEEL_BARRIER_FULL);
+    append_fence(fn, keel_store_barriers(order).after);
 }
 
 /* ---- Changing a word ---- */
@@ -101,14 +94,11 @@ static keel_value append_atomic(keel_fn *fn, keel_rmw rmw, keel_value address, k
 static keel_value retry_until_unchanged(keel_fn *fn, keel_rmw rmw, keel_value address,
                                         keel_value value)
 {
-    static const keel_op ops[] = {[KEEL_RMW_ADD] = KEEL_OP_ADD,
-                                  [KEEL_RMW_AND] = KEEL_OP_AND,
-                                  [KEEL_RMW_OR] = KEEL_OP_OR,
-                                  [KEEL_RMW_XOR] = KEEL_OP_XOR};
     const keel_block again = keel_block_new(fn);
     keel_block_start(fn, again);
     const keel_value old = keel_atomic_load(fn, keel_type_of(value), address, 0, KEEL_RELAXED);
-    const keel_value desired = rmw == KEEL_RMW_SWAP ? value : keel_binary(fn, ops[rmw], old, value);
+    const keel_value desired =
+        rmw == KEEL_RMW_SWAP ? value : keel_binary(fn, keel_rmw_op(rmw), old, value);
     keel_branch(fn, KEEL_NE, append_atomic(fn, KEEL_RMW_COMPARE_SWAP, address, desired, old), old,
                 again);
     return old;

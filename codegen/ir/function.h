@@ -308,6 +308,7 @@ typedef struct keel_symbol_info {
     bool is_import;
     bool is_exported;
     uint32_t import_index; /* which cell is its own */
+    keel_subprim_form subprim;
 } keel_symbol_info;
 
 keel_symbol_info keel_symbol_at(const keel_compiler *compiler, keel_symbol symbol);

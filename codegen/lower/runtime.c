@@ -1,12 +1,13 @@
 /* Emits stack maps, links to anchors and catchers, and throws. */
 #include "lower/runtime.h"
 
+#include "emit/exits.h"
+
 #include <keel/ir_exits.h>
 
 enum {
     WORD_SP = offsetof(keel_catcher, sp) / sizeof(uintptr_t),
     WORD_PC = offsetof(keel_catcher, pc) / sizeof(uintptr_t),
-    WORD_LINK = offsetof(keel_catcher, link) / sizeof(uintptr_t),
     WORD_TOP = offsetof(keel_catcher, top) / sizeof(uintptr_t),
 };
 
@@ -50,33 +51,16 @@ static keel_address word_of(const keel_buffer *b, keel_reg record, int32_t word)
     return keel_at(record, word * (int32_t)b->target->machine->word_size);
 }
 
-static void store_from_sp(keel_buffer *b, const keel_rules *rules, uint32_t offset, keel_address to)
-{
-    const keel_target *target = b->target;
-    const keel_reg scratch = target->classes[target->class_of[KEEL_PTR]].scratch;
-    target->address(b, rules->machine_types[KEEL_PTR], scratch,
-                    keel_at(target->sp, (int32_t)offset));
-    keel_emit_transfer(b, &rules->of[KEEL_OP_STORE][KEEL_PTR], scratch, to);
-}
-
 keel_label keel_emit_link(keel_buffer *b, const keel_rules *rules, const keel_fn *fn,
                           const keel_frame *frame, const keel_insn *link, keel_reg record)
 {
     const keel_insn *call = link + 1;
     while (call->op != KEEL_INSN_CALL)
         call++;
-    const keel_target *target = b->target;
-    const keel_rule *store = &rules->of[KEEL_OP_STORE][KEEL_PTR];
-    const keel_reg scratch = target->classes[target->class_of[KEEL_PTR]].scratch;
-    const keel_label returned = keel_buffer_label(b);
-    store_from_sp(b, rules, keel_list_of(fn, call).sig->passing.pops, word_of(b, record, WORD_SP));
-    target->label_address(b, scratch, returned);
-    keel_emit_transfer(b, store, scratch, word_of(b, record, WORD_PC));
-    if (frame->has_window)
-        keel_emit_transfer(b, store, target->window.link, word_of(b, record, WORD_LINK));
     if (frame->has_window && link->op == KEEL_INSN_LINK_CATCH)
-        store_from_sp(b, rules, frame->depth, word_of(b, record, WORD_TOP));
-    return returned;
+        keel_emit_store_from_sp(b, rules, (int32_t)frame->depth, word_of(b, record, WORD_TOP));
+    return keel_emit_exit(b, rules, frame, (int32_t)keel_list_of(fn, call).sig->passing.pops,
+                          keel_at(record, 0));
 }
 
 void keel_emit_throw(keel_buffer *b, const keel_rules *rules, keel_reg catcher,

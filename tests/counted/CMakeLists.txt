@@ -1,0 +1,1 @@
+keel_test(test-counted keel_targets)
