@@ -29,7 +29,7 @@ typedef struct rig {
 static rig open_rig(keel_tier tier, uint32_t held)
 {
     const keel_compiler_options options = {
-        .target = keel_host_target(), .tier = tier, .pin_count = 1};
+        .target = keel_target_host(), .tier = tier, .pin_count = 1};
     rig r = {keel_compiler_new(&options, NULL), {held, CAPACITY, 0, offsetof(thread, area)}, {0}};
     cr_assert_not_null(r.compiler);
     keel_type types[1 + KEEL_MAX_HELD] = {KEEL_I32};
