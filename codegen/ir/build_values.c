@@ -22,8 +22,9 @@ keel_value keel_param(keel_fn *fn, uint32_t index)
                      count);
         return KEEL_NO_VALUE;
     }
-    const keel_name name =
-        fn->whole_params ? KEEL_FIRST_PARAM + index : fn->split_params.items[index];
+    if (!fn->whole_params)
+        return fn->split_params.items[index];
+    const keel_name name = KEEL_FIRST_PARAM + index;
     return keel_handle(name, fn->names.items[name].type, fn->first_clock + 2);
 }
 

@@ -69,6 +69,7 @@ void keel_builder_close(keel_fn *fn)
     fn->header.count = 0;
     fn->derivations.count = 0;
     fn->exit_cells = 0;
+    fn->copy_bytes = 0;
     fn->captures.count = 0;
     fn->param_count = 0;
     fn->whole_params = 0;
@@ -102,7 +103,8 @@ static void pair_params(keel_fn *fn)
     keel_name part = KEEL_FIRST_PARAM;
     for (uint32_t i = 0; i < declared.param_count; i++) {
         const bool is_split = keel_is_split(fn, declared.params[i]);
-        fn->split_params.items[i] = is_split ? keel_new_pair(fn, part, part + 1) : part;
+        const keel_name name = is_split ? keel_new_pair(fn, part, part + 1) : part;
+        fn->split_params.items[i] = keel_handle(name, declared.params[i], fn->clock);
         part += 1U + is_split;
     }
     fn->split_params.count = declared.param_count;

@@ -232,11 +232,13 @@ struct keel_fn {
 
     /* The rest is the builder's own: see ir/builder.h. */
     KEEL_ARRAY(keel_capture) captures;
-    KEEL_ARRAY(keel_name) split_params; /* by index, if the signature is split */
-    KEEL_ARRAY(keel_value) parts;       /* the halves of a call's values, on their way */
+    KEEL_ARRAY(keel_value) split_params; /* by index, if the signature is split */
+    KEEL_ARRAY(keel_value) parts;        /* the halves of a call's values, on their way */
     KEEL_ARRAY(keel_derivation) derivations;
     keel_slot exit_slot; /* for the values of guards */
     uint32_t exit_cells; /* how many it has room for */
+    keel_slot copy_slot; /* for the structs that calls pass by address */
+    uint32_t copy_bytes;
     const keel_error *error;
     keel_sig declared_sig;
     keel_name zero;        /* if i64s are split: the high half of most constants */
