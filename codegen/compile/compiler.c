@@ -77,6 +77,7 @@ static void configure_builder(keel_compiler *compiler)
     fn->split_type = (keel_type)UINT8_MAX;
     fn->stack_alignment = UINT32_MAX;
     fn->atomics = KEEL_BIT(KEEL_RMW_COMPARE_SWAP);
+    memset(fn->overflow_types, keel_conds[KEEL_ADD_OVERFLOWS].types, sizeof fn->overflow_types);
     if (compiler->fast)
         fit_builder_to_target(compiler);
     for (keel_op op = 0; op < KEEL_OP_FIRST_RAW; op++) {
