@@ -11,7 +11,8 @@ add_subdirectory(targets)
 
 # The modules are static libraries, so a program still links only the parts that it calls.
 add_library(keel_all INTERFACE)
-target_link_libraries(keel_all INTERFACE keel_targets keel_codegen keel_loader keel_ctx keel_core)
+target_link_libraries(keel_all INTERFACE keel_sim keel_targets keel_codegen keel_loader keel_ctx
+                                         keel_core)
 add_library(Keel::keel ALIAS keel_all)
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -18,3 +18,5 @@ add_library(keel_targets STATIC host_target.c registry.c ${sources} ${immediates
 target_include_directories(keel_targets PUBLIC include PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(keel_targets PUBLIC keel_codegen)
 target_compile_options(keel_targets PRIVATE $<TARGET_PROPERTY:keel_codegen,COMPILE_OPTIONS>)
+
+add_subdirectory(sim)

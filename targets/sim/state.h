@@ -56,6 +56,7 @@ struct keel_sim {
     keel_stop_handler *handler;
     void *handler_user;
 
+    keel_addr switch_routines[KEEL_SWITCH_ROUTINES];
     void *tracing;
     void (*end_trace)(keel_sim *sim);
 };
@@ -106,10 +107,6 @@ void keel_sim_resume(keel_sim *sim, uint64_t limit, keel_stop *stop);
 /* Finds or makes the thunk for a host function, or for calls into the guest if that is NULL. */
 keel_status keel_sim_thunk(keel_sim *sim, void (*function)(void), const char *signature,
                            const sim_thunk **found, keel_error *error);
-
-/* Puts code that has no imports in the space, for as long as the simulator lasts. */
-keel_status keel_sim_place(keel_sim *sim, const keel_object *object, keel_addr *address,
-                           keel_error *error);
 
 /* ---- calls.c ---- */
 

@@ -55,6 +55,26 @@ static void build_way_in(const thunk_builder *t)
     keel_ret(fn, NULL, 0);
 }
 
+/* Thunks share their pages. */
+static keel_status place(keel_sim *sim, const keel_object *object, keel_addr *address,
+                           keel_error *error)
+{
+    keel_range *room = &sim->thunk_room;
+    const uint64_t size = keel_align_up(object->size, THUNK_ALIGNMENT);
+    if (size > room->size) {
+        keel_code_block block;
+        const keel_status status = sim->space.map_code(
+            &sim->space, (size_t)keel_align_up(size, KEEL_SIM_PAGE), &block, error);
+        if (status != KEEL_OK)
+            return status;
+        *room = (keel_range){block.address, block.size};
+    }
+    *address = room->start;
+    *room = (keel_range){room->start + size, room->size - size};
+    keel_sim_forget_code(sim, (keel_range){*address, size});
+    return keel_object_place(object, sim->core.memory + *address, *address, 0, error);
+}
+
 static keel_status compile(keel_sim *sim, sim_thunk *thunk, keel_error *error)
 {
     keel_compiler *compiler = sim->compiler;
@@ -79,27 +99,8 @@ static keel_status compile(keel_sim *sim, sim_thunk *thunk, keel_error *error)
 
     const keel_object *object = keel_compiler_finish(compiler);
     const keel_error *failure = keel_compiler_error(compiler);
-    return object ? keel_sim_place(sim, object, &thunk->address, error)
+    return object ? place(sim, object, &thunk->address, error)
                   : keel_fail(error, failure->status, "%s", failure->message);
-}
-
-keel_status keel_sim_place(keel_sim *sim, const keel_object *object, keel_addr *address,
-                           keel_error *error)
-{
-    keel_range *room = &sim->thunk_room;
-    const uint64_t size = keel_align_up(object->size, THUNK_ALIGNMENT);
-    if (size > room->size) {
-        keel_code_block block;
-        const keel_status status = sim->space.map_code(
-            &sim->space, (size_t)keel_align_up(size, KEEL_SIM_PAGE), &block, error);
-        if (status != KEEL_OK)
-            return status;
-        *room = (keel_range){block.address, block.size};
-    }
-    *address = room->start;
-    *room = (keel_range){room->start + size, room->size - size};
-    keel_sim_forget_code(sim, (keel_range){*address, size});
-    return keel_object_place(object, sim->core.memory + *address, *address, 0, error);
 }
 
 static keel_status prepare(keel_sim *sim, keel_error *error)

@@ -1,16 +1,10 @@
 # What runs a .kir file's code. The random programs of tests/fuzz use it too.
 add_library(keel_runner STATIC host.c runner.c)
 target_include_directories(keel_runner PUBLIC .)
-target_link_libraries(keel_runner PUBLIC Keel::keel)
+target_link_libraries(keel_runner PUBLIC Keel::keel Keel::unicorn)
 
-add_executable(keel asm.c disassembler.c image.c imm.c imm_text.c load.c main.c options.c
+add_executable(keel asm.c image.c imm.c imm_text.c load.c main.c options.c
                     print.c probe.c run.c targets.c test.c)
 target_link_libraries(keel PRIVATE keel_runner)
 # `keel image info` shows the file's own tables.
 set_source_files_properties(image.c PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/loader)
-
-pkg_check_modules(CAPSTONE IMPORTED_TARGET capstone)
-target_compile_definitions(keel PRIVATE HAVE_CAPSTONE=$<BOOL:${CAPSTONE_FOUND}>)
-if(CAPSTONE_FOUND)
-  target_link_libraries(keel PRIVATE PkgConfig::CAPSTONE)
-endif()

@@ -1,7 +1,8 @@
 /* `keel asm`: lists an object, with what its relocations and side tables say beside each line. */
-#include "disassembler.h"
 #include "tool.h"
 
+#include <keel/disassemble.h>
+#include <keel/inspect.h>
 #include <keel/patch.h>
 
 #include <stdlib.h>
@@ -20,7 +21,7 @@ typedef struct note {
 
 typedef struct listing {
     const keel_object *object;
-    disassembler disassembler;
+    keel_disassembler disassembler;
     KEEL_ARRAY(note) notes; /* by offset */
     uint32_t next;          /* the first that has not been shown */
     uint32_t code_end;      /* of the function, and of the data, that was last begun */
@@ -145,14 +146,14 @@ static uint32_t room_at(const listing *l, uint32_t offset, uint32_t most)
     return end - offset;
 }
 
-static instruction decode(const listing *l, uint32_t offset)
+static keel_instruction decode(const listing *l, uint32_t offset)
 {
-    instruction row = {.size = room_at(l, offset, BYTES_PER_ROW), .text = "(padding)"};
+    keel_instruction row = {.size = room_at(l, offset, BYTES_PER_ROW), .text = "(padding)"};
     if (offset < l->data_end) {
         strcpy(row.text, "(data)");
     } else if (offset < l->code_end) {
-        instruction decoded = disassemble(&l->disassembler, l->object->bytes + offset,
-                                          room_at(l, offset, 2 * BYTES_PER_ROW), offset);
+        keel_instruction decoded = keel_disassemble(&l->disassembler, l->object->bytes + offset,
+                                                    room_at(l, offset, 2 * BYTES_PER_ROW), offset);
         if (decoded.size)
             return decoded;
         strcpy(row.text, "(code)");
@@ -164,7 +165,7 @@ static instruction decode(const listing *l, uint32_t offset)
 static uint32_t print_row(listing *l, uint32_t offset)
 {
     begin_ranges(l, offset);
-    instruction row = decode(l, offset);
+    keel_instruction row = decode(l, offset);
     uint32_t end = offset + row.size;
     bool has_notes = l->next < l->notes.count && l->notes.items[l->next].item.offset < end;
     printf("%6x  ", offset);
@@ -178,7 +179,7 @@ static uint32_t print_row(listing *l, uint32_t offset)
     return end;
 }
 
-static outcome print_object(const keel_object *object, const keel_target_info *target)
+static outcome print_object(const keel_object *object, const keel_target *target)
 {
     listing l = {.object = object};
     keel_object_walk(object, add_item, &l);
@@ -187,13 +188,13 @@ static outcome print_object(const keel_object *object, const keel_target_info *t
     if (!l.out_of_memory) {
         if (l.notes.count)
             qsort(l.notes.items, l.notes.count, sizeof(note), compare_notes);
-        l.disassembler = disassembler_open(target);
-        printf("; %s, %u bytes, features ", target->name, object->size);
+        const bool is_known = keel_disassembler_open(&l.disassembler, target);
+        printf("; %s, %u bytes, features ", object->machine->name, object->size);
         print_features(object->machine, object->features);
-        puts(l.disassembler.handle ? "" : "\n; this build has no disassembler for the target");
+        puts(is_known ? "" : "\n; this build has no disassembler for the target");
         for (uint32_t offset = 0; offset < object->size;)
             offset = print_row(&l, offset);
-        disassembler_close(&l.disassembler);
+        keel_disassembler_close(&l.disassembler);
     }
     keel_release(NULL, l.notes.items);
     return l.out_of_memory ? complain(FAILURE, "out of memory") : SUCCESS;
@@ -207,8 +208,7 @@ outcome asm_command(const options *o)
     keel_text *text = load_file(o->operands[0], o->compiler, false);
     if (!text)
         return FAILURE;
-    keel_target_info target = keel_target_describe(o->compiler.target);
-    outcome result = print_object(text->object, &target);
+    outcome result = print_object(text->object, o->compiler.target);
     keel_text_free(text);
     return result;
 }

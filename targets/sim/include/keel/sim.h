@@ -172,6 +172,19 @@ KEEL_API void keel_sim_watch(keel_sim *sim, uint64_t limit, keel_stop_handler *h
 KEEL_API keel_status keel_sim_share_anchor(keel_sim *sim, keel_anchor *anchor, keel_addr *twin,
                                            keel_error *error);
 
+/* ---- Contexts ---- */
+
+enum {
+    KEEL_SWITCH_ROUTINES = 4
+};
+
+/* Puts the port's own context switch in the space, once. Fills in bindings for guest code to import
+ * keel_ctx_make, keel_ctx_switch, keel_ctx_switch_lean and keel_ctx_abort (keel/ctx.h), in that
+ * order, with a ptr for each parameter and result. Fails as the space's `map`, of which it takes 64
+ * KiB, or with KEEL_UNSUPPORTED. */
+KEEL_API keel_status keel_sim_switch(keel_sim *sim, keel_binding bindings[KEEL_SWITCH_ROUTINES],
+                                     keel_error *error);
+
 KEEL_END_DECLS
 
 #endif

@@ -46,6 +46,17 @@ KEEL_INLINE bool keel_sim_is_open(const keel_sim_core *core, keel_use use, keel_
 KEEL_API uint8_t *keel_sim_stand_in(keel_sim_core *core, keel_use use, keel_addr address,
                                     uint32_t size);
 
+enum {
+    KEEL_SWITCH_BYTES = 1024,
+    KEEL_SWITCH_ALIGNMENT = 1 << 16,
+};
+
+/* A port's context switch, as machine code. */
+typedef struct keel_switch_code {
+    uint8_t bytes[KEEL_SWITCH_BYTES];
+    uint32_t entries[KEEL_SWITCH_ROUTINES]; /* offsets, in the order of keel_sim_switch */
+} keel_switch_code;
+
 struct keel_engine {
     const char *target; /* its name */
     keel_features features;
@@ -72,6 +83,8 @@ struct keel_engine {
 
     /* The rest are optional. */
 
+    /* Writes the switch to run at `address`, a multiple of KEEL_SWITCH_ALIGNMENT. */
+    void (*write_switch)(const keel_engine *engine, keel_addr address, keel_switch_code *code);
     /* The host may have changed the code in this range. */
     void (*forget_code)(keel_sim_core *core, keel_range range);
     /* Writes the text of the first instruction as snprintf does. Returns its size: 0 if unknown. */
