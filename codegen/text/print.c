@@ -2,6 +2,7 @@
 #include "lower/routines.h"
 #include "text/lexer.h"
 #include "text/printer.h"
+#include "text/syntax.h"
 
 #include <stdio.h>
 
@@ -139,6 +140,8 @@ static void print_declaration(keel_printer *p, keel_symbol symbol, bool with_bod
     keel_print_symbol(p, symbol);
     if (info.is_function)
         keel_print_signature(p, info.is_import ? info.sig : printed.sig, with_body);
+    if (info.subprim != KEEL_SUBPRIM_NONE)
+        keel_print(p, " subprim %s", keel_subprim_words[info.subprim - KEEL_SUBPRIM_BY_REGISTER]);
     if (with_body)
         append(p, p->bodies.items + printed.body_start, printed.body_length);
 

@@ -1,6 +1,9 @@
 /* Reads a .kir file: first its declarations, so that any symbol can be used anywhere, then the
  * bodies of its functions, then what it expects of them. */
 #include "text/reader.h"
+#include "text/syntax.h"
+
+#include <keel/subprims.h>
 
 /* A body or an expectation that the first pass has stepped over. */
 typedef struct deferred {
@@ -71,6 +74,16 @@ typedef enum symbol_kind {
     IMPORTED_DATA,
 } symbol_kind;
 
+static keel_symbol import_function(keel_reader *r, keel_sig sig)
+{
+    if (!keel_lex_accept_word(&r->lexer, "subprim"))
+        return keel_import_function(r->compiler, r->spelling.items, sig);
+    const uint32_t form =
+        KEEL_READ_CHOICE(r, keel_subprim_words, "by_register, by_link or by_stub");
+    return keel_import_subprim(r->compiler, r->spelling.items, sig,
+                               (keel_subprim_form)(KEEL_SUBPRIM_BY_REGISTER + form));
+}
+
 static keel_symbol take_up(file_reader *f, keel_token name, keel_symbol declared, keel_sig sig)
 {
     keel_reader *r = &f->reader;
@@ -96,7 +109,7 @@ static keel_symbol declare(file_reader *f, keel_token name, symbol_kind kind)
     else if (kind == OWN_FUNCTION)
         symbol = keel_declare(r->compiler, r->spelling.items, sig);
     else if (kind == IMPORTED_FUNCTION)
-        symbol = keel_import_function(r->compiler, r->spelling.items, sig);
+        symbol = import_function(r, sig);
     else
         symbol = keel_import_data(r->compiler, r->spelling.items);
     *number = symbol.index + 1;

@@ -166,13 +166,8 @@ static uint32_t read_mem_flags(keel_reader *r)
 {
     uint32_t flags = 0;
     while (r->lexer.at.token.kind == KEEL_TOKEN_WORD) {
-        uint32_t bit = 0;
-        while (bit < KEEL_COUNT(keel_mem_flag_words) &&
-               !keel_lex_accept_word(&r->lexer, keel_mem_flag_words[bit]))
-            bit++;
-        if (bit == KEEL_COUNT(keel_mem_flag_words))
-            keel_lex_fail_expecting(&r->lexer, "may_trap, unaligned, little, big or volatile");
-        flags |= UINT32_C(1) << bit;
+        flags |= UINT32_C(1) << KEEL_READ_CHOICE(r, keel_mem_flag_words,
+                                                 "may_trap, unaligned, little, big or volatile");
     }
     return flags;
 }

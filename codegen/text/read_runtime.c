@@ -8,19 +8,6 @@
 #include <keel/ir_roots.h>
 #include <keel/ir_sites.h>
 
-/* The index of the word that comes next, or 0 on failure. */
-static uint32_t read_choice(keel_reader *r, const char *const *words, uint32_t count,
-                            const char *expected)
-{
-    for (uint32_t i = 0; i < count; i++)
-        if (keel_lex_accept_word(&r->lexer, words[i]))
-            return i;
-    keel_lex_fail_expecting(&r->lexer, expected);
-    return 0;
-}
-
-#define READ_CHOICE(r, words, expected) read_choice(r, words, KEEL_COUNT(words), expected)
-
 static keel_mem read_word_address(keel_reader *r)
 {
     const keel_token start = r->lexer.at.token;
@@ -149,8 +136,8 @@ static void read_throw(keel_reader *r)
 
 static void read_patchable(keel_reader *r)
 {
-    const keel_site_use use = READ_CHOICE(r, keel_site_use_words, "word, ref or code");
-    const keel_patching patching = READ_CHOICE(r, keel_patching_words, "live or stopped");
+    const keel_site_use use = KEEL_READ_CHOICE(r, keel_site_use_words, "word, ref or code");
+    const keel_patching patching = KEEL_READ_CHOICE(r, keel_patching_words, "live or stopped");
     const keel_token first = keel_lex_expect(&r->lexer, KEEL_TOKEN_CONSTANT, "a constant");
     const uint64_t bits = keel_read_bits(r, first, KEEL_PTR);
     keel_read_give(r, keel_patchable(r->scope.fn, use, patching, bits, NULL));
@@ -221,14 +208,14 @@ static void read_position(keel_reader *r)
 static keel_order read_order(keel_reader *r)
 {
     static const char *const words[] = {"relaxed", "acquire", "release", "seq_cst"};
-    return READ_CHOICE(r, words, "relaxed, acquire, release or seq_cst");
+    return KEEL_READ_CHOICE(r, words, "relaxed, acquire, release or seq_cst");
 }
 
 /* No order stands for the last barrier, so this does not go through keel_fence. */
 static void read_fence(keel_reader *r)
 {
     const keel_barrier barrier =
-        (keel_barrier)READ_CHOICE(r, keel_barrier_words, "acquire, release or seq_cst");
+        (keel_barrier)KEEL_READ_CHOICE(r, keel_barrier_words, "acquire, release or seq_cst");
     keel_append_nullary(r->scope.fn, (keel_insn){.op = KEEL_INSN_FENCE, .detail = barrier});
 }
 

@@ -30,6 +30,16 @@ bool keel_read_more(keel_reader *r, uint32_t items_read, keel_token_kind closer)
     return !keel_read_failed(r);
 }
 
+uint32_t keel_read_choice(keel_reader *r, const char *const *words, uint32_t count,
+                          const char *expected)
+{
+    for (uint32_t i = 0; i < count; i++)
+        if (keel_lex_accept_word(&r->lexer, words[i]))
+            return i;
+    keel_lex_fail_expecting(&r->lexer, expected);
+    return 0;
+}
+
 keel_type keel_read_type(keel_reader *r)
 {
     keel_token word = r->lexer.at.token;

@@ -102,6 +102,12 @@ void keel_read_adopt(keel_reader *r, keel_token at, const keel_error *error);
 /* Takes what lies between the items of a list that `closer` ends. False after the last. */
 bool keel_read_more(keel_reader *r, uint32_t items_read, keel_token_kind closer);
 
+/* The index of the word that comes next, or 0 on failure. */
+uint32_t keel_read_choice(keel_reader *r, const char *const *words, uint32_t count,
+                          const char *expected);
+
+#define KEEL_READ_CHOICE(r, words, expected) keel_read_choice(r, words, KEEL_COUNT(words), expected)
+
 keel_type keel_read_type(keel_reader *r);
 uint64_t keel_read_bits(keel_reader *r, keel_token constant, keel_type type);
 uint32_t keel_read_count(keel_reader *r, const char *what);

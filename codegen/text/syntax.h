@@ -11,6 +11,9 @@ static const char *const keel_barrier_words[] = {"acquire", "release", "seq_cst"
 static const char *const keel_site_use_words[] = {"word", "ref", "code"};
 static const char *const keel_patching_words[] = {"live", "stopped"};
 
+/* By keel_subprim_form, from the first that is one. */
+static const char *const keel_subprim_words[] = {"by_register", "by_link", "by_stub"};
+
 /* Pin n is this, followed by n. */
 #define KEEL_PIN_PREFIX "$pin"
 

@@ -46,6 +46,56 @@ Test(print, every_form_prints_as_it_is_written)
     assert_prints(source, source);
 }
 
+Test(print, every_form_for_a_runtime_prints_as_it_is_written)
+{
+    static const char source[] = "import @cons keel (ref) -> ref subprim by_stub\n"
+                                 "\n"
+                                 "export func @second keel (ptr, ref) -> ref\n"
+                                 "\n"
+                                 "func @f keel (%0: ptr, %1: ref) -> ref {\n"
+                                 "    slot &s0: 3 refs\n"
+                                 "    header [0, 255, 7]\n"
+                                 "    entry @second, b1\n"
+                                 "    position 4000000000\n"
+                                 "    jump_if mul_overflows %0, 3, b2\n"
+                                 "b1:\n"
+                                 "    %2 = stack_pointer\n"
+                                 "    %3 = patchable ref stopped -1\n"
+                                 "    %4 = patchable code live 0\n"
+                                 "    %5 = patchable_address @cons\n"
+                                 "    %6 = compare_swap [%0], %1, %3\n"
+                                 "    fence c_store\n"
+                                 "    %7: i32 = load [%2] volatile\n"
+                                 "    fence acquire\n"
+                                 "    %8 = call_out %0, %5(%6) as keel (ref) -> ref\n"
+                                 "    %9 = call_catching %4, @cons(%8)\n"
+                                 "    ret %9\n"
+                                 "cold b2:\n"
+                                 "    throw %0\n"
+                                 "}\n"
+                                 "\n"
+                                 "expect @second(0, 0) -> _\n";
+    assert_prints(source, source);
+}
+
+Test(print, bodies_keep_their_order_if_the_numbers_of_sites_depend_on_it)
+{
+    static const char source[] = "func @a() -> ptr\n"
+                                 "\n"
+                                 "func @b() -> ptr\n"
+                                 "\n"
+                                 "func @b() -> ptr {\n"
+                                 "    %0 = patchable word live 1\n"
+                                 "    ret %0\n"
+                                 "}\n"
+                                 "\n"
+                                 "func @a() -> ptr {\n"
+                                 "    %0 = patchable word live 2\n"
+                                 "    ret %0\n"
+                                 "}\n";
+    assert_prints(source, source);
+}
+
 Test(print, odd_names_are_quoted_and_equal_ones_are_numbered)
 {
     static const char source[] = "import @\"\"\n"
