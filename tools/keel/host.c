@@ -19,10 +19,50 @@ static struct {
     bool interpreted;
 } host;
 
+/* Simulated code cannot reach the host's data, so it has its own. */
+static struct {
+    keel_sim *sim;
+    keel_addr memory;
+    keel_addr stack_limit;
+    keel_addr anchor;
+} guest;
+
+keel_status host_serve(keel_sim *sim, keel_error *error)
+{
+    guest.sim = sim;
+    if (!sim)
+        return KEEL_OK;
+    keel_space *space = keel_sim_space(sim);
+    const keel_status status = space->map(space, HOST_MEMORY_SIZE + KEEL_SIM_PAGE,
+                                          KEEL_ACCESS_WRITE, &guest.memory, error);
+    guest.stack_limit = guest.memory + HOST_MEMORY_SIZE;
+    return status == KEEL_OK ? keel_sim_share_anchor(sim, &host.anchor, &guest.anchor, error)
+                             : status;
+}
+
+/* The host's view of an address that the code under test has. */
+static uint8_t *view(keel_addr address, size_t size)
+{
+    keel_space *space = guest.sim ? keel_sim_space(guest.sim) : keel_host_space();
+    return space->view(space, address, size);
+}
+
+#define ADDRESS_OF(field) (guest.sim ? guest.field : (uintptr_t)&host.field)
+
+static void reset_guest(void)
+{
+    const keel_machine *machine = keel_sim_space(guest.sim)->machine;
+    memset(view(guest.memory, HOST_MEMORY_SIZE), 0, HOST_MEMORY_SIZE);
+    keel_write(view(guest.stack_limit, machine->word_size), machine->word_size, machine->byte_order,
+               keel_sim_stack(guest.sim).start + KEEL_STACK_MARGIN);
+}
+
 keel_anchor *host_reset(keel_heap *heap, const keel_stack *stack, bool interpreted)
 {
     memset(&host, 0, sizeof host);
     host.stack_limit = (uintptr_t)keel_stack_base(stack) + KEEL_STACK_MARGIN + HOST_STACK_NEED;
+    if (guest.sim)
+        reset_guest();
     host.heap = heap;
     host.interpreted = interpreted;
     return &host.anchor;
@@ -104,7 +144,7 @@ static uint64_t host_checksum(void)
 {
     uint64_t words[HOST_CHECKSUM_SIZE / sizeof(uint64_t)];
     for (size_t i = 0; i < KEEL_COUNT(words); i++)
-        words[i] = keel_read(host.memory + 8 * i, 8, KEEL_LITTLE_ENDIAN);
+        words[i] = keel_read(view(ADDRESS_OF(memory) + 8 * i, 8), 8, KEEL_LITTLE_ENDIAN);
     return digest(words, KEEL_COUNT(words));
 }
 
@@ -154,7 +194,7 @@ static int32_t host_count_frames(void)
     return count;
 }
 
-/* Interpreted code has no C pointer, so keel_invoke stands in for the call. */
+/* Interpreted and simulated code have no C pointer. */
 static uint64_t invoke_mixed(mixed_function *callback)
 {
     const uint64_t args[] = {1,           f64_bits(2),  3,  f32_bits(4),  5,
@@ -162,6 +202,10 @@ static uint64_t invoke_mixed(mixed_function *callback)
                              11,          f64_bits(12), 13, f64_bits(14), f32_bits(15),
                              16,          f32_bits(17), 18, f64_bits(19), 20};
     uint64_t result = 0;
+    if (guest.sim) {
+        keel_sim_call(guest.sim, (uintptr_t)callback, MIXED_SIGNATURE, args, &result, NULL);
+        return result;
+    }
     keel_invocation invocation = {
         .function = (uintptr_t)callback, .args = args, .results = &result, .anchor = &host.anchor};
     if (keel_invoke(host.heap, &invocation, NULL) != KEEL_OK)
@@ -173,7 +217,7 @@ static uint64_t invoke_mixed(mixed_function *callback)
  * Gives 0 if one of them has changed. */
 static uint64_t host_call_mixed(mixed_function *callback)
 {
-    if (host.interpreted)
+    if (host.interpreted || guest.sim)
         return invoke_mixed(callback);
     static volatile uintptr_t words[] = {101, 102, 103, 104, 105, 106, 107, 108, 109, 110, 111};
     static volatile double floats[] = {1.5, 2.5, 3.5, 4.5, 5.5, 6.5, 7.5, 8.5};
@@ -194,7 +238,7 @@ static uint64_t host_call_mixed(mixed_function *callback)
 }
 
 #define FUNCTION(name, signature) ((keel_binding){#name, signature, (void (*)(void))(name), 0})
-#define DATA(field) ((keel_binding){"host_" #field, NULL, NULL, (uintptr_t)&host.field})
+#define DATA(field) ((keel_binding){"host_" #field, NULL, NULL, ADDRESS_OF(field)})
 
 const keel_binding *host_bindings(size_t *count)
 {

@@ -3,12 +3,16 @@
 #define KEEL_TOOL_HOST_H
 
 #include <keel/invoke.h>
+#include <keel/sim.h>
 #include <keel/stack.h>
 
 enum {
     HOST_MEMORY_SIZE = 4096,
     HOST_CHECKSUM_SIZE = 256 /* the start of that memory, which host_checksum reads */
 };
+
+/* From now on the imports serve code in this simulator, or the host's own if it is NULL. */
+keel_status host_serve(keel_sim *sim, keel_error *error);
 
 const keel_binding *host_bindings(size_t *count);
 
