@@ -88,7 +88,7 @@ static keel_status check_signature(const char *wanted, const char *offered, keel
     if (!*wanted || !*offered)
         return mismatch(wanted, offered, error);
 
-    size_t capacity = strlen(offered) / 3;
+    size_t capacity = strlen(offered);
     size_t length = strlen(wanted);
     keel_type *types = keel_allocate(NULL, capacity * sizeof *types + length + 1);
     if (!types)

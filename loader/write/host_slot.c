@@ -8,7 +8,7 @@ static bool add_signature(keel_image_writer *writer, const char *spelling, uint6
 {
     if (!spelling || !*spelling)
         return keel_writer_string(writer, "", offset);
-    size_t capacity = strlen(spelling) / 3;
+    size_t capacity = strlen(spelling);
     keel_type *types = keel_allocate(writer->allocator, capacity * sizeof *types);
     if (!types)
         return keel_writer_out_of_memory(writer);
