@@ -10,6 +10,14 @@
 void keel_host_read_context(const void *context, keel_fault *fault);
 void keel_host_write_context(void *context, const keel_fault *fault);
 
+/* As the members of keel_context_hooks. */
+keel_saved_register keel_host_find_register(void *context, uint32_t reg, keel_type type);
+keel_addr keel_host_after_access(keel_addr pc);
+void keel_host_close_window(void *context);
+
+/* Whether the data cache treats two mappings of a page as one. */
+bool keel_host_has_coherent_views(void);
+
 /* Makes the processor fetch the `size` bytes at `code` anew. They were written at `written`. */
 void keel_host_flush_code(const void *code, const void *written, size_t size);
 

@@ -158,7 +158,7 @@ void keel_host_code_flush(keel_space *space, const keel_code_block *block, size_
                           size_t size)
 {
     (void)space;
-    if (KEEL_UNLIKELY(process.rewrites == REWRITES_MISSED) && size > 0)
+    if (KEEL_UNLIKELY(process.rewrites == REWRITES_MISSED) && size > 0 && block->owner)
         keel_views_refresh(&((const mapping *)block->owner)->views, offset, size);
     keel_host_flush_code((const uint8_t *)(uintptr_t)block->address + offset,
                          block->writable + offset, size);

@@ -1,4 +1,5 @@
 /* The running process as an address space, in which an address is a pointer. */
+#include "host.h"
 #include "host_code.h"
 
 #include <keel/ffi_filler.h>
@@ -82,6 +83,7 @@ static void start(void)
 {
     host.machine = keel_host_machine();
     host.features = keel_host_features();
+    host.has_coherent_views = keel_host_has_coherent_views();
     host.page_size = (uint32_t)keel_vm_page_size();
     /* Now, and not with the first block: a user of this space then registers its own fork handlers
      * later, so they run first and stop its writers before the blocks are copied. */
@@ -105,4 +107,29 @@ __attribute__((weak)) uint32_t keel_host_ffi_filler(const keel_type *params, uin
 {
     (void)params;
     return count;
+}
+
+/* These four suit a host with no port, or with no windows and instructions of four bytes. */
+__attribute__((weak)) keel_saved_register keel_host_find_register(void *context, uint32_t reg,
+                                                                  keel_type type)
+{
+    (void)context;
+    (void)reg;
+    (void)type;
+    return (keel_saved_register){0};
+}
+
+__attribute__((weak)) keel_addr keel_host_after_access(keel_addr pc)
+{
+    return pc + 4;
+}
+
+__attribute__((weak)) void keel_host_close_window(void *context)
+{
+    (void)context;
+}
+
+__attribute__((weak)) bool keel_host_has_coherent_views(void)
+{
+    return false;
 }

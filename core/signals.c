@@ -76,7 +76,9 @@ static void chain(fault_signal *entry, siginfo_t *info, void *context)
 
 static bool was_taken(keel_fault_kind kind, const siginfo_t *info, void *context)
 {
-    keel_fault fault = {.kind = kind};
+    static const keel_context_hooks hooks = {keel_host_find_register, keel_host_after_access,
+                                             keel_host_close_window};
+    keel_fault fault = {.kind = kind, .hooks = &hooks, .context = context};
     if (kind == KEEL_FAULT_MEMORY)
         fault.address = (uintptr_t)info->si_addr;
     keel_host_read_context(context, &fault);

@@ -25,10 +25,9 @@ struct keel_activation {
     keel_heap *heap;
     keel_invocation *invocation; /* takes the cause and the pc of a trap */
     keel_error *error;
-    keel_activation *outer;
-    uintptr_t outer_exit_sp; /* the anchor's words, as the outer activation left them */
-    uintptr_t outer_exit_pc;
-    uintptr_t outer_exit_link;
+    const keel_function *invoked;
+    keel_anchor outer;      /* the anchor, as the outer activation left it */
+    const keel_fault *trap; /* where a walk starts, if a trap's handler has asked for that */
     const keel_interp_frame *exit_frame; /* the interpreted frame that last left the interpreter */
     const keel_interp_frame *thrown_to;  /* the interpreted frame that a throw is on its way to */
     /* If there is an anchor: where keel_raise goes, and the frame that it keeps. */

@@ -1,7 +1,6 @@
 /* What a host function can do to the invocations below it: walk their frames, or end the innermost.
  */
-#include "code/activation.h"
-#include "code/frames.h"
+#include "code/walk.h"
 
 /* Present only when the program runs under AddressSanitizer, however this library was built. */
 extern void __asan_unpoison_memory_region(const volatile void *start, size_t size)
@@ -20,47 +19,41 @@ void keel_raise(keel_anchor *anchor, keel_cause cause)
     _longjmp(activation->raised, 1);
 }
 
-static bool visit_function(const keel_function *function, keel_addr pc, keel_frame_visitor *visit,
-                           void *user)
+typedef struct walking {
+    keel_frame_visitor *visit;
+    void *user;
+} walking;
+
+static bool show(const walking *w, const keel_function *function, keel_addr within, keel_addr pc)
 {
-    const keel_function_info info = keel_function_describe(function);
-    return visit(&info, pc, user);
+    const keel_function_info info = keel_function_describe(function, within);
+    return w->visit(&info, pc, w->user);
 }
 
-static bool walk_interpreted(const keel_activation *activation, keel_frame_visitor *visit,
-                             void *user)
+static bool show_machine(const keel_machine_frame *frame, const keel_anchor *link, void *state)
 {
-    for (const keel_interp_frame *frame = activation->exit_frame; frame; frame = frame->caller) {
-        keel_function function;
-        keel_addr pc = (uintptr_t)frame->call;
-        if (keel_function_at(activation->heap, pc, &function) &&
-            !visit_function(&function, pc, visit, user))
-            return false;
-    }
-    return true;
+    const keel_frame_shape *shape = frame->shape;
+    const keel_fault *trap = link->innermost->trap;
+    const bool is_at_trap = trap && trap->pc == shape->pc;
+    return shape->is_stub || show(state, &shape->function, shape->pc - !is_at_trap, shape->pc);
 }
 
-static bool walk_generated(const keel_heap *heap, const keel_anchor *link,
-                           keel_frame_visitor *visit, void *user)
+static bool show_interpreted(const keel_interp_frame *frame, void *state)
 {
-    keel_machine_frame frame;
-    for (bool found = keel_frame_at_exit(heap, link, &frame); found && !keel_frame_is_stub(&frame);
-         found = keel_frame_step(&frame)) {
-        if (!visit_function(&frame.function, frame.pc, visit, user))
-            return false;
-    }
-    return true;
+    keel_function function;
+    const keel_addr pc = (uintptr_t)frame->call;
+    return !keel_function_in(frame->code, pc, &function) || show(state, &function, pc, pc);
 }
 
-/* An activation holds frames of one tier: the interpreter enters machine code through a new one. */
 void keel_walk(const keel_anchor *anchor, keel_frame_visitor *visit, void *user)
 {
-    keel_anchor link = *anchor;
-    keel_host_flush_windows();
-    for (const keel_activation *at = anchor->innermost; at; at = at->outer) {
-        if (at->exit_frame ? !walk_interpreted(at, visit, user)
-                           : !walk_generated(at->heap, &link, visit, user))
-            return;
-        link = (keel_anchor){at->outer_exit_sp, at->outer_exit_pc, at->outer_exit_link, at->outer};
-    }
+    walking w = {visit, user};
+    keel_walk_stack(anchor, (keel_walk_steps){show_machine, show_interpreted, NULL}, &w);
+}
+
+keel_status keel_refuse_broken_walk(keel_error *error)
+{
+    return keel_fail(error, KEEL_INVALID,
+                     "an invocation's frames cannot be found: it must leave for C through a call "
+                     "that names the anchor, and stay within one heap");
 }

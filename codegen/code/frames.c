@@ -1,83 +1,57 @@
-/* Stepping through generated frames. */
+/* Reading the shapes of frames from the side tables, and finding where a walk starts. */
 #include "code/frames.h"
 
-/* `within` is an address in the function. */
-static bool open_frame(const keel_heap *heap, keel_addr within, keel_addr pc, keel_addr sp,
-                       keel_machine_frame *frame)
+const keel_frame_shape *keel_shape_learn(keel_shapes *shapes, uint32_t item, keel_addr within,
+                                         keel_addr pc)
 {
-    keel_function *function = &frame->function;
-    if (!keel_function_at(heap, within, function) || function->code->interpreted)
-        return false;
-    uint32_t usual_depth = keel_column(function->row, KEEL_FUNCTION_DEPTH);
-    frame->pc = pc;
-    frame->sp = sp;
-    frame->top = sp + keel_value_at(function->code, KEEL_TABLE_DEPTHS, pc, usual_depth);
-    return true;
+    keel_function function;
+    if (!keel_function_at(shapes->heap, within, &function) || function.code->interpreted)
+        return NULL;
+    const uint32_t usual_depth = keel_column(function.row, KEEL_FUNCTION_DEPTH);
+    const uint32_t depth = keel_value_at(function.code, KEEL_TABLE_DEPTHS, pc, usual_depth);
+    const uint32_t return_depth = keel_column(function.row, KEEL_FUNCTION_RETURN);
+    shapes->items[item] = (keel_frame_shape){
+        .pc = pc,
+        .function = function,
+        .depth = depth,
+        .usual_depth = usual_depth,
+        .return_depth = return_depth <= depth ? return_depth : 0,
+        .pops = keel_column(function.row, KEEL_FUNCTION_POPS),
+        .map = keel_value_at(function.code, KEEL_TABLE_MAPS, pc, KEEL_MAP_EMPTY),
+        .is_stub = keel_function_has(&function, KEEL_FUNCTION_IS_STUB),
+    };
+    return &shapes->items[item];
 }
 
-bool keel_frame_at_trap(const keel_heap *heap, const keel_fault *fault, keel_machine_frame *frame)
+/* A trap's shape borrows an item, and is never found again as a return address's. */
+keel_machine_frame keel_frame_at_trap(keel_shapes *shapes, const keel_fault *fault)
 {
-    frame->link = fault->link;
-    frame->window = fault->window;
-    return open_frame(heap, fault->pc, fault->pc, fault->sp + keel_reserved_bytes(heap), frame);
-}
-
-/* `sp` is the one that the return gives. A return address may be just past its function's end. */
-static bool open_at_return(const keel_heap *heap, keel_addr pc, keel_addr sp,
-                           keel_machine_frame *frame)
-{
-    return open_frame(heap, pc - 1, pc, sp, frame);
+    shapes->known &= ~(uint64_t)1;
+    return (keel_machine_frame){.shape = keel_shape_learn(shapes, 0, fault->pc, fault->pc),
+                                .sp = fault->sp + keel_reserved_bytes(shapes->heap),
+                                .link = fault->link,
+                                .window = fault->window};
 }
 
 /* Its window could be anywhere, as a callee that makes a tail call moves it. */
-bool keel_frame_at_exit(const keel_heap *heap, const keel_anchor *anchor, keel_machine_frame *frame)
+keel_machine_frame keel_frame_at_exit(keel_shapes *shapes, const keel_anchor *anchor)
 {
-    frame->link = anchor->exit_link;
-    frame->window = 0;
-    return open_at_return(heap, anchor->exit_pc, anchor->exit_sp, frame);
+    return (keel_machine_frame){.shape = keel_shape_at_return(shapes, anchor->exit_pc),
+                                .sp = anchor->exit_sp,
+                                .link = anchor->exit_link};
 }
 
-static bool read_word(const keel_machine_frame *frame, keel_addr address, keel_addr *word)
+keel_addr keel_load_foreign_word(keel_space *space, keel_addr address)
 {
-    keel_space *space = frame->function.code->heap->space;
     const keel_machine *machine = space->machine;
     const void *bytes = space->view(space, address, machine->word_size);
+    return bytes ? keel_read(bytes, machine->word_size, machine->byte_order) : 0;
+}
+
+void keel_store_foreign_word(keel_space *space, keel_addr address, keel_addr word)
+{
+    const keel_machine *machine = space->machine;
+    void *bytes = space->view(space, address, machine->word_size);
     if (bytes)
-        *word = keel_read(bytes, machine->word_size, machine->byte_order);
-    return bytes != NULL;
-}
-
-bool keel_frame_word(const keel_machine_frame *frame, keel_function_column column, keel_addr *word)
-{
-    return read_word(frame, frame->top - keel_column(frame->function.row, column), word);
-}
-
-static bool read_return_address(const keel_machine_frame *frame, keel_addr *pc)
-{
-    const keel_windows *windows = &frame->function.code->heap->space->machine->windows;
-    if (!windows->saved_bytes)
-        return keel_frame_word(frame, KEEL_FUNCTION_RETURN, pc);
-    *pc = frame->link;
-    if (frame->window && !read_word(frame, frame->window + windows->link_offset, pc))
-        return false;
-    *pc += windows->link_skip;
-    return true;
-}
-
-bool keel_frame_step(keel_machine_frame *frame)
-{
-    const keel_heap *heap = frame->function.code->heap;
-    const uint32_t return_depth = keel_column(frame->function.row, KEEL_FUNCTION_RETURN);
-    const bool is_saved = return_depth > 0 && return_depth <= frame->top - frame->sp;
-    const keel_addr sp = frame->top + keel_column(frame->function.row, KEEL_FUNCTION_POPS);
-    /* The caller's window is where its sp is before the arguments are popped, or else is this one.
-     */
-    const keel_addr window = is_saved ? frame->top - keel_reserved_bytes(heap) : frame->window;
-    keel_addr pc = frame->link;
-    if (!(is_saved ? read_return_address(frame, &pc) : pc != 0) ||
-        !open_at_return(heap, pc, sp, frame))
-        return false;
-    frame->link = 0;
-    frame->window = window;
-    return true;
+        keel_write(bytes, machine->word_size, machine->byte_order, word);
 }

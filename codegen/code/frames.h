@@ -8,26 +8,111 @@
 #include <keel/anchor.h>
 #include <keel/fault.h>
 
-typedef struct keel_machine_frame {
-    keel_function function;
+/* All that the tables say of a frame that stands at one pc. */
+typedef struct keel_frame_shape {
     keel_addr pc;
+    keel_function function;
+    uint32_t depth;        /* from sp to the top, which is the caller's sp at the call */
+    uint32_t usual_depth;  /* from where the stack map counts, to the top */
+    uint32_t return_depth; /* 0 while the return address is in the link register */
+    uint32_t pops;
+    uint32_t map;
+    bool is_stub;
+} keel_frame_shape;
+
+enum {
+    KEEL_SHAPE_BITS = 6
+};
+
+/* The shapes that one walk has met. A deep stack repeats a few, and so is walked with no search. */
+typedef struct keel_shapes {
+    const keel_heap *heap;
+    uint64_t known; /* a bit for each item */
+    keel_frame_shape items[1 << KEEL_SHAPE_BITS];
+} keel_shapes;
+
+KEEL_INLINE void keel_shapes_start(keel_shapes *shapes, const keel_heap *heap)
+{
+    shapes->heap = heap;
+    shapes->known = 0;
+}
+
+typedef struct keel_machine_frame {
+    const keel_frame_shape *shape; /* lasts until the next step */
     keel_addr sp;
-    keel_addr top;    /* the caller's sp at the call */
-    keel_addr link;   /* the link register, which is known only at a trap or an exit; else 0 */
-    keel_addr window; /* where its register window is saved, if that is known; else 0 */
+    keel_addr link;    /* the link register, which is known only at a trap or an exit; else 0 */
+    keel_addr window;  /* where its register window is saved, if that is known; else 0 */
+    keel_addr held_at; /* the word from which its callee will return to it, if known; else 0 */
 } keel_machine_frame;
 
-/* The frame that stands at a trap, or that has linked itself to an anchor. False if that is not in
- * machine code of this heap. */
-bool keel_frame_at_trap(const keel_heap *heap, const keel_fault *fault, keel_machine_frame *frame);
-bool keel_frame_at_exit(const keel_heap *heap, const keel_anchor *anchor,
-                        keel_machine_frame *frame);
+/* Fills an item. `within` is an address in the function. NULL if that is not machine code. */
+const keel_frame_shape *keel_shape_learn(keel_shapes *shapes, uint32_t item, keel_addr within,
+                                         keel_addr pc);
+
+/* A return address may be just past its function's end. */
+KEEL_INLINE const keel_frame_shape *keel_shape_at_return(keel_shapes *shapes, keel_addr pc)
+{
+    const uint32_t item = (uint32_t)pc * UINT32_C(0x9e3779b1) >> (32 - KEEL_SHAPE_BITS);
+    if (KEEL_LIKELY((shapes->known >> item & 1) && shapes->items[item].pc == pc))
+        return &shapes->items[item];
+    const keel_frame_shape *shape = keel_shape_learn(shapes, item, pc - 1, pc);
+    shapes->known |= (uint64_t)(shape != NULL) << item;
+    return shape;
+}
+
+/* The frame that stands at a trap, or that has linked itself to an anchor. It has no shape if that
+ * is not in machine code of the heap. */
+keel_machine_frame keel_frame_at_trap(keel_shapes *shapes, const keel_fault *fault);
+keel_machine_frame keel_frame_at_exit(keel_shapes *shapes, const keel_anchor *anchor);
+
+KEEL_INLINE keel_addr keel_frame_top(const keel_machine_frame *frame)
+{
+    return frame->sp + frame->shape->depth;
+}
+
+/* A word of a stack. One that a simulator has not mapped reads as 0, and is not written. */
+keel_addr keel_load_foreign_word(keel_space *space, keel_addr address);
+void keel_store_foreign_word(keel_space *space, keel_addr address, keel_addr word);
+
+KEEL_INLINE keel_addr keel_load_word(keel_space *space, keel_addr address)
+{
+    return KEEL_LIKELY(space->native) ? *(const uintptr_t *)(uintptr_t)address
+                                      : keel_load_foreign_word(space, address);
+}
+
+KEEL_INLINE void keel_store_word(keel_space *space, keel_addr address, keel_addr word)
+{
+    if (KEEL_LIKELY(space->native))
+        *(uintptr_t *)(uintptr_t)address = (uintptr_t)word;
+    else
+        keel_store_foreign_word(space, address, word);
+}
 
 /* Moves to the caller, as it will be when the call has returned. False if that is not Keel's. */
-bool keel_frame_step(keel_machine_frame *frame);
-
-/* Reads the word that is as far below the frame's top as a column of its function says. */
-bool keel_frame_word(const keel_machine_frame *frame, keel_function_column column, keel_addr *word);
+KEEL_INLINE bool keel_frame_step(keel_shapes *shapes, keel_machine_frame *frame)
+{
+    keel_space *space = shapes->heap->space;
+    const keel_windows *windows = &space->machine->windows;
+    const keel_frame_shape *shape = frame->shape;
+    const keel_addr top = keel_frame_top(frame);
+    keel_addr pc = frame->link;
+    frame->held_at = 0;
+    if (KEEL_LIKELY(shape->return_depth && !windows->saved_bytes)) {
+        frame->held_at = top - shape->return_depth;
+        pc = keel_load_word(space, frame->held_at);
+    } else if (shape->return_depth) {
+        frame->held_at = frame->window ? frame->window + windows->link_offset : 0;
+        pc = (frame->held_at ? keel_load_word(space, frame->held_at) : pc) + windows->link_skip;
+        /* The caller's is where its sp is before the arguments are popped. */
+        frame->window = top - windows->reserved_bytes;
+    }
+    frame->sp = top + shape->pops;
+    frame->link = 0;
+    /* In a recursion the next frame's place then need not wait for this one's word. */
+    if (pc != shape->pc)
+        frame->shape = keel_shape_at_return(shapes, pc);
+    return frame->shape != NULL;
+}
 
 /* The fault listener for the machine code of the heap that `user` is. */
 keel_fault_listener keel_unwind_to_stub;
@@ -36,11 +121,6 @@ keel_fault_listener keel_unwind_to_stub;
 KEEL_INLINE uint32_t keel_reserved_bytes(const keel_heap *heap)
 {
     return heap->space->machine->windows.reserved_bytes;
-}
-
-KEEL_INLINE bool keel_frame_is_stub(const keel_machine_frame *frame)
-{
-    return keel_function_has(&frame->function, KEEL_FUNCTION_IS_STUB);
 }
 
 #endif

@@ -2,11 +2,13 @@
 #include "code/heap.h"
 
 #include "code/fork.h"
+#include "code/linkage.h"
+#include "code/sites.h"
 
 #include <inttypes.h>
 
 enum {
-    SMALL_RECORD = 4 * KEEL_GRANULE /* enough for the tables of one plain function */
+    SMALL_RECORD = 6 * KEEL_GRANULE /* enough for the tables of one plain function */
 };
 
 keel_heap *keel_heap_new(keel_space *space, const keel_allocator *allocator, keel_error *error)
@@ -30,11 +32,25 @@ keel_heap *keel_heap_new(keel_space *space, const keel_allocator *allocator, kee
     return NULL;
 }
 
+static void announce(keel_code *code, void *event)
+{
+    keel_announce(code, *(const keel_code_event *)event);
+}
+
+void keel_announce_all(keel_heap *heap, keel_code_event event)
+{
+    if (!heap->observer)
+        return;
+    keel_pool_each_owner(&heap->machine_code, announce, &event);
+    keel_pool_each_owner(&heap->interpreted_code, announce, &event);
+}
+
 void keel_heap_free(keel_heap *heap)
 {
     if (!heap)
         return;
     keel_fork_withdraw(heap);
+    keel_announce_all(heap, KEEL_CODE_LEAVING);
     if (heap->listener)
         keel_fault_unlisten(heap->listener, heap);
     keel_grace_drain(&heap->grace);
@@ -46,11 +62,6 @@ void keel_heap_free(keel_heap *heap)
 }
 
 /* ---- With the lock held ---- */
-
-static keel_pool *pool_for(keel_heap *heap, bool interpreted)
-{
-    return interpreted ? &heap->interpreted_code : &heap->machine_code;
-}
 
 /* KEEL_TABLE_COUNT or more if the section is another module's. */
 static uint32_t table_of(const keel_section *section)
@@ -90,6 +101,8 @@ KEEL_INLINE keel_code *new_record(keel_heap *heap, keel_run body, uint64_t extra
         code->record = run;
     }
     code->body = body;
+    code->linkage = NULL;
+    code->link = NULL;
     memset(code->table_sizes, 0, sizeof code->table_sizes);
     return code;
 }
@@ -126,9 +139,25 @@ KEEL_INLINE void attach_tables(keel_code *code, const keel_section *sections, ui
     }
 }
 
-/* Fills the body of a record that has its addresses. */
-static keel_status write_body(const keel_code *code, keel_space *space, const keel_object *object,
-                              const keel_binding *bindings, size_t binding_count, keel_error *error)
+/* Lets the rest of the heap find a record that is complete. */
+KEEL_INLINE keel_code *publish(keel_code *code)
+{
+    if (KEEL_UNLIKELY(code->linkage || code->table_sizes[KEEL_TABLE_SITE_USES])) {
+        code->link = &code->heap->linked;
+        code->next_linked = *code->link;
+        if (code->next_linked)
+            code->next_linked->link = &code->next_linked;
+        *code->link = code;
+    }
+    keel_run_set_owner(&code->body, code);
+    keel_announce(code, KEEL_CODE_ARRIVED);
+    return code;
+}
+
+/* Fills the body of a record that has its addresses and its tables. */
+KEEL_INLINE keel_status write_body(keel_code *code, keel_space *space, const keel_object *object,
+                                   const keel_binding *bindings, size_t binding_count,
+                                   keel_error *error)
 {
     const keel_code_block *block = &code->body.chunk->block;
     size_t offset = (size_t)(code->address - block->address);
@@ -141,47 +170,82 @@ static keel_status write_body(const keel_code *code, keel_space *space, const ke
         status = keel_space_link(space, object->imports, object->import_count, bindings,
                                  binding_count, block->writable + cells, error);
     }
-    if (status == KEEL_OK && !code->interpreted)
+    if (status == KEEL_OK && KEEL_UNLIKELY(code->table_sizes[KEEL_TABLE_SITE_USES]))
+        status = keel_start_sites(code, block->writable + offset, error);
+    if (status == KEEL_OK && keel_needs_flush(code))
         space->flush_code(space, block, offset, end - offset);
     return status;
+}
+
+KEEL_INLINE keel_space *space_for(const keel_heap *heap, const keel_object *object)
+{
+    return object->interpreted ? keel_host_space() : heap->space;
+}
+
+/* Puts the object at `address` in the body, which goes back to its pool on failure. */
+KEEL_INLINE keel_code *place_in(keel_heap *heap, keel_run body, keel_addr address,
+                                const keel_object *object, const keel_binding *bindings,
+                                size_t binding_count, keel_error *error)
+{
+    const bool has_linkage = object->reloc_count || object->import_count;
+    const uint64_t linkage_bytes = has_linkage ? sizeof(keel_linkage) + keel_linkage_size(object) : 0;
+    keel_code *code = new_record(heap, body, linkage_bytes + table_bytes(object), error);
+    if (!code)
+        return NULL;
+    keel_space *space = space_for(heap, object);
+    code->address = address;
+    code->cells = address + keel_cells_offset(object->size, space->machine);
+    code->size = object->size;
+    code->alignment = object->alignment ? object->alignment : 1;
+    code->features = object->features;
+    code->interpreted = object->interpreted;
+    if (has_linkage) {
+        keel_linkage *linkage = (keel_linkage *)(code + 1);
+        *linkage = keel_linkage_copy(object, linkage + 1);
+        code->linkage = linkage;
+    }
+    attach_tables(code, object->sections, object->section_count,
+                  (uint8_t *)(code + 1) + linkage_bytes);
+    if (write_body(code, space, object, bindings, binding_count, error) == KEEL_OK)
+        return publish(code);
+    discard(code);
+    return NULL;
 }
 
 static keel_code *place(keel_heap *heap, const keel_object *object, const keel_binding *bindings,
                         size_t binding_count, keel_error *error)
 {
-    /* The cells follow the bytes, where the shortest reach is enough. Empty code still takes a
-     * byte, to have an address of its own. */
-    keel_space *space = object->interpreted ? keel_host_space() : heap->space;
-    uint32_t word_size = space->machine->word_size;
-    uint32_t alignment = object->alignment > KEEL_GRANULE ? object->alignment : KEEL_GRANULE;
-    uint64_t cells_at = keel_align_up(object->size ? object->size : 1, word_size);
-    uint64_t size =
-        alignment - KEEL_GRANULE + cells_at + (uint64_t)object->import_count * word_size;
-
-    const keel_run body = keel_pool_take(pool_for(heap, object->interpreted), size, error);
+    const keel_footprint needs = keel_footprint_on(object, space_for(heap, object)->machine);
+    const uint32_t alignment = needs.alignment > KEEL_GRANULE ? needs.alignment : KEEL_GRANULE;
+    const keel_run body = keel_pool_take(keel_pool_for(heap, object->interpreted),
+                                         alignment - KEEL_GRANULE + needs.size, error);
     if (!body.chunk)
         return NULL;
-    keel_code *code = new_record(heap, body, table_bytes(object), error);
-    if (!code)
+    const keel_addr start = body.chunk->block.address + keel_run_offset(&body);
+    return place_in(heap, body, keel_align_up(start, alignment), object, bindings, binding_count,
+                    error);
+}
+
+static keel_code *place_at(keel_heap *heap, const keel_object *object, const keel_code_block *block,
+                           keel_addr address, const keel_binding *bindings, size_t binding_count,
+                           keel_error *error)
+{
+    const keel_footprint needs = keel_footprint_on(object, space_for(heap, object)->machine);
+    keel_run body;
+    if (keel_check_place(block, address, needs, error) != KEEL_OK ||
+        keel_pool_borrow(keel_pool_for(heap, object->interpreted), block,
+                         (keel_range){address, needs.size}, &body, error) != KEEL_OK)
         return NULL;
-    code->address = keel_align_up(body.chunk->block.address + keel_run_offset(&body), alignment);
-    code->cells = code->address + cells_at;
-    code->size = object->size;
-    code->interpreted = object->interpreted;
-    if (write_body(code, space, object, bindings, binding_count, error) != KEEL_OK) {
-        discard(code);
-        return NULL;
-    }
-    attach_tables(code, object->sections, object->section_count, (uint8_t *)(code + 1));
-    keel_run_set_owner(&code->body, code);
-    return code;
+    return place_in(heap, body, address, object, bindings, binding_count, error);
 }
 
 static keel_code *adopt(keel_heap *heap, const keel_placement *placement, keel_error *error)
 {
+    const keel_range range = {placement->address, placement->size ? placement->size : 1};
+    const keel_code_block unwritable = {.address = range.start, .size = (size_t)range.size};
     keel_run body;
-    if (keel_pool_borrow(pool_for(heap, placement->interpreted), placement->address,
-                         placement->size ? placement->size : 1, &body, error) != KEEL_OK)
+    if (keel_pool_borrow(keel_pool_for(heap, placement->interpreted), &unwritable, range, &body,
+                         error) != KEEL_OK)
         return NULL;
     keel_code *code = new_record(heap, body, 0, error);
     if (!code)
@@ -189,14 +253,13 @@ static keel_code *adopt(keel_heap *heap, const keel_placement *placement, keel_e
     code->address = placement->address;
     code->cells = placement->cells;
     code->size = placement->size;
+    code->alignment = 0;
     code->interpreted = placement->interpreted;
     attach_tables(code, placement->sections, placement->section_count, NULL);
-    if (keel_check_tables(code, error) != KEEL_OK) {
-        discard(code);
-        return NULL;
-    }
-    keel_run_set_owner(&code->body, code);
-    return code;
+    if (keel_check_tables(code, error) == KEEL_OK)
+        return publish(code);
+    discard(code);
+    return NULL;
 }
 
 /* ---- The calls. Each holds the lock throughout, so that a fork sees all of it or none. ---- */
@@ -216,21 +279,39 @@ static KEEL_COLD void refuse(const keel_space *space, const keel_object *object,
               machine->name);
 }
 
-keel_code *keel_heap_place(keel_heap *heap, const keel_object *object, const keel_binding *bindings,
-                           size_t binding_count, keel_error *error)
+KEEL_INLINE bool can_run(const keel_space *space, const keel_object *object, keel_error *error)
 {
     if (KEEL_UNLIKELY(!object)) {
         keel_fail(error, KEEL_INVALID, "there is no object to place: compiling it failed");
-        return NULL;
+        return false;
     }
-    const keel_space *space = heap->space;
     if (KEEL_UNLIKELY(!object->interpreted && (object->machine != space->machine ||
                                                (object->features & ~space->features)))) {
         refuse(space, object, error);
-        return NULL;
+        return false;
     }
+    return true;
+}
+
+keel_code *keel_heap_place(keel_heap *heap, const keel_object *object, const keel_binding *bindings,
+                           size_t binding_count, keel_error *error)
+{
+    if (!can_run(heap->space, object, error))
+        return NULL;
     const bool is_locked = keel_heap_lock(heap);
     keel_code *code = place(heap, object, bindings, binding_count, error);
+    keel_heap_unlock(heap, is_locked);
+    return code;
+}
+
+keel_code *keel_heap_place_at(keel_heap *heap, const keel_object *object,
+                              const keel_code_block *block, keel_addr address,
+                              const keel_binding *bindings, size_t binding_count, keel_error *error)
+{
+    if (!can_run(heap->space, object, error))
+        return NULL;
+    const bool is_locked = keel_heap_lock(heap);
+    keel_code *code = place_at(heap, object, block, address, bindings, binding_count, error);
     keel_heap_unlock(heap, is_locked);
     return code;
 }
@@ -254,6 +335,12 @@ void keel_code_free(keel_code *code)
         return;
     keel_heap *heap = code->heap;
     const bool is_locked = keel_heap_lock(heap);
+    keel_announce(code, KEEL_CODE_LEAVING);
+    if (KEEL_UNLIKELY(code->link)) {
+        *code->link = code->next_linked;
+        if (code->next_linked)
+            code->next_linked->link = code->link;
+    }
     keel_run_set_owner(&code->body, NULL);
     discard(code);
     keel_heap_unlock(heap, is_locked);

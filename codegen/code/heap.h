@@ -6,9 +6,19 @@
 #include "code/tables.h"
 
 #include <keel/fault.h>
+#include <keel/move.h>
+#include <keel/trap.h>
 
 #include <pthread.h>
 #include <sys/single_threaded.h>
+
+typedef enum keel_code_event {
+    KEEL_CODE_ARRIVED, /* placed, adopted or moved here: it is complete, and has not run */
+    KEEL_CODE_LEAVING, /* about to be moved or freed, with the heap or alone */
+} keel_code_event;
+
+/* Hears of each object, with the heap's lock held. */
+typedef void keel_code_observer(keel_code *code, keel_code_event event);
 
 struct keel_heap {
     keel_space *space;
@@ -20,6 +30,10 @@ struct keel_heap {
     keel_pool interpreted_code;
     keel_pool records; /* each keel_code, followed by its side tables */
     keel_code *spare;  /* a record that was freed, kept at hand for the next small object */
+    keel_code *linked; /* the code that has a linkage or sites */
+    keel_code_observer *observer;
+    keel_trap_handler *trap_handler;
+    void *trap_user;
     keel_grace grace;
     keel_heap *next; /* among the process's heaps: see fork.c */
     keel_heap **link;
@@ -37,6 +51,14 @@ KEEL_INLINE void keel_heap_unlock(keel_heap *heap, bool is_locked)
         pthread_mutex_unlock(&heap->lock);
 }
 
+/* What an object had that placing it again takes. */
+typedef struct keel_linkage {
+    const keel_reloc *relocs;
+    const keel_import *imports;
+    uint32_t reloc_count;
+    uint32_t import_count;
+} keel_linkage;
+
 struct keel_code {
     keel_retired retired;
     keel_heap *heap;
@@ -47,8 +69,38 @@ struct keel_code {
     const uint8_t *tables[KEEL_TABLE_COUNT];
     uint32_t table_sizes[KEEL_TABLE_COUNT];
     uint32_t size;
+    uint32_t alignment; /* 0 if it was adopted, and so its features and linkage are not known */
+    keel_features features;
+    const keel_linkage *linkage; /* NULL for no relocations and no imports */
+    keel_code *next_linked;
+    keel_code **link; /* NULL unless it is among the heap's `linked` */
+    void *observed;   /* the observer's own, which it sets */
     bool interpreted;
 };
+
+KEEL_INLINE keel_space *keel_code_space(const keel_code *code)
+{
+    return code->interpreted ? keel_host_space() : code->heap->space;
+}
+
+KEEL_INLINE keel_pool *keel_pool_for(keel_heap *heap, bool interpreted)
+{
+    return interpreted ? &heap->interpreted_code : &heap->machine_code;
+}
+
+KEEL_INLINE void keel_announce(keel_code *code, keel_code_event event)
+{
+    if (KEEL_UNLIKELY(code->heap->observer))
+        code->heap->observer(code, event);
+}
+
+/* Tells the observer, if any, of all the heap's code. The lock is held. */
+void keel_announce_all(keel_heap *heap, keel_code_event event);
+
+KEEL_INLINE keel_section keel_code_table(const keel_code *code, keel_table table)
+{
+    return (keel_section){KEEL_TABLE_TAG(table), code->table_sizes[table], code->tables[table]};
+}
 
 /* In bytes. STRINGS counts as rows of one byte. */
 KEEL_INLINE uint32_t keel_row_size(keel_table table)
@@ -116,7 +168,10 @@ KEEL_INLINE bool keel_function_of(const keel_code *code, keel_symbol symbol,
 /* The rest is safe in a signal handler. What it finds lasts as long as its code. */
 
 bool keel_function_at(const keel_heap *heap, keel_addr pc, keel_function *function);
-keel_function_info keel_function_describe(const keel_function *function);
+bool keel_function_in(const keel_code *code, keel_addr pc, keel_function *function);
+
+/* `within` is in the instruction whose position is wanted. */
+keel_function_info keel_function_describe(const keel_function *function, keel_addr within);
 
 typedef struct keel_arity {
     uint32_t params;
@@ -125,7 +180,7 @@ typedef struct keel_arity {
 
 keel_arity keel_function_arity(const keel_function *function);
 
-/* The second column of the row for exactly `pc` in TRAPS or DEPTHS, or else `otherwise`. */
+/* The second column of the row for exactly `pc` in a table of pairs, or else `otherwise`. */
 uint32_t keel_value_at(const keel_code *code, keel_table table, keel_addr pc, uint32_t otherwise);
 
 /* Makes sure that no reader of these tables leaves them, or the code, whatever they hold. */

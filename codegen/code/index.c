@@ -15,6 +15,13 @@ static void find_links(keel_index *index, keel_addr address,
     }
 }
 
+keel_region *keel_index_from(keel_index *index, keel_addr address)
+{
+    keel_region_link *links[KEEL_INDEX_LEVELS];
+    find_links(index, address, links);
+    return *links[0];
+}
+
 bool keel_index_insert(keel_index *index, keel_region *region)
 {
     keel_region_link *links[KEEL_INDEX_LEVELS];

@@ -31,6 +31,9 @@ typedef struct keel_index {
 bool keel_index_insert(keel_index *index, keel_region *region);
 void keel_index_remove(keel_index *index, const keel_region *region);
 
+/* For the writer: the first region that ends after `address`, or NULL. */
+keel_region *keel_index_from(keel_index *index, keel_addr address);
+
 /* The region that holds `address`, or NULL. */
 KEEL_INLINE keel_region *keel_index_find(keel_index *index, keel_addr address)
 {

@@ -1,6 +1,7 @@
 /* Entering a function of either tier from C. */
 #include "code/activation.h"
 #include "code/frames.h"
+#include "code/trap.h"
 #include "ir/interp.h"
 
 #include <inttypes.h>
@@ -77,6 +78,7 @@ static keel_status call(keel_activation *activation, const keel_function *functi
             .results = invocation->results,
             .pins = pins,
         };
+        keel_note_interpreting(activation);
         status = keel_interp_run(activation, &frame);
     }
     if (status == KEEL_OK)
@@ -107,14 +109,12 @@ static keel_status call_on_anchor(const keel_function *function, keel_invocation
     if (!anchor)
         return call(&activation, function, cells);
 
-    activation.outer = anchor->innermost;
-    activation.outer_exit_sp = anchor->exit_sp;
-    activation.outer_exit_pc = anchor->exit_pc;
-    activation.outer_exit_link = anchor->exit_link;
+    activation.invoked = function;
+    activation.trap = NULL;
+    activation.outer = *anchor;
     *anchor = (keel_anchor){.innermost = &activation};
     keel_status status = call_unless_raised(&activation, function, cells);
-    *anchor = (keel_anchor){activation.outer_exit_sp, activation.outer_exit_pc,
-                            activation.outer_exit_link, activation.outer};
+    *anchor = activation.outer;
     return status;
 }
 

@@ -19,21 +19,22 @@ KEEL_INLINE const uint8_t *row_up_to(const keel_code *code, keel_table table, ui
 
 uint32_t keel_value_at(const keel_code *code, keel_table table, keel_addr pc, uint32_t otherwise)
 {
-    uint64_t offset = pc - code->address;
-    const uint8_t *row = row_up_to(code, table, offset);
-    return row && keel_column(row, 0) == offset ? keel_column(row, 1) : otherwise;
+    return keel_pair_at(keel_code_table(code, table), pc - code->address, otherwise);
 }
 
-static bool find_in_pool(keel_pool *pool, keel_addr pc, keel_function *function)
+bool keel_function_in(const keel_code *code, keel_addr pc, keel_function *function)
 {
-    const keel_code *code = keel_pool_owner_near(pool, pc);
-    if (!code)
-        return false;
     uint64_t offset = pc - code->address;
     const uint8_t *row = row_up_to(code, KEEL_TABLE_FUNCTIONS, offset);
     *function = (keel_function){code, row};
     return row &&
            offset - keel_column(row, KEEL_FUNCTION_OFFSET) < keel_column(row, KEEL_FUNCTION_SIZE);
+}
+
+static bool find_in_pool(keel_pool *pool, keel_addr pc, keel_function *function)
+{
+    const keel_code *code = keel_pool_owner_near(pool, pc);
+    return code && keel_function_in(code, pc, function);
 }
 
 /* With `info`, the function is described while its record cannot go away. */
@@ -44,7 +45,7 @@ KEEL_INLINE bool find(keel_heap *heap, keel_addr pc, keel_function *function,
     bool found = find_in_pool(&heap->machine_code, pc, function) ||
                  find_in_pool(&heap->interpreted_code, pc, function);
     if (found && info)
-        *info = keel_function_describe(function);
+        *info = keel_function_describe(function, pc);
     keel_grace_leave(&heap->grace, ticket);
     return found;
 }
@@ -60,14 +61,34 @@ bool keel_heap_lookup(const keel_heap *heap, keel_addr pc, keel_function_info *i
     return find(heap->self, pc, &function, info);
 }
 
-keel_function_info keel_function_describe(const keel_function *function)
+/* As offsets in the code. A size that a damaged table makes too large counts as none. */
+static keel_range header_of(keel_function function)
 {
+    const keel_code *code = function.code;
+    if (KEEL_LIKELY(!code->table_sizes[KEEL_TABLE_HEADERS]))
+        return (keel_range){keel_column(function.row, KEEL_FUNCTION_OFFSET), 0};
+    while (keel_function_has(&function, KEEL_FUNCTION_IS_LATER_ENTRY) &&
+           function.row != code->tables[KEEL_TABLE_FUNCTIONS])
+        function.row -= keel_row_size(KEEL_TABLE_FUNCTIONS);
+    const uint32_t end = keel_column(function.row, KEEL_FUNCTION_OFFSET);
+    const uint32_t size = keel_pair_at(keel_code_table(code, KEEL_TABLE_HEADERS), end, 0);
+    return size <= end ? (keel_range){end - size, size} : (keel_range){end, 0};
+}
+
+keel_function_info keel_function_describe(const keel_function *function, keel_addr within)
+{
+    const keel_code *code = function->code;
+    const keel_range header = header_of(*function);
     return (keel_function_info){
         .code = function->code,
         .name = keel_function_text(function, KEEL_FUNCTION_NAME),
         .signature = keel_function_text(function, KEEL_FUNCTION_SIGNATURE),
         .address = keel_function_address(function),
         .size = keel_column(function->row, KEEL_FUNCTION_SIZE),
+        .position =
+            keel_position_at(keel_code_table(code, KEEL_TABLE_POSITIONS), within - code->address),
+        .header = code->address + header.start,
+        .header_size = (uint32_t)header.size,
     };
 }
 

@@ -1,7 +1,7 @@
 /* Finds patch sites in their table, and reads and changes their words. */
 #include <keel/patch.h>
 
-#include "code/heap.h"
+#include "code/sites.h"
 
 #include <inttypes.h>
 
@@ -38,9 +38,8 @@ keel_status keel_object_site(const keel_object *object, keel_site site, keel_sit
 keel_status keel_code_site(const keel_code *code, keel_site site, keel_site_info *info,
                            keel_error *error)
 {
-    const keel_section table = {.size = code->table_sizes[KEEL_TABLE_SITES],
-                                .bytes = code->tables[KEEL_TABLE_SITES]};
-    return find_site(code->heap->space->machine, table, code->size, site, info, error);
+    return find_site(keel_code_space(code)->machine, keel_code_table(code, KEEL_TABLE_SITES),
+                     code->size, site, info, error);
 }
 
 /* A pool's word, in the target's order. */
@@ -94,20 +93,15 @@ keel_status keel_code_patch(keel_code *code, keel_site site, uint64_t value, kee
     const keel_status status = keel_code_site(code, site, &info, error);
     if (status != KEEL_OK)
         return status;
-    const keel_code_block *block = &code->body.chunk->block;
-    if (!block->writable)
-        return keel_fail(error, KEEL_UNSUPPORTED,
-                         "the heap cannot write code that it adopted: use keel_site_write");
-
-    /* The lock keeps a fork from copying half a patch. Even a pool's word is flushed, since some
-     * data caches hold the two views apart. */
-    keel_space *space = code->heap->space;
-    const size_t start = (size_t)(code->address - block->address);
+    /* The lock keeps a fork from copying half a patch. */
     const bool is_locked = keel_heap_lock(code->heap);
-    keel_site_write(&info, block->writable + start, value);
-    space->flush_code(space, block, start + info.offset, info.size);
+    uint8_t *bytes = keel_code_writable(code, error);
+    if (bytes) {
+        keel_site_write(&info, bytes, value);
+        keel_flush_change(code, (keel_range){info.offset, info.size}, info.kind != NULL);
+    }
     keel_heap_unlock(code->heap, is_locked);
-    return KEEL_OK;
+    return bytes ? KEEL_OK : KEEL_UNSUPPORTED;
 }
 
 keel_status keel_code_read(const keel_code *code, keel_site site, uint64_t *value,
@@ -117,10 +111,9 @@ keel_status keel_code_read(const keel_code *code, keel_site site, uint64_t *valu
     const keel_status status = keel_code_site(code, site, &info, error);
     if (status != KEEL_OK)
         return status;
-    keel_space *space = code->heap->space;
-    const uint8_t *bytes = space->view(space, code->address, code->size);
+    const uint8_t *bytes = keel_code_readable(code, error);
     if (!bytes)
-        return keel_fail(error, KEEL_INVALID, "the code is not in its space's memory");
+        return KEEL_INVALID;
     *value = keel_site_read(&info, bytes);
     return KEEL_OK;
 }

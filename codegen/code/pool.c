@@ -107,8 +107,6 @@ static keel_status map_block(const keel_pool *pool, uint64_t size, keel_code_blo
 
 static void unmap_block(const keel_pool *pool, const keel_code_block *block)
 {
-    if (!block->writable)
-        return;
     if (pool->space)
         pool->space->unmap_code(pool->space, block);
     else
@@ -121,41 +119,54 @@ static void dispose_of_chunk(keel_retired *retired)
     keel_release(chunk->pool->allocator, chunk);
 }
 
-/* Makes a chunk of a block, which is borrowed if it cannot be written. NULL on failure. */
-static keel_chunk *add_chunk(keel_pool *pool, const keel_code_block *block, uint32_t granules,
-                             keel_status *status, keel_error *error)
+/* Makes a chunk of a block, or of the part of one that is borrowed. NULL on failure. */
+static keel_chunk *add_chunk(keel_pool *pool, const keel_code_block *block,
+                             const keel_range *borrowed, uint32_t granules, keel_status *status,
+                             keel_error *error)
 {
+    const keel_range range = borrowed ? *borrowed : (keel_range){block->address, block->size};
     size_t bitmap_at = (size_t)keel_align_up(sizeof(keel_chunk) + granules * sizeof(keel_code *),
                                              sizeof(uint64_t));
     size_t size = bitmap_at + (size_t)keel_align_up(granules, WORD_BITS) / 8;
     keel_chunk *chunk = keel_allocate(pool->allocator, size);
     if (chunk) {
         chunk->retired.dispose = dispose_of_chunk;
-        chunk->region.start = block->address;
-        chunk->region.end = block->address + block->size;
+        chunk->region.start = range.start;
+        chunk->region.end = range.start + range.size;
         chunk->pool = pool;
         chunk->block = *block;
         chunk->solitary = granules == 1;
+        chunk->is_borrowed = borrowed != NULL;
         chunk->granules = granules;
         chunk->refused = UINT32_MAX;
         chunk->taken = (uint64_t *)((char *)chunk + bitmap_at);
         if (keel_index_insert(&pool->chunks, &chunk->region))
             return chunk;
         *status = KEEL_INVALID;
-        keel_fail(error, KEEL_INVALID, "the heap already has code at 0x%" PRIx64, block->address);
+        keel_fail(error, KEEL_INVALID, "the heap already has code at 0x%" PRIx64, range.start);
     } else {
         *status = out_of_memory(error, size);
     }
     keel_release(pool->allocator, chunk);
-    unmap_block(pool, block);
+    if (!borrowed)
+        unmap_block(pool, block);
     return NULL;
 }
 
-static keel_status add_solitary(keel_pool *pool, const keel_code_block *block, keel_run *run,
+/* The pointer to a shared chunk, or for NULL the one after the last. */
+static keel_chunk **link_to(keel_pool *pool, const keel_chunk *chunk)
+{
+    keel_chunk **link = &pool->shared;
+    while (*link != chunk)
+        link = &(*link)->next_shared;
+    return link;
+}
+
+static keel_status add_solitary(keel_pool *pool, const keel_code_block *block, const keel_range *borrowed, keel_run *run,
                                 keel_error *error)
 {
     keel_status status = KEEL_OK;
-    keel_chunk *chunk = add_chunk(pool, block, 1, &status, error);
+    keel_chunk *chunk = add_chunk(pool, block, borrowed, 1, &status, error);
     if (chunk) {
         chunk->used = 1;
         *run = (keel_run){chunk, 0, 1};
@@ -174,8 +185,9 @@ static keel_status grow(keel_pool *pool, uint32_t count, keel_error *error)
     keel_code_block block = {0};
     keel_status status = map_block(pool, size, &block, error);
     keel_chunk *chunk =
-        status == KEEL_OK ? add_chunk(pool, &block, size / KEEL_GRANULE, &status, error) : NULL;
+        status == KEEL_OK ? add_chunk(pool, &block, NULL, size / KEEL_GRANULE, &status, error) : NULL;
     if (chunk) {
+        *link_to(pool, NULL) = chunk;
         pool->shared_bytes += block.size;
         pool->current = chunk;
         pool->cursor = 0;
@@ -190,16 +202,18 @@ static KEEL_COLD void release_unless_spare(keel_chunk *chunk)
 {
     keel_pool *pool = chunk->pool;
     if (!chunk->solitary) {
-        keel_chunk *spare = first_chunk(pool);
+        keel_chunk *spare = pool->shared;
         while (spare && (spare->used > 0 || spare == chunk || spare == pool->current))
-            spare = next_chunk(spare);
+            spare = spare->next_shared;
         if (!spare)
             return;
         if (spare->granules < chunk->granules)
             chunk = spare;
+        *link_to(pool, chunk) = chunk->next_shared;
         pool->shared_bytes -= chunk->block.size;
     }
     keel_index_remove(&pool->chunks, &chunk->region);
+    if (!chunk->is_borrowed)
     unmap_block(pool, &chunk->block);
     keel_grace_retire(pool->grace, &chunk->retired);
 }
@@ -208,6 +222,7 @@ void keel_pool_destroy(keel_pool *pool)
 {
     for (keel_chunk *chunk = first_chunk(pool), *next; chunk; chunk = next) {
         next = next_chunk(chunk);
+        if (!chunk->is_borrowed)
         unmap_block(pool, &chunk->block);
         dispose_of_chunk(&chunk->retired);
     }
@@ -220,7 +235,7 @@ static keel_status find_room(keel_pool *pool, uint32_t count, keel_error *error)
     keel_chunk *current = pool->current;
     if (current && (seek(current, pool->cursor, count) || sweep(current, count)))
         return KEEL_OK;
-    for (keel_chunk *chunk = first_chunk(pool); chunk; chunk = next_chunk(chunk)) {
+    for (keel_chunk *chunk = pool->shared; chunk; chunk = chunk->next_shared) {
         if (sweep(chunk, count))
             return KEEL_OK;
     }
@@ -252,7 +267,7 @@ static KEEL_COLD keel_run take_elsewhere(keel_pool *pool, uint64_t size, keel_er
     if (size > LARGEST_CHUNK / 2) {
         keel_code_block block = {0};
         if (map_block(pool, size, &block, error) == KEEL_OK)
-            add_solitary(pool, &block, &run, error);
+            add_solitary(pool, &block, NULL, &run, error);
         return run;
     }
     uint32_t count = (uint32_t)granules_for(size);
@@ -267,11 +282,29 @@ keel_run keel_pool_take(keel_pool *pool, uint64_t size, keel_error *error)
     return take_at_cursor(pool, (uint32_t)count);
 }
 
-keel_status keel_pool_borrow(keel_pool *pool, keel_addr address, uint64_t size, keel_run *run,
-                             keel_error *error)
+keel_status keel_pool_borrow(keel_pool *pool, const keel_code_block *block, keel_range part,
+                             keel_run *run, keel_error *error)
 {
-    const keel_code_block block = {.address = address, .size = (size_t)size};
-    return add_solitary(pool, &block, run, error);
+    return add_solitary(pool, block, &part, run, error);
+}
+
+keel_chunk *keel_pool_chunk_from(keel_pool *pool, keel_addr address)
+{
+    return chunk_of(keel_index_from(&pool->chunks, address));
+}
+
+void keel_pool_each_owner(keel_pool *pool, void (*visit)(keel_code *owner, void *user), void *user)
+{
+    for (keel_chunk *chunk = first_chunk(pool); chunk; chunk = next_chunk(chunk)) {
+        const keel_code *last = NULL;
+        for (uint32_t at = 0; at < chunk->granules; at++) {
+            keel_code *owner = chunk->owners[at];
+            if (owner && owner != last) {
+                visit(owner, user);
+                last = owner;
+            }
+        }
+    }
 }
 
 void keel_pool_give_back(keel_run run)

@@ -28,6 +28,8 @@ typedef struct keel_chunk {
     keel_pool *pool;
     keel_code_block block; /* of host memory too, where `owner` is the allocation */
     bool solitary;         /* it is a single granule, however large */
+    bool is_borrowed;      /* its region is a part of `block`, which someone else owns */
+    struct keel_chunk *next_shared;
     uint32_t granules;
     uint32_t used;
     uint32_t refused; /* a search found no run this long... */
@@ -48,7 +50,8 @@ struct keel_pool {
     const keel_allocator *allocator;
     keel_grace *grace;
     keel_index chunks;
-    uint64_t shared_bytes; /* in the chunks that are not solitary */
+    keel_chunk *shared; /* the chunks that are not solitary, oldest first */
+    uint64_t shared_bytes;
     keel_chunk *current;   /* its granules from `cursor` up to `limit` are free */
     uint32_t cursor;
     uint32_t limit;
@@ -57,9 +60,15 @@ struct keel_pool {
 /* `size` is not 0. On failure the run has no chunk. */
 keel_run keel_pool_take(keel_pool *pool, uint64_t size, keel_error *error);
 
-/* A run that stands for memory that someone else owns. */
-keel_status keel_pool_borrow(keel_pool *pool, keel_addr address, uint64_t size, keel_run *run,
-                             keel_error *error);
+/* A run that stands for a part of a block that someone else owns. */
+keel_status keel_pool_borrow(keel_pool *pool, const keel_code_block *block, keel_range part,
+                             keel_run *run, keel_error *error);
+
+/* The first chunk that ends after `address`, or NULL. */
+keel_chunk *keel_pool_chunk_from(keel_pool *pool, keel_addr address);
+
+/* Calls `visit` once for each owner. */
+void keel_pool_each_owner(keel_pool *pool, void (*visit)(keel_code *owner, void *user), void *user);
 
 /* The run has no owner. */
 void keel_pool_give_back(keel_run run);

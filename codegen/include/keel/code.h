@@ -54,10 +54,21 @@ typedef struct keel_function_info {
     const char *signature; /* "" for an assembled function that was given none */
     keel_addr address;
     uint32_t size;
+    uint32_t position;    /* the VM's own, of the pc or the call by which it was found; else 0 */
+    keel_addr header;     /* a later entry has its function's */
+    uint32_t header_size; /* 0 if it has none */
 } keel_function_info;
 
 /* Finds the function that holds `pc`. Safe in a signal handler. */
 KEEL_API bool keel_heap_lookup(const keel_heap *heap, keel_addr pc, keel_function_info *info);
+
+/* Copy `size` bytes from or to `offset` in the header of the code's function that holds `pc`.
+ * KEEL_INVALID if they are not all in it. A write fails as keel_code_patch does, and is atomic only
+ * to these two calls. */
+KEEL_API keel_status keel_code_read_header(const keel_code *code, keel_addr pc, uint32_t offset,
+                                           void *bytes, uint32_t size, keel_error *error);
+KEEL_API keel_status keel_code_write_header(keel_code *code, keel_addr pc, uint32_t offset,
+                                            const void *bytes, uint32_t size, keel_error *error);
 
 /* The cause that the trap table gives for `pc`, or KEEL_TRAP_NONE. Safe in a signal handler. */
 KEEL_API keel_cause keel_code_trap_at(const keel_code *code, keel_addr pc);

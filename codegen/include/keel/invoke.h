@@ -20,6 +20,9 @@ typedef struct keel_invocation {
     keel_anchor *anchor; /* of the running stack; NULL if nothing will walk or raise */
     keel_cause cause;    /* out: why it trapped, or KEEL_TRAP_NONE */
     keel_addr trap_pc;   /* out: where, for keel_heap_lookup; 0 after keel_raise */
+    /* keel_visit_stack updates the refs in `args` too, so that they can be used afterwards. Results
+     * need no such care: they are stored after the last safepoint. */
+    bool holds_args;
 } keel_invocation;
 
 /* Calls the function on the running stack. A trap abandons its frames and gives KEEL_TRAPPED. */

@@ -4,6 +4,7 @@
 #define KEEL_FAULT_H
 
 #include <keel/error.h>
+#include <keel/type.h>
 
 KEEL_BEGIN_DECLS
 
@@ -12,6 +13,24 @@ typedef enum keel_fault_kind {
     KEEL_FAULT_INSTRUCTION, /* SIGILL, SIGTRAP */
     KEEL_FAULT_ARITHMETIC,  /* SIGFPE */
 } keel_fault_kind;
+
+/* Where the register of a thread that has faulted is kept, in the host's byte order. */
+typedef struct keel_saved_register {
+    void *bytes;       /* NULL if there is no such register */
+    void *twin;        /* a second copy that a change must reach too, or NULL */
+    uint8_t size;      /* 4 or 8 */
+    bool extends_sign; /* of a narrower value */
+} keel_saved_register;
+
+/* The rest of such a thread's state, for keel/trap.h. */
+typedef struct keel_context_hooks {
+    /* `reg` is in the port's numbering and is not sp. `type` is i32, i64, f32 or f64. */
+    keel_saved_register (*find_register)(void *context, uint32_t reg, keel_type type);
+    /* The end of the instruction at `pc`, which is one of the port's that touch memory. */
+    keel_addr (*after_access)(keel_addr pc);
+    /* Where there are register windows, gives the caller back the registers that it passed. */
+    void (*close_window)(void *context);
+} keel_context_hooks;
 
 typedef struct keel_fault {
     keel_fault_kind kind;
@@ -31,6 +50,8 @@ typedef struct keel_fault {
      * calls this, which leaves by longjmp or a switch. */
     void (*escape)(void *arg);
     void *escape_arg;
+    const keel_context_hooks *hooks; /* NULL if a simulator offers none */
+    void *context;
 } keel_fault;
 
 /* Runs in a signal handler, and must return. True takes the fault. A signal that was sent, as by

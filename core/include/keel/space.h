@@ -19,7 +19,7 @@ typedef struct keel_code_block {
     keel_addr address;
     uint8_t *writable;
     size_t size;
-    void *owner; /* the space's own record of it */
+    void *owner; /* the space's own record of it; NULL if the VM mapped it */
 } keel_code_block;
 
 typedef struct keel_space keel_space;
@@ -46,6 +46,8 @@ struct keel_space {
     uint32_t page_size;
     /* Addresses are host pointers, and a fault arrives as a signal (keel/fault.h). */
     bool native;
+    /* A load through a code block's address sees a store through its other view with no flush. */
+    bool has_coherent_views;
 
     /* Zero-filled memory, which costs nothing until it is touched. */
     keel_status (*map)(keel_space *space, uint64_t size, keel_access access, keel_addr *address,
@@ -73,8 +75,8 @@ struct keel_space {
     keel_status (*call)(keel_space *space, keel_addr function, keel_addr argument,
                         keel_error *error);
 
-    const keel_guest_hooks
-        *guest; /* or NULL. Without them, only a native space has traps and images */
+    /* NULL for none. Without them, only a native space has traps and images. */
+    const keel_guest_hooks *guest;
 };
 
 /* The running process. It is never freed. */

@@ -6,6 +6,7 @@
 #include <keel/anchor.h>
 #include <keel/ctx.h>
 #include <keel/stack.h>
+#include <keel/thread.h>
 
 KEEL_BEGIN_DECLS
 
@@ -71,6 +72,10 @@ KEEL_API const keel_stack *keel_fiber_stack(const keel_fiber *fiber);
 
 /* The anchor to name in each invocation of Keel's code on this fiber. */
 KEEL_API keel_anchor *keel_fiber_anchor(keel_fiber *fiber);
+
+/* Moves the calling thread's stack limit to the running fiber, or to its own stack if there is
+ * none. Call it where a fiber starts, and after each switch that returns. */
+KEEL_API void keel_fiber_set_limit(keel_thread *thread);
 
 /* Whole aligned words of a stack, from `start` up to but not including `end`. */
 typedef struct keel_live_range {
