@@ -2,6 +2,7 @@
  */
 #include "ir/interp.h"
 
+#include "code/trap.h"
 #include "ir/eval.h"
 #include "ir/interp_call.h"
 #include "ir/interp_guard.h"
@@ -80,10 +81,9 @@ static __attribute__((noinline)) void probe(size_t size)
     }
 }
 
-static KEEL_COLD keel_status trap(keel_invocation *invocation, keel_cause cause, const uint8_t *ip)
+static KEEL_COLD keel_status trap(keel_activation *activation, keel_cause cause, const uint8_t *ip)
 {
-    invocation->cause = cause;
-    invocation->trap_pc = (uintptr_t)ip;
+    keel_offer_trap(activation, cause, ip, false);
     return KEEL_TRAPPED;
 }
 
@@ -182,7 +182,7 @@ KEEL_INLINE const uint8_t *function_of(const keel_code *code, uint32_t symbol)
         uint64_t b = second;                                                  \
         keel_cause cause = keel_eval_trap(KEEL_OP_##name, KEEL_##type, a, b); \
         if (KEEL_UNLIKELY(cause != KEEL_TRAP_NONE))                           \
-            return trap(invocation, cause, ip);                               \
+            return trap(activation, cause, ip);                               \
         CELL(1) = keel_eval(KEEL_OP_##name, KEEL_##type, WORD_SIZE, a, b);    \
         NEXT(words);                                                          \
     }
@@ -351,8 +351,9 @@ enter : {
     if (size > capacity)
         more = size > 2 * capacity ? size : 2 * capacity;
     uintptr_t sp = (uintptr_t)(cells ? cells : __builtin_frame_address(0));
-    if (KEEL_UNLIKELY(!has_room(frame->function, pins, sp, more)))
-        return trap(invocation, KEEL_TRAP_STACK_OVERFLOW, frame->function);
+    while (KEEL_UNLIKELY(!has_room(frame->function, pins, sp, more)))
+        if (!keel_offer_trap(activation, KEEL_TRAP_STACK_OVERFLOW, frame->function, true))
+            return KEEL_TRAPPED;
     if (!cells || more > 0) {
         if (KEEL_UNLIKELY(more > PROBE_STEP))
             probe(more);
@@ -457,9 +458,11 @@ pass_arguments : {
     frame->call = ip;
 
     keel_status status = KEEL_OK;
-    if (!callee.code)
+    if (!callee.code) {
         status = keel_interp_call_out(activation, frame, (uintptr_t)callee.function, values,
                                       &cells[KEEL_FIRST_PIN], &callee.code);
+        keel_note_interpreting(activation);
+    }
     if (callee.code) {
         if (KEEL_UNLIKELY(!keel_interp_call_fits(ip, callee.function)))
             return keel_interp_refuse_call(activation, frame, (uintptr_t)callee.function,
@@ -507,7 +510,7 @@ throw_to_catcher:
     return start_throw(activation, frame, (const keel_catcher *)(uintptr_t)CELL(1));
 
 explicit_trap:
-    return trap(invocation, WORD(1), ip);
+    return trap(activation, WORD(1), ip);
 
     LAND_IN_RUN();
 }
