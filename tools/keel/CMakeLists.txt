@@ -1,5 +1,5 @@
 # What runs a .kir file's code. The random programs of tests/fuzz use it too.
-add_library(keel_runner STATIC host.c runner.c)
+add_library(keel_runner STATIC collector.c host.c runner.c)
 target_include_directories(keel_runner PUBLIC .)
 target_link_libraries(keel_runner PUBLIC Keel::keel Keel::unicorn)
 

@@ -2,7 +2,10 @@
  * Keel's idea of the C ABI against it. An import takes no context, so the state is static. */
 #include "host.h"
 
+#include "collector.h"
+
 #include <keel/ir.h>
+#include <keel/patch.h>
 
 #include <stdalign.h>
 
@@ -27,9 +30,13 @@ static struct {
     keel_addr anchor;
 } guest;
 
+/* It outlasts a call, as the code's sites may hold objects. */
+static collector objects;
+
 keel_status host_serve(keel_sim *sim, keel_error *error)
 {
     guest.sim = sim;
+    objects = (collector){0};
     if (!sim)
         return KEEL_OK;
     keel_space *space = keel_sim_space(sim);
@@ -194,6 +201,83 @@ static int32_t host_count_frames(void)
     return count;
 }
 
+/* ---- What the caller's side tables say ---- */
+
+static bool take_frame(const keel_function_info *function, keel_addr pc, void *caller)
+{
+    (void)pc;
+    *(keel_function_info *)caller = *function;
+    return false;
+}
+
+static keel_function_info find_caller(void)
+{
+    keel_function_info caller = {0};
+    keel_walk(&host.anchor, take_frame, &caller);
+    if (!caller.code)
+        host_raise(KEEL_TRAP_UNREACHABLE);
+    return caller;
+}
+
+static int32_t host_position(void)
+{
+    return (int32_t)find_caller().position;
+}
+
+static uint64_t host_header(void)
+{
+    const keel_function_info caller = find_caller();
+    uint64_t sum = 0;
+    for (uint32_t i = 0; i < caller.header_size; i++) {
+        const uint64_t digits[] = {sum, *view(caller.header + i, 1)};
+        sum = digest(digits, KEEL_COUNT(digits));
+    }
+    return sum;
+}
+
+static void host_patch(int32_t site, uintptr_t word)
+{
+    keel_code *code = (keel_code *)(uintptr_t)find_caller().code;
+    if (keel_code_patch(code, (keel_site){(uint32_t)site}, word, NULL) != KEEL_OK)
+        host_raise(KEEL_TRAP_UNREACHABLE);
+}
+
+/* ---- Objects ---- */
+
+static bool make_ring(void)
+{
+    static alignas(COLLECTOR_OBJECT_SIZE) uint8_t own[COLLECTOR_RING_SIZE];
+    keel_space *space = guest.sim ? keel_sim_space(guest.sim) : keel_host_space();
+    objects.machine = space->machine;
+    objects.address = (uintptr_t)own;
+    if (guest.sim &&
+        space->map(space, sizeof own, KEEL_ACCESS_WRITE, &objects.address, NULL) != KEEL_OK)
+        return false;
+    objects.ring = view(objects.address, sizeof own);
+    return true;
+}
+
+/* Returns where `root` has gone. */
+static keel_addr collect(keel_addr root)
+{
+    if (!(objects.ring || make_ring()) || !collector_run(&objects, host.heap, &host.anchor, &root))
+        host_raise(KEEL_TRAP_MEMORY);
+    return root;
+}
+
+static int32_t host_collect(void)
+{
+    collect(0);
+    return (int32_t)collector_count(&objects);
+}
+
+static uintptr_t host_new(uint64_t contents, uintptr_t link)
+{
+    return (uintptr_t)collector_allocate(&objects, contents, collect(link));
+}
+
+/* ---- Calling back ---- */
+
 /* Interpreted and simulated code have no C pointer. */
 static uint64_t invoke_mixed(mixed_function *callback)
 {
@@ -257,6 +341,11 @@ const keel_binding *host_bindings(size_t *count)
         FUNCTION(host_raise, "(i32)"),
         FUNCTION(host_count_frames, "() -> i32"),
         FUNCTION(host_call_mixed, "(ptr) -> i64"),
+        FUNCTION(host_position, "() -> i32"),
+        FUNCTION(host_header, "() -> i64"),
+        FUNCTION(host_patch, "(i32, ptr)"),
+        FUNCTION(host_collect, "() -> i32"),
+        FUNCTION(host_new, "(i64, ref) -> ref"),
         DATA(memory),
         DATA(stack_limit),
         DATA(anchor),
