@@ -1,7 +1,7 @@
 /* Random calls: of the program's own functions, in every form, and of the host's. */
 #include "generator.h"
 
-#include "host.h"
+#include <keel/ir_sites.h>
 
 /* Those whose results depend on their arguments alone. */
 static const char *const pure_host_functions[] = {
@@ -34,6 +34,9 @@ void import_host(program *p)
         c->symbol = import_function(p, name);
     }
     p->checksum = import_function(p, "host_checksum");
+    p->new_object = import_function(p, "host_new");
+    p->collect = import_function(p, "host_collect");
+    p->patch = import_function(p, "host_patch");
     p->memory = keel_import_data(p->compiler, "host_memory");
     p->anchor = keel_import_data(p->compiler, "host_anchor");
 }
@@ -66,11 +69,20 @@ static uint32_t pick_later_function(generator *g)
     return g->index + 1 + below(g->rng, g->program->plan->function_count - g->index - 1);
 }
 
+static keel_symbol pick_entry(generator *g, uint32_t index)
+{
+    const program *p = g->program;
+    return p->plan->functions[index].has_entry && one_in(g->rng, 2) ? p->entries[index]
+                                                                    : p->functions[index].symbol;
+}
+
 static keel_value address_of(generator *g, uint32_t index)
 {
     if (g->kept_addresses[index].handle)
         return g->kept_addresses[index];
-    return made(g, keel_symbol_address(g->fn, g->program->functions[index].symbol));
+    const keel_symbol entry = pick_entry(g, index);
+    return made(g, one_in(g->rng, 4) ? keel_patchable_address(g->fn, entry, NULL)
+                                     : keel_symbol_address(g->fn, entry));
 }
 
 /* The function's address, or at run time perhaps that of the next, if it has the same signature. */
@@ -97,10 +109,15 @@ void function_call(generator *g)
     keel_value old_pin = KEEL_NO_VALUE;
     if (g->program->plan->pin_count > g->program->plan->has_base_pin && one_in(g->rng, 2))
         old_pin = read_variable(g, keel_pin(g->fn, 0));
+    keel_call_spec spec = {.symbol = pick_entry(g, index), .sig = c->sig};
     if (one_in(g->rng, 3))
-        keel_call_indirect(g->fn, c->sig, indirect_target(g, index), args, results);
+        spec.pointer = indirect_target(g, index);
+    if (g->program->plan->throws && one_in(g->rng, 2))
+        call_catching(g, &spec, &c->signature, args, results);
+    else if (spec.pointer.handle)
+        keel_call_indirect(g->fn, c->sig, spec.pointer, args, results);
     else
-        keel_call(g->fn, c->symbol, args, results);
+        keel_call(g->fn, spec.symbol, args, results);
     place_results(g, c, results);
     if (old_pin.handle)
         observe(g, old_pin);
@@ -151,6 +168,6 @@ bool tail_call(generator *g)
     if (one_in(g->rng, 3))
         keel_tail_call_indirect(g->fn, c->sig, indirect_target(g, index), args);
     else
-        keel_tail_call(g->fn, c->symbol, args);
+        keel_tail_call(g->fn, pick_entry(g, index), args);
     return true;
 }

@@ -44,12 +44,14 @@ static keel_status with_object(trial *t, keel_compiler_options options, bool opa
     return status;
 }
 
-/* Nothing is asked of a NaN: the function's hash has told already whether it was one. */
-static keel_pattern pattern_of(keel_type type, uint64_t bits)
+/* Nothing is asked of a NaN: the function's hash has told already whether it was one. Nor is it of
+ * an object's address. */
+static keel_pattern pattern_of(const trial *t, keel_type type, uint64_t bits)
 {
     bool is_nan = (type == KEEL_F32 && (uint32_t)(bits << 1) > UINT32_C(0xff) << 24) ||
                   (type == KEEL_F64 && bits << 1 > UINT64_C(0x7ff) << 53);
-    return is_nan ? (keel_pattern){0, 0} : (keel_pattern){bits, UINT64_MAX};
+    return is_nan || (type == KEEL_REF && t->plan.has_objects) ? (keel_pattern){0, 0}
+                                                               : (keel_pattern){bits, UINT64_MAX};
 }
 
 static keel_status record_call(trial *t, uint32_t index)
@@ -60,11 +62,13 @@ static keel_status record_call(trial *t, uint32_t index)
     for (uint32_t i = 0; i < function->param_count; i++) {
         const uint64_t bits = random_constant(&t->rng, function->params[i]);
         args[i] = function->params[i] >= KEEL_PTR ? (uintptr_t)bits : bits;
+        if (function->params[i] == KEEL_REF && t->plan.has_objects)
+            args[i] = 0;
     }
     if (runner_call(t->runner, (keel_symbol){index}, args, t->error) != KEEL_OK)
         return t->error->status;
     for (uint32_t i = 0; i < function->result_count; i++)
-        results[i] = pattern_of(function->results[i], t->runner->results[i]);
+        results[i] = pattern_of(t, function->results[i], t->runner->results[i]);
     t->expectations[t->count++] = (keel_expectation){
         .function = {index}, .args = args, .results = results, .cause = t->runner->cause};
     return KEEL_OK;
@@ -162,7 +166,8 @@ static keel_status check_fast_tier(trial *t, keel_features features)
 {
     keel_compiler_options options = {.target = keel_target_host(), .features = features};
     options.word_form = (keel_word_form)below(&t->rng, KEEL_WORD_FORMS);
-    if (!options.target || with_object(t, options, false, check_calls) == KEEL_OK)
+    if (!options.target || !plan_suits(&t->plan, options.target, features) ||
+        with_object(t, options, false, check_calls) == KEEL_OK)
         return KEEL_OK;
     char list[256] = "none";
     size_t length = 0;
@@ -177,7 +182,7 @@ static keel_status check_fast_tier(trial *t, keel_features features)
 
 static keel_status check_lesser_port(trial *t)
 {
-    if (!keel_target_host())
+    if (!keel_target_host() || !plan_suits(&t->plan, keel_target_host(), keel_host_features()))
         return KEEL_OK;
     keel_compiler_options options = {.target = lesser_host(random_bits(&t->rng)),
                                      .features = keel_host_features()};

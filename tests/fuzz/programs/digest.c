@@ -38,12 +38,13 @@ static uint64_t hash_of(const keel_object *object)
 
 static bool print_digest(const keel_target *target, uint64_t seed)
 {
-    const program_plan plan = plan_program(seed, target);
+    program_plan plan = plan_program(seed, target);
     rng features = {seed};
     const keel_compiler_options options = {.target = target,
                                            .features = random_bits(&features),
                                            .pin_count = plan.pin_count,
                                            .word_form = (keel_word_form)(seed % KEEL_WORD_FORMS)};
+    plan.swaps &= plan_suits(&plan, target, options.features);
     keel_error error;
     keel_compiler *compiler = keel_compiler_new(&options, &error);
     const keel_object *object = NULL;

@@ -4,6 +4,8 @@
  * values that it sees were made on every path. And each backward jump uses up fuel. */
 #include "generator.h"
 
+#include <keel/ir_sites.h>
+
 enum {
     MAX_BLOCKS = 96,
     MAX_COUNTERS = 3,
@@ -74,6 +76,14 @@ static void branch_on_fuel(flow *f, keel_cond cond, keel_block (*target)(flow *f
 static void branch(flow *f, keel_block (*target)(flow *f))
 {
     generator *g = f->g;
+    if (one_in(g->rng, 8)) {
+        keel_type type = pick_type(g, keel_conds[KEEL_ADD_OVERFLOWS].types);
+        keel_op op = (keel_op)below(g->rng, KEEL_OP_MUL + 1);
+        keel_value a = operand(g, type);
+        keel_value b = operand(g, type);
+        place_result(g, made(g, keel_checked(g->fn, op, a, b, target(f))));
+        return;
+    }
     if (one_in(g->rng, 3)) {
         comparison c = random_comparison(g);
         keel_branch(g->fn, c.cond, c.a, c.b, target(f));
@@ -107,7 +117,10 @@ static void end_with_switch(flow *f)
     uint32_t count = below(g->rng, MAX_CASES + 1);
     for (uint32_t i = 0; i <= count; i++)
         targets[i] = loops && one_in(g->rng, 2) ? backward_target(f) : forward_target(f);
-    keel_switch(g->fn, index, targets, count, targets[count]);
+    if (one_in(g->rng, 8))
+        keel_patchable_jump(g->fn, targets, count + 1);
+    else
+        keel_switch(g->fn, index, targets, count, targets[count]);
 }
 
 static keel_value hash_as(generator *g, keel_type type)
@@ -115,6 +128,8 @@ static keel_value hash_as(generator *g, keel_type type)
     keel_value hash = read_variable(g, g->hash);
     if (type == KEEL_I64)
         return hash;
+    if (is_object_type(g, type))
+        return new_object(g, hash);
     hash = binary(g, KEEL_OP_XOR, hash, with_constant(g, KEEL_OP_USHR, hash, 32));
     if (type == KEEL_I32 || type == KEEL_F32) {
         hash = unary(g, KEEL_OP_WRAP, hash);
@@ -124,15 +139,6 @@ static keel_value hash_as(generator *g, keel_type type)
         return unary(g, KEEL_OP_S_TO_F64, hash);
     hash = unary(g, KEEL_OP_U_TO_PTR, hash);
     return type == KEEL_PTR ? hash : unary(g, KEEL_OP_BITCAST, hash);
-}
-
-/* Leaves the hash where function 0 will see it, for when no result carries it. */
-static void publish_hash(generator *g)
-{
-    keel_value memory = made(g, keel_symbol_address(g->fn, g->program->memory));
-    int64_t offset = 8 * (int64_t)g->index;
-    keel_value old = made(g, keel_load(g->fn, KEEL_I64, memory, offset));
-    keel_store(g->fn, memory, offset, binary(g, KEEL_OP_ADD, old, read_variable(g, g->hash)));
 }
 
 static void leave(generator *g)
@@ -237,6 +243,13 @@ static const struct {
     {function_call, 4},
     {host_call, 2},
     {observe_some_values, 2},
+    {atomic, 2},
+    {rare_path, 2},
+    {safepoint, 3},
+    {derived_pointer, 3},
+    {patch_site, 1},
+    {guard, 2},
+    {conditional_throw, 3},
 };
 
 static void add_statements(flow *f, const uint32_t *weights, uint32_t count)
@@ -304,7 +317,7 @@ void generate_blocks(generator *g)
     if (f.count > MAX_BLOCKS)
         f.count = MAX_BLOCKS;
     for (uint32_t i = 0; i < f.count; i++)
-        f.blocks[i].handle = keel_block_new(g->fn);
+        f.blocks[i].handle = one_in(g->rng, 6) ? keel_cold_block_new(g->fn) : keel_block_new(g->fn);
     f.counter_count = 1 + below(g->rng, MAX_COUNTERS);
     for (uint32_t i = 0; i < f.counter_count; i++) {
         f.counters[i] = keel_var_new(g->fn, KEEL_I32);

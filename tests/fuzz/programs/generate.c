@@ -1,8 +1,6 @@
 /* Plans a random program, and starts each of its functions. */
 #include "generator.h"
 
-#include "host.h"
-
 #include <keel/port.h>
 
 #include <stdio.h>
@@ -22,13 +20,14 @@ static void plan_types(rng *r, keel_type *types, uint32_t count)
 }
 
 /* Like the next function, at times, so that tail calls and a choice of callees are possible. */
-static void plan_signature_of(rng *r, function_plan *function, const function_plan *next)
+static void plan_signature_of(rng *r, function_plan *function, const function_plan *next,
+                              bool may_be_c)
 {
     uint32_t likeness = next ? below(r, 4) : 0;
     if (likeness >= 2)
         *function = *next;
     if (likeness < 2) {
-        function->conv = one_in(r, 3) ? KEEL_CONV_C : KEEL_CONV_KEEL;
+        function->conv = may_be_c && one_in(r, 3) ? KEEL_CONV_C : KEEL_CONV_KEEL;
         uint32_t most = one_in(r, 4) ? MAX_RESULTS : 3;
         function->result_count = function->conv == KEEL_CONV_C ? !one_in(r, 8) : below(r, most + 1);
         plan_types(r, function->results, function->result_count);
@@ -48,13 +47,19 @@ program_plan plan_program(uint64_t seed, const keel_target *target)
     plan.pin_count = one_in(&r, 2) ? 0 : 1 + below(&r, target ? target->pins.count : KEEL_MAX_PINS);
     plan.has_base_pin = plan.pin_count > 0 && one_in(&r, 2);
     plan.may_trap = one_in(&r, 6);
+    plan.throws = one_in(&r, 4);
+    plan.has_objects = one_in(&r, 3);
+    plan.swaps = one_in(&r, 4);
+    plan.word_size = (target ? target->machine : keel_host_machine())->word_size;
     plan.function_count = 1 + below(&r, MAX_FUNCTIONS);
     uint32_t size = ONE_OF(&r, sizes);
 
     for (uint32_t i = plan.function_count; i-- > 0;) {
         function_plan *function = &plan.functions[i];
         const function_plan *next = i + 1 < plan.function_count ? function + 1 : NULL;
-        plan_signature_of(&r, function, next);
+        plan_signature_of(&r, function, next, i == 0 || !plan.throws);
+        function->has_entry = one_in(&r, 5);
+        function->has_guards = one_in(&r, 5);
         function->exported = i == 0 || !one_in(&r, 3);
         function->statements = 1 + below(&r, size);
         function->fuel = below(&r, 16);
@@ -65,6 +70,12 @@ program_plan plan_program(uint64_t seed, const keel_target *target)
     plan.functions[0].result_count = 1;
     plan.functions[0].results[0] = KEEL_I64;
     return plan;
+}
+
+bool plan_suits(const program_plan *plan, const keel_target *target, keel_features features)
+{
+    return !plan->swaps ||
+           (target->atomics && keel_has_bit(target->atomics(features), KEEL_RMW_COMPARE_SWAP));
 }
 
 keel_signature plan_signature(const function_plan *function)
@@ -81,6 +92,8 @@ static void choose_character(generator *g)
     static const uint32_t pressures[] = {2, 4, 16, 40};
     for (size_t type = KEEL_I32; type < KEEL_TYPE_COUNT; type++)
         g->type_weights[type] = ONE_OF(g->rng, type_weights);
+    if (g->program->plan->has_objects && !one_in(g->rng, 4))
+        g->type_weights[KEEL_REF] = 60;
     g->constant_percent = ONE_OF(g->rng, constant_percents);
     g->variable_percent = ONE_OF(g->rng, variable_percents);
     g->pressure = ONE_OF(g->rng, pressures);
@@ -101,8 +114,7 @@ static void make_pins(generator *g)
         /* A limit of zero, in memory that nothing writes. Only a caller can have set the pin. */
         if (!g->plan->exported && g->plan->conv == KEEL_CONV_KEEL && one_in(g->rng, 2))
             keel_check_stack(g->fn, data_pins, HOST_CHECKSUM_SIZE);
-        keel_set(g->fn, keel_pin(g->fn, data_pins),
-                 made(g, keel_symbol_address(g->fn, g->program->memory)));
+        keel_set(g->fn, keel_pin(g->fn, data_pins), host_memory(g));
     }
     for (uint32_t i = 0; i < data_pins; i++)
         if (g->plan->conv == KEEL_CONV_C || one_in(g->rng, 3))
@@ -118,7 +130,6 @@ static void make_variables(generator *g)
     count -= below(g->rng, count / 2 + 1);
     if (count > 4 * g->plan->statements)
         count = 4 * g->plan->statements;
-    g->hash = keel_var_new(g->fn, KEEL_I64);
     g->cursor = keel_var_new(g->fn, KEEL_PTR);
     for (uint32_t i = 0; i < count; i++) {
         keel_type type = pick_type(g, ANY_TYPE);
@@ -150,11 +161,11 @@ static void keep_addresses(generator *g)
 {
     const program *p = g->program;
     if (one_in(g->rng, 3))
-        g->kept_base = made(g, keel_symbol_address(g->fn, p->memory));
+        g->kept_base = host_memory(g);
     g->has_base_variable = one_in(g->rng, 3);
     if (g->has_base_variable) {
         g->base_variable = keel_var_new(g->fn, KEEL_PTR);
-        keel_set(g->fn, g->base_variable, made(g, keel_symbol_address(g->fn, p->memory)));
+        keel_set(g->fn, g->base_variable, host_memory(g));
     }
     for (uint32_t i = g->index + 1; i < p->plan->function_count; i++)
         if (one_in(g->rng, 4))
@@ -176,14 +187,35 @@ static void generate_function(const program *p, uint32_t index, rng *r)
         g->opaque_slot = keel_slot_new(g->fn, 8, 8);
 
     choose_character(g);
+    make_entries(g);
     for (uint32_t i = 0; i < g->plan->param_count; i++)
         keep(g, made(g, keel_param(g->fn, i)));
     make_pins(g);
+    make_roots(g);
     make_variables(g);
     make_slots(g);
     keep_addresses(g);
     generate_blocks(g);
     keel_fn_end(g->fn);
+    if (g->plan->has_guards)
+        generate_exit_handler(p, index);
+}
+
+static void declare_companions(program *p, uint32_t index)
+{
+    static const keel_type exit_params[] = {KEEL_PTR, KEEL_I32, KEEL_PTR};
+    char name[24];
+    snprintf(name, sizeof name, "f%u.entry", index);
+    if (p->plan->functions[index].has_entry)
+        p->entries[index] = keel_declare(p->compiler, name, p->functions[index].sig);
+
+    keel_signature handler = p->functions[index].signature;
+    handler.params = exit_params;
+    handler.param_count = KEEL_COUNT(exit_params);
+    snprintf(name, sizeof name, "f%u.exit", index);
+    if (p->plan->functions[index].has_guards)
+        p->exit_handlers[index] =
+            keel_declare(p->compiler, name, keel_sig_of(p->compiler, &handler));
 }
 
 void generate_program(const program_plan *plan, keel_compiler *compiler, bool opaque)
@@ -199,6 +231,8 @@ void generate_program(const program_plan *plan, keel_compiler *compiler, bool op
         if (plan->functions[i].exported)
             keel_export(compiler, c->symbol);
     }
+    for (uint32_t i = 0; i < plan->function_count; i++)
+        declare_companions(&p, i);
     import_host(&p);
 
     /* Callees come both before and after their callers. */

@@ -19,6 +19,8 @@ typedef struct function_plan {
     uint32_t result_count;
     keel_conv conv;
     bool exported;
+    bool has_entry; /* a second one */
+    bool has_guards;
     uint32_t statements;
     uint32_t fuel;        /* how many backward jumps it may take */
     uint32_t call_budget; /* the cost of all its calls together */
@@ -31,12 +33,19 @@ typedef struct program_plan {
     uint32_t pin_count;
     bool has_base_pin; /* the last pin always points at the host's memory */
     bool may_trap;
+    bool throws;      /* then only function 0 may have C's convention */
+    bool has_objects; /* every ref is zero or one of the host's objects, which move */
+    bool swaps;       /* it needs compare-and-swap */
+    uint32_t word_size;
     uint32_t function_count;
     function_plan functions[MAX_FUNCTIONS];
 } program_plan;
 
 /* `target` limits the pins, unless it is NULL. */
 program_plan plan_program(uint64_t seed, const keel_target *target);
+
+/* Whether the target has all that the program needs, with these features. */
+bool plan_suits(const program_plan *plan, const keel_target *target, keel_features features);
 keel_signature plan_signature(const function_plan *function);
 
 /* Builds the program in an empty compiler that has the plan's pins. With `opaque`, every value goes

@@ -1,4 +1,4 @@
-/* The state of one function's generation, shared by values.c, statements.c, calls.c and flow.c.
+/* The state of one function's generation, which the files named below share.
  *
  * Three things may differ between tiers, and none reaches a result: a NaN's sign and payload, which
  * observable() removes; addresses, which are never among the visible values; and the first contents
@@ -8,12 +8,18 @@
 
 #include "generate.h"
 
+#include "host.h"
+
 enum {
     MAX_VALUES = 4096,
     MAX_VARIABLES = 160,
     MAX_SLOTS = 3,
     MAX_HOST_FUNCTIONS = 16,
     SLOT_SIZE = 64,
+    SLOT_REFS = 4,
+    /* Words in the host's memory, past the checksum and the stack limit. */
+    INNERMOST_CATCHER = HOST_CHECKSUM_SIZE + 8,
+    POLL_WORD = HOST_CHECKSUM_SIZE + 16,
 };
 
 typedef struct callee {
@@ -30,7 +36,12 @@ typedef struct program {
     callee host_functions[MAX_HOST_FUNCTIONS];
     uint32_t host_function_count;
     keel_type host_types[MAX_HOST_FUNCTIONS][MAX_PARAMS + 1];
+    keel_symbol entries[MAX_FUNCTIONS]; /* these two are for the functions that have them */
+    keel_symbol exit_handlers[MAX_FUNCTIONS];
     keel_symbol checksum;
+    keel_symbol new_object;
+    keel_symbol collect;
+    keel_symbol patch;
     keel_symbol memory;
     keel_symbol anchor;
 } program;
@@ -72,6 +83,11 @@ typedef struct generator {
     bool has_base_variable;
     keel_value kept_addresses[MAX_FUNCTIONS];
     keel_slot opaque_slot;
+    keel_slot catcher;  /* if the program throws */
+    keel_slot ref_slot; /* if it has objects */
+    keel_var derived;   /* if has_derived: it points DERIVED_OFFSET into `derived_base` */
+    keel_var derived_base;
+    bool has_derived;
 
     /* Each function has a character of its own, so that some have much of one thing. */
     uint32_t type_weights[KEEL_TYPE_COUNT];
@@ -116,6 +132,14 @@ keel_value observable(generator *g, keel_value value);
 void observe(generator *g, keel_value value);
 void observe_some_values(generator *g);
 
+keel_value host_memory(generator *g);
+
+/* Whether values of this type are objects. Their addresses must then reach no result. */
+bool is_object_type(const generator *g, keel_type type);
+
+/* Adds the hash to a word where function 0 will see it, for when no result carries it. */
+void publish_hash(generator *g);
+
 /* ---- statements.c ---- */
 
 #define ANY_TYPE (KEEL_BIT(KEEL_TYPE_COUNT) - KEEL_BIT(KEEL_I32))
@@ -134,7 +158,7 @@ void place_result(generator *g, keel_value value);
 
 typedef void statement(generator *g);
 statement arithmetic, comparison_value, selection, scaled_sum, variable_read, variable_write,
-    variable_update, variable_rotation, burst, load, store, conditional_trap;
+    variable_update, variable_rotation, burst, load, store, conditional_trap, atomic;
 
 /* ---- calls.c ---- */
 
@@ -143,6 +167,24 @@ statement function_call, host_call;
 
 /* False if no function will do. */
 bool tail_call(generator *g);
+
+/* ---- runtime.c ---- */
+
+/* It starts the function, and makes g->hash. */
+void make_entries(generator *g);
+void make_roots(generator *g);
+
+/* Defines the function that the guards of function `index` call. */
+void generate_exit_handler(const program *p, uint32_t index);
+
+/* A call that collects, and then makes an object that holds the i64. */
+keel_value new_object(generator *g, keel_value contents);
+
+/* Makes the call, and catches what it throws. Then the results are other operands. */
+void call_catching(generator *g, const keel_call_spec *spec, const keel_signature *signature,
+                   const keel_value *args, keel_value *results);
+
+statement rare_path, safepoint, derived_pointer, patch_site, guard, conditional_throw;
 
 /* ---- flow.c ---- */
 

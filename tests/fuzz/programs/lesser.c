@@ -123,12 +123,21 @@ static keel_rule lesser_rule(keel_op op, keel_type type, keel_features features)
     return (keel_rule){.access = access_strictly, .encoding = encode(op, type)};
 }
 
+static uint32_t only_compare_swap(keel_features features)
+{
+    return keel_target_host()->atomics(features) & 1U << KEEL_RMW_COMPARE_SWAP;
+}
+
 const keel_target *lesser_host(uint64_t choice)
 {
     static keel_target port;
     chosen = choice;
     port = *keel_target_host();
     port.rule = lesser_rule;
+    if (choice & LESSER_HAS_NO_FLAGS)
+        memset(port.overflow_types, 0, sizeof port.overflow_types);
+    if ((choice & LESSER_ONLY_COMPARES_AND_SWAPS) && port.atomics)
+        port.atomics = only_compare_swap;
     port.aligned_types |= aligned_types();
     port.has_odd_nans |= (choice & LESSER_MAKES_ODD_NANS) != 0;
     return &port;

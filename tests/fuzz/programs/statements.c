@@ -1,7 +1,7 @@
 /* Random statements that neither call nor jump: arithmetic, variables, memory and traps. */
 #include "generator.h"
 
-#include "host.h"
+#include <keel/ir_atomics.h>
 
 #define INTEGER_TYPES (KEEL_BIT(KEEL_I32) | KEEL_BIT(KEEL_I64) | KEEL_BIT(KEEL_PTR))
 
@@ -68,6 +68,8 @@ static keel_value safe_to_convert(generator *g, keel_op op, keel_value value)
 static keel_value apply(generator *g, keel_op op, keel_value a)
 {
     keel_type type = keel_type_of(a);
+    if (op == KEEL_OP_BITCAST && type >= KEEL_PTR && g->program->plan->has_objects)
+        return unary(g, KEEL_OP_COPY, a);
     if (op == KEEL_OP_BITCAST)
         return unary(g, op, observable(g, a));
     if (op >= KEEL_OP_TO_S32 && op <= KEEL_OP_TO_U64 && !takes_a_risk(g))
@@ -111,7 +113,8 @@ void burst(generator *g)
         values[i] = compute(g, pick_type(g, ANY_TYPE));
         keep(g, values[i]);
     }
-    statement *const between[] = {function_call, host_call, arithmetic, selection, store};
+    statement *const between[] = {function_call, host_call, arithmetic, selection,
+                                  store,         atomic,    safepoint,  guard};
     ONE_OF(g->rng, between)(g);
     while (count > 0) {
         uint32_t i = below(g->rng, count);
@@ -139,8 +142,10 @@ void scaled_sum(generator *g)
 
 comparison random_comparison(generator *g)
 {
-    comparison c = {.cond = (keel_cond)below(g->rng, KEEL_COND_COUNT)};
+    comparison c = {.cond = (keel_cond)below(g->rng, KEEL_COND_END)};
     keel_type type = pick_type(g, keel_conds[c.cond].types);
+    if (is_object_type(g, type) && c.cond != KEEL_EQ)
+        c.cond = KEEL_NE;
     c.a = operand(g, type);
     if (one_in(g->rng, 8))
         c.b = one_in(g->rng, 4) ? c.a : constant(g, type, 0);
@@ -279,7 +284,7 @@ static keel_value random_region(generator *g, int64_t *offset)
         return read_variable(g, g->base_variable);
     if (g->kept_base.handle)
         return g->kept_base;
-    return made(g, keel_symbol_address(g->fn, g->program->memory));
+    return host_memory(g);
 }
 
 /* The index reaches less than half of the region. It may have high bits that the offset cancels. */
@@ -327,12 +332,30 @@ static void spell_out(generator *g, keel_mem *mem)
         keel_set(g->fn, g->cursor, constant(g, KEEL_PTR, 0));
 }
 
+/* An aligned place with no index. Objects are kept only where the collector finds them. */
+static keel_mem random_word(generator *g, keel_type type)
+{
+    keel_mem mem = {0};
+    if (is_object_type(g, type)) {
+        mem.base = made(g, keel_slot_address(g->fn, g->ref_slot));
+        mem.offset = (int64_t)below(g->rng, SLOT_REFS) * g->program->plan->word_size;
+    } else {
+        mem.offset = 8 * (int64_t)below(g->rng, SLOT_SIZE / 8);
+        mem.base = random_region(g, &mem.offset);
+    }
+    return mem;
+}
+
 static keel_mem random_address(generator *g, keel_op op, keel_type type)
 {
+    if (is_object_type(g, type))
+        return random_word(g, type);
     static const uint32_t orders[] = {0, 0, 0, KEEL_MEM_LITTLE, KEEL_MEM_BIG};
     keel_mem mem = {.flags = below(g->rng, 4) & (KEEL_MEM_MAY_TRAP | KEEL_MEM_UNALIGNED)};
     if (type != KEEL_REF)
         mem.flags |= ONE_OF(g->rng, orders);
+    if (one_in(g->rng, 8))
+        mem.flags |= KEEL_MEM_VOLATILE;
     uint32_t alignment = mem.flags & KEEL_MEM_UNALIGNED ? 1 : keel_access_size(op, type, 8);
     if (mem.flags & KEEL_MEM_MAY_TRAP && takes_a_risk(g) && one_in(g->rng, 4)) {
         mem.base = constant(g, KEEL_PTR, 16);
@@ -371,4 +394,43 @@ void store(generator *g)
                            : observable(g, operand(g, type));
     keel_mem mem = random_address(g, op, type);
     keel_store_mem(g->fn, op, &mem, value);
+}
+
+/* ---- Atomics ---- */
+
+static keel_value change_atomically(generator *g, const keel_mem *word, keel_value value)
+{
+    keel_type type = keel_type_of(value);
+    keel_rmw rmw = (keel_rmw)below(g->rng, type == KEEL_REF ? KEEL_RMW_SWAP + 1 : KEEL_RMW_COUNT);
+    if (rmw != KEEL_RMW_COMPARE_SWAP)
+        return keel_atomic(g->fn, rmw, word->base, word->offset, value);
+    keel_value expected = one_in(g->rng, 3)
+                              ? operand(g, type)
+                              : made(g, keel_load(g->fn, type, word->base, word->offset));
+    return keel_compare_swap(g->fn, word->base, word->offset, expected, value);
+}
+
+void atomic(generator *g)
+{
+    static const keel_order loads[] = {KEEL_RELAXED, KEEL_ACQUIRE, KEEL_SEQ_CST};
+    static const keel_order stores[] = {KEEL_RELAXED, KEEL_RELEASE, KEEL_SEQ_CST};
+    const program_plan *plan = g->program->plan;
+    keel_type type = pick_type(g, KEEL_BIT(KEEL_I32) | KEEL_BIT(KEEL_PTR) | KEEL_BIT(KEEL_REF) |
+                                      (plan->word_size == 8 ? KEEL_BIT(KEEL_I64) : 0));
+    keel_value value = operand(g, type);
+    const keel_mem word = random_word(g, type);
+    switch (below(g->rng, plan->swaps ? 12 : 3)) {
+    case 0:
+        keel_fence(g->fn, (keel_order)(KEEL_ACQUIRE + below(g->rng, 3)));
+        break;
+    case 1:
+        keel_atomic_store(g->fn, word.base, word.offset, value, ONE_OF(g->rng, stores));
+        break;
+    case 2:
+        value = keel_atomic_load(g->fn, type, word.base, word.offset, ONE_OF(g->rng, loads));
+        place_result(g, made(g, value));
+        break;
+    default:
+        place_result(g, made(g, change_atomically(g, &word, value)));
+    }
 }

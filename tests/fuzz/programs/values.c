@@ -139,8 +139,20 @@ keel_type pick_type(generator *g, uint32_t allowed)
     return (keel_type)pick_weighted(g->rng, weights, KEEL_TYPE_COUNT);
 }
 
+keel_value host_memory(generator *g)
+{
+    return made(g, keel_symbol_address(g->fn, g->program->memory));
+}
+
+bool is_object_type(const generator *g, keel_type type)
+{
+    return type == KEEL_REF && g->program->plan->has_objects;
+}
+
 keel_value constant(generator *g, keel_type type, uint64_t bits)
 {
+    if (is_object_type(g, type) && bits != 0)
+        return new_object(g, constant(g, KEEL_I64, bits));
     return made(g, keel_const(g->fn, type, bits));
 }
 
@@ -203,12 +215,25 @@ keel_value observable(generator *g, keel_value value)
 
 void observe(generator *g, keel_value value)
 {
+    if (is_object_type(g, keel_type_of(value))) {
+        keel_value address = unary(g, KEEL_OP_BITCAST, value);
+        address = made(g, keel_select(g->fn, address, address, host_memory(g)));
+        value = made(g, keel_load(g->fn, KEEL_I64, address, 0));
+    }
     if (keel_type_is_float(keel_type_of(value)) || keel_type_of(value) == KEEL_REF)
         value = unary(g, KEEL_OP_BITCAST, observable(g, value));
     if (keel_type_of(value) != KEEL_I64)
         value = unary(g, KEEL_OP_U_TO_I64, value);
     keel_value hash = with_constant(g, KEEL_OP_ROTL, read_variable(g, g->hash), 7);
     keel_set(g->fn, g->hash, binary(g, KEEL_OP_ADD, hash, value));
+}
+
+void publish_hash(generator *g)
+{
+    keel_value memory = host_memory(g);
+    int64_t offset = 8 * (int64_t)g->index;
+    keel_value old = made(g, keel_load(g->fn, KEEL_I64, memory, offset));
+    keel_store(g->fn, memory, offset, binary(g, KEEL_OP_ADD, old, read_variable(g, g->hash)));
 }
 
 void observe_some_values(generator *g)
