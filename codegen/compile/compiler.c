@@ -352,7 +352,7 @@ static void add_entry(keel_compiler *compiler, keel_symbol function)
 static void add_routine(keel_compiler *compiler, keel_routine routine)
 {
     const keel_symbol symbol =
-        keel_declare(compiler, keel_routine_name(routine), keel_routine_sig(compiler));
+        keel_declare(compiler, keel_routine_name(routine), keel_routine_sig(compiler, routine));
     keel_unit_replace_placeholder(&compiler->unit, keel_routine_placeholder(routine), symbol);
     keel_fn *fn = keel_fn_begin(compiler, symbol);
     keel_build_routine(fn, routine);
@@ -363,8 +363,9 @@ const keel_object *keel_compiler_finish(keel_compiler *compiler)
 {
     if (!is_between_functions(compiler) || !keel_unit_is_whole(&compiler->unit))
         return NULL;
-    KEEL_EACH_BIT(routine, compiler->fn.routines)
-        add_routine(compiler, (keel_routine)routine);
+    for (keel_routine routine = 0; compiler->fn.routines >> routine; routine++)
+        if (keel_has_bit(compiler->fn.routines, routine))
+            add_routine(compiler, routine);
     compiler->fn.routines = 0;
     for (uint32_t i = 0; i < keel_symbol_count(compiler); i++)
         if (compiler->declarations.items[i].is_exported)

@@ -2,6 +2,7 @@
  *
  * No call here has two arguments that both append, as C leaves their order to the host. */
 #include "lower/expand.h"
+#include "lower/routines.h"
 
 static keel_value cast(keel_fn *fn, keel_value a)
 {
@@ -53,9 +54,23 @@ static keel_value round_towards(keel_fn *fn, keel_value a, keel_cond overshoots,
     return copy_sign(fn, keel_select(fn, overshot, stepped, nearest), a);
 }
 
+/* An f64 has more than twice an f32's bits, so rounding by way of one does no harm. */
+static keel_value by_routine(keel_fn *fn, keel_routine routine, keel_value a, keel_value b)
+{
+    if (keel_type_of(a) == KEEL_F64)
+        return keel_call_routine(fn, routine, a, b);
+    a = keel_unary(fn, KEEL_OP_PROMOTE, a);
+    b = b.handle ? keel_unary(fn, KEEL_OP_PROMOTE, b) : b;
+    return keel_unary(fn, KEEL_OP_DEMOTE, keel_call_routine(fn, routine, a, b));
+}
+
 keel_value keel_expand_float(keel_fn *fn, keel_op op, keel_value a, keel_value b)
 {
     switch (op) {
+    case KEEL_OP_FDIV:
+        return by_routine(fn, KEEL_ROUTINE_FDIV, a, b);
+    case KEEL_OP_SQRT:
+        return by_routine(fn, KEEL_ROUTINE_SQRT, a, b);
     case KEEL_OP_NEG:
         return change_sign(fn, KEEL_OP_XOR, a);
     case KEEL_OP_ABS:

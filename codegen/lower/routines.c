@@ -7,20 +7,22 @@
 
 const char *keel_routine_name(keel_routine routine)
 {
-    static const char *const names[] = {"(sdiv)", "(udiv)", "(srem)", "(urem)"};
+    static const char *const names[] = {"(sdiv)", "(udiv)", "(srem)", "(urem)", "(fdiv)", "(sqrt)"};
     return names[routine];
 }
 
-keel_sig keel_routine_sig(keel_compiler *compiler)
+keel_sig keel_routine_sig(keel_compiler *compiler, keel_routine routine)
 {
-    static const keel_type types[] = {KEEL_I64, KEEL_I64};
-    return keel_sig_of(compiler, &(keel_signature){types, types, 2, 1, KEEL_CONV_C});
+    const keel_type type = routine < KEEL_ROUTINE_FDIV ? KEEL_I64 : KEEL_F64;
+    const keel_type types[] = {type, type};
+    const uint32_t count = routine == KEEL_ROUTINE_SQRT ? 1 : 2;
+    return keel_sig_of(compiler, &(keel_signature){types, types, count, 1, KEEL_CONV_C});
 }
 
 keel_value keel_call_routine(keel_fn *fn, keel_routine routine, keel_value a, keel_value b)
 {
     keel_value result = KEEL_NO_VALUE;
-    const keel_sig sig = keel_routine_sig(fn->compiler);
+    const keel_sig sig = keel_routine_sig(fn->compiler, routine);
     if (!keel_fn_failed(fn))
         keel_build_call(fn, KEEL_INSN_CALL, sig, keel_routine_placeholder(routine).index, 0,
                         (const keel_value[]){a, b}, &result);
@@ -60,7 +62,7 @@ static keel_value divide_large(keel_fn *fn, keel_value left, keel_value divisor,
                       : keel_add(fn, quotient, keel_unary(fn, KEEL_OP_U_TO_I64, fits_again));
 }
 
-void keel_build_routine(keel_fn *fn, keel_routine routine)
+static void build_integer_division(keel_fn *fn, keel_routine routine)
 {
     const bool is_signed = routine == KEEL_ROUTINE_SDIV || routine == KEEL_ROUTINE_SREM;
     const bool wants_rest = routine >= KEEL_ROUTINE_SREM;
@@ -81,4 +83,14 @@ void keel_build_routine(keel_fn *fn, keel_routine routine)
 
     keel_block_start(fn, large);
     finish(fn, divide_large(fn, sizes[0], sizes[1], wants_rest), sign);
+}
+
+void keel_build_routine(keel_fn *fn, keel_routine routine)
+{
+    if (routine == KEEL_ROUTINE_FDIV)
+        keel_build_float_division(fn);
+    else if (routine == KEEL_ROUTINE_SQRT)
+        keel_build_square_root(fn);
+    else
+        build_integer_division(fn, routine);
 }
