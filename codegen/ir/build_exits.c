@@ -1,5 +1,5 @@
 /* Builds guards and throws. A throw makes the catching call return, with a flag set. */
-#include "ir/builder.h"
+#include "ir/build_test.h"
 
 #include <keel/ir_exits.h>
 
@@ -56,18 +56,36 @@ static void take_exit(keel_fn *fn, const keel_exit *exit, uint32_t result_count)
     keel_release(fn->allocator, results);
 }
 
+/* Whatever is wrong is blamed on the guard, and not on a part of its expansion. */
+static bool check_exit(keel_fn *fn, keel_value test, const keel_exit *exit)
+{
+    static const keel_type params[] = {KEEL_PTR, KEEL_I32, KEEL_PTR};
+    const keel_sig_record *handler = signature_of(fn, &exit->handler);
+    if (!keel_make_room(fn, 0) || keel_fn_failed(fn))
+        return false;
+    const keel_signature own = keel_signature_at(fn->compiler, fn->declared_sig);
+    const keel_type *types = handler ? fn->signatures->types.items + handler->first : NULL;
+    if (!handler || handler->param_count != KEEL_COUNT(params) ||
+        memcmp(types, params, sizeof params) != 0)
+        keel_fn_fail(fn, KEEL_INVALID, "guard: the handler does not take (ptr, i32, ptr)");
+    else if (handler->result_count != own.result_count ||
+             memcmp(types + KEEL_COUNT(params), own.results, own.result_count * sizeof *types) != 0)
+        keel_fn_fail(fn, KEEL_INVALID, "guard: the handler's results are not this function's");
+    else if (exit->count > KEEL_MAX_ARITY)
+        keel_fn_fail(fn, KEEL_LIMIT, "guard: more than %d values", KEEL_MAX_ARITY);
+    keel_check_type(fn, "guard", 1, test, KEEL_TEST_TYPES);
+    keel_check_type(fn, "guard", 2, exit->context, 1U << KEEL_PTR);
+    for (uint32_t i = 0; i < exit->count && !keel_fn_failed(fn); i++)
+        if (keel_type_of(exit->values[i]) == KEEL_VOID)
+            keel_fn_fail(fn, KEEL_INVALID, "guard: value %u is missing", i + 1);
+    return !keel_fn_failed(fn);
+}
+
 void keel_guard(keel_fn *fn, keel_value test, const keel_exit *exit)
 {
-    const keel_sig_record *handler = signature_of(fn, &exit->handler);
-    if (!handler || handler->param_count != 3) {
-        keel_fn_fail(fn, KEEL_INVALID, "guard: the handler does not take (ptr, i32, ptr)");
+    if (!check_exit(fn, test, exit))
         return;
-    }
-    if (exit->count > KEEL_MAX_ARITY) {
-        keel_fn_fail(fn, KEEL_LIMIT, "guard: more than %d values", KEEL_MAX_ARITY);
-        return;
-    }
-    const uint32_t result_count = handler->result_count;
+    const uint32_t result_count = signature_of(fn, &exit->handler)->result_count;
     const keel_block failed = keel_cold_block_new(fn);
     const keel_block rest = keel_block_new(fn);
     keel_jump_unless(fn, test, failed);

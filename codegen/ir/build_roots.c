@@ -92,6 +92,7 @@ keel_value keel_stack_pointer(keel_fn *fn)
 void keel_poll(keel_fn *fn, keel_value base, int64_t offset, const keel_call_spec *handler,
                const keel_value *args)
 {
+    keel_check_type(fn, "poll", 1, base, 1U << KEEL_PTR | 1U << KEEL_REF);
     const keel_value limit = keel_atomic_load(fn, KEEL_PTR, base, offset, KEEL_RELAXED);
     const keel_block rest =
         keel_if_rarely(fn, keel_compare(fn, KEEL_ULT, keel_stack_pointer(fn), limit));
