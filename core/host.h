@@ -15,6 +15,12 @@ keel_saved_register keel_host_find_register(void *context, uint32_t reg, keel_ty
 keel_addr keel_host_after_access(keel_addr pc);
 void keel_host_close_window(void *context);
 
+/* A float of either size that starts at `bytes`. */
+KEEL_INLINE keel_saved_register keel_saved_float(void *bytes, keel_type type)
+{
+    return (keel_saved_register){.bytes = bytes, .size = type == KEEL_F32 ? 4 : 8};
+}
+
 /* Whether the data cache treats two mappings of a page as one. */
 bool keel_host_has_coherent_views(void);
 

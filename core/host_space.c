@@ -102,11 +102,17 @@ __attribute__((weak)) void keel_host_flush_windows(void)
 {
 }
 
-/* And so does one whose libffi needs a filler. */
-__attribute__((weak)) uint32_t keel_host_ffi_filler(const keel_type *params, uint32_t count)
+/* And so does one whose libffi needs help. */
+__attribute__((weak)) keel_ffi_fillers keel_host_ffi_fillers(const keel_signature *signature)
 {
-    (void)params;
-    return count;
+    (void)signature;
+    return (keel_ffi_fillers){0, 0};
+}
+
+__attribute__((weak)) bool keel_host_ffi_hides_float(keel_field field)
+{
+    (void)field;
+    return false;
 }
 
 /* These four suit a host with no port, or with no windows and instructions of four bytes. */

@@ -91,7 +91,9 @@ static uint64_t next_argument(keel_type type, va_list *arguments)
         uint32_t narrow;
         uint64_t wide;
     } bits;
-    switch (type) {
+    if (type == KEEL_BOOL)
+        return va_arg(*arguments, int) != 0;
+    switch (keel_held_type(type)) {
     case KEEL_I32:
         return (uint32_t)va_arg(*arguments, int32_t);
     case KEEL_I64:
@@ -136,6 +138,11 @@ keel_ctx *keel_ctx_make_vcall(void *stack, size_t size, const keel_start *start,
     keel_signature parsed;
     if (keel_signature_read(signature, storage, KEEL_COUNT(storage), &parsed, error) != KEEL_OK)
         return NULL;
+    if (memchr(storage, KEEL_STRUCT, parsed.param_count + parsed.result_count) ||
+        memchr(storage, KEEL_ELLIPSIS, parsed.param_count)) {
+        keel_fail(error, KEEL_UNSUPPORTED, "a struct or '...' needs keel_ctx_make_ffi_call");
+        return NULL;
+    }
     va_list list;
     va_copy(list, arguments);
     keel_ctx *ctx = make_from_list(stack, size, start, error, &parsed, &list);

@@ -34,7 +34,7 @@ static bool show_machine(const keel_machine_frame *frame, const keel_anchor *lin
 {
     const keel_frame_shape *shape = frame->shape;
     const keel_fault *trap = link->innermost->trap;
-    const bool is_at_trap = trap && trap->pc == shape->pc;
+    const bool is_at_trap = trap && trap->pc == shape->pc && !frame->held_at;
     return shape->is_stub || show(state, &shape->function, shape->pc - !is_at_trap, shape->pc);
 }
 

@@ -32,25 +32,16 @@ keel_heap *keel_heap_new(keel_space *space, const keel_allocator *allocator, kee
     return NULL;
 }
 
-static void announce(keel_code *code, void *event)
-{
-    keel_announce(code, *(const keel_code_event *)event);
-}
-
-void keel_announce_all(keel_heap *heap, keel_code_event event)
-{
-    if (!heap->observer)
-        return;
-    keel_pool_each_owner(&heap->machine_code, announce, &event);
-    keel_pool_each_owner(&heap->interpreted_code, announce, &event);
-}
-
 void keel_heap_free(keel_heap *heap)
 {
     if (!heap)
         return;
+    if (heap->watcher) {
+        const bool is_locked = keel_heap_lock(heap);
+        heap->watcher->release(heap->watcher);
+        keel_heap_unlock(heap, is_locked);
+    }
     keel_fork_withdraw(heap);
-    keel_announce_all(heap, KEEL_CODE_LEAVING);
     if (heap->listener)
         keel_fault_unlisten(heap->listener, heap);
     keel_grace_drain(&heap->grace);
@@ -103,6 +94,7 @@ KEEL_INLINE keel_code *new_record(keel_heap *heap, keel_run body, uint64_t extra
     code->body = body;
     code->linkage = NULL;
     code->link = NULL;
+    code->watched = NULL;
     memset(code->table_sizes, 0, sizeof code->table_sizes);
     return code;
 }
@@ -150,7 +142,6 @@ KEEL_INLINE keel_code *publish(keel_code *code)
         *code->link = code;
     }
     keel_run_set_owner(&code->body, code);
-    keel_announce(code, KEEL_CODE_ARRIVED);
     return code;
 }
 
@@ -206,7 +197,7 @@ KEEL_INLINE keel_code *place_in(keel_heap *heap, keel_run body, keel_addr addres
     }
     attach_tables(code, object->sections, object->section_count,
                   (uint8_t *)(code + 1) + linkage_bytes);
-    if (write_body(code, space, object, bindings, binding_count, error) == KEEL_OK)
+    if (write_body(code, space, object, bindings, binding_count, error) == KEEL_OK && keel_code_arrives(code, error) == KEEL_OK)
         return publish(code);
     discard(code);
     return NULL;
@@ -256,7 +247,7 @@ static keel_code *adopt(keel_heap *heap, const keel_placement *placement, keel_e
     code->alignment = 0;
     code->interpreted = placement->interpreted;
     attach_tables(code, placement->sections, placement->section_count, NULL);
-    if (keel_check_tables(code, error) == KEEL_OK)
+    if (keel_check_tables(code, error) == KEEL_OK && keel_code_arrives(code, error) == KEEL_OK)
         return publish(code);
     discard(code);
     return NULL;
@@ -335,7 +326,7 @@ void keel_code_free(keel_code *code)
         return;
     keel_heap *heap = code->heap;
     const bool is_locked = keel_heap_lock(heap);
-    keel_announce(code, KEEL_CODE_LEAVING);
+    keel_code_leaves(code);
     if (KEEL_UNLIKELY(code->link)) {
         *code->link = code->next_linked;
         if (code->next_linked)

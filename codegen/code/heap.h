@@ -12,13 +12,14 @@
 #include <pthread.h>
 #include <sys/single_threaded.h>
 
-typedef enum keel_code_event {
-    KEEL_CODE_ARRIVED, /* placed, adopted or moved here: it is complete, and has not run */
-    KEEL_CODE_LEAVING, /* about to be moved or freed, with the heap or alone */
-} keel_code_event;
-
-/* Hears of each object, with the heap's lock held. */
-typedef void keel_code_observer(keel_code *code, keel_code_event event);
+/* Told of machine code as it comes and goes, with the heap's lock held. A move is both. */
+typedef struct keel_watcher keel_watcher;
+struct keel_watcher {
+    /* The code has its address, bytes and tables, and cannot have run there yet. */
+    keel_status (*arrives)(keel_watcher *self, keel_code *code, keel_error *error);
+    void (*leaves)(keel_watcher *self, keel_code *code); /* only if code->watched */
+    void (*release)(keel_watcher *self);                 /* the heap is being freed */
+};
 
 struct keel_heap {
     keel_space *space;
@@ -31,7 +32,7 @@ struct keel_heap {
     keel_pool records; /* each keel_code, followed by its side tables */
     keel_code *spare;  /* a record that was freed, kept at hand for the next small object */
     keel_code *linked; /* the code that has a linkage or sites */
-    keel_code_observer *observer;
+    keel_watcher *watcher;
     keel_trap_handler *trap_handler;
     void *trap_user;
     keel_grace grace;
@@ -74,7 +75,7 @@ struct keel_code {
     const keel_linkage *linkage; /* NULL for no relocations and no imports */
     keel_code *next_linked;
     keel_code **link; /* NULL unless it is among the heap's `linked` */
-    void *observed;   /* the observer's own, which it sets */
+    void *watched; /* the watcher's; NULL in a new record */
     bool interpreted;
 };
 
@@ -88,14 +89,20 @@ KEEL_INLINE keel_pool *keel_pool_for(keel_heap *heap, bool interpreted)
     return interpreted ? &heap->interpreted_code : &heap->machine_code;
 }
 
-KEEL_INLINE void keel_announce(keel_code *code, keel_code_event event)
+KEEL_INLINE keel_status keel_code_arrives(keel_code *code, keel_error *error)
 {
-    if (KEEL_UNLIKELY(code->heap->observer))
-        code->heap->observer(code, event);
+    keel_watcher *watcher = code->heap->watcher;
+    return KEEL_UNLIKELY(watcher) && !code->interpreted ? watcher->arrives(watcher, code, error)
+                                                        : KEEL_OK;
 }
 
-/* Tells the observer, if any, of all the heap's code. The lock is held. */
-void keel_announce_all(keel_heap *heap, keel_code_event event);
+KEEL_INLINE void keel_code_leaves(keel_code *code)
+{
+    if (KEEL_LIKELY(!code->watched))
+        return;
+    code->heap->watcher->leaves(code->heap->watcher, code);
+    code->watched = NULL;
+}
 
 KEEL_INLINE keel_section keel_code_table(const keel_code *code, keel_table table)
 {

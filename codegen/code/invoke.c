@@ -97,6 +97,11 @@ static __attribute__((noinline)) keel_status call_unless_raised(keel_activation 
     return call(activation, function, cells);
 }
 
+static void unlink_activation(keel_activation *const *activation)
+{
+    *(*activation)->invocation->anchor = (*activation)->outer;
+}
+
 static keel_status call_on_anchor(const keel_function *function, keel_invocation *invocation,
                                   const stub_cells *cells, keel_error *error)
 {
@@ -105,17 +110,16 @@ static keel_status call_on_anchor(const keel_function *function, keel_invocation
     activation.invocation = invocation;
     activation.error = error;
     activation.exit_frame = NULL;
-    keel_anchor *anchor = invocation->anchor;
-    if (!anchor)
+    if (!invocation->anchor)
         return call(&activation, function, cells);
 
+    /* A cleanup, so that a C++ exception that passes restores the anchor too. */
+    keel_activation *const linked __attribute__((cleanup(unlink_activation))) = &activation;
     activation.invoked = function;
     activation.trap = NULL;
-    activation.outer = *anchor;
-    *anchor = (keel_anchor){.innermost = &activation};
-    keel_status status = call_unless_raised(&activation, function, cells);
-    *anchor = activation.outer;
-    return status;
+    activation.outer = *invocation->anchor;
+    *invocation->anchor = (keel_anchor){.innermost = linked};
+    return call_unless_raised(&activation, function, cells);
 }
 
 /* Code in a simulator cannot see the host's stack, so its cells are mapped in its own space. */

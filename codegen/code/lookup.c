@@ -92,18 +92,24 @@ keel_function_info keel_function_describe(const keel_function *function, keel_ad
     };
 }
 
-/* Only counts the types of the canonical text, which is several times faster than reading them. */
+/* Only counts the types of the canonical text, which is several times faster than reading them.
+ * Room for a struct result is one more parameter. */
 keel_arity keel_function_arity(const keel_function *function)
 {
-    const char *at = keel_function_text(function, KEEL_FUNCTION_SIGNATURE);
-    while (*at && *at != '(')
-        at++;
-    keel_arity arity = {.params = *at && at[1] != ')'};
-    for (; *at && *at != ')'; at++)
-        arity.params += *at == ',';
-    arity.results = *at && at[1];
-    for (; *at; at++)
-        arity.results += *at == ',';
+    keel_arity arity = {0};
+    uint32_t *count = &arity.params;
+    uint32_t depth = 0;
+    char last = '\0';
+    for (const char *at = keel_function_text(function, KEEL_FUNCTION_SIGNATURE); *at;
+         last = *at++) {
+        const bool starts = !depth && (last == '(' || last == ' ');
+        if (starts && *at == '{')
+            arity.params++;
+        else if (starts && *at >= 'a' && *at <= 'z')
+            ++*count;
+        count = *at == '>' ? &arity.results : count;
+        depth += (uint32_t)(*at == '{') - (*at == '}');
+    }
     return arity;
 }
 

@@ -280,7 +280,7 @@ static void commit(moving *m, keel_anchor *const *anchors, size_t anchor_count)
         keel_walk_stack(anchors[i], steps, m);
     for (size_t i = 0; i < m->count; i++) {
         keel_chunk *chunk = m->moves[i].code->body.chunk;
-        keel_announce(m->moves[i].code, KEEL_CODE_LEAVING);
+        keel_code_leaves(m->moves[i].code);
         keel_index_remove(&chunk->pool->chunks, &chunk->region);
     }
     const uint8_t *staged = m->staged;
@@ -289,7 +289,7 @@ static void commit(moving *m, keel_anchor *const *anchors, size_t anchor_count)
     for (keel_code *code = m->heap->linked; code; code = code->next_linked)
         update_links(m, code, translate);
     for (size_t i = 0; i < m->count; i++)
-        keel_announce(m->moves[i].code, KEEL_CODE_ARRIVED);
+        keel_code_arrives(m->moves[i].code, NULL);
 }
 
 keel_status keel_heap_move(keel_heap *heap, keel_move *moves, size_t count,

@@ -293,20 +293,6 @@ keel_chunk *keel_pool_chunk_from(keel_pool *pool, keel_addr address)
     return chunk_of(keel_index_from(&pool->chunks, address));
 }
 
-void keel_pool_each_owner(keel_pool *pool, void (*visit)(keel_code *owner, void *user), void *user)
-{
-    for (keel_chunk *chunk = first_chunk(pool); chunk; chunk = next_chunk(chunk)) {
-        const keel_code *last = NULL;
-        for (uint32_t at = 0; at < chunk->granules; at++) {
-            keel_code *owner = chunk->owners[at];
-            if (owner && owner != last) {
-                visit(owner, user);
-                last = owner;
-            }
-        }
-    }
-}
-
 void keel_pool_give_back(keel_run run)
 {
     keel_chunk *chunk = run.chunk;

@@ -67,9 +67,6 @@ keel_status keel_pool_borrow(keel_pool *pool, const keel_code_block *block, keel
 /* The first chunk that ends after `address`, or NULL. */
 keel_chunk *keel_pool_chunk_from(keel_pool *pool, keel_addr address);
 
-/* Calls `visit` once for each owner. */
-void keel_pool_each_owner(keel_pool *pool, void (*visit)(keel_code *owner, void *user), void *user);
-
 /* The run has no owner. */
 void keel_pool_give_back(keel_run run);
 

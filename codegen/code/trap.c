@@ -128,9 +128,11 @@ static void enter_again(const keel_machine_frame *frame, keel_fault *fault)
 /* Where a skip goes on, or 0. */
 static keel_addr end_of_trap(const keel_code *code, const keel_fault *fault)
 {
-    (void)code;
-    return fault->kind == KEEL_FAULT_MEMORY && fault->hooks ? fault->hooks->after_access(fault->pc)
-                                                            : 0;
+    const uint32_t offset = keel_value_at(code, KEEL_TABLE_RESUMES, fault->pc, KEEL_ABSENT);
+    if (offset < code->size)
+        return code->address + offset;
+    const bool is_access = fault->kind == KEEL_FAULT_MEMORY && fault->hooks;
+    return is_access ? fault->hooks->after_access(fault->pc) : 0;
 }
 
 static bool jump(const keel_heap *heap, const keel_trapped *trap, keel_fault *fault)

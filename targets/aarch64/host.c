@@ -4,10 +4,12 @@
 
 #include <keel/vm.h>
 
+#include <signal.h>
 #include <ucontext.h>
 
 enum {
     LINK_REGISTER = 30,
+    FIRST_FLOAT = 32,
     PSTATE_BTYPE = 3 << 10, /* what kind of indirect branch has just been taken, if any */
 };
 
@@ -38,6 +40,37 @@ void keel_host_write_context(void *context, const keel_fault *fault)
         state->pstate &= ~(uint64_t)PSTATE_BTYPE;
     state->pc = fault->pc;
     state->sp = fault->sp;
+}
+
+/* The records follow one another up to one of size 0. */
+static void *find_record(mcontext_t *state, uint32_t magic)
+{
+    struct _aarch64_ctx *record = (struct _aarch64_ctx *)state->__reserved;
+    while (record->size && record->magic != magic)
+        record = (struct _aarch64_ctx *)((uint8_t *)record + record->size);
+    return record->size ? record : NULL;
+}
+
+keel_saved_register keel_host_find_register(void *context, uint32_t reg, keel_type type)
+{
+    mcontext_t *state = &((ucontext_t *)context)->uc_mcontext;
+    if (!keel_type_is_float(type))
+        return (keel_saved_register){.bytes = reg <= LINK_REGISTER ? &state->regs[reg] : NULL,
+                                     .size = sizeof *state->regs};
+    struct fpsimd_context *floats = find_record(state, FPSIMD_MAGIC);
+    if (!floats || reg - FIRST_FLOAT >= KEEL_COUNT(floats->vregs))
+        return (keel_saved_register){0};
+    keel_saved_register saved = keel_saved_float(&floats->vregs[reg - FIRST_FLOAT], type);
+    /* A scalable vector holds the register a second time, and QEMU restores that copy last. */
+    struct sve_context *vectors = find_record(state, SVE_MAGIC);
+    if (vectors && vectors->head.size > sizeof *vectors)
+        saved.twin = (uint8_t *)(vectors + 1) + (size_t)(reg - FIRST_FLOAT) * vectors->vl;
+    return saved;
+}
+
+bool keel_host_has_coherent_views(void)
+{
+    return true;
 }
 
 /* Data caches behave as if physically indexed, so cleaning by one view cleans what any view wrote.

@@ -67,6 +67,47 @@ void keel_host_write_context(void *context, const keel_fault *fault)
     state->arm_pc = (uintptr_t)fault->pc & ~1U;
 }
 
+/* What Linux saves of a coprocessor. Such records follow one another up to a magic of 0. */
+typedef struct coprocessor_record {
+    uint32_t magic;
+    uint32_t size;
+    uint64_t registers[];
+} coprocessor_record;
+
+static uint64_t *vfp_registers(ucontext_t *context)
+{
+    const uint32_t vfp_magic = 0x56465001;
+    coprocessor_record *record = (coprocessor_record *)context->uc_regspace;
+    while (record->magic && record->magic != vfp_magic)
+        record = (coprocessor_record *)((uint8_t *)record + record->size);
+    return record->magic ? record->registers : NULL;
+}
+
+keel_saved_register keel_host_find_register(void *context, uint32_t reg, keel_type type)
+{
+    enum {
+        SP = 13,
+        LR,
+        D0 = 16,
+        S1 = 32, /* the upper halves of d0 to d7 */
+        END = 40
+    };
+    uint8_t *integers = (uint8_t *)&((ucontext_t *)context)->uc_mcontext + offsetof(mcontext_t, arm_r0);
+    if (!keel_type_is_float(type))
+        return (keel_saved_register){.bytes = reg < SP || reg == LR ? integers + 4 * reg : NULL,
+                                     .size = 4};
+    uint64_t *floats = vfp_registers(context);
+    if (!floats || reg < D0 || reg >= (type == KEEL_F32 ? END : S1))
+        return (keel_saved_register){0};
+    return reg < S1 ? keel_saved_float(&floats[reg - D0], type)
+                    : keel_saved_float((uint8_t *)&floats[reg - S1] + 4, type);
+}
+
+bool keel_host_has_coherent_views(void)
+{
+    return is_at_least_armv7();
+}
+
 /* The builtin asks the kernel, which cleans the data cache and invalidates the instruction cache on
  * every core. */
 static void flush_view(const void *view, size_t size)
@@ -94,15 +135,56 @@ size_t keel_host_write_constant_function(uint8_t *to, uint8_t value)
     return sizeof code;
 }
 
-/* An i64 that finds only r3 left goes to the stack, and r3 stays empty. If a float is on the stack
- * already, libffi 3.4.4 gives r3 to the next word. */
-uint32_t keel_host_ffi_filler(const keel_type *params, uint32_t count)
+static bool takes_floats(const keel_type *type)
 {
-    uint32_t words = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        if (params[i] == KEEL_I64 && words == 3)
-            return i;
-        words += params[i] == KEEL_I64 ? words % 2 + 2 : !keel_type_is_float(params[i]);
+    if (*type != KEEL_STRUCT)
+        return keel_type_is_float(*type);
+    keel_struct_facts facts;
+    keel_gather_facts(type, keel_host_data_model(), &facts);
+    return keel_is_float_aggregate(&facts);
+}
+
+/* `taken` has a bit for each of s0 to s15. False if there is no run of them that is long enough. */
+static bool take_singles(uint32_t *taken, keel_c_layout layout)
+{
+    const uint32_t run = (1U << layout.size / 4) - 1;
+    for (uint32_t first = 0; first + layout.size / 4 <= 16; first += layout.alignment / 4) {
+        if (!(*taken & run << first)) {
+            *taken |= run << first;
+            return true;
+        }
     }
-    return count;
+    return false;
+}
+
+static bool is_returned_by_address(const keel_signature *signature)
+{
+    if (!signature->result_count || signature->results[0] != KEEL_STRUCT)
+        return false;
+    const uint32_t size = keel_c_layout_of(signature->results, keel_host_data_model()).size;
+    return size > 4 && !takes_floats(signature->results);
+}
+
+/* A value that r0 to r3 cannot hold goes to the stack if a float is there already, and the rest of
+ * them stay empty. libffi 3.4.4 gives those to later words. A variadic call has no such floats. */
+keel_ffi_fillers keel_host_ffi_fillers(const keel_signature *signature)
+{
+    const keel_type *params = signature->params;
+    uint32_t words = is_returned_by_address(signature);
+    uint32_t singles = 0;
+    bool has_stack = false;
+    if (!signature->param_count || memchr(params, KEEL_ELLIPSIS, signature->param_count))
+        return (keel_ffi_fillers){0, 0};
+    for (uint32_t i = 0; i < signature->param_count && words < 4;) {
+        const keel_c_layout layout = keel_c_layout_of(&params[i], keel_host_data_model());
+        const uint32_t end = words + (layout.alignment == 8) * (words % 2) + (layout.size + 3) / 4;
+        if (takes_floats(&params[i]))
+            has_stack |= !take_singles(&singles, layout);
+        else if (end > 4 && has_stack)
+            return (keel_ffi_fillers){i, 4 - words};
+        else
+            words = end;
+        i += layout.entry_count;
+    }
+    return (keel_ffi_fillers){0, 0};
 }

@@ -2,6 +2,7 @@
 #include "host.h"
 #include "machine.h"
 
+#include <keel/ffi_filler.h>
 #include <keel/vm.h>
 
 #include <sys/cachectl.h>
@@ -10,6 +11,7 @@
 enum {
     SP = 29,
     RA = 31,
+    F0 = 32,
 };
 
 const keel_machine *keel_host_machine(void)
@@ -50,6 +52,20 @@ void keel_host_write_context(void *context, const keel_fault *fault)
     state->pc = as_register(fault->pc);
 }
 
+/* In o32 an even register stands for its pair, and is saved with it. */
+keel_saved_register keel_host_find_register(void *context, uint32_t reg, keel_type type)
+{
+    mcontext_t *state = &((ucontext_t *)context)->uc_mcontext;
+    if (!keel_type_is_float(type))
+        return (keel_saved_register){.bytes = reg < F0 && reg != SP ? &state->gregs[reg] : NULL,
+                                     .size = sizeof *state->gregs,
+                                     .extends_sign = true};
+    if (reg - F0 >= KEEL_COUNT(state->fpregs.fp_r.fp_dregs) || (sizeof(void *) == 4 && reg % 2))
+        return (keel_saved_register){0};
+    const size_t skipped = type == KEEL_F32 && KEEL_HOST_ORDER == KEEL_BIG_ENDIAN ? 4 : 0;
+    return keel_saved_float((uint8_t *)&state->fpregs.fp_r.fp_dregs[reg - F0] + skipped, type);
+}
+
 /* The data cache may be indexed by virtual address, and so keep what one view wrote from the other.
  */
 void keel_host_flush_code(const void *code, const void *written, size_t size)
@@ -68,4 +84,10 @@ size_t keel_host_write_constant_function(uint8_t *to, uint8_t value)
     };
     memcpy(to, code, sizeof code);
     return sizeof code;
+}
+
+/* n64 takes only a struct's own members for floats, and o32 takes none. */
+bool keel_host_ffi_hides_float(keel_field field)
+{
+    return field.is_nested || field.is_in_array;
 }

@@ -2,6 +2,7 @@
  */
 #include "host.h"
 
+#include <keel/ffi_filler.h>
 #include <keel/machine.h>
 
 #include <stdalign.h>
@@ -58,3 +59,11 @@ size_t keel_host_write_constant_function(uint8_t *to, uint8_t value) /* NOLINT(*
     (void)value;
     return 0;
 }
+
+#ifdef __s390__
+/* A struct of just one float travels as that does, unless it is an array of one. */
+bool keel_host_ffi_hides_float(keel_field field)
+{
+    return field.is_in_array;
+}
+#endif

@@ -2,14 +2,20 @@
 #include "host.h"
 #include "machine.h"
 
+#include <keel/ffi_filler.h>
 #include <keel/vm.h>
 
 #include <signal.h>
 #include <sys/auxv.h>
 
 enum {
+    O0 = 8,
     SP = 14,
     O7 = 15,
+    L0 = 16,
+    I0 = 24,
+    D0 = 32, /* each of the port's float registers is a pair */
+    D15 = D0 + 15,
     FLUSHED_BYTES = 8, /* by one flush instruction */
 };
 
@@ -22,10 +28,13 @@ typedef struct signal_frame {
 #ifdef __arch64__
     uintptr_t registers[16];
     uintptr_t state, pc, next_pc;
+    uint32_t y, magic;
 #else
     uintptr_t state, pc, next_pc, y;
     uintptr_t registers[16];
+    uint32_t mask[2];
 #endif
+    uint32_t *floats; /* NULL if the thread has used none */
 } signal_frame;
 
 #ifdef __arch64__
@@ -88,6 +97,35 @@ void keel_host_write_context(void *context, const keel_fault *fault)
     }
 }
 
+keel_saved_register keel_host_find_register(void *context, uint32_t reg, keel_type type)
+{
+    signal_frame *frame = frame_of(context);
+    if (keel_type_is_float(type)) {
+        if (reg < D0 || reg > D15 || !frame->floats)
+            return (keel_saved_register){0};
+        const bool is_odd = type == KEEL_F32 && sizeof(uintptr_t) == 8;
+        return keel_saved_float(&frame->floats[2 * (reg - D0) + is_odd], type);
+    }
+    keel_saved_register saved = {.size = sizeof(uintptr_t), .extends_sign = true};
+    if (reg > 0 && reg < L0 && reg != SP) {
+        saved.bytes = &frame->registers[reg];
+    } else if (reg >= L0 && reg < D0) {
+        saved.bytes = &frame->window[reg - L0];
+        saved.twin = (uintptr_t *)(frame->registers[SP] + STACK_BIAS) + (reg - L0);
+    }
+    return saved;
+}
+
+/* A change of sp does the rest. */
+void keel_host_close_window(void *context)
+{
+    signal_frame *frame = frame_of(context);
+    for (uint32_t reg = O0; reg <= O7; reg++) {
+        if (reg != SP)
+            frame->registers[reg] = frame->window[reg - O0 + I0 - L0];
+    }
+}
+
 /* The data cache writes through, and the instruction reaches every processor. */
 void keel_host_flush_code(const void *code, const void *written, size_t size)
 {
@@ -103,4 +141,9 @@ size_t keel_host_write_constant_function(uint8_t *to, uint8_t value)
     uint8_t *end = put(to, 0x81c3e008);  /* retl */
     end = put(end, 0x90102000U | value); /* mov value, %o0 */
     return (size_t)(end - to);
+}
+
+bool keel_host_ffi_hides_float(keel_field field)
+{
+    return field.is_in_array;
 }

@@ -3,6 +3,7 @@
 #include "machine.h"
 
 #include <cpuid.h>
+#include <signal.h>
 #include <ucontext.h>
 
 #ifdef __x86_64__
@@ -87,6 +88,77 @@ void keel_host_write_context(void *context, const keel_fault *fault)
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
     registers[REG_PC] = (greg_t)fault->pc;
     registers[REG_SP] = (greg_t)fault->sp;
+}
+
+keel_saved_register keel_host_find_register(void *context, uint32_t reg, keel_type type)
+{
+    enum {
+        SP = 4,
+        FIRST_XMM = 16
+    };
+#ifdef __x86_64__
+    static const uint8_t places[] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP,
+                                     REG_RSI, REG_RDI, REG_R8,  REG_R9,  REG_R10, REG_R11,
+                                     REG_R12, REG_R13, REG_R14, REG_R15};
+#else
+    static const uint8_t places[] = {REG_EAX, REG_ECX, REG_EDX, REG_EBX,
+                                     REG_ESP, REG_EBP, REG_ESI, REG_EDI};
+#endif
+    mcontext_t *state = &((ucontext_t *)context)->uc_mcontext;
+    struct _fpstate *floats = (struct _fpstate *)state->fpregs;
+    if (!keel_type_is_float(type) && reg < KEEL_COUNT(places) && reg != SP)
+        return (keel_saved_register){.bytes = &state->gregs[places[reg]], .size = sizeof(greg_t)};
+    if (keel_type_is_float(type) && reg - FIRST_XMM < KEEL_COUNT(places) && floats)
+        return keel_saved_float(&floats->_xmm[reg - FIRST_XMM], type);
+    return (keel_saved_register){0};
+}
+
+/* ---- The length of a load or a store: prefixes, an opcode, an address and an immediate ---- */
+
+static bool is_prefix(uint8_t byte)
+{
+    const bool is_rex = sizeof(void *) == 8 && byte >> 4 == 4;
+    return is_rex || byte == 0x66 || byte == 0xf0 || byte == 0xf2 || byte == 0xf3;
+}
+
+/* `p` is at the ModRM byte. */
+static const uint8_t *after_address(const uint8_t *p)
+{
+    const uint32_t mod = *p >> 6;
+    const bool has_sib = (*p & 7) == 4;
+    const uint32_t base = p[has_sib] & 7;
+    const size_t displacement = mod == 1 ? 1 : mod == 2 || base == 5 ? 4 : 0;
+    return p + 1 + has_sib + displacement;
+}
+
+keel_addr keel_host_after_access(keel_addr pc)
+{
+    const uint8_t *p = (const uint8_t *)(uintptr_t)pc;
+    size_t operand_size = 4;
+    for (; is_prefix(*p); p++)
+        operand_size = *p == 0x66 ? 2 : operand_size;
+    switch (*p) {
+    case 0x0f:
+        return (uintptr_t)after_address(p + 2 + (p[1] == 0x38));
+    case 0xc5: /* the two forms of VEX */
+        return (uintptr_t)after_address(p + 3);
+    case 0xc4:
+        return (uintptr_t)after_address(p + 4);
+    case 0x80:
+    case 0x83:
+    case 0xc6:
+        return (uintptr_t)after_address(p + 1) + 1;
+    case 0x81:
+    case 0xc7:
+        return (uintptr_t)after_address(p + 1) + operand_size;
+    default:
+        return (uintptr_t)after_address(p + 1);
+    }
+}
+
+bool keel_host_has_coherent_views(void)
+{
+    return true;
 }
 
 /* The processor watches stores by physical address, so it notices those through any view. */

@@ -1,15 +1,26 @@
-/* Where C's convention leaves a register empty and the host's libffi would not, an extra argument
- * fills it. A libffi that is right passes the others in the same places either way. */
+/* Host routines that bring libffi into line with the host's C. A libffi that is right passes the
+ * same values in the same places either way. */
 #ifndef KEEL_FFI_FILLER_H
 #define KEEL_FFI_FILLER_H
 
-#include <keel/type.h>
+#include <keel/c_type.h>
 
 KEEL_BEGIN_DECLS
 
-/* A host routine: the index of the parameter that an i32 filler goes before, or `count` for none.
- */
-KEEL_API uint32_t keel_host_ffi_filler(const keel_type *params, uint32_t count);
+enum {
+    KEEL_MAX_FFI_FILLERS = 3 /* and one for a plain signature */
+};
+
+/* Where C leaves registers empty and libffi would not, extra i32 arguments fill them. */
+typedef struct keel_ffi_fillers {
+    uint32_t before; /* this entry of the parameters */
+    uint32_t count;
+} keel_ffi_fillers;
+
+KEEL_API keel_ffi_fillers keel_host_ffi_fillers(const keel_signature *signature);
+
+/* Whether C passes this float of a struct as it would an integer. */
+KEEL_API bool keel_host_ffi_hides_float(keel_field field);
 
 KEEL_END_DECLS
 
