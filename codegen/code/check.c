@@ -4,13 +4,19 @@
 #include <inttypes.h>
 
 static const char *const table_names[KEEL_TABLE_COUNT] = {
-    [KEEL_TABLE_FUNCTIONS] = "functions", [KEEL_TABLE_SYMBOLS] = "symbols",
-    [KEEL_TABLE_STRINGS] = "strings",     [KEEL_TABLE_TRAPS] = "traps",
-    [KEEL_TABLE_DEPTHS] = "depths",       [KEEL_TABLE_DATA] = "data",
-    [KEEL_TABLE_SITES] = "sites",         [KEEL_TABLE_SITE_USES] = "site uses",
-    [KEEL_TABLE_MAPS] = "stack maps",     [KEEL_TABLE_MAP_PARTS] = "parts of stack maps",
-    [KEEL_TABLE_POSITIONS] = "positions", [KEEL_TABLE_HEADERS] = "headers",
-[KEEL_TABLE_RESUMES] = "resumable traps",
+    [KEEL_TABLE_FUNCTIONS] = "functions",
+    [KEEL_TABLE_SYMBOLS] = "symbols",
+    [KEEL_TABLE_STRINGS] = "strings",
+    [KEEL_TABLE_TRAPS] = "traps",
+    [KEEL_TABLE_DEPTHS] = "depths",
+    [KEEL_TABLE_DATA] = "data",
+    [KEEL_TABLE_SITES] = "sites",
+    [KEEL_TABLE_SITE_USES] = "site uses",
+    [KEEL_TABLE_MAPS] = "stack maps",
+    [KEEL_TABLE_MAP_PARTS] = "parts of stack maps",
+    [KEEL_TABLE_POSITIONS] = "positions",
+    [KEEL_TABLE_HEADERS] = "headers",
+    [KEEL_TABLE_RESUMES] = "resumable traps",
 };
 
 static keel_status damaged(keel_error *error, keel_table table, uint32_t row, const char *what)

@@ -179,7 +179,8 @@ KEEL_INLINE keel_code *place_in(keel_heap *heap, keel_run body, keel_addr addres
                                 size_t binding_count, keel_error *error)
 {
     const bool has_linkage = object->reloc_count || object->import_count;
-    const uint64_t linkage_bytes = has_linkage ? sizeof(keel_linkage) + keel_linkage_size(object) : 0;
+    const uint64_t linkage_bytes =
+        has_linkage ? sizeof(keel_linkage) + keel_linkage_size(object) : 0;
     keel_code *code = new_record(heap, body, linkage_bytes + table_bytes(object), error);
     if (!code)
         return NULL;
@@ -197,7 +198,8 @@ KEEL_INLINE keel_code *place_in(keel_heap *heap, keel_run body, keel_addr addres
     }
     attach_tables(code, object->sections, object->section_count,
                   (uint8_t *)(code + 1) + linkage_bytes);
-    if (write_body(code, space, object, bindings, binding_count, error) == KEEL_OK && keel_code_arrives(code, error) == KEEL_OK)
+    if (write_body(code, space, object, bindings, binding_count, error) == KEEL_OK &&
+        keel_code_arrives(code, error) == KEEL_OK)
         return publish(code);
     discard(code);
     return NULL;

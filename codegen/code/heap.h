@@ -75,7 +75,7 @@ struct keel_code {
     const keel_linkage *linkage; /* NULL for no relocations and no imports */
     keel_code *next_linked;
     keel_code **link; /* NULL unless it is among the heap's `linked` */
-    void *watched; /* the watcher's; NULL in a new record */
+    void *watched;    /* the watcher's; NULL in a new record */
     bool interpreted;
 };
 

@@ -162,8 +162,8 @@ static keel_chunk **link_to(keel_pool *pool, const keel_chunk *chunk)
     return link;
 }
 
-static keel_status add_solitary(keel_pool *pool, const keel_code_block *block, const keel_range *borrowed, keel_run *run,
-                                keel_error *error)
+static keel_status add_solitary(keel_pool *pool, const keel_code_block *block,
+                                const keel_range *borrowed, keel_run *run, keel_error *error)
 {
     keel_status status = KEEL_OK;
     keel_chunk *chunk = add_chunk(pool, block, borrowed, 1, &status, error);
@@ -184,8 +184,9 @@ static keel_status grow(keel_pool *pool, uint32_t count, keel_error *error)
         size *= 2;
     keel_code_block block = {0};
     keel_status status = map_block(pool, size, &block, error);
-    keel_chunk *chunk =
-        status == KEEL_OK ? add_chunk(pool, &block, NULL, size / KEEL_GRANULE, &status, error) : NULL;
+    keel_chunk *chunk = status == KEEL_OK
+                            ? add_chunk(pool, &block, NULL, size / KEEL_GRANULE, &status, error)
+                            : NULL;
     if (chunk) {
         *link_to(pool, NULL) = chunk;
         pool->shared_bytes += block.size;
@@ -214,7 +215,7 @@ static KEEL_COLD void release_unless_spare(keel_chunk *chunk)
     }
     keel_index_remove(&pool->chunks, &chunk->region);
     if (!chunk->is_borrowed)
-    unmap_block(pool, &chunk->block);
+        unmap_block(pool, &chunk->block);
     keel_grace_retire(pool->grace, &chunk->retired);
 }
 
@@ -223,7 +224,7 @@ void keel_pool_destroy(keel_pool *pool)
     for (keel_chunk *chunk = first_chunk(pool), *next; chunk; chunk = next) {
         next = next_chunk(chunk);
         if (!chunk->is_borrowed)
-        unmap_block(pool, &chunk->block);
+            unmap_block(pool, &chunk->block);
         dispose_of_chunk(&chunk->retired);
     }
 }

@@ -52,7 +52,7 @@ struct keel_pool {
     keel_index chunks;
     keel_chunk *shared; /* the chunks that are not solitary, oldest first */
     uint64_t shared_bytes;
-    keel_chunk *current;   /* its granules from `cursor` up to `limit` are free */
+    keel_chunk *current; /* its granules from `cursor` up to `limit` are free */
     uint32_t cursor;
     uint32_t limit;
 };

@@ -92,7 +92,8 @@ keel_saved_register keel_host_find_register(void *context, uint32_t reg, keel_ty
         S1 = 32, /* the upper halves of d0 to d7 */
         END = 40
     };
-    uint8_t *integers = (uint8_t *)&((ucontext_t *)context)->uc_mcontext + offsetof(mcontext_t, arm_r0);
+    uint8_t *integers =
+        (uint8_t *)&((ucontext_t *)context)->uc_mcontext + offsetof(mcontext_t, arm_r0);
     if (!keel_type_is_float(type))
         return (keel_saved_register){.bytes = reg < SP || reg == LR ? integers + 4 * reg : NULL,
                                      .size = 4};
