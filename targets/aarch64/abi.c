@@ -15,11 +15,6 @@ enum {
     OP_BL = OP_B, /* these three with SF */
     OP_BLR = OP_BR | 1 << 21,
     OP_RET = OP_BR | 2 << 21,
-
-    /* opc 101 V 0xx L imm7 Rt2 Rn Rt, where imm7 counts words */
-    OP_STP_PUSH = 0x29800000 | (-2 & 0x7f) << 15,
-    OP_LDP_POP = 0x28c00000 | 2 << 15,
-    PAIR_OF_DOUBLES = 1 << 30 | IS_VECTOR,
 };
 
 /* ---- Saved registers ---- */

@@ -193,6 +193,11 @@ enum {
     OP_LOAD_SIGNED_64 = OP_STORE | 2 << 22,
     OP_LOAD_SIGNED_32 = OP_STORE | 3 << 22,
     IS_VECTOR = 1 << 26,
+
+    /* opc 101 V 0xx L imm7 Rt2 Rn Rt, where imm7 counts words */
+    OP_STP_PUSH = 0x29800000 | (-2 & 0x7f) << 15,
+    OP_LDP_POP = 0x28c00000 | 2 << 15,
+    PAIR_OF_DOUBLES = 1 << 30 | IS_VECTOR,
 };
 
 #define LOG_SIZE(log) ((a64_word)(log) << 30)

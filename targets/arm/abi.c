@@ -15,11 +15,6 @@ enum {
     OP_BL = OP_B | 1 << 24,
     OP_BX = 0x012fff10,
     OP_BLX = 0x012fff30,
-
-    OP_PUSH = 0x092d0000, /* these two end in a bit for each register */
-    OP_POP = 0x08bd0000,
-    OP_VPUSH = 0x0d2d0b00, /* and these in Vd 1011 imm8: the first register, and the words */
-    OP_VPOP = 0x0cbd0b00,
 };
 
 /* ---- Saved registers ---- */

@@ -3,8 +3,7 @@
 
 enum {
     OP_VMRS_FLAGS = 0x0ef1fa10,
-    OP_NOP = OP_MOV, /* mov r0, r0: the hint came after ARMv6 */
-    OP_UDF = 0x07f000f0,
+    OP_NOP = OP_MOV,        /* mov r0, r0: the hint came after ARMv6 */
     OP_SMMULR = 0x0750f030, /* cond 0111 0101 Rd 1111 Rm 0011 Rn */
 
     /* From pc. Every multiple of 4 up to 1020 is a rotated immediate. */

@@ -52,6 +52,12 @@ enum {
     OP_MOVW = 0x03000000,
     OP_MOVT = 0x03400000,
     OP_B = 0x0a000000, /* cond 101 L imm24 */
+    OP_UDF = 0x07f000f0,
+
+    OP_PUSH = 0x092d0000, /* these two end in a bit for each register */
+    OP_POP = 0x08bd0000,
+    OP_VPUSH = 0x0d2d0b00, /* and these in Vd 1011 imm8: the first register, and the words */
+    OP_VPOP = 0x0cbd0b00,
 };
 
 /* The bits that all loads and stores share, and those of words: cond 01 R P U B W L Rn Rt offset.

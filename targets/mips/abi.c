@@ -10,8 +10,6 @@
 enum {
     DOUBLEWORD = 8,
     STACK_ALIGNMENT = 2 * WORD,
-    /* Half a page, since a call touches nothing: what a caller leaves unprobed adds to this. */
-    PROBE_STEP = 2048,
     CALL_BYTES = 24, /* at most */
 };
 
@@ -115,6 +113,8 @@ void MIPS(enter)(keel_buffer *b, const keel_frame *frame)
     p = transfer_saved(b->cursor, frame, step, true);
     if (frame->checks_stack && is_small(frame))
         p = leave_if_full(b, p, frame);
+    if (frame->saved)
+        keel_buffer_fence(b, p); /* frames.c finds the saves by their being together */
     if (rest >= PROBE_STEP && !frame->checks_stack) {
         p = probe_pages(b, p, rest - rest % PROBE_STEP);
         rest %= PROBE_STEP;

@@ -23,6 +23,11 @@ enum {
 };
 /* clang-format on */
 
+enum {
+    /* Half a page, since a call touches nothing: what a caller leaves unprobed adds to this. */
+    PROBE_STEP = 2048,
+};
+
 typedef enum __attribute__((packed)) mips_fixup {
     FIXUP_BRANCH, /* with its delay slot */
     FIXUP_FAR,    /* as MIPS_RELOC_FAR, or when near a nal and the last instruction, from ra */

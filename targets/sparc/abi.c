@@ -6,8 +6,6 @@
 #include <keel/ir_exits.h>
 
 enum {
-    OP_SAVE = ARITHMETIC(0x3c), /* these two add in the old window, and write in the new one */
-    OP_RESTORE = ARITHMETIC(0x3d),
     OP_FLUSHW = ARITHMETIC(0x2b),
     OP_TA = ARITHMETIC(0x3a) | 8 << 25,
     TRAP_FLUSH_WINDOWS = 3, /* the ABI's */

@@ -34,9 +34,7 @@ enum {
     OP_BPR = 3 << 22,
 
     COND_SHIFT = 25,
-    ANNULS = 1 << 29, /* the delay slot, unless the branch is conditional and is taken */
     PREDICTS_TAKEN = 1 << 19,
-    OP_BA = OP_BICC | COND_ALWAYS << COND_SHIFT,
 
     OP_FCMP = OP_FPOP2 | 0x50 << 5,
     OP_FMOVCC = OP_FPOP2, /* 10 rd op3 0 cond cc2 cc1 cc0 opf_low rs2 */

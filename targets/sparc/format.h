@@ -45,6 +45,8 @@ enum {
     OP_RD = ARITHMETIC(0x28),    /* rs1 is the state register */
     OP_MOVCC = ARITHMETIC(0x2c), /* 10 rd op3 cc2 cond i cc1 cc0, and rs2 or a simm11 */
     OP_JMPL = ARITHMETIC(0x38),
+    OP_SAVE = ARITHMETIC(0x3c), /* these two add in the old window, and write in the new one */
+    OP_RESTORE = ARITHMETIC(0x3d),
     STATE_Y = 0,
 
     /* Each of these both loads and stores. */
@@ -54,8 +56,10 @@ enum {
     OP_CASXA = MEMORY(0x3e),
 
     ILLTRAP = 0,
-    NOP = 0x01000000,  /* sethi 0, %g0 */
-    CALL = 0x40000000, /* 01 disp30 */
+    NOP = 0x01000000,   /* sethi 0, %g0 */
+    CALL = 0x40000000,  /* 01 disp30 */
+    OP_BA = 0x10800000, /* 00 a 1000 010 disp22 */
+    ANNULS = 1 << 29,   /* the delay slot, unless the branch is conditional and is taken */
 };
 
 /* Format 3: 1x rd op3 rs1 and 14 bits, which are rs2, or HAS_IMM and a simm13. */

@@ -7,8 +7,6 @@
 enum {
     STACK_ALIGNMENT = 16,
     PAGE = 4096,
-    OP_RET = 0xc3,
-    OP_RET_POPPING = 0xc2,
 
     INDIRECT_CALL = 2,
     INDIRECT_JMP = 4,

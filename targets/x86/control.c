@@ -2,10 +2,8 @@
 #include "emit.h"
 
 enum {
-    OP_JMP_SHORT = 0xeb,
     OP_CMOVCC = MAP_0F | 0x40,
     OP_SETCC = MAP_0F | 0x90,
-    OP_UD2 = MAP_0F | 0x0b,
 };
 
 KEEL_INLINE uint8_t *test_bits_imm(uint8_t *p, x86_code width, keel_reg ra, int32_t imm)

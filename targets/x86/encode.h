@@ -170,12 +170,12 @@ KEEL_INLINE uint8_t *with_reg(uint8_t *p, x86_code code, keel_reg reg)
 
 KEEL_INLINE uint8_t *push(uint8_t *p, keel_reg reg)
 {
-    return with_reg(p, 0x50, reg);
+    return with_reg(p, OP_PUSH, reg);
 }
 
 KEEL_INLINE uint8_t *pop(uint8_t *p, keel_reg reg)
 {
-    return with_reg(p, 0x58, reg);
+    return with_reg(p, OP_POP, reg);
 }
 
 /* Nothing, if the registers are the same. */

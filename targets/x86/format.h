@@ -40,6 +40,8 @@ enum {
 #define DIGIT(digit) ((x86_code)(digit) << DIGIT_SHIFT)
 
 enum {
+    OP_PUSH = 0x50,
+    OP_POP = 0x58,
     OP_MOVSXD = 0x63,
     OP_IMUL_IMM = 0x69,
     OP_JCC_SHORT = 0x70,
@@ -50,11 +52,15 @@ enum {
     OP_MOV = 0x8b,
     OP_LEA = 0x8d,
     OP_MOV_IMM = 0xb8,
+    OP_RET = 0xc3,
+    OP_RET_POPPING = 0xc2,
     OP_STORE_IMM = 0xc7,
     OP_CALL = 0xe8,
     OP_JMP = 0xe9,
+    OP_JMP_SHORT = 0xeb,
     OP_UNARY = 0xf7,
     OP_INDIRECT = 0xff,
+    OP_UD2 = MAP_0F | 0x0b,
     OP_IMUL = MAP_0F | 0xaf,
     OP_MOVZX8 = MAP_0F | 0xb6,
     OP_MOVS = MAP_0F | 0x10,

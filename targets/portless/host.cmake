@@ -1,0 +1,1 @@
+list(APPEND KEEL_HOST_SOURCES ${KEEL_HOST_DIR}/frames.c)
