@@ -6,6 +6,7 @@
 
 #define A64(name) keel_aarch64_##name
 KEEL_DECLARE_HOOKS(A64)
+extern const struct keel_c_abi A64(c_abi);
 
 KEEL_INLINE keel_rule plain(keel_emit_regs *emit, a64_word opcode)
 {

@@ -43,6 +43,7 @@ const keel_target keel_target_aarch64 = {
     .class_count = 2,
     .class_of = {[KEEL_F32] = FLOATS, [KEEL_F64] = FLOATS},
     .sp = SP,
+    .c_abi = &A64(c_abi),
     .call_target = X15,
     .pins = KEEL_REG_LIST(X28, X27, X26, X25),
     .conventions =

@@ -148,14 +148,31 @@ void keel_arm_call(keel_buffer *b, keel_callee callee)
     keel_buffer_advance(b, go_to(b, callee, OP_BL, OP_BLX));
 }
 
-/* Only Keel's convention has tail calls, and it saves nothing but the link register. The arguments
- * may come to cover that, so it is read first. They move up, so the highest goes first. */
+/* Leaves sp where it is. */
+static void reload_saved(keel_buffer *b, const keel_frame *frame)
+{
+    const uint32_t integers = saved_integers(frame);
+    int32_t at = (int32_t)(frame->depth - keel_count_bits(integers) * WORD);
+    KEEL_EACH_BIT(reg, integers) {
+        if (reg != SCRATCH)
+            keel_buffer_advance(b,
+                                keel_arm_access(b->cursor, OP_LDR, (keel_reg)reg, keel_at(SP, at)));
+        at += WORD;
+    }
+    const uint32_t first = D0 + (saved_floats(frame) >> 12);
+    KEEL_EACH_BIT(reg, frame->saved >> D0 << D0) {
+        at = (int32_t)(local_bytes_of(frame) + (reg - first) * DOUBLEWORD);
+        keel_buffer_advance(
+            b, keel_arm_access(b->cursor, OP_VLDR | IS_DOUBLE, (keel_reg)reg, keel_at(SP, at)));
+    }
+}
+
+/* The arguments may come to cover the saved registers, so those are read first. They move up, so
+ * the highest goes first. */
 static void replace_frame(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes)
 {
     const int32_t start = (int32_t)(frame->depth + frame->pops - arg_bytes);
-    if (frame->calls)
-        keel_buffer_advance(
-            b, keel_arm_access(b->cursor, OP_LDR, LR, keel_at(SP, (int32_t)frame->depth - WORD)));
+    reload_saved(b, frame);
     for (int32_t at = (int32_t)arg_bytes - DOUBLEWORD; at >= 0; at -= DOUBLEWORD) {
         uint8_t *p =
             keel_arm_access(b->cursor, OP_VLDR | IS_DOUBLE, FLOAT_SCRATCH, keel_at(SP, at));

@@ -6,6 +6,7 @@
 
 #define A32(name) keel_arm_##name
 KEEL_DECLARE_HOOKS(A32)
+extern const struct keel_c_abi A32(c_abi);
 
 /* An optional operation's rule is there only if `is_had`. */
 KEEL_INLINE keel_rule rule_if(bool is_had, keel_emit_regs *emit, a32_word opcode)

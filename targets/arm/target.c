@@ -31,6 +31,7 @@ const keel_target
          .class_count = 2,
          .class_of = {[KEEL_F32] = FLOATS, [KEEL_F64] = FLOATS},
          .sp = SP,
+         .c_abi = &A32(c_abi),
          .call_target = R4,
          .pins = KEEL_REG_LIST(R11, R10, R9, R8),
          .conventions =

@@ -173,14 +173,27 @@ void MIPS(call)(keel_buffer *b, keel_callee callee)
     keel_buffer_advance(b, end);
 }
 
-/* Only Keel's convention has tail calls, and it saves nothing but the link register. The arguments
- * may come to cover that, so it is read first. They move up, so the highest goes first. */
+/* As transfer_saved, from any distance. */
+static void reload_saved(keel_buffer *b, const keel_frame *frame)
+{
+    int32_t at = (int32_t)(frame->depth - keel_count_bits(saved_integers(frame)) * WORD);
+    KEEL_EACH_BIT(reg, saved_integers(frame)) {
+        keel_buffer_advance(b, MIPS(access)(b->cursor, LOAD_WORD, (keel_reg)reg, keel_at(SP, at)));
+        at += WORD;
+    }
+    at = (int32_t)(frame->depth - saved_bytes(frame));
+    KEEL_EACH_BIT(reg, frame->saved >> F0 << F0) {
+        keel_buffer_advance(b, MIPS(access)(b->cursor, LDC1, (keel_reg)reg, keel_at(SP, at)));
+        at += DOUBLEWORD;
+    }
+}
+
+/* The arguments may come to cover the saved registers, so those are read first. They move up, so
+ * the highest goes first. */
 static void replace_frame(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes)
 {
     const int32_t start = (int32_t)(frame->depth + frame->pops - arg_bytes);
-    if (frame->calls)
-        keel_buffer_advance(
-            b, MIPS(access)(b->cursor, LOAD_WORD, RA, keel_at(SP, (int32_t)frame->depth - WORD)));
+    reload_saved(b, frame);
     for (int32_t at = (int32_t)arg_bytes - DOUBLEWORD; at >= 0; at -= DOUBLEWORD) {
         uint8_t *p = MIPS(access)(b->cursor, LDC1, FLOAT_SCRATCH, keel_at(SP, at));
         keel_buffer_advance(b, MIPS(access)(p, SDC1, FLOAT_SCRATCH, keel_at(SP, start + at)));

@@ -5,6 +5,7 @@
 #include "encode.h"
 
 KEEL_DECLARE_HOOKS(MIPS)
+extern const struct keel_c_abi MIPS(c_abi);
 
 KEEL_INLINE keel_rule plain(keel_emit_regs *emit, mips_word opcode)
 {

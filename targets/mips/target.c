@@ -62,6 +62,7 @@ const keel_target
          .class_count = 2,
          .class_of = {[KEEL_F32] = FLOATS, [KEEL_F64] = FLOATS},
          .sp = SP,
+         .c_abi = &MIPS(c_abi),
          .call_target = T8,
          .pins = KEEL_REG_LIST(S8, S7, S6, S5),
          .conventions[KEEL_CONV_C] = C_CONVENTION,

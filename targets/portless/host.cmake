@@ -1,1 +1,1 @@
-list(APPEND KEEL_HOST_SOURCES ${KEEL_HOST_DIR}/frames.c)
+set(KEEL_HOST_FRAMES ${KEEL_HOST_DIR}/frames.c)

@@ -109,7 +109,8 @@ void SPARC(leave)(keel_buffer *b, const keel_frame *frame)
     sparc_word slot = closing(&p, frame);
     if (slot == NOP)
         slot = keel_buffer_fill_slot(b, &p, KEEL_BIT(O7), 0);
-    p = put3(p, OP_JMPL, G0, frame->has_window ? I7 : O7, simm13(SPARC_RETURN_SKIP));
+    const int32_t skip = SPARC_RETURN_SKIP + 4 * frame->returns_past_mark;
+    p = put3(p, OP_JMPL, G0, frame->has_window ? I7 : O7, simm13(skip));
     keel_buffer_dead_end(b, put(p, slot));
 }
 

@@ -5,6 +5,7 @@
 #include "encode.h"
 
 KEEL_DECLARE_HOOKS(SPARC)
+extern const struct keel_c_abi SPARC(c_abi);
 
 KEEL_INLINE keel_rule plain(keel_emit_regs *emit, sparc_word opcode)
 {

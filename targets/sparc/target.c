@@ -71,6 +71,7 @@ const keel_target keel_target_sparc32 = {
     .class_count = 2,
     .class_of = {[KEEL_F32] = FLOATS, [KEEL_F64] = FLOATS},
     .sp = SP,
+    .c_abi = &SPARC(c_abi),
     .call_target = L7,
     .pins = KEEL_REG_LIST(G4, G3, G2), /* only the globals are the same in every window */
     .window = {.own = WINDOW, .outs = REGS_FROM(O0, O5), .shift = I0 - O0, .link = I7},

@@ -5,6 +5,7 @@
 #include "encode.h"
 
 KEEL_DECLARE_HOOKS(X86)
+extern const struct keel_c_abi X86(c_abi);
 
 KEEL_INLINE keel_rule plain(keel_emit_regs *emit, x86_code code)
 {
@@ -73,6 +74,7 @@ enum {
     .loop_alignment = 16,                                                                   \
     .fixup_kinds = keel_x86_fixup_kinds,                                                    \
     .fixup_kind_count = FIXUP_KINDS,                                                        \
+    .c_abi = &X86(c_abi),                                                                   \
     .rule = X86(rule),                                                                      \
     .overflow_types = {INTEGER_TYPES, INTEGER_TYPES, INTEGER_TYPES},                        \
     .atomics = X86(atomics),                                                                \

@@ -10,7 +10,8 @@
  *
  * Shared code keeps a value in a class's `scratch` only across moves of registers, and in one
  * class's at a time. It may store that scratch, at any address, and pass it as `rb` to a rule with
- * no `imm` form or to a test of floats.
+ * no `imm` form or to a comparison of two registers. The integer one may also be a callee, or `rd`
+ * of a patchable word.
  *
  * A 32-bit port never sees an i64. It has the rules of KEEL_HALF_OPS, where those for adding and
  * subtracting are optional. They are the one exception about flags: moves, loads, stores and
@@ -75,6 +76,7 @@ typedef struct keel_convention {
     /* Where an f32 fills half of a register: the other halves of the floats in `args`. The next f32
      * takes one that is left over, unless a float has gone to the stack since. */
     keel_reg_list upper_halves;
+    bool skips_halves;         /* an f64 drops the half that is left over */
     keel_reg_list f32_results; /* if not those of the class */
     keel_regs preserved;
     keel_placing placing;
@@ -175,8 +177,10 @@ typedef struct keel_atomic_regs {
 typedef struct keel_frame {
     keel_regs saved;
     uint32_t local_bytes;
-    uint32_t pops; /* the bytes of arguments that returning removes */
+    uint32_t pops;           /* the bytes of arguments that returning removes */
+    uint32_t incoming_bytes; /* of the arguments on the stack, in a compiled function; else 0 */
     bool calls;
+    bool returns_past_mark; /* see keel_c_abi.mark_call */
     /* If so, `enter` first goes to `overflow` when the frame would reach more than a quarter of
      * KEEL_STACK_MARGIN below the word at `limit`. If not, it touches each page of a large frame.
      */
@@ -253,8 +257,8 @@ typedef void keel_hook_enter(keel_buffer *b, const keel_frame *frame);
 typedef void keel_hook_leave(keel_buffer *b, const keel_frame *frame);
 /* Leaves the cursor at the return address, so a port with islands keeps the call together. */
 typedef void keel_hook_call(keel_buffer *b, keel_callee callee);
-/* Undoes the frame and jumps, with the first `arg_bytes` of the locals moved to end where the
- * function's own stack arguments did. With no frame, it is a plain jump. */
+/* Undoes the frame, saved registers included, and jumps, with the first `arg_bytes` of the locals
+ * moved to end where the function's own stack arguments did. With no frame, it is a plain jump. */
 typedef void keel_hook_tail_call(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes,
                                  keel_callee callee);
 /* Returns to the call that filled in the keel_catcher (keel/ir_exits.h) whose address is in
@@ -300,6 +304,8 @@ struct keel_target {
     keel_reg_list pins;
     keel_window window;
     keel_convention conventions[KEEL_CONV_COUNT];
+    /* keel/c_abi.h; NULL if C's structs and variadics are refused. */
+    const struct keel_c_abi *c_abi;
 
     uint8_t aligned_types; /* a bit for each of i32 to f64 whose accesses need aligned addresses */
     /* The machine's arithmetic makes NaNs that keel/op.h does not allow, so shared code replaces
