@@ -16,7 +16,7 @@ keel_data_model keel_host_data_model(void)
         char first;
         int64_t widest;
     };
-    return (keel_data_model){sizeof(void *), offsetof(struct probe, widest)};
+    return (keel_data_model){sizeof(void *), offsetof(struct probe, widest), KEEL_HOST_ORDER};
 }
 
 static uint32_t scalar_size(keel_type type, uint32_t word_size)
@@ -97,6 +97,23 @@ bool keel_each_field(const keel_type *type, keel_data_model model, keel_field_vi
     return visit_members(&(walk){model, visit, user}, type, (keel_field){0});
 }
 
+void keel_convert_struct(const keel_type *type, void *to, keel_data_model to_model,
+                         const void *from, keel_data_model from_model)
+{
+    member out = {.next = type + 1};
+    for (member in = out; next_member(&in, from_model) && next_member(&out, to_model);) {
+        for (size_t i = 0; i < (in.length ? in.length : 1); i++) {
+            uint8_t *target = (uint8_t *)to + out.offset + i * out.layout.size;
+            const uint8_t *source = (const uint8_t *)from + in.offset + i * in.layout.size;
+            if (*in.type == KEEL_STRUCT)
+                keel_convert_struct(in.type, target, to_model, source, from_model);
+            else
+                keel_write(target, out.layout.size, to_model.byte_order,
+                           keel_read(source, in.layout.size, from_model.byte_order));
+        }
+    }
+}
+
 static bool add_field(keel_field field, void *user)
 {
     keel_struct_facts *facts = user;
@@ -112,6 +129,29 @@ void keel_gather_facts(const keel_type *type, keel_data_model model, keel_struct
     const keel_c_layout layout = keel_c_layout_of(type, model);
     *facts = (keel_struct_facts){.size = layout.size, .alignment = layout.alignment};
     keel_each_field(type, model, add_field, facts);
+}
+
+/* ---- The values that stand for a signature's ---- */
+
+static uint32_t list_held(const keel_type *entries, uint32_t count, keel_type *held)
+{
+    uint32_t values = 0;
+    for (uint32_t i = 0, depth = 0; i < count; i++) {
+        if (!depth && entries[i] != KEEL_ELLIPSIS)
+            held[values++] = keel_held_type(entries[i]);
+        depth += (uint32_t)(entries[i] == KEEL_STRUCT) - (entries[i] == KEEL_STRUCT_END);
+    }
+    return values;
+}
+
+keel_signature keel_held_signature(const keel_signature *signature, keel_type *storage)
+{
+    const uint32_t params = list_held(signature->params, signature->param_count, storage);
+    const uint32_t results =
+        list_held(signature->results, signature->result_count, storage + params);
+    const uint32_t room = results && signature->results[0] == KEEL_STRUCT;
+    return (keel_signature){storage, storage + params + room, params + room, results - room,
+                            signature->conv};
 }
 
 /* ---- Checking ---- */
@@ -168,7 +208,7 @@ static keel_status check_entry(const checker *c, keel_type entry, keel_conv conv
 static keel_status check_list(checker *c, const keel_type *entries, uint32_t count, keel_conv conv,
                               keel_error *error)
 {
-    const keel_data_model widest = {8, 8};
+    const keel_data_model widest = {.word_size = 8, .widest_alignment = 8};
     const keel_type *value = entries;
     c->value_count = 0;
     for (uint32_t i = 0; i < count; c->last = entries[i++]) {

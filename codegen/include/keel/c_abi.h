@@ -64,7 +64,7 @@ typedef struct keel_c_abi {
     bool counts_floats; /* a variadic call says how many float registers it uses, in this: */
     keel_reg float_count_reg;
 
-    bool zero_extends_u32s; /* to 64 bits. If not, a u32 travels as an i32 does. */
+    bool zero_extends_u32s; /* where the convention widens i32s. If not, a u32 travels as one. */
 } keel_c_abi;
 
 KEEL_END_DECLS

@@ -29,10 +29,15 @@ KEEL_INLINE keel_type keel_held_type(keel_type entry)
     return entry < KEEL_TYPE_COUNT ? entry : entry == KEEL_STRUCT ? KEEL_PTR : KEEL_I32;
 }
 
+/* The signature as the builder has it, where room for a struct result is a last parameter. Its
+ * types go into `storage`, which has room for as many as the signature has entries. */
+KEEL_API keel_signature keel_held_signature(const keel_signature *signature, keel_type *storage);
+
 /* A scalar in a struct is aligned to its size, or to `widest_alignment` if that is less. */
 typedef struct keel_data_model {
     uint32_t word_size;
     uint32_t widest_alignment;
+    keel_byte_order byte_order;
 } keel_data_model;
 
 KEEL_API keel_data_model keel_host_data_model(void);
@@ -61,6 +66,11 @@ typedef bool keel_field_visitor(keel_field field, void *user);
 /* Visits the scalars of the struct that starts at `type`, in order. False if it was stopped. */
 KEEL_API bool keel_each_field(const keel_type *type, keel_data_model model,
                               keel_field_visitor *visit, void *user);
+
+/* Copies each field of a struct from one machine's layout to another's. A ptr keeps its low bits,
+ * or is zero-extended. */
+KEEL_API void keel_convert_struct(const keel_type *type, void *to, keel_data_model to_model,
+                                  const void *from, keel_data_model from_model);
 
 /* ---- What a calling convention goes by ---- */
 

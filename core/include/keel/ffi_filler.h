@@ -22,6 +22,10 @@ KEEL_API keel_ffi_fillers keel_host_ffi_fillers(const keel_signature *signature)
 /* Whether C passes this float of a struct as it would an integer. */
 KEEL_API bool keel_host_ffi_hides_float(keel_field field);
 
+/* Whether libffi could harm another argument in putting this struct in registers. If it does go in
+ * them, it is passed as an i64 and an f64. */
+KEEL_API bool keel_host_ffi_splits(const keel_struct_facts *facts);
+
 KEEL_END_DECLS
 
 #endif
