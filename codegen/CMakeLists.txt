@@ -12,3 +12,9 @@ target_compile_options(keel_codegen PRIVATE -fno-tree-slp-vectorize -fno-semanti
 set_source_files_properties(lower/fast.c PROPERTIES COMPILE_OPTIONS -fno-jump-tables)
 # An invocation's cells are on the stack, and many of them must not step over its guard.
 set_source_files_properties(code/invoke.c PROPERTIES COMPILE_OPTIONS -fstack-clash-protection)
+
+# The host's reader of frames, for debug/.
+target_sources(keel_codegen PRIVATE ${KEEL_HOST_FRAMES})
+# Backtraces and exceptions pass through these, and not every host's C has tables for that.
+set_property(SOURCE ir/interp.c ir/interp_call.c APPEND PROPERTY COMPILE_OPTIONS -funwind-tables)
+set_property(SOURCE code/invoke.c APPEND PROPERTY COMPILE_OPTIONS -fexceptions)
