@@ -1,22 +1,13 @@
 /* Reads a port's description of a calling convention. */
-#include "emit/convention.h"
+#include "emit/placer.h"
+
+#include <keel/c_abi.h>
 
 enum {
     DOUBLEWORD = 8
 };
 
-/* The parameters' way through the registers and up the stack, or the results'. */
-typedef struct placer {
-    const keel_target *target;
-    const keel_convention *convention;
-    bool has_results; /* the parameters are done */
-    bool has_integers;
-    uint32_t words; /* by slot or by word: those taken, in registers too */
-    uint8_t taken[KEEL_MAX_CLASSES];
-    keel_reg spare_half;
-    uint32_t offset;
-    keel_location *next;
-} placer;
+typedef keel_placer placer;
 
 static const keel_reg_list *list_for(const placer *p, keel_type type)
 {
@@ -44,30 +35,35 @@ static keel_location on_stack(const placer *p, keel_type type, uint32_t offset)
 static keel_reg take_register(placer *p, keel_type type)
 {
     const uint8_t group = p->target->class_of[type];
-    const keel_reg spare = p->spare_half;
-    if (type == KEEL_F32 && spare != KEEL_NO_REG) {
-        p->spare_half = KEEL_NO_REG;
-        return spare;
+    if (type == KEEL_F64 && p->convention->skips_halves)
+        p->spare_halves = 0;
+    if (type == KEEL_F32 && p->spare_halves) {
+        const uint32_t index = keel_lowest_bit(p->spare_halves);
+        p->spare_halves &= p->spare_halves - 1;
+        return p->convention->upper_halves.regs[index];
     }
     if (p->taken[group] >= list_for(p, type)->count) {
-        p->spare_half = type == KEEL_F64 ? KEEL_NO_REG : spare;
+        p->spare_halves = type == KEEL_F64 ? 0 : p->spare_halves;
         return KEEL_NO_REG;
     }
     const uint8_t index = p->taken[group]++;
     if (type == KEEL_F32 && index < p->convention->upper_halves.count)
-        p->spare_half = p->convention->upper_halves.regs[index];
+        p->spare_halves = 1U << index;
     return list_for(p, type)->regs[index];
+}
+
+keel_location keel_place_on_stack(placer *p, keel_type type, uint32_t alignment)
+{
+    const uint32_t word = p->target->machine->word_size;
+    const uint32_t offset = (uint32_t)keel_align_up(p->offset, alignment);
+    p->offset = offset + (uint32_t)keel_align_up(keel_type_size(type, word), word);
+    return on_stack(p, type, offset);
 }
 
 static keel_location place_by_class(placer *p, keel_type type, uint32_t alignment)
 {
     const keel_reg reg = take_register(p, type);
-    if (reg != KEEL_NO_REG)
-        return in_register(p, type, reg);
-    const uint32_t word = p->target->machine->word_size;
-    const uint32_t offset = (uint32_t)keel_align_up(p->offset, alignment);
-    p->offset = offset + (uint32_t)keel_align_up(keel_type_size(type, word), word);
-    return on_stack(p, type, offset);
+    return reg != KEEL_NO_REG ? in_register(p, type, reg) : keel_place_on_stack(p, type, alignment);
 }
 
 /* By slot or by word. */
@@ -98,7 +94,7 @@ static keel_location place_in_order(placer *p, keel_type type, uint32_t alignmen
     return location;
 }
 
-static keel_location place_part(placer *p, keel_type type, uint32_t alignment)
+keel_location keel_place_part(placer *p, keel_type type, uint32_t alignment)
 {
     keel_location location = p->has_results || p->convention->placing == KEEL_PLACE_BY_CLASS
                                  ? place_by_class(p, type, alignment)
@@ -107,56 +103,64 @@ static keel_location place_part(placer *p, keel_type type, uint32_t alignment)
     return location;
 }
 
-static void place_value(placer *p, keel_type type)
+void keel_place_value(placer *p, keel_type type)
 {
     const keel_machine *machine = p->target->machine;
     const uint32_t word = machine->word_size;
+    if (KEEL_UNLIKELY(type == KEEL_U32)) {
+        *p->next = keel_place_part(p, KEEL_I32, word);
+        p->next++->is_unsigned = p->target->c_abi && p->target->c_abi->zero_extends_u32s;
+        return;
+    }
     const bool aligns = p->convention->aligns_doublewords && keel_type_size(type, word) > word;
     const uint32_t alignment = aligns ? DOUBLEWORD : word;
     if (keel_parts_of(type, word) == 1) {
-        *p->next++ = place_part(p, type, alignment);
+        *p->next++ = keel_place_part(p, type, alignment);
         return;
     }
-    uint8_t *taken = &p->taken[p->target->class_of[KEEL_I32]];
-    *taken = (uint8_t)(*taken + (aligns & *taken));
+    if (aligns)
+        keel_skip_odd_register(p);
     const bool is_high_first = machine->byte_order == KEEL_BIG_ENDIAN;
-    p->next[is_high_first] = place_part(p, KEEL_I32, alignment);
-    p->next[!is_high_first] = place_part(p, KEEL_I32, word);
+    p->next[is_high_first] = keel_place_part(p, KEEL_I32, alignment);
+    p->next[!is_high_first] = keel_place_part(p, KEEL_I32, word);
     p->next += 2;
 }
 
-/* Returns the end of their part of the stack. */
-static uint32_t place_values(placer *p, const keel_type *types, uint32_t count)
+void keel_start_results(placer *p)
 {
-    p->spare_half = KEEL_NO_REG;
+    p->offset = (uint32_t)keel_align_up(p->offset, p->target->machine->stack_alignment);
+    p->passing.arg_bytes = p->offset;
+    p->passing.pops = p->convention->callee_pops ? p->offset : 0;
+    p->has_results = true;
+    p->spare_halves = 0;
     memset(p->taken, 0, sizeof p->taken);
-    for (uint32_t i = 0; i < count; i++)
-        place_value(p, types[i]);
-    return p->offset = (uint32_t)keel_align_up(p->offset, p->target->machine->stack_alignment);
+}
+
+keel_passing keel_finish_placing(placer *p, keel_location *locations)
+{
+    const uint32_t alignment = p->target->machine->stack_alignment;
+    keel_passing passing = p->passing;
+    uint32_t offset = (uint32_t)keel_align_up(p->offset, alignment);
+    for (keel_location *location = locations; location != p->next; location++) {
+        passing.has_foreign |= location->foreign != KEEL_NO_REG;
+        passing.needs_finishing |= passing.has_foreign || location->is_widened;
+        if (keel_only_waits(*location)) {
+            location->offset = offset;
+            offset += DOUBLEWORD;
+        }
+    }
+    passing.stack_bytes = (uint32_t)keel_align_up(offset, alignment);
+    return passing;
 }
 
 keel_passing keel_place_signature(const keel_target *target, const keel_signature *signature,
                                   keel_location *locations)
 {
-    const keel_convention *convention = &target->conventions[signature->conv];
-    placer p = {.target = target,
-                .convention = convention,
-                .offset = convention->home_bytes,
-                .next = locations};
-    keel_passing passing = {0};
-    passing.arg_bytes = place_values(&p, signature->params, signature->param_count);
-    passing.pops = convention->callee_pops ? passing.arg_bytes : 0;
-    p.has_results = true;
-    place_values(&p, signature->results, signature->result_count);
-
-    for (keel_location *location = locations; location != p.next; location++) {
-        passing.has_foreign |= location->foreign != KEEL_NO_REG;
-        passing.needs_finishing |= passing.has_foreign || location->is_widened;
-        if (keel_only_waits(*location)) {
-            location->offset = p.offset;
-            p.offset += DOUBLEWORD;
-        }
-    }
-    passing.stack_bytes = (uint32_t)keel_align_up(p.offset, target->machine->stack_alignment);
-    return passing;
+    placer p = keel_start_placing(target, &target->conventions[signature->conv], locations);
+    for (uint32_t i = 0; i < signature->param_count; i++)
+        keel_place_value(&p, signature->params[i]);
+    keel_start_results(&p);
+    for (uint32_t i = 0; i < signature->result_count; i++)
+        keel_place_value(&p, signature->results[i]);
+    return keel_finish_placing(&p, locations);
 }

@@ -13,7 +13,8 @@ typedef struct keel_location {
     /* If not 0, the offset is a float's home, which may be below sp, and this many of its words
      * travel in the integer registers from `foreign` on. */
     uint8_t words;
-    bool is_widened;
+    bool is_widened : 1;
+    bool is_unsigned : 1; /* so it is widened with zeros */
 } keel_location;
 
 typedef struct keel_passing {
@@ -22,6 +23,9 @@ typedef struct keel_passing {
     uint32_t pops;
     bool has_foreign;
     bool needs_finishing; /* by keel_finish_sending */
+    bool counts_floats;   /* the call needs keel_count_floats */
+    uint8_t float_count;
+    uint16_t marked_size; /* if not 0, it needs keel_mark_call, and its callee returns past that */
 } keel_passing;
 
 /* An i64 on a 32-bit machine travels as two i32s, and has a location for each: the low one first.
@@ -47,7 +51,8 @@ KEEL_INLINE keel_reg keel_own_reg(const keel_target *target, const keel_frame *f
                : reg;
 }
 
-/* Fills in a location for each part of the parameters, and then of the results. */
+/* Fills in a location for each part of the parameters, and then of the results. The signature is
+ * plain, but for u32s. */
 keel_passing keel_place_signature(const keel_target *target, const keel_signature *signature,
                                   keel_location *locations);
 
@@ -82,5 +87,14 @@ void keel_finish_sending(keel_buffer *b, const keel_rules *rules, keel_parts par
 
 /* Stores the foreign registers at their offsets. */
 void keel_start_taking(keel_buffer *b, const keel_rules *rules, keel_parts parts, keel_view view);
+
+/* Last before a variadic call: tells the callee how many float registers hold arguments. Returns
+ * the callee, which may have had to move. */
+keel_callee keel_count_floats(keel_buffer *b, const keel_rules *rules, const keel_passing *passing,
+                              keel_callee callee);
+
+/* At a call's return address, once all is noted of that: the mark that its callee returns past. If
+ * a trap may resume there, the callee must be generated code, and the mark does nothing. */
+void keel_mark_call(keel_buffer *b, const keel_passing *passing, bool may_be_run);
 
 #endif

@@ -2,6 +2,8 @@
 #include "emit/convention.h"
 #include "emit/rules.h"
 
+#include <keel/c_abi.h>
+
 static keel_reg seen_as(const keel_buffer *b, keel_view view, keel_reg reg)
 {
     return view.frame ? keel_own_reg(b->target, view.frame, reg) : reg;
@@ -27,15 +29,16 @@ static void widen(keel_buffer *b, const keel_rules *rules, keel_location locatio
 {
     if (location.reg != KEEL_NO_REG) {
         const keel_reg reg = seen_as(b, view, location.reg);
-        keel_emit_unary(b, &rules->of[KEEL_OP_S_TO_I64][KEEL_I32], reg, reg);
+        const keel_op op = location.is_unsigned ? KEEL_OP_U_TO_I64 : KEEL_OP_S_TO_I64;
+        keel_emit_unary(b, &rules->of[op][KEEL_I32], reg, reg);
         return;
     }
     const keel_target *target = b->target;
     const keel_reg scratch = target->classes[target->class_of[KEEL_I64]].scratch;
     const int32_t offset = keel_offset_in(view, location);
     const int32_t word = offset - (int32_t)(location.offset % sizeof(int64_t));
-    keel_emit_transfer(b, &rules->of[KEEL_OP_LOAD_S32][KEEL_I64], scratch,
-                       keel_at(target->sp, offset));
+    const keel_op load = location.is_unsigned ? KEEL_OP_LOAD_U32 : KEEL_OP_LOAD_S32;
+    keel_emit_transfer(b, &rules->of[load][KEEL_I64], scratch, keel_at(target->sp, offset));
     keel_emit_transfer(b, &rules->of[KEEL_OP_STORE][KEEL_I64], scratch, keel_at(target->sp, word));
 }
 
@@ -50,4 +53,22 @@ void keel_finish_sending(keel_buffer *b, const keel_rules *rules, keel_parts par
 void keel_start_taking(keel_buffer *b, const keel_rules *rules, keel_parts parts, keel_view view)
 {
     transfer_foreign(b, rules->of[KEEL_OP_STORE], parts, view);
+}
+
+keel_callee keel_count_floats(keel_buffer *b, const keel_rules *rules, const keel_passing *passing,
+                              keel_callee callee)
+{
+    const keel_target *target = b->target;
+    const keel_reg reg = target->c_abi->float_count_reg;
+    if (callee.reg == reg) {
+        callee.reg = target->classes[target->class_of[KEEL_PTR]].scratch;
+        keel_emit_move(b, rules, callee.reg, reg);
+    }
+    target->constant(b, KEEL_I32, reg, passing->float_count);
+    return callee;
+}
+
+void keel_mark_call(keel_buffer *b, const keel_passing *passing, bool may_be_run)
+{
+    b->target->c_abi->mark_call(b, may_be_run ? 0 : passing->marked_size);
 }

@@ -1,4 +1,5 @@
 /* Builds calls and returns. */
+#include "abi/build.h"
 #include "ir/build_roots.h"
 #include "ir/halves.h"
 
@@ -18,6 +19,15 @@ KEEL_INLINE bool has_type(keel_fn *fn, uint8_t op, keel_value value, keel_type t
         keel_refuse_type(fn, keel_insn_name(op), op == KEEL_INSN_RET ? "result" : "argument",
                          index + 1, value, KEEL_BIT(type));
     return keel_type_of(value) == type;
+}
+
+static bool have_types(keel_fn *fn, uint8_t op, const keel_value *values, const keel_type *types,
+                       uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        if (!has_type(fn, op, values ? values[i] : KEEL_NO_VALUE, types[i], i))
+            return false;
+    return true;
 }
 
 static KEEL_SLOW keel_name use_slowly(keel_fn *fn, uint8_t op, keel_value value, keel_type type,
@@ -69,6 +79,18 @@ KEEL_INLINE void use_all(keel_fn *fn, uint8_t op, const keel_value *values, uint
     }
 }
 
+/* The results of the twin signature, or NULL on failure. */
+static KEEL_SLOW const keel_value *split_results(keel_fn *fn, const keel_sig_record *own,
+                                                 const keel_value *results)
+{
+    const keel_type *types = types_of(fn, own) + own->param_count;
+    if (!own->plan)
+        return split_all(fn, KEEL_INSN_RET, results, types, own->result_count, 0);
+    return have_types(fn, KEEL_INSN_RET, results, types, own->result_count)
+               ? keel_send_c_result(fn, own->plan, results)
+               : NULL;
+}
+
 void keel_ret(keel_fn *fn, const keel_value *results, uint32_t count)
 {
     if (!keel_make_room(fn, 2 * count))
@@ -79,8 +101,9 @@ void keel_ret(keel_fn *fn, const keel_value *results, uint32_t count)
         return;
     }
     if (KEEL_UNLIKELY(own->split != fn->declared_sig.index)) {
-        results =
-            split_all(fn, KEEL_INSN_RET, results, types_of(fn, own) + own->param_count, count, 0);
+        results = split_results(fn, own, results);
+        if (!results)
+            return;
         own = record_of(fn, fn->sig);
         count = own->result_count;
     }
@@ -173,12 +196,31 @@ static KEEL_SLOW void append_split_call(keel_fn *fn, keel_opcode op, const keel_
     }
 }
 
+static KEEL_SLOW void append_planned_call(keel_fn *fn, keel_opcode op,
+                                          const keel_sig_record *callee, uint32_t symbol,
+                                          keel_name pointer, const keel_value *args,
+                                          keel_value *results)
+{
+    const keel_c_plan *plan = callee->plan;
+    keel_value *parts = have_types(fn, op, args, types_of(fn, callee), callee->param_count)
+                            ? keel_send_c_args(fn, plan, args)
+                            : NULL;
+    if (!parts)
+        return;
+    append_call(fn, op, (keel_sig){callee->split}, symbol, pointer, parts,
+                parts + plan->parts.param_count);
+    if (op == KEEL_INSN_CALL && !keel_fn_failed(fn))
+        keel_take_c_result(fn, plan, args, results);
+}
+
 inline void keel_build_call(keel_fn *fn, keel_opcode op, keel_sig sig, uint32_t symbol,
                             keel_name pointer, const keel_value *args, keel_value *results)
 {
     const keel_sig_record *callee = record_of(fn, sig);
     if (KEEL_LIKELY(callee->split == sig.index))
         append_call(fn, op, sig, symbol, pointer, args, results);
+    else if (callee->plan)
+        append_planned_call(fn, op, callee, symbol, pointer, args, results);
     else
         append_split_call(fn, op, callee, symbol, pointer, args, results);
     if (op == KEEL_INSN_TAIL_CALL && !keel_fn_failed(fn))

@@ -5,8 +5,18 @@ enum {
     FIRST_BUCKETS = 8
 };
 
+static void free_plans(keel_signatures *table)
+{
+    while (KEEL_UNLIKELY(table->plans != NULL)) {
+        keel_c_plan *plan = table->plans;
+        table->plans = plan->older;
+        keel_c_plan_free(plan);
+    }
+}
+
 void keel_signatures_release(keel_signatures *table, const keel_allocator *allocator)
 {
+    free_plans(table);
     keel_release(allocator, table->records.items);
     keel_release(allocator, table->types.items);
     keel_release(allocator, table->locations.items);
@@ -15,6 +25,7 @@ void keel_signatures_release(keel_signatures *table, const keel_allocator *alloc
 
 void keel_signatures_clear(keel_signatures *table)
 {
+    free_plans(table);
     table->records.count = 0;
     table->types.count = 0;
     table->locations.count = 0;
@@ -27,21 +38,12 @@ static keel_type type_at(const keel_signature *signature, uint32_t index)
                                           : signature->results[index - signature->param_count];
 }
 
-static bool is_valid(const keel_signature *signature, keel_error *error)
+/* Whether it is plain, and keel_signature_check would pass it. */
+static bool is_simple(const keel_signature *signature)
 {
-    if (signature->conv >= KEEL_CONV_COUNT)
-        keel_fail_first(error, KEEL_INVALID, "signature: %u is not a convention", signature->conv);
-    else if (signature->param_count > KEEL_MAX_ARITY || signature->result_count > KEEL_MAX_ARITY)
-        keel_fail_first(error, KEEL_LIMIT, "signature: more than %d parameters or results",
-                        KEEL_MAX_ARITY);
-    else if (signature->conv == KEEL_CONV_C && signature->result_count > 1)
-        keel_fail_first(error, KEEL_INVALID, "signature: a C function has one result at most");
-    for (uint32_t i = 0; !error->status && i < signature->param_count + signature->result_count;
-         i++)
-        if (type_at(signature, i) == KEEL_VOID || type_at(signature, i) >= KEEL_TYPE_COUNT)
-            keel_fail_first(error, KEEL_INVALID, "signature: %u is not the type of a value",
-                            type_at(signature, i));
-    return error->status == KEEL_OK;
+    const uint32_t most_results = signature->conv == KEEL_CONV_C ? 1 : KEEL_MAX_ARITY;
+    return signature->conv < KEEL_CONV_COUNT && signature->param_count <= KEEL_MAX_ARITY &&
+           signature->result_count <= most_results && keel_signature_is_plain(signature);
 }
 
 static void link(keel_signatures *table, uint32_t index)
@@ -71,13 +73,33 @@ static bool reserve(keel_signatures *table, uint32_t count, const keel_allocator
            KEEL_RESERVE(allocator, table->locations, 3 * count + 1);
 }
 
-static bool is_same(const keel_signatures *table, const keel_sig_record *a,
-                    const keel_sig_record *b)
+static uint32_t hash_of(const keel_signature *signature)
 {
-    return a->hash == b->hash && a->conv == b->conv && a->param_count == b->param_count &&
-           a->result_count == b->result_count &&
-           memcmp(table->types.items + a->first, table->types.items + b->first,
-                  (a->param_count + a->result_count) * sizeof(keel_type)) == 0;
+    uint32_t hash = signature->param_count + 1;
+    for (uint32_t i = 0; i < signature->param_count + signature->result_count; i++)
+        hash = hash * KEEL_TYPE_COUNT + type_at(signature, i);
+    return (uint32_t)(hash * UINT64_C(0x9e3779b97f4a7c15) >> 32) | 1U;
+}
+
+static bool is_same(const keel_signatures *table, const keel_sig_record *record,
+                    const keel_signature *signature)
+{
+    const keel_signature held = keel_declared_signature(table, record);
+    bool same = held.conv == signature->conv && held.param_count == signature->param_count &&
+                held.result_count == signature->result_count;
+    for (uint32_t i = 0; same && i < held.param_count + held.result_count; i++)
+        same = held.params[i] == type_at(signature, i);
+    return same;
+}
+
+static uint32_t find(const keel_signatures *table, const keel_signature *signature, uint32_t hash)
+{
+    uint32_t i = table->buckets.count ? table->buckets.items[hash / 2 & (table->buckets.count - 1)]
+                                      : KEEL_ABSENT;
+    while (i != KEEL_ABSENT && (table->records.items[i].hash != hash ||
+                                !is_same(table, &table->records.items[i], signature)))
+        i = table->records.items[i].older;
+    return i;
 }
 
 /* Keeps the record that is past the end, whose types are there too. */
@@ -125,40 +147,84 @@ static void place_values(keel_signatures *table, keel_sig_record *record,
         keel_place_signature(target, signature, table->locations.items + record->first);
 }
 
-keel_sig keel_signatures_add(keel_signatures *table, const keel_signature *signature,
-                             const keel_target *target, keel_unit *unit)
+/* Adds a record of plain types, for which there is room. */
+static keel_sig_record *append(keel_signatures *table, const keel_signature *signature,
+                               uint32_t hash)
 {
-    if (!keel_unit_is_open(unit) || !is_valid(signature, &unit->error))
-        return (keel_sig){KEEL_ABSENT};
     const uint32_t count = signature->param_count + signature->result_count;
-    if (!reserve(table, count, unit->allocator)) {
-        keel_unit_out_of_memory(unit);
-        return (keel_sig){KEEL_ABSENT};
-    }
-
-    /* The candidate is written past the end, and kept only if it is new. */
     keel_sig_record *record = &table->records.items[table->records.count];
     *record = (keel_sig_record){.first = table->types.count,
                                 .param_count = signature->param_count,
                                 .result_count = signature->result_count,
                                 .conv = signature->conv,
-                                .stub = KEEL_ABSENT};
-    uint32_t hash = signature->param_count + 1;
+                                .stub = KEEL_ABSENT,
+                                .hash = hash};
     for (uint32_t i = 0; i < count; i++) {
         table->types.items[record->first + i] = type_at(signature, i);
-        hash = hash * KEEL_TYPE_COUNT + type_at(signature, i);
+        table->locations.items[record->first + i] = (keel_location){0};
     }
-    record->hash = (uint32_t)(hash * UINT64_C(0x9e3779b97f4a7c15) >> 32) | 1U;
-    for (uint32_t i = table->buckets.items[record->hash / 2 & (table->buckets.count - 1)];
-         i != KEEL_ABSENT; i = table->records.items[i].older)
-        if (is_same(table, &table->records.items[i], record))
-            return (keel_sig){i};
-
-    record->text = keel_unit_write_signature(unit, signature);
-    const keel_sig sig = {table->records.count};
-    memset(table->locations.items + record->first, 0, count * sizeof(keel_location));
     keep(table);
+    return record;
+}
+
+/* These two return NULL if the unit has failed. */
+static keel_sig_record *add_simple(keel_signatures *table, const keel_signature *signature,
+                                   uint32_t hash, const keel_target *target, keel_unit *unit)
+{
+    if (!reserve(table, signature->param_count + signature->result_count, unit->allocator)) {
+        keel_unit_out_of_memory(unit);
+        return NULL;
+    }
+    keel_sig_record *record = append(table, signature, hash);
     if (target)
         place_values(table, record, signature, target);
+    return record;
+}
+
+static keel_sig_record *add_planned(keel_signatures *table, const keel_signature *signature,
+                                    uint32_t hash, const keel_target *target, keel_unit *unit)
+{
+    keel_c_plan *plan = keel_c_plan_new(signature, target, unit->allocator, &unit->error);
+    if (!plan)
+        return NULL;
+    plan->older = table->plans;
+    table->plans = plan;
+    const uint32_t parts = plan->parts.param_count + plan->parts.result_count;
+    if (!reserve(table, parts + plan->value_count, unit->allocator)) {
+        keel_unit_out_of_memory(unit);
+        return NULL;
+    }
+    keel_sig_record *record = append(table, &plan->held, hash);
+    record->plan = plan;
+    if (!target)
+        return record;
+    keel_sig_record *twin = append(table, &plan->parts, 0);
+    record->split = twin->split;
+    twin->passing = plan->passing;
+    memcpy(table->locations.items + twin->first, plan->locations, parts * sizeof(keel_location));
+    return record;
+}
+
+keel_sig keel_signatures_add(keel_signatures *table, const keel_signature *signature,
+                             const keel_target *target, keel_unit *unit)
+{
+    if (!keel_unit_is_open(unit))
+        return (keel_sig){KEEL_ABSENT};
+    const bool simple = is_simple(signature);
+    if (KEEL_UNLIKELY(!simple) && keel_signature_check(signature, &unit->error) != KEEL_OK) {
+        keel_error_locate(&unit->error, "signature");
+        return (keel_sig){KEEL_ABSENT};
+    }
+    const uint32_t hash = hash_of(signature);
+    const uint32_t found = find(table, signature, hash);
+    if (found != KEEL_ABSENT)
+        return (keel_sig){found};
+
+    const keel_sig sig = {table->records.count};
+    keel_sig_record *record = simple ? add_simple(table, signature, hash, target, unit)
+                                     : add_planned(table, signature, hash, target, unit);
+    if (!record)
+        return (keel_sig){KEEL_ABSENT};
+    record->text = keel_unit_write_signature(unit, signature);
     return sig;
 }
