@@ -205,6 +205,12 @@ keel_signature keel_signature_at(const keel_compiler *compiler, keel_sig sig)
                             record->result_count, record->conv};
 }
 
+keel_signature keel_declared_signature_at(const keel_compiler *compiler, keel_sig sig)
+{
+    return keel_declared_signature(&compiler->signatures,
+                                   &compiler->signatures.records.items[sig.index]);
+}
+
 static keel_symbol declare(keel_compiler *compiler, const char *name, const keel_sig *sig,
                            bool imported)
 {

@@ -87,7 +87,9 @@ void keel_entry(keel_fn *fn, keel_symbol entry, keel_block block)
 {
     if (!keel_make_room(fn, 0) || !keel_unit_can_define(keel_unit_of(fn), entry))
         return;
-    if (fn->insns.count != fn->entries.count + 1)
+    if (fn->signatures->records.items[fn->declared_sig.index].plan)
+        keel_fn_fail(fn, KEEL_UNSUPPORTED, "entry: the signature has more than plain types");
+    else if (fn->insns.count != fn->entries.count + 1)
         keel_fn_fail(fn, KEEL_INVALID, "entry: it comes after an instruction");
     else if (fn->entries.count == KEEL_MAX_ENTRIES)
         keel_fn_fail(fn, KEEL_LIMIT, "entry: more than %d", KEEL_MAX_ENTRIES);

@@ -1,4 +1,5 @@
 /* The life of a function under construction, its memory, and the builder's error messages. */
+#include "abi/build.h"
 #include "ir/build_test.h"
 #include "ir/verify.h"
 #include "lower/expand.h"
@@ -136,6 +137,8 @@ void keel_builder_open(keel_fn *fn, keel_symbol symbol, keel_sig sig)
         fn->zero = keel_name_of(keel_new_constant(fn, KEEL_I32, 0));
     if (fn->sig.index == sig.index)
         fn->whole_params = fn->param_count;
+    else if (fn->signatures->records.items[sig.index].plan)
+        keel_take_c_params(fn, fn->signatures->records.items[sig.index].plan);
     else
         pair_params(fn);
 }

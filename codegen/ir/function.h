@@ -301,6 +301,7 @@ KEEL_INLINE keel_operand_list keel_list_of(const keel_fn *fn, const keel_insn *i
 
 /* The compiler's records, as far as IR needs them. The pointers last until the next declaration. */
 keel_signature keel_signature_at(const keel_compiler *compiler, keel_sig sig);
+keel_signature keel_declared_signature_at(const keel_compiler *compiler, keel_sig sig);
 uint32_t keel_sig_count(const keel_compiler *compiler);
 
 typedef struct keel_symbol_info {

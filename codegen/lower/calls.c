@@ -185,7 +185,10 @@ void keel_lower_call(keel_fast *f, const keel_insn *insn)
     keel_drop(f, keel_used(f) & ~kept);
 
     keel_buffer *b = &f->buffer;
-    f->target->call(b, callee);
+    const keel_passing *passing = &list.sig->passing;
+    f->target->call(b, KEEL_UNLIKELY(passing->counts_floats)
+                           ? keel_count_floats(b, &f->rules, passing, callee)
+                           : callee);
     if (KEEL_UNLIKELY(f->exit_label.index)) {
         keel_buffer_bind(b, f->exit_label);
         f->exit_label.index = 0;
@@ -199,6 +202,8 @@ void keel_lower_call(keel_fast *f, const keel_insn *insn)
         f->target->address(b, f->rules.machine_types[KEEL_PTR], sp,
                            keel_at(sp, -(int32_t)list.sig->passing.pops));
     }
+    if (KEEL_UNLIKELY(passing->marked_size))
+        keel_mark_call(b, passing, f->fn->is_stub);
     if (risks_pins)
         move_fragile_pins(f, keel_load_name);
     receive_results(f, insn, list);

@@ -94,6 +94,7 @@ static void lay_out(keel_fast *f, const keel_sig_record *sig, uint32_t spills)
     f->frame.local_bytes = slots + fn->slot_bytes + (fn->slots.count && !fn->slot_bytes);
     f->frame.pops = sig->passing.pops;
     f->frame.incoming_bytes = sig->passing.arg_bytes;
+    f->frame.returns_past_mark = sig->passing.marked_size != 0;
     f->frame.calls = fn->makes_calls;
     f->target->lay_out_frame(&f->frame);
     f->next_slot = (uint32_t)f->frame.locals + f->fn->outgoing_bytes;
