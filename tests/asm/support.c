@@ -146,6 +146,25 @@ uintptr_t call(const keel_code *code, keel_symbol function, uintptr_t first, uin
     return ((uintptr_t(*)(uintptr_t, uintptr_t))keel_code_pointer(code, function))(first, second);
 }
 
+keel_symbol begin_exported(const char *name, const char *signature)
+{
+    const keel_symbol function = begin_as(name, signature);
+    keel_asm_export(as, function);
+    return function;
+}
+
+uint64_t invoke(const keel_code *code, keel_symbol function, uint64_t first, uint64_t second)
+{
+    uint64_t result = 0;
+    keel_invocation invocation = {.function = keel_code_address(code, function),
+                                  .args = (const uint64_t[]){first, second},
+                                  .results = &result};
+    keel_error error;
+    if (keel_invoke(heap, &invocation, &error) != KEEL_OK)
+        cr_assert_fail("%s", error.message);
+    return result;
+}
+
 typedef struct item_search {
     keel_item_kind kind;
     uint32_t index;
@@ -158,6 +177,13 @@ static void match_item(const keel_item *item, void *user)
     item_search *search = user;
     if (item->kind == search->kind && search->seen++ == search->index)
         search->found = *item;
+}
+
+uint32_t count_items(const keel_object *object, keel_item_kind kind)
+{
+    item_search search = {.kind = kind};
+    keel_object_walk(object, match_item, &search);
+    return search.seen;
 }
 
 keel_item item_of(const keel_object *object, keel_item_kind kind, uint32_t index)

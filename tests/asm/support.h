@@ -5,6 +5,7 @@
 #include <keel/asm_vm.h>
 #include <keel/code.h>
 #include <keel/inspect.h>
+#include <keel/invoke.h>
 #include <keel/targets.h>
 
 #include <criterion/criterion.h>
@@ -77,6 +78,14 @@ keel_code *place_with(const keel_binding *bindings, size_t count);
 keel_code *place(void);
 
 uintptr_t call(const keel_code *code, keel_symbol function, uintptr_t first, uintptr_t second);
+
+/* Begins a function that keel_invoke can enter. */
+keel_symbol begin_exported(const char *name, const char *signature);
+
+/* Invokes a function of one or two words, which must not trap, and returns its result. */
+uint64_t invoke(const keel_code *code, keel_symbol function, uint64_t first, uint64_t second);
+
+uint32_t count_items(const keel_object *object, keel_item_kind kind);
 
 /* Item `index` of that kind in the object's side tables, which must be there. */
 keel_item item_of(const keel_object *object, keel_item_kind kind, uint32_t index);
