@@ -35,7 +35,7 @@ bool keel_asm_make_plan(keel_asm *a, const char *what, const char *text, plan *p
 {
     if (!keel_asm_require(a, text && *text, what, "the function has no signature"))
         return false;
-    const uint64_t most = strlen(text) / 3 + 1; /* values, of up to two parts */
+    const uint64_t most = strlen(text); /* entries, of up to two parts */
     if (!KEEL_RESERVE(a->unit.allocator, a->types, 3 * most) ||
         !KEEL_RESERVE(a->unit.allocator, a->locations, 2 * most)) {
         keel_unit_out_of_memory(&a->unit);
@@ -44,7 +44,9 @@ bool keel_asm_make_plan(keel_asm *a, const char *what, const char *text, plan *p
     keel_signature s;
     keel_error error;
     const keel_status status = keel_signature_read(text, a->types.items, (size_t)most, &s, &error);
-    if (!keel_asm_require(a, status == KEEL_OK, what, error.message))
+    if (!keel_asm_require(a, status == KEEL_OK, what, error.message) ||
+        !keel_asm_require(a, keel_signature_is_plain(&s), what,
+                          "the assembler passes no struct, small integer or variadic argument"))
         return false;
 
     keel_type *types = a->types.items + most;

@@ -149,9 +149,10 @@ static uint32_t add_stub(keel_asm *a, keel_symbol function)
     const keel_symbol symbol = keel_asm_declare_as(a, "(entry stub)", "(ptr)");
     stub s = {.a = a, .cells = a->target->call_target};
     keel_asm_begin(a, symbol);
-    if (keel_unit_failed(&a->unit) ||
-        !keel_asm_make_plan(a, "export", keel_asm_signature_of(a, function), &s.plan))
+    a->function = function; /* for an error to name */
+    if (keel_unit_failed(&a->unit) || !keel_asm_make_own_plan(a, "export", &s.plan))
         return KEEL_ABSENT;
+    a->function = symbol;
     const uint32_t outgoing = (uint32_t)keel_align_up(s.plan.passing.stack_bytes, CELL_BYTES);
     const keel_address locals = keel_asm_enter(a, keel_asm_all_saved(a),
                                                outgoing + (1 + s.plan.results.count) * CELL_BYTES);

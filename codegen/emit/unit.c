@@ -88,7 +88,7 @@ KEEL_INLINE uint32_t copy_string(keel_unit *unit, const char *text)
 
 keel_type *keel_unit_read_signature(keel_unit *unit, const char *text, keel_signature *signature)
 {
-    const size_t capacity = strlen(text) / 3 + 1;
+    const size_t capacity = strlen(text) + 1;
     keel_type *types = keel_allocate(unit->allocator, capacity * sizeof *types);
     if (!types) {
         keel_unit_out_of_memory(unit);
