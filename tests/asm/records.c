@@ -1,6 +1,9 @@
 /* What the assembler records for a VM: stack maps, positions, headers and patch sites. */
 #include "support.h"
 
+#include <keel/roots.h>
+#include <keel/trap.h>
+
 enum {
     WORD = sizeof(uintptr_t),
     LOCAL_WORDS = 400,
@@ -93,6 +96,92 @@ ASM_TEST(records, a_small_map_or_one_seen_before_takes_eight_bytes)
     const uint32_t first = table_bytes_of_maps(1, MAP_COUNT);
     cr_assert_eq(table_bytes_of_maps(3, MAP_COUNT), first + 2 * MAP_COUNT * 8);
 }
+
+/* ---- A collector that moves every ref by the same distance ---- */
+
+enum {
+    DISTANCE = 0x1000,
+    ARGUMENTS = 12,
+};
+
+#define TWELVE_REFS "keel (ref, ref, ref, ref, ref, ref, ref, ref, ref, ref, ref, ref) -> ptr"
+
+static keel_anchor anchor;
+
+static keel_addr move_ref(keel_addr ref, void *user)
+{
+    (void)user;
+    return ref + DISTANCE;
+}
+
+static void collect(void)
+{
+    cr_assert_eq(keel_visit_stack(&anchor, move_ref, NULL, NULL), KEEL_OK);
+}
+
+static keel_trap_answer collect_at_trap(keel_trapped *trap, void *user)
+{
+    (void)user;
+    const bool has_collected = keel_trapped_link(trap, &anchor) &&
+                               keel_visit_stack(&anchor, move_ref, NULL, NULL) == KEEL_OK;
+    return has_collected ? KEEL_SKIP : KEEL_UNWIND;
+}
+
+/* Collects twice, and returns its last parameter, which is on the stack. */
+static keel_symbol define_collector(void)
+{
+    const keel_symbol f = begin_as("collector", TWELVE_REFS);
+    keel_asm_enter(as, 0, 0);
+    const keel_address last = keel_asm_param_address(as, ARGUMENTS - 1);
+    const keel_ref_run run = {(uint32_t)last.offset, 1};
+    keel_asm_stack_map(as, &(keel_stack_map){.runs = &run, .run_count = 1});
+    keel_asm_const(as, KEEL_PTR, temp(0), (intptr_t)&anchor);
+    keel_asm_link_exit(as, keel_at(temp(0), 0));
+    keel_asm_call_with(as, keel_asm_import(as, "collect", "()"), NULL, 0);
+    keel_asm_resumable_trap(as, KEEL_TRAP_USER);
+    keel_asm_load(as, KEEL_OP_LOAD, KEEL_PTR, temp(0), last);
+    return_register(temp(0));
+    return f;
+}
+
+ASM_TEST(records, a_collection_at_a_call_or_a_trap_moves_refs_and_derived_words)
+{
+    static const keel_binding binding = {"collect", "()", collect, 0};
+    const keel_symbol collector = define_collector();
+
+    /* Its locals are a ref, a plain word and a derived one. It writes them out, and the result. */
+    const keel_symbol f = begin_exported("holder", "keel (ref, ptr)");
+    const keel_address locals = keel_asm_enter(as, 0, 4 * WORD);
+    const uint32_t first = (uint32_t)locals.offset;
+    keel_asm_receive(as, KEEL_REGS(temp(0), temp(1)));
+    for (int32_t i = 0; i < 4; i++) {
+        keel_asm_store(as, KEEL_OP_STORE, KEEL_PTR, temp(i == 3),
+                       keel_at(locals.base, locals.offset + i * WORD));
+        keel_asm_binary_imm(as, KEEL_OP_ADD, KEEL_PTR, temp(0), temp(0), 1);
+    }
+    keel_asm_stack_map(as, &(keel_stack_map){&(keel_ref_run){first, 1},
+                                             &(keel_derived_word){first + 2 * WORD, first}, 1, 1});
+    keel_reg regs[ARGUMENTS + 1];
+    memset(regs, temp(0), sizeof regs);
+    keel_asm_call_with(as, collector, regs, ARGUMENTS + 1);
+    keel_asm_load(as, KEEL_OP_LOAD, KEEL_PTR, temp(1), keel_at(locals.base, locals.offset + 3 * WORD));
+    for (int32_t i = 0; i < 4; i++) {
+        keel_asm_store(as, KEEL_OP_STORE, KEEL_PTR, temp(0), keel_at(temp(1), i * WORD));
+        keel_asm_load(as, KEEL_OP_LOAD, KEEL_PTR, temp(0), keel_at(locals.base, locals.offset + i * WORD));
+    }
+    keel_asm_ret(as);
+
+    uintptr_t found[4];
+    keel_invocation invocation = {.function = keel_code_address(place_with(&binding, 1), f),
+                                  .args = (const uint64_t[]){0x100, (uintptr_t)found},
+                                  .anchor = &anchor};
+    cr_assert_eq(keel_heap_on_trap(heap, collect_at_trap, NULL, NULL), KEEL_OK);
+    cr_assert_eq(keel_invoke(heap, &invocation, NULL), KEEL_OK);
+    const uintptr_t expected[] = {0x104 + 2 * DISTANCE, 0x100 + 2 * DISTANCE, 0x101, 0x102 + 2 * DISTANCE};
+    cr_assert_arr_eq(found, expected, sizeof found);
+}
+
+/* ---- Headers, positions and sites ---- */
 
 ASM_TEST(records, a_header_ends_where_its_function_starts)
 {
