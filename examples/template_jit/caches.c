@@ -82,7 +82,7 @@ static bool add_to_cache(vm *v, send *s, const compiled *m)
 }
 
 /* A send that has seen more classes than it can hold comes here for each of the others. */
-uintptr_t resolve(vm *v, value receiver, send *s)
+uintptr_t resolve(vm *v, oop receiver, send *s)
 {
     keel_cause cause;
     const compiled *m = vm_lookup(v, class_of(receiver), s->selector, &cause);
@@ -108,8 +108,8 @@ bool compile_miss(vm *v)
     keel_asm_enter(a, 0, 0);
     keel_asm_receive(a, params, PARAM_COUNT);
     keel_asm_call_with(a, keel_asm_import(a, IMPORT_RESOLVE),
-                       KEEL_REGS(keel_asm_reg(a, KEEL_ROLE_PIN, KEEL_PTR, 0), params[RECEIVER_PARAM],
-                                 params[SEND_PARAM], body));
+                       KEEL_REGS(keel_asm_reg(a, KEEL_ROLE_PIN, KEEL_PTR, 0),
+                                 params[RECEIVER_PARAM], params[SEND_PARAM], body));
     keel_asm_tail_call_reg(a, body, METHOD_SIGNATURE, params, PARAM_COUNT);
     const keel_code *code = vm_place(v);
     v->miss = code ? keel_code_address(code, function) : 0;

@@ -5,7 +5,7 @@
 #include "vm.h"
 
 enum {
-    WORD = sizeof(value)
+    WORD = sizeof(oop)
 };
 
 /* A trap that is set aside until the method's end. */
@@ -39,7 +39,7 @@ static keel_address local(const compiler *c, uint32_t index)
 
 static keel_address field(keel_reg tagged, uint32_t index)
 {
-    return keel_at(tagged, (int32_t)(offsetof(object, fields) + index * sizeof(value)) - 1);
+    return keel_at(tagged, (int32_t)(offsetof(instance, fields) + index * sizeof(oop)) - 1);
 }
 
 static void load(const compiler *c, keel_reg rd, keel_address from)
@@ -113,7 +113,8 @@ static void emit_allocation(const compiler *c, int32_t bytes)
     keel_asm_const(a, KEEL_PTR, c->x, bytes);
     map_live_locals(c);
     keel_asm_link_exit(a, VM_MEMBER(a, anchor));
-    keel_asm_call_with(a, c->collector, KEEL_REGS(keel_asm_reg(a, KEEL_ROLE_PIN, KEEL_PTR, 0), c->x));
+    keel_asm_call_with(a, c->collector,
+                       KEEL_REGS(keel_asm_reg(a, KEEL_ROLE_PIN, KEEL_PTR, 0), c->x));
     keel_asm_jump(a, retry);
 
     keel_asm_bind(a, fits);
@@ -123,7 +124,7 @@ static void emit_allocation(const compiler *c, int32_t bytes)
 static void emit_new(compiler *c, uint32_t class_index)
 {
     const uint32_t count = c->v->program->classes[class_index].field_count;
-    emit_allocation(c, (int32_t)(sizeof(object) + count * sizeof(value)));
+    emit_allocation(c, (int32_t)(sizeof(instance) + count * sizeof(oop)));
     keel_asm_const(c->a, KEEL_PTR, c->y, class_index);
     store(c, c->y, keel_at(c->x, 0));
     keel_asm_binary_imm(c->a, KEEL_OP_ADD, KEEL_PTR, c->x, c->x, 1);

@@ -7,8 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* An integer times two, or else an object's address plus one. */
-typedef uintptr_t value;
+/* A value: an integer times two, or else an object's address plus one. */
+typedef uintptr_t oop;
 
 typedef enum opcode {
     PUSH_INTEGER,
@@ -62,27 +62,27 @@ typedef struct program {
     uint32_t method_count;
 } program;
 
-typedef struct object {
+typedef struct instance {
     uintptr_t class_index;
-    value fields[];
-} object;
+    oop fields[];
+} instance;
 
-static inline value from_integer(intptr_t integer)
+static inline oop from_integer(intptr_t integer)
 {
-    return (value)integer * 2;
+    return (oop)integer * 2;
 }
 
-static inline bool is_object(value v)
+static inline bool is_object(oop v)
 {
     return v & 1;
 }
 
-static inline object *to_object(value v)
+static inline instance *to_object(oop v)
 {
-    return (object *)(v - 1);
+    return (instance *)(v - 1);
 }
 
-static inline uint32_t class_of(value v)
+static inline uint32_t class_of(oop v)
 {
     return is_object(v) ? (uint32_t)to_object(v)->class_index : INTEGER_CLASS;
 }

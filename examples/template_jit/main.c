@@ -18,7 +18,7 @@ static void check(bool holds, const char *claim)
     all_held &= holds;
 }
 
-static bool answers(vm *v, uint32_t selector, value receiver, intptr_t argument, intptr_t expected)
+static bool answers(vm *v, uint32_t selector, oop receiver, intptr_t argument, intptr_t expected)
 {
     const answer a = vm_send(v, selector, receiver, from_integer(argument));
     if (a.cause)
@@ -48,9 +48,9 @@ static void run_monomorphic(vm *v)
 /* A box sends `area` to its content, which is each class in turn. */
 static void run_polymorphic(vm *v)
 {
-    const value two_by_five[] = {from_integer(2), from_integer(5)};
+    const oop two_by_five[] = {from_integer(2), from_integer(5)};
     const struct {
-        value content;
+        oop content;
         intptr_t area;
     } cases[] = {
         {from_integer(6), 6},
@@ -63,7 +63,7 @@ static void run_polymorphic(vm *v)
     bool are_right = true;
     for (uint32_t count = MAX_CACHED; count <= KEEL_COUNT(cases); count++) {
         for (uint32_t i = 0; i < 3 * count; i++) {
-            const value box = new_object(v, BOX, &cases[i % count].content);
+            const oop box = new_object(v, BOX, &cases[i % count].content);
             are_right &= answers(v, AREA, box, 0, cases[i % count].area);
         }
         if (count == MAX_CACHED)
@@ -80,11 +80,12 @@ static void run_collecting(vm *v)
     const intptr_t rounds = 100;
     const intptr_t rectangles = depth * (depth + 1) / 2 * (rounds * (rounds + 1) / 2);
     const intptr_t squares = depth * rounds * LITERAL_SIDE * LITERAL_SIDE;
-    check(answers(v, SURVEY, from_integer(depth), rounds, rectangles + squares) && v->collections > 10,
+    check(answers(v, SURVEY, from_integer(depth), rounds, rectangles + squares) &&
+              v->collections > 10,
           "shapes in frames and in code outlive many moving collections");
 }
 
-static bool fails(vm *v, uint32_t selector, value receiver, keel_cause cause)
+static bool fails(vm *v, uint32_t selector, oop receiver, keel_cause cause)
 {
     const answer a = vm_send(v, selector, receiver, 0);
     if (a.in)
@@ -98,10 +99,12 @@ static void run_failing(vm *v)
     check(a.cause == KEEL_TRAP_OVERFLOW && a.in && a.in->selector == FACTORIAL &&
               a.in->bytecodes[a.at].op == MULTIPLY,
           "30.factorial overflows, at its multiplication");
-    check(fails(v, FOREVER, 0, KEEL_TRAP_STACK_OVERFLOW), "endless recursion meets the stack's limit");
+    check(fails(v, FOREVER, 0, KEEL_TRAP_STACK_OVERFLOW),
+          "endless recursion meets the stack's limit");
     check(fails(v, AREA, new_object(v, SQUARE, v->literals), NOT_AN_INTEGER),
           "an object is not multiplied");
-    check(fails(v, FOREVER, v->literals[0], NOT_UNDERSTOOD), "a square does not understand `forever`");
+    check(fails(v, FOREVER, v->literals[0], NOT_UNDERSTOOD),
+          "a square does not understand `forever`");
     check(vm_send(v, SHAPES, from_integer(400), 0).cause == OUT_OF_MEMORY, "memory can run out");
     check(answers(v, FACTORIAL, from_integer(12), 0, 479001600), "and the VM goes on");
 }
@@ -114,7 +117,7 @@ int main(void)
         fprintf(stderr, "template-jit: %s\n", error.message);
         return 1;
     }
-    v->literals[0] = new_object(v, SQUARE, (const value[]){from_integer(LITERAL_SIDE)});
+    v->literals[0] = new_object(v, SQUARE, (const oop[]){from_integer(LITERAL_SIDE)});
     run_monomorphic(v);
     run_polymorphic(v);
     run_collecting(v);

@@ -20,21 +20,21 @@ static uint32_t field_count(const vm *v, uintptr_t class_index)
     return v->program->classes[class_index].field_count;
 }
 
-value new_object(vm *v, uint32_t class_index, const value *fields)
+oop new_object(vm *v, uint32_t class_index, const oop *fields)
 {
-    object *o = (object *)v->next;
-    const size_t bytes = field_count(v, class_index) * sizeof(value);
+    instance *o = (instance *)v->next;
+    const size_t bytes = field_count(v, class_index) * sizeof(oop);
     o->class_index = class_index;
     memcpy(o->fields, fields, bytes);
     v->next += sizeof *o + bytes;
-    return (value)o + 1;
+    return (oop)o + 1;
 }
 
-static value forward(vm *v, value old)
+static oop forward(vm *v, oop old)
 {
     if (!is_object(old))
         return old;
-    object *o = to_object(old);
+    instance *o = to_object(old);
     if (o->class_index != MOVED) {
         o->fields[0] = new_object(v, (uint32_t)o->class_index, o->fields);
         o->class_index = MOVED;
@@ -44,7 +44,7 @@ static value forward(vm *v, value old)
 
 static keel_addr visit_root(keel_addr ref, void *user)
 {
-    return forward(user, (value)ref);
+    return forward(user, (oop)ref);
 }
 
 void collect(vm *v, uintptr_t bytes)
@@ -60,7 +60,7 @@ void collect(vm *v, uintptr_t bytes)
         abort(); /* with half of the objects moved, there is no going on */
 
     while (scan < v->next) {
-        object *o = (object *)scan;
+        instance *o = (instance *)scan;
         const uint32_t count = field_count(v, o->class_index);
         for (uint32_t i = 0; i < count; i++)
             o->fields[i] = forward(v, o->fields[i]);

@@ -60,12 +60,17 @@ static const bytecode survey[] = {
 
 /* Each class of objects has a field, which the collector needs. */
 static const class_info classes[] = {
-    [INTEGER_CLASS] = {"Integer", 0}, [SQUARE] = {"Square", 1}, [RECTANGLE] = {"Rectangle", 2},
-    [BOX] = {"Box", 1},               [LINK] = {"Link", 2},
+    [INTEGER_CLASS] = {"Integer", 0},
+    [SQUARE] = {"Square", 1},
+    [RECTANGLE] = {"Rectangle", 2},
+    [BOX] = {"Box", 1},
+    [LINK] = {"Link", 2},
 };
 
-#define METHOD(class_index, selector, bytecodes) \
-    {#bytecodes, class_index, selector, bytecodes, COUNT(bytecodes)}
+#define METHOD(class_index, selector, bytecodes)                       \
+    {                                                                  \
+#bytecodes, class_index, selector, bytecodes, COUNT(bytecodes) \
+    }
 
 static const method methods[] = {
     METHOD(INTEGER_CLASS, FIBONACCI, fibonacci),

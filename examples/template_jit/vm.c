@@ -92,7 +92,7 @@ static void locate(const vm *v, keel_addr pc, answer *a)
     a->at = function.position;
 }
 
-answer vm_send(vm *v, uint32_t selector, value receiver, value argument)
+answer vm_send(vm *v, uint32_t selector, oop receiver, oop argument)
 {
     answer a = {0};
     const compiled *m = vm_lookup(v, class_of(receiver), selector, &a.cause);
@@ -111,6 +111,6 @@ answer vm_send(vm *v, uint32_t selector, value receiver, value argument)
         a.cause = invocation.cause ? invocation.cause : CANNOT_COMPILE;
         locate(v, invocation.trap_pc, &a);
     }
-    a.result = (value)result;
+    a.result = (oop)result;
     return a;
 }

@@ -30,8 +30,8 @@ typedef struct compiled compiled;
 /* A send's call is a patch site, and where that leads is the state of its cache:
  *
  *     no class      the routine for a miss, which looks the method up and patches the site
- *     one class     the checked entry of its method, which compares the receiver's class with its own
- *     several       a stub that compares it with each, and jumps to that method's body
+ *     one class     the checked entry of its method, which compares the receiver's class with its
+ * own several       a stub that compares it with each, and jumps to that method's body
  *
  * A failed comparison is a miss again. */
 typedef struct send {
@@ -61,7 +61,7 @@ typedef struct vm {
 
     const program *program;
     compiled *methods;
-    value literals[LITERAL_COUNT];
+    oop literals[LITERAL_COUNT];
     uintptr_t spaces[2][SPACE_WORDS];
     uint32_t collections;
 
@@ -78,13 +78,13 @@ vm *vm_new(const program *p, keel_error *error);
 void vm_free(vm *v);
 
 typedef struct answer {
-    value result;
+    oop result;
     keel_cause cause; /* KEEL_TRAP_NONE if there is a result */
     const method *in; /* these two say where generated code trapped, if it did */
     uint32_t at;
 } answer;
 
-answer vm_send(vm *v, uint32_t selector, value receiver, value argument);
+answer vm_send(vm *v, uint32_t selector, oop receiver, oop argument);
 
 /* Compiles the method if need be. NULL after setting `cause`. */
 const compiled *vm_lookup(vm *v, uint32_t class_index, uint32_t selector, keel_cause *cause);
@@ -111,14 +111,14 @@ bool compile_miss(vm *v);
 void emit_class_check(keel_asm *a, uint32_t class_index);
 
 /* Returns the body of the method for the receiver. */
-uintptr_t resolve(vm *v, value receiver, send *s);
+uintptr_t resolve(vm *v, oop receiver, send *s);
 
 /* ---- objects.c ---- */
 
 void start_space(vm *v, uint32_t index);
 
 /* Only for between runs, while there is room. */
-value new_object(vm *v, uint32_t class_index, const value *fields);
+oop new_object(vm *v, uint32_t class_index, const oop *fields);
 
 /* Moves every live object to the other space, which must then have room for `bytes`. */
 void collect(vm *v, uintptr_t bytes);

@@ -16,9 +16,19 @@ static int64_t operand(keel_type type, uint32_t index)
     const int64_t root = width == 32 ? 46340 : 3037000499;
     const int64_t half = (int64_t)KEEL_BIT(width / 2 - 1);
     const int64_t greatest = (int64_t)(KEEL_BIT(width - 1) - 1);
-    const int64_t values[OPERAND_COUNT / 2] = {
-        0,        1,        2,            half - 1,         half,         2 * half - 1, 2 * half,
-        root,     root + 1, greatest / 2, greatest / 2 + 1, greatest - 1, greatest};
+    const int64_t values[OPERAND_COUNT / 2] = {0,
+                                               1,
+                                               2,
+                                               half - 1,
+                                               half,
+                                               2 * half - 1,
+                                               2 * half,
+                                               root,
+                                               root + 1,
+                                               greatest / 2,
+                                               greatest / 2 + 1,
+                                               greatest - 1,
+                                               greatest};
     return index % 2 ? ~values[index / 2] : values[index / 2];
 }
 

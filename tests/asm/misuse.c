@@ -421,16 +421,21 @@ ASM_TEST(misuse, the_calls_for_a_runtime_name_what_is_wrong)
 {
     const keel_reg r = temp(0);
     const keel_address at = keel_at(r, 0);
-    REFUSED_IN_F("header", "has one already", keel_asm_header(as, "a", 1); keel_asm_header(as, "b", 1));
+    REFUSED_IN_F("header", "has one already", keel_asm_header(as, "a", 1);
+                 keel_asm_header(as, "b", 1));
     REFUSED_IN_F("header", "64 KiB", keel_asm_header(as, "", 1 << 17));
     REFUSED_IN_F("entry", "another signature", keel_asm_entry(as, keel_asm_declare(as, "g")));
     REFUSED("f: ", "defined twice", keel_asm_entry(as, begin("f")));
-    REFUSED_IN_F("enter", "another frame", keel_asm_entry(as, keel_asm_declare_as(as, "g", WORDS_TO_WORD)); keel_asm_enter(as, 0, 8));
+    REFUSED_IN_F("enter", "another frame",
+                 keel_asm_entry(as, keel_asm_declare_as(as, "g", WORDS_TO_WORD));
+                 keel_asm_enter(as, 0, 8));
     REFUSED_IN_F("link_exit", "no call follows", keel_asm_link_exit(as, at));
     REFUSED_IN_F("link_exit", "address", keel_asm_link_exit(as, keel_at_index(r, r, 0, false, 0)));
     REFUSED_IN_F("poll", "register", keel_asm_poll(as, KEEL_NO_REG, at, label));
-    REFUSED_IN_F("tail_call", "Keel's convention", keel_asm_tail_call_reg(as, r, "keel ()", NULL, 0));
-    REFUSED("f: tail_call: ", "other results", begin_as("f", "keel ()"); keel_asm_tail_call_reg(as, r, "keel () -> i32", NULL, 0));
+    REFUSED_IN_F("tail_call", "Keel's convention",
+                 keel_asm_tail_call_reg(as, r, "keel ()", NULL, 0));
+    REFUSED("f: tail_call: ", "other results", begin_as("f", "keel ()");
+            keel_asm_tail_call_reg(as, r, "keel () -> i32", NULL, 0));
     REFUSED("f: ", "never bound", begin("f"); keel_asm_patchable_jump(as, keel_asm_label(as)));
     REFUSED_IN_F("patchable", "not declared", keel_asm_patchable_jump_symbol(as, (keel_symbol){9}));
     REFUSED("g: ", "no signature", keel_asm_export(as, keel_asm_declare(as, "g")));
@@ -438,11 +443,16 @@ ASM_TEST(misuse, the_calls_for_a_runtime_name_what_is_wrong)
     REFUSED("g: ", "never defined", keel_asm_export(as, keel_asm_declare_as(as, "g", "()")));
     REFUSED("use_pins: ", "after a function", begin("f"); keel_asm_use_pins(as, 1));
     REFUSED("9 pins", "at most", keel_asm_use_pins(as, 9));
-    REFUSED_IN_F("checked", "is an operand", keel_asm_checked(as, KEEL_OP_ADD, KEEL_PTR, r, r, r, label));
-    REFUSED_IN_F("checked", "add, sub or mul", keel_asm_checked_imm(as, KEEL_OP_XOR, KEEL_PTR, r, r, 1, label));
-    REFUSED_IN_F("checked", "not an integer", keel_asm_checked_imm(as, KEEL_OP_ADD, KEEL_F64, r, r, 1, label));
+    REFUSED_IN_F("checked", "is an operand",
+                 keel_asm_checked(as, KEEL_OP_ADD, KEEL_PTR, r, r, r, label));
+    REFUSED_IN_F("checked", "add, sub or mul",
+                 keel_asm_checked_imm(as, KEEL_OP_XOR, KEEL_PTR, r, r, 1, label));
+    REFUSED_IN_F("checked", "not an integer",
+                 keel_asm_checked_imm(as, KEEL_OP_ADD, KEEL_F64, r, r, 1, label));
     REFUSED_IN_F("fence", "order", keel_asm_fence(as, KEEL_RELAXED));
     REFUSED_IN_F("atomic_load", "order", keel_asm_atomic_load(as, KEEL_PTR, r, at, KEEL_RELEASE));
-    REFUSED_IN_F("atomic_add", "only be swapped", keel_asm_atomic(as, KEEL_RMW_ADD, KEEL_REF, r, r, r));
-    REFUSED_IN_F("add", "not one for this call", keel_asm_guarded(as, KEEL_OP_ADD, KEEL_PTR, r, at));
+    REFUSED_IN_F("atomic_add", "only be swapped",
+                 keel_asm_atomic(as, KEEL_RMW_ADD, KEEL_REF, r, r, r));
+    REFUSED_IN_F("add", "not one for this call",
+                 keel_asm_guarded(as, KEEL_OP_ADD, KEEL_PTR, r, at));
 }

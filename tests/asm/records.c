@@ -25,7 +25,8 @@ static uint32_t define_mapped(uint32_t count)
     const keel_symbol f = begin_as(NULL, NULL);
     const uint32_t locals = (uint32_t)keel_asm_enter(as, 0, LOCAL_WORDS * WORD).offset;
     for (uint32_t i = 0; i < count; i++) {
-        const keel_ref_run runs[] = {{locals + i / 2 * WORD, 1}, {locals + (i + 3) * WORD, 1 + i % 30}};
+        const keel_ref_run runs[] = {{locals + i / 2 * WORD, 1},
+                                     {locals + (i + 3) * WORD, 1 + i % 30}};
         const keel_derived_word derived = {runs[0].offset + WORD, runs[1].offset};
         keel_asm_stack_map(as, &(keel_stack_map){runs, &derived, 2, i % 7 == 6});
         keel_asm_call(as, f);
@@ -164,10 +165,12 @@ ASM_TEST(records, a_collection_at_a_call_or_a_trap_moves_refs_and_derived_words)
     keel_reg regs[ARGUMENTS + 1];
     memset(regs, temp(0), sizeof regs);
     keel_asm_call_with(as, collector, regs, ARGUMENTS + 1);
-    keel_asm_load(as, KEEL_OP_LOAD, KEEL_PTR, temp(1), keel_at(locals.base, locals.offset + 3 * WORD));
+    keel_asm_load(as, KEEL_OP_LOAD, KEEL_PTR, temp(1),
+                  keel_at(locals.base, locals.offset + 3 * WORD));
     for (int32_t i = 0; i < 4; i++) {
         keel_asm_store(as, KEEL_OP_STORE, KEEL_PTR, temp(0), keel_at(temp(1), i * WORD));
-        keel_asm_load(as, KEEL_OP_LOAD, KEEL_PTR, temp(0), keel_at(locals.base, locals.offset + i * WORD));
+        keel_asm_load(as, KEEL_OP_LOAD, KEEL_PTR, temp(0),
+                      keel_at(locals.base, locals.offset + i * WORD));
     }
     keel_asm_ret(as);
 
@@ -177,7 +180,8 @@ ASM_TEST(records, a_collection_at_a_call_or_a_trap_moves_refs_and_derived_words)
                                   .anchor = &anchor};
     cr_assert_eq(keel_heap_on_trap(heap, collect_at_trap, NULL, NULL), KEEL_OK);
     cr_assert_eq(keel_invoke(heap, &invocation, NULL), KEEL_OK);
-    const uintptr_t expected[] = {0x104 + 2 * DISTANCE, 0x100 + 2 * DISTANCE, 0x101, 0x102 + 2 * DISTANCE};
+    const uintptr_t expected[] = {0x104 + 2 * DISTANCE, 0x100 + 2 * DISTANCE, 0x101,
+                                  0x102 + 2 * DISTANCE};
     cr_assert_arr_eq(found, expected, sizeof found);
 }
 
@@ -238,7 +242,8 @@ static uint64_t word_of(const keel_code *code, keel_site site)
 
 ASM_TEST(records, a_site_starts_as_its_function_its_import_or_its_label)
 {
-    static const keel_binding binding = {"difference", WORDS_TO_WORD, (void (*)(void))difference, 0};
+    static const keel_binding binding = {"difference", WORDS_TO_WORD, (void (*)(void))difference,
+                                         0};
     const keel_symbol import = keel_asm_import(as, binding.name, binding.signature);
     const keel_symbol later = keel_asm_declare_as(as, "later", WORDS_TO_WORD);
     const keel_symbol jumper = begin("jumper");
@@ -246,7 +251,8 @@ ASM_TEST(records, a_site_starts_as_its_function_its_import_or_its_label)
     const keel_symbol caller = begin("caller");
     keel_asm_enter(as, 0, 0);
     keel_asm_receive(as, KEEL_REGS(temp(0), temp(1)));
-    const keel_site site = keel_asm_patchable_call(as, import, KEEL_REGS(temp(1), temp(0), temp(0)));
+    const keel_site site =
+        keel_asm_patchable_call(as, import, KEEL_REGS(temp(1), temp(0), temp(0)));
     return_register(temp(0));
     keel_asm_begin(as, later);
     const keel_label start = keel_asm_label(as);
@@ -281,7 +287,8 @@ Test(records, on_every_port_a_live_word_is_aligned_wherever_its_site_is)
             keel_asm_bind(as, label);
             for (uint32_t i = 0; i < before; i++)
                 keel_asm_binary_imm(as, KEEL_OP_ADD, KEEL_I32, temp(0), temp(0), 1);
-            keel_asm_const(as, KEEL_F32, keel_asm_reg(as, KEEL_ROLE_TEMPORARY, KEEL_F32, 0), 0x12345);
+            keel_asm_const(as, KEEL_F32, keel_asm_reg(as, KEEL_ROLE_TEMPORARY, KEEL_F32, 0),
+                           0x12345);
             keel_asm_patchable_call(as, f, NULL, 0);
             keel_asm_embedded_ref(as, temp(0), 0, KEEL_PATCH_LIVE);
             keel_asm_label_site(as, label);

@@ -135,7 +135,8 @@ TINY_TEST(records, a_map_is_at_the_return_address_wherever_a_pool_falls_due)
         const uint32_t maps[] = {item_of(finish(), KEEL_ITEM_REFS, 0).offset,
                                  item_of(finish(), KEEL_ITEM_REFS, 1).offset};
         keel_code *code = place_with(&binding, 1);
-        keel_invocation invocation = {.function = keel_code_address(code, outer), .anchor = &anchor};
+        keel_invocation invocation = {.function = keel_code_address(code, outer),
+                                      .anchor = &anchor};
         cr_assert_eq(keel_invoke(heap, &invocation, NULL), KEEL_OK);
         cr_assert(walked_count == 2 && walked[0] == maps[0] && walked[1] == maps[1], "gap %u", gap);
         keel_code_free(code);
