@@ -8,6 +8,8 @@
 #include "emit/exits.h"
 #include "lower/moves.h"
 
+#include <keel/c_type.h>
+
 enum {
     /* A call leaves less than twice this untouched, so that with what its callee's frame leaves, it
      * stays within a guard page. */
@@ -26,9 +28,18 @@ static parts split(keel_asm *a, const keel_type *types, uint32_t count, keel_typ
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t part_count = keel_parts_of(types[i], a->target->machine->word_size);
         for (uint32_t part = 0; part < part_count; part++)
-            to[list.count++] = part_count == 1 ? types[i] : KEEL_I32;
+            to[list.count++] = part_count == 1 ? keel_held_type(types[i]) : KEEL_I32;
     }
     return list;
+}
+
+/* The others take instructions to convert, which only the IR's builder makes. */
+static bool are_passable(const keel_type *entries, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        if (entries[i] >= KEEL_TYPE_COUNT && entries[i] != KEEL_U32)
+            return false;
+    return true;
 }
 
 bool keel_asm_make_plan(keel_asm *a, const char *what, const char *text, plan *p)
@@ -45,8 +56,8 @@ bool keel_asm_make_plan(keel_asm *a, const char *what, const char *text, plan *p
     keel_error error;
     const keel_status status = keel_signature_read(text, a->types.items, (size_t)most, &s, &error);
     if (!keel_asm_require(a, status == KEEL_OK, what, error.message) ||
-        !keel_asm_require(a, keel_signature_is_plain(&s), what,
-                          "the assembler passes no struct, small integer or variadic argument"))
+        !keel_asm_require(a, are_passable(a->types.items, s.param_count + s.result_count), what,
+                          "only the IR passes structs, small integers and variadic arguments"))
         return false;
 
     keel_type *types = a->types.items + most;

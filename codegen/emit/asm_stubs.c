@@ -5,6 +5,8 @@
  * for each result. Results may fill every register, so they wait there. */
 #include "emit/asm_calls.h"
 
+#include <keel/c_type.h>
+
 enum {
     CELL_BYTES = 8,
     RECENT_STUBS = 16,
@@ -117,7 +119,7 @@ static void store_results(const stub *s)
             emit_access(s, KEEL_OP_STORE, type, scratch_for(s, type),
                         in_cell(s, KEEL_CELL_VALUES + i, type, half));
         }
-        extend_cell(s, KEEL_CELL_VALUES + i, s->plan.signature.results[i]);
+        extend_cell(s, KEEL_CELL_VALUES + i, keel_held_type(s->plan.signature.results[i]));
     }
 }
 
@@ -132,9 +134,8 @@ static void emit_body(const stub *s)
     set_results_aside(s);
 
     const keel_label done = keel_asm_label(a);
-    const keel_reg cause = keel_asm_reg(a, KEEL_ROLE_TEMPORARY, KEEL_I32, 0) == s->cells
-                               ? keel_asm_reg(a, KEEL_ROLE_TEMPORARY, KEEL_I32, 1)
-                               : keel_asm_reg(a, KEEL_ROLE_TEMPORARY, KEEL_I32, 0);
+    const bool is_first_taken = keel_asm_reg(a, KEEL_ROLE_TEMPORARY, KEEL_I32, 0) == s->cells;
+    const keel_reg cause = keel_asm_reg(a, KEEL_ROLE_TEMPORARY, KEEL_I32, is_first_taken);
     keel_asm_on_stack(a, KEEL_OP_LOAD, KEEL_PTR, s->cells, s->cells_slot);
     emit_access(s, KEEL_OP_LOAD, KEEL_I32, cause, in_cell(s, KEEL_CELL_CAUSE, KEEL_I32, false));
     keel_asm_branch_imm(a, KEEL_NE, KEEL_I32, cause, KEEL_TRAP_NONE, done);

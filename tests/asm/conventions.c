@@ -3,6 +3,7 @@
 #include "values.h"
 
 #include <keel/compiler.h>
+#include <keel/registers.h>
 
 #include <stdio.h>
 
@@ -76,6 +77,23 @@ ASM_TEST(conventions, invoke_passes_each_type_in_registers_and_on_the_stack)
             check_invoking("keel ", type, counts[i]);
         }
     }
+}
+
+static uint32_t is_large(uint32_t number)
+{
+    return (uint64_t)number >> 31 == 1 ? number : 0;
+}
+
+ASM_TEST(conventions, a_u32_passes_as_c_has_it)
+{
+    static const keel_binding binding = {"is_large", "(u32) -> u32", (void (*)(void))is_large, 0};
+    const keel_symbol f = begin_exported("f", binding.signature);
+    keel_asm_enter(as, 0, 0);
+    keel_asm_receive(as, KEEL_REGS(temp(0)));
+    keel_asm_call_with(as, keel_asm_import(as, binding.name, binding.signature),
+                       KEEL_REGS(temp(0), temp(1)));
+    return_register(temp(1));
+    cr_assert_eq(invoke(place_with(&binding, 1), f, 0x80000001, 0), 0x80000001);
 }
 
 /* Its results are its first parameter and its last, in turn. */
@@ -201,6 +219,48 @@ ASM_TEST(conventions, a_tail_call_takes_its_callee_in_any_register)
         check_bouncing(2, how, true, 4);
         check_bouncing(MANY, how, true, 4);
     }
+}
+
+/* It passes everything on the stack, and preserves all that it can. */
+static keel_target *derive_stack_machine(void)
+{
+    const keel_target *host = keel_target_host();
+    const keel_register_use use = {.preserved =
+                                       keel_target_candidates(host, KEEL_DUTY_PRESERVED, KEEL_PTR)};
+    keel_error error;
+    keel_target *target = keel_target_derive(host, &use, NULL, &error);
+    cr_assert_not_null(target, "%s", error.message);
+    return target;
+}
+
+ASM_TEST(conventions, a_vms_own_convention_keeps_what_it_preserves_across_a_tail_call)
+{
+    keel_asm *const usual = as;
+    keel_target *target = derive_stack_machine();
+    as = keel_asm_new(target, keel_asm_head_of(usual)->buffer.features, NULL, NULL);
+    check_bouncing(5, BY_SYMBOL, true, 7);
+
+    const keel_regs preserved = keel_target_register_use(target).preserved;
+    const keel_reg kept = (keel_reg)keel_lowest_bit(preserved & ~KEEL_BIT(target->call_target));
+    const keel_symbol last = begin_as("last", KEEL_WORDS);
+    receive(temp(0));
+    return_register(temp(0));
+    const keel_symbol middle = begin_as("middle", "keel (ptr) -> ptr");
+    keel_asm_enter(as, KEEL_BIT(kept), 0);
+    keel_asm_receive(as, KEEL_REGS(temp(0)));
+    keel_asm_symbol_address(as, kept, last);
+    keel_asm_tail_call_reg(as, kept, KEEL_WORDS, KEEL_REGS(temp(0), kept));
+    const keel_symbol f = begin("f");
+    keel_asm_enter(as, keel_asm_all_saved(as), 0);
+    keel_asm_receive(as, KEEL_REGS(kept, temp(0)));
+    keel_asm_call_with(as, middle, KEEL_REGS(temp(0), temp(0)));
+    keel_asm_binary(as, KEEL_OP_SUB, KEEL_PTR, temp(0), kept, temp(0));
+    return_register(temp(0));
+    cr_assert_eq(call(place(), f, 50, 8), 42);
+
+    keel_asm_free(as);
+    keel_target_free(target);
+    as = usual;
 }
 
 /* Changes every register that C lets it. */

@@ -241,7 +241,7 @@ ASM_TEST(misuse, values_pass_only_by_a_signature_with_a_register_for_each)
 
     static const char *const unfit[] = {"({i8[100]})", "(u8)", "(ptr, ..., f64)", "() -> bool"};
     for (uint32_t i = 0; i < KEEL_COUNT(unfit); i++) {
-        const char *const why = "no struct, small integer or variadic";
+        const char *const why = "only the IR passes structs";
         REFUSED_IN_F("call", why, keel_asm_call_reg_with(as, r, unfit[i], KEEL_REGS(r)));
         REFUSED("f: receive: ", why, begin_as("f", unfit[i]); keel_asm_receive(as, KEEL_REGS(r)));
         REFUSED("f: export: ", why, begin_exported("f", unfit[i]); keel_asm_ret(as));
