@@ -13,6 +13,7 @@ KEEL_BEGIN_DECLS
 typedef enum keel_tier {
     KEEL_TIER_FAST,   /* machine code, with its registers allocated in one pass */
     KEEL_TIER_INTERP, /* IR for the interpreter, which runs on the host and needs no port */
+    KEEL_TIER_OPT,    /* machine code that is faster, and takes longer to make */
 } keel_tier;
 
 enum {
@@ -31,6 +32,10 @@ typedef struct keel_compiler_options {
     void (*inspect)(const keel_fn *fn, void *user);
     void *user;
     keel_word_form word_form; /* how constants are loaded, where the target has a choice */
+    /* These two are for KEEL_TIER_OPT: see docs/optimiser.md. The first is shown each function
+     * after each pass, as text that lasts until it returns. The second is slow, and for tests. */
+    void (*show_pass)(const char *pass, const char *text, void *user);
+    bool checks_allocation;
 } keel_compiler_options;
 
 typedef struct keel_compiler keel_compiler;
