@@ -6,6 +6,9 @@
 
 #include <inttypes.h>
 
+#define LACKS_ROWS "it counts rows that another table lacks"
+#define NO_IMPORT "there is no such import"
+
 typedef struct checker {
     const image_contents *contents;
     const keel_machine *machine;
@@ -134,10 +137,9 @@ static keel_status check_bitmaps(const checker *c)
     static const struct {
         image_section_id bitmap, words;
     } pairs[] = {
-        {IMAGE_IMMUTABLE_POINTERS, IMAGE_IMMUTABLE},
-        {IMAGE_MUTABLE_POINTERS, IMAGE_MUTABLE},
-        {IMAGE_MUTABLE_IMMEDIATES, IMAGE_MUTABLE},
-        {IMAGE_CHANGED_POINTERS, IMAGE_CHANGED_WORDS},
+        {IMAGE_IMMUTABLE_POINTERS, IMAGE_IMMUTABLE}, {IMAGE_MUTABLE_POINTERS, IMAGE_MUTABLE},
+        {IMAGE_MUTABLE_IMMEDIATES, IMAGE_MUTABLE},   {IMAGE_CHANGED_POINTERS, IMAGE_CHANGED_WORDS},
+        {IMAGE_SITE_POINTERS, IMAGE_SITE_WORDS},
     };
     for (size_t i = 0; i < KEEL_COUNT(pairs); i++) {
         const image_section *bitmap = &c->contents->sections[pairs[i].bitmap];
@@ -202,7 +204,7 @@ static keel_status check_host_slots(const checker *c)
             !in_segment(c, slot.segment, slot.offset, c->contents->header.word_size))
             return bad_row(c, IMAGE_HOST_SLOTS, i, "it is in no data segment");
         if (slot.import >= image_row_count(c->contents, IMAGE_IMPORTS))
-            return bad_row(c, IMAGE_HOST_SLOTS, i, "there is no such import");
+            return bad_row(c, IMAGE_HOST_SLOTS, i, NO_IMPORT);
     }
     return KEEL_OK;
 }
@@ -222,9 +224,32 @@ static keel_status check_relocs(const checker *c, const image_object *object, si
                              name);
         if (!image_within(reloc.offset, kind->size, object->size))
             return bad_row(c, IMAGE_RELOCS, i, "it is outside its object");
+        if (kind->use_slot && object->segment != SEGMENT_CODE)
+            return bad_row(c, IMAGE_RELOCS, i, "only machine code calls a slot");
         if (reloc.target != KEEL_RELOC_SELF && reloc.target >= object->import_count)
             return bad_row(c, IMAGE_RELOCS, i, "its object has no such import");
     }
+    return KEEL_OK;
+}
+
+keel_status keel_image_read_object(const image_contents *contents, size_t index,
+                                   image_object *object, keel_error *error)
+{
+    const checker *c = &(checker){.contents = contents, .error = error};
+    IMAGE_READ_ROW(contents, IMAGE_OBJECTS, index, object);
+    if (!is_name(c, object->name))
+        return bad_name(c, IMAGE_OBJECTS, index);
+    if ((object->segment != SEGMENT_CODE && object->segment != SEGMENT_IMMUTABLE) ||
+        object->size > UINT32_MAX || !in_segment(c, object->segment, object->offset, object->size))
+        return bad_row(c, IMAGE_OBJECTS, index, "it is not in the immutable segment");
+    keel_addr start = image_segment_section(contents, (image_segment_id)object->segment)->address;
+    if (!image_is_power_of_two(object->alignment) ||
+        ((start + object->offset) & (object->alignment - 1)) != 0)
+        return bad_row(c, IMAGE_OBJECTS, index, "it is misaligned");
+    if (!image_within(object->first_import, object->import_count,
+                      image_row_count(contents, IMAGE_IMPORTS)) ||
+        object->side_table_count > image_row_count(contents, IMAGE_SIDE_TABLES))
+        return bad_row(c, IMAGE_OBJECTS, index, LACKS_ROWS);
     return KEEL_OK;
 }
 
@@ -235,24 +260,14 @@ static keel_status check_objects(const checker *c)
     size_t side_tables = 0;
     for (size_t i = 0; i < image_row_count(contents, IMAGE_OBJECTS); i++) {
         image_object object;
-        IMAGE_READ_ROW(contents, IMAGE_OBJECTS, i, &object);
-        if (!is_name(c, object.name))
-            return bad_name(c, IMAGE_OBJECTS, i);
-        if ((object.segment != SEGMENT_CODE && object.segment != SEGMENT_IMMUTABLE) ||
-            object.size > UINT32_MAX || !in_segment(c, object.segment, object.offset, object.size))
-            return bad_row(c, IMAGE_OBJECTS, i, "it is not in the immutable segment");
-        keel_addr start =
-            image_segment_section(contents, (image_segment_id)object.segment)->address;
-        if (!image_is_power_of_two(object.alignment) ||
-            (start + object.offset) % object.alignment != 0)
-            return bad_row(c, IMAGE_OBJECTS, i, "it is misaligned");
-        if (!image_within(object.first_import, object.import_count,
-                          image_row_count(contents, IMAGE_IMPORTS)) ||
-            !image_within(relocs, object.reloc_count, image_row_count(contents, IMAGE_RELOCS)) ||
+        keel_status status = keel_image_read_object(contents, i, &object, c->error);
+        if (status != KEEL_OK)
+            return status;
+        if (!image_within(relocs, object.reloc_count, image_row_count(contents, IMAGE_RELOCS)) ||
             !image_within(side_tables, object.side_table_count,
                           image_row_count(contents, IMAGE_SIDE_TABLES)))
-            return bad_row(c, IMAGE_OBJECTS, i, "it counts rows that another table lacks");
-        keel_status status = check_relocs(c, &object, relocs);
+            return bad_row(c, IMAGE_OBJECTS, i, LACKS_ROWS);
+        status = check_relocs(c, &object, relocs);
         if (status != KEEL_OK)
             return status;
         relocs += (size_t)object.reloc_count;
@@ -263,14 +278,117 @@ static keel_status check_objects(const checker *c)
     return KEEL_OK;
 }
 
+keel_status keel_image_read_side_table(const image_contents *contents, uint64_t index,
+                                       image_side_table *table, keel_error *error)
+{
+    if (index < image_row_count(contents, IMAGE_SIDE_TABLES)) {
+        IMAGE_READ_ROW(contents, IMAGE_SIDE_TABLES, index, table);
+        if (table->size <= UINT32_MAX &&
+            image_within(table->offset, table->size, contents->sections[IMAGE_SIDE_DATA].size))
+            return KEEL_OK;
+    }
+    bad_row(&(checker){.error = error}, IMAGE_SIDE_TABLES, (size_t)index,
+            "it is outside the side data");
+    return KEEL_MALFORMED;
+}
+
 static keel_status check_side_tables(const checker *c)
 {
-    const image_section *data = &c->contents->sections[IMAGE_SIDE_DATA];
-    for (size_t i = 0; i < image_row_count(c->contents, IMAGE_SIDE_TABLES); i++) {
-        image_side_table table;
-        IMAGE_READ_ROW(c->contents, IMAGE_SIDE_TABLES, i, &table);
-        if (table.size > UINT32_MAX || !image_within(table.offset, table.size, data->size))
-            return bad_row(c, IMAGE_SIDE_TABLES, i, "it is outside the side data");
+    keel_status status = KEEL_OK;
+    image_side_table table;
+    for (size_t i = 0; i < image_row_count(c->contents, IMAGE_SIDE_TABLES) && status == KEEL_OK;
+         i++)
+        status = keel_image_read_side_table(c->contents, i, &table, c->error);
+    return status;
+}
+
+/* What is wrong with a site, or NULL. */
+static const char *read_site(const checker *c, uint64_t index, image_site *site,
+                             image_object *object, keel_site_info *info)
+{
+    if (index >= image_row_count(c->contents, IMAGE_SITES))
+        return "there is no such site";
+    IMAGE_READ_ROW(c->contents, IMAGE_SITES, index, site);
+    if (site->object >= image_row_count(c->contents, IMAGE_OBJECTS) ||
+        keel_image_read_object(c->contents, (size_t)site->object, object, NULL) != KEEL_OK)
+        return "its object is missing or damaged";
+    if (!is_name(c, site->kind) || site->use > KEEL_SITE_CODE)
+        return "it has no kind, or no use";
+    const char *kind = image_string(c->contents, site->kind);
+    *info = (keel_site_info){.offset = (uint32_t)site->offset,
+                             .size = c->machine->word_size,
+                             .machine = c->machine,
+                             .kind = *kind ? keel_image_reloc_kind(c->machine, kind) : NULL};
+    if (*kind && !(info->kind && info->kind->read))
+        return "its kind is not a site's";
+    if (info->kind)
+        info->size = info->kind->size;
+    return image_within(site->offset, info->size, object->size) ? NULL : "it is outside its object";
+}
+
+keel_status keel_image_read_site(const image_contents *contents, const keel_machine *machine,
+                                 uint64_t index, image_site *site, image_object *object,
+                                 keel_site_info *info, keel_error *error)
+{
+    const checker c = {contents, machine, error};
+    const char *fault = read_site(&c, index, site, object, info);
+    if (!fault)
+        return KEEL_OK;
+    bad_row(&c, IMAGE_SITES, (size_t)index, fault);
+    return KEEL_MALFORMED;
+}
+
+static keel_status check_sites(const checker *c)
+{
+    keel_status status = KEEL_OK;
+    for (size_t i = 0; i < image_row_count(c->contents, IMAGE_SITES) && status == KEEL_OK; i++) {
+        image_site site;
+        image_object object;
+        keel_site_info info;
+        status = keel_image_read_site(c->contents, c->machine, i, &site, &object, &info, c->error);
+    }
+    return status;
+}
+
+/* The sections whose rows are not all checked at once must still be as long as each other. */
+static keel_status check_counts(const checker *c)
+{
+    const image_contents *contents = c->contents;
+    if (image_is_indexed(contents) &&
+        image_row_count(contents, IMAGE_OBJECT_INDEX) != image_row_count(contents, IMAGE_OBJECTS))
+        return bad_section(c, IMAGE_OBJECT_INDEX, "it does not have a row for each object");
+    if (image_is_indexed(contents) && image_row_count(contents, IMAGE_OBJECTS) <= IMAGE_FEW_OBJECTS)
+        return bad_section(c, IMAGE_OBJECT_INDEX, "so few objects have no index");
+    if (contents->sections[IMAGE_SITE_WORDS].size !=
+        image_row_count(contents, IMAGE_SITES) * contents->header.word_size)
+        return bad_section(c, IMAGE_SITE_WORDS, "it does not have a word for each site");
+    return KEEL_OK;
+}
+
+static keel_status check_cell_users(const checker *c)
+{
+    const image_contents *contents = c->contents;
+    const size_t imports = image_row_count(contents, IMAGE_IMPORTS);
+    image_link link = {0};
+    for (size_t i = 0; i < image_row_count(contents, IMAGE_LINKS); i++) {
+        const uint64_t least = link.import + (i > 0);
+        IMAGE_READ_ROW(contents, IMAGE_LINKS, i, &link);
+        if (link.import < least || link.import >= imports)
+            return bad_row(c, IMAGE_LINKS, i, NO_IMPORT);
+        if (link.segment != ROOT_POINTER && !in_segment(c, link.segment, link.offset, 0))
+            return bad_row(c, IMAGE_LINKS, i, "it is in no segment");
+    }
+    for (size_t i = 0; i < image_row_count(contents, IMAGE_PURIFIED); i++) {
+        image_purified purified;
+        IMAGE_READ_ROW(contents, IMAGE_PURIFIED, i, &purified);
+        if (purified.import >= imports)
+            return bad_row(c, IMAGE_PURIFIED, i, NO_IMPORT);
+    }
+    for (size_t i = 0; i < image_row_count(contents, IMAGE_HOST_SITES); i++) {
+        image_host_site site;
+        IMAGE_READ_ROW(contents, IMAGE_HOST_SITES, i, &site);
+        if (site.import >= imports)
+            return bad_row(c, IMAGE_HOST_SITES, i, NO_IMPORT);
     }
     return KEEL_OK;
 }
@@ -300,7 +418,7 @@ static keel_status check_blocks(const checker *c)
         if (!is_name(c, block.name))
             return bad_name(c, IMAGE_BLOCKS, i);
         if (!image_within(runs, block.run_count, image_row_count(c->contents, IMAGE_RUNS)))
-            return bad_row(c, IMAGE_BLOCKS, i, "it counts rows that another table lacks");
+            return bad_row(c, IMAGE_BLOCKS, i, LACKS_ROWS);
         keel_status status = check_runs(c, &block, runs);
         if (status != KEEL_OK)
             return status;
@@ -315,20 +433,41 @@ const char *keel_image_target_name(const image_contents *contents)
     return check_strings(&c) == KEEL_OK ? image_string(contents, contents->header.machine) : NULL;
 }
 
-keel_status keel_image_check_tables(const image_contents *contents, const keel_machine *machine,
-                                    keel_error *error)
+static keel_status check_object_tables(const checker *c)
+{
+    const keel_status status = check_objects(c);
+    return status == KEEL_OK ? check_side_tables(c) : status;
+}
+
+static keel_status check_early(const checker *c)
 {
     /* Each relies on those before it. */
     static keel_status (*const checks[])(const checker *) = {
-        check_strings,     check_target, check_feature_names, check_range,      check_segments,
-        check_bitmaps,     check_roots,  check_imports,       check_host_slots, check_objects,
-        check_side_tables, check_blocks, check_changes,
+        check_strings,    check_target, check_feature_names, check_range,      check_segments,
+        check_bitmaps,    check_roots,  check_imports,       check_host_slots, check_counts,
+        check_cell_users, check_blocks, check_changes,
     };
-    const checker c = {.contents = contents, .machine = machine, .error = error};
     keel_status status = KEEL_OK;
     for (size_t i = 0; i < KEEL_COUNT(checks) && status == KEEL_OK; i++)
-        status = checks[i](&c);
-    return status;
+        status = checks[i](c);
+    return status == KEEL_OK && !image_is_indexed(c->contents) ? check_object_tables(c) : status;
+}
+
+keel_status keel_image_check_late(const image_contents *contents, const keel_machine *machine,
+                                  keel_error *error)
+{
+    return image_is_indexed(contents) ? check_object_tables(&(checker){contents, machine, error})
+                                      : KEEL_OK;
+}
+
+keel_status keel_image_check_tables(const image_contents *contents, const keel_machine *machine,
+                                    keel_error *error)
+{
+    const checker c = {contents, machine, error};
+    keel_status status = check_early(&c);
+    if (status == KEEL_OK)
+        status = keel_image_check_late(contents, machine, error);
+    return status == KEEL_OK ? check_sites(&c) : status;
 }
 
 static bool has_feature(const keel_space *space, const char *name)
@@ -362,7 +501,7 @@ static keel_status check_space(const image_contents *contents, const keel_space 
 keel_status keel_image_check(const image_contents *contents, const keel_space *space,
                              const char *vm_tag, keel_error *error)
 {
-    keel_status status = keel_image_check_tables(contents, space->machine, error);
+    keel_status status = check_early(&(checker){contents, space->machine, error});
     if (status == KEEL_OK)
         status = check_space(contents, space, error);
     if (status != KEEL_OK)

@@ -4,6 +4,8 @@
 
 #include "format.h"
 
+#include <keel/sites.h>
+
 /* All zeros if the image has no such section. */
 typedef struct image_section {
     const uint8_t *bytes;
@@ -31,6 +33,13 @@ static inline size_t image_row_count(const image_contents *contents, image_secti
 static inline const char *image_string(const image_contents *contents, uint64_t name)
 {
     return (const char *)contents->sections[IMAGE_STRINGS].bytes + name;
+}
+
+static inline keel_import image_import_at(const image_contents *contents, size_t index)
+{
+    image_import row;
+    IMAGE_READ_ROW(contents, IMAGE_IMPORTS, index, &row);
+    return (keel_import){image_string(contents, row.name), image_string(contents, row.signature)};
 }
 
 static inline const image_section *image_segment_section(const image_contents *contents,
@@ -78,6 +87,21 @@ static inline uint64_t image_slots_from(const image_contents *contents, size_t f
            image_bits_from(&contents->sections[IMAGE_MUTABLE_IMMEDIATES], first, end);
 }
 
+static inline bool image_is_indexed(const image_contents *contents)
+{
+    return contents->sections[IMAGE_OBJECT_INDEX].size > 0;
+}
+
+/* Fills in an image_index_row for each of these objects. */
+void keel_image_index_objects(const image_section *objects, uint8_t *index);
+
+static inline uint64_t image_site_word(const image_contents *contents, size_t site)
+{
+    const size_t size = (size_t)contents->header.word_size;
+    return keel_read(contents->sections[IMAGE_SITE_WORDS].bytes + site * size, size,
+                     contents->header.big_endian ? KEEL_BIG_ENDIAN : KEEL_LITTLE_ENDIAN);
+}
+
 /* The size that the image at `bytes` says it has, or 0 if no header is there. */
 uint64_t keel_image_stated_size(const uint8_t *bytes, size_t size);
 
@@ -106,8 +130,24 @@ keel_status keel_image_check_tables(const image_contents *contents, const keel_m
 /* The name of the image's target, or NULL if the header does not give one. It needs no check. */
 const char *keel_image_target_name(const image_contents *contents);
 
-/* Checks its tables, and that the image is for this space and this VM. */
+/* Checks that the image is for this space and this VM, and its tables but for those that an index
+ * leaves for later. */
 keel_status keel_image_check(const image_contents *contents, const keel_space *space,
                              const char *vm_tag, keel_error *error);
+
+/* Checks what that has left, but for the sites. */
+keel_status keel_image_check_late(const image_contents *contents, const keel_machine *machine,
+                                  keel_error *error);
+
+/* Each of these reads one row and checks it, so it needs no more than keel_image_check. The table
+ * has the object, and need not have the others. Without `error` they are safe in a signal handler.
+ */
+keel_status keel_image_read_object(const image_contents *contents, size_t index,
+                                   image_object *object, keel_error *error);
+keel_status keel_image_read_side_table(const image_contents *contents, uint64_t index,
+                                       image_side_table *table, keel_error *error);
+keel_status keel_image_read_site(const image_contents *contents, const keel_machine *machine,
+                                 uint64_t index, image_site *site, image_object *object,
+                                 keel_site_info *info, keel_error *error);
 
 #endif

@@ -1,4 +1,4 @@
-/* Relocations and host slots. With pointers (move.c), they are all that is written into a segment.
+/* Relocations and host slots. With pointers and sites, they are all that is written into a segment.
  */
 #include "fixup.h"
 
@@ -33,8 +33,10 @@ static bool next_reloc(reloc_cursor *c)
         IMAGE_READ_ROW(c->contents, IMAGE_OBJECTS, c->next_object++, &c->object);
         c->object_end += (size_t)c->object.reloc_count;
     }
+    const uint64_t last_kind = c->reloc.kind;
     IMAGE_READ_ROW(c->contents, IMAGE_RELOCS, c->next_row++, &c->reloc);
-    c->kind = keel_image_reloc_kind(c->machine, image_string(c->contents, c->reloc.kind));
+    if (!c->kind || c->reloc.kind != last_kind)
+        c->kind = keel_image_reloc_kind(c->machine, image_string(c->contents, c->reloc.kind));
     return true;
 }
 
@@ -48,15 +50,41 @@ bool keel_image_has_absolute_relocs(const image_contents *contents, const keel_m
     return false;
 }
 
-static bool apply(const keel_reloc_kind *kind, const image_reloc *reloc, const image_object *object,
-                  const image_segment segments[SEGMENT_COUNT], uint32_t word_size)
+/* Straight to the slot if a branch reaches it, or else by its address, or else through the stub. */
+static bool reach_subprim(const reloc_cursor *c, uint8_t *site, keel_addr address, keel_addr stub,
+                          keel_addr routine)
 {
-    const image_segment *home = &segments[object->segment];
-    keel_addr target = home->address + object->offset;
-    if (reloc->target != KEEL_RELOC_SELF)
-        target = segments[SEGMENT_IO].address + (object->first_import + reloc->target) * word_size;
-    uint64_t site = object->offset + reloc->offset;
-    return kind->apply(home->bytes + site, home->address + site, target + reloc->addend);
+    const bool has_slot = keel_is_subprim_slot(c->machine, routine);
+    if (has_slot && c->kind->apply(site, address, routine))
+        return true;
+    if (!c->kind->apply(site, address, stub))
+        return false;
+    if (has_slot)
+        c->kind->use_slot(site, routine);
+    return true;
+}
+
+static bool apply(const reloc_cursor *c, const image_segment segments[SEGMENT_COUNT])
+{
+    const image_segment *home = &segments[c->object.segment];
+    uint8_t *site = home->bytes + c->object.offset + c->reloc.offset;
+    const keel_addr start = home->address + c->object.offset;
+    const keel_addr address = start + c->reloc.offset;
+    if (c->reloc.target == KEEL_RELOC_SELF)
+        return c->kind->apply(site, address, start + c->reloc.addend);
+    const uint64_t import = c->object.first_import + c->reloc.target;
+    if (c->kind->use_slot)
+        return reach_subprim(c, site, address, start + c->reloc.addend,
+                             image_cell(c->machine, segments, import));
+    return c->kind->apply(site, address,
+                          segments[SEGMENT_IO].address + import * c->machine->word_size +
+                              c->reloc.addend);
+}
+
+static bool is_chosen(const keel_reloc_kind *kind, image_reloc_choice choice)
+{
+    return choice == ALL_RELOCS ||
+           (choice == ABSOLUTE_RELOCS ? !kind->pc_relative : kind->use_slot != NULL);
 }
 
 keel_status keel_image_apply_relocs(const image_contents *contents, const keel_machine *machine,
@@ -64,9 +92,7 @@ keel_status keel_image_apply_relocs(const image_contents *contents, const keel_m
                                     image_reloc_choice choice, keel_error *error)
 {
     for (reloc_cursor c = {.contents = contents, .machine = machine}; next_reloc(&c);) {
-        if (choice == ABSOLUTE_RELOCS && c.kind->pc_relative)
-            continue;
-        if (!apply(c.kind, &c.reloc, &c.object, segments, machine->word_size))
+        if (is_chosen(c.kind, choice) && !apply(&c, segments))
             return keel_fail(error, KEEL_LIMIT,
                              "object \"%.200s\", offset %" PRIu64
                              ": the target is out of reach of a %s",

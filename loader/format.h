@@ -16,6 +16,7 @@ enum {
     IMAGE_LEAST_PAGE = 1 << 16,
     IMAGE_GREATEST_PAGE = 1 << 30,
     IMAGE_TAG_SIZE = 8,
+    IMAGE_FEW_OBJECTS = 64, /* so many need no index: a load checks them all */
 };
 
 typedef struct image_header {
@@ -78,6 +79,14 @@ typedef enum image_section_id {
     IMAGE_CHANGES,
     IMAGE_CHANGED_WORDS,    /* the new contents of each change, one after another */
     IMAGE_CHANGED_POINTERS, /* a bitmap of those words */
+    IMAGE_OBJECT_INDEX,
+    IMAGE_LINKS,
+    IMAGE_PURIFIED,
+    IMAGE_OUTSIDE,
+    IMAGE_HOST_SITES,
+    IMAGE_SITES,
+    IMAGE_SITE_WORDS,    /* a word of the target for each site */
+    IMAGE_SITE_POINTERS, /* a bitmap of those words */
     IMAGE_CODE,
     IMAGE_IMMUTABLE,
     IMAGE_MUTABLE,
@@ -182,6 +191,46 @@ typedef struct image_side_table {
     uint64_t offset;
     uint64_t size;
 } image_side_table;
+
+/* There is one for each object, if they are many. The tables of objects, relocations and side
+ * tables are then payload, whose rows are checked as they are used. */
+typedef struct image_index_row {
+    uint64_t first_side_table; /* of this object */
+    uint64_t by_address;       /* in row n, the object that has the nth address */
+} image_index_row;
+
+/* An import that leads into the image or an ancestor, and needs no binding. They ascend. */
+typedef struct image_link {
+    uint64_t import;
+    uint64_t segment; /* these two are as a root's */
+    uint64_t offset;
+} image_link;
+
+/* The slot that the code takes a subprimitive to have. */
+typedef struct image_purified {
+    uint64_t import;
+    uint64_t slot;
+} image_purified;
+
+/* Addresses that pointers may hold although they are in no image. */
+typedef struct image_outside {
+    uint64_t start;
+    uint64_t size;
+} image_outside;
+
+/* A patch site. They go object by object, and within one by number. */
+typedef struct image_site {
+    uint64_t object;
+    uint64_t offset;
+    uint64_t kind; /* a name, which is empty for a plain word */
+    uint64_t use;  /* a keel_site_use */
+} image_site;
+
+/* A site that gets a copy of a cell. They ascend. */
+typedef struct image_host_site {
+    uint64_t site;
+    uint64_t import;
+} image_host_site;
 
 /* Its runs follow those of the block before. */
 typedef struct image_block {

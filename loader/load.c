@@ -3,28 +3,56 @@
 
 #include <inttypes.h>
 
+/* Past the last row, a link of no import. */
+static image_link link_at(const image_contents *contents, size_t row)
+{
+    image_link link = {.import = UINT64_MAX};
+    if (row < image_row_count(contents, IMAGE_LINKS))
+        IMAGE_READ_ROW(contents, IMAGE_LINKS, row, &link);
+    return link;
+}
+
+/* The cells that were bound are the first ones. They move up, to let the links in between. */
+static void insert_links(const keel_image *image, size_t count)
+{
+    const keel_machine *machine = image->space->machine;
+    const size_t size = machine->word_size;
+    uint8_t *cells = image->segments[SEGMENT_IO].bytes;
+    for (size_t links = image_row_count(&image->contents, IMAGE_LINKS); links > 0; links--) {
+        const image_link link = link_at(&image->contents, links - 1);
+        const size_t at = (size_t)link.import;
+        memmove(cells + (at + 1) * size, cells + (at + 1 - links) * size, (count - at - 1) * size);
+        keel_write(cells + at * size, size, machine->byte_order,
+                   keel_image_address_of(image, link.segment, link.offset));
+        count = at;
+    }
+}
+
 static keel_status bind_imports(const keel_image *image, const keel_image_options *options,
                                 keel_error *error)
 {
     const image_contents *contents = &image->contents;
-    size_t count = image_row_count(contents, IMAGE_IMPORTS);
-    keel_import *imports = keel_allocate(image->allocator, count * sizeof *imports);
+    const size_t count = image_row_count(contents, IMAGE_IMPORTS);
+    keel_import *imports = keel_allocate(
+        image->allocator, (count - image_row_count(contents, IMAGE_LINKS)) * sizeof *imports);
     if (!imports)
         return image_out_of_memory(error);
+    size_t unlinked = 0;
     for (size_t i = 0; i < count; i++) {
-        image_import row;
-        IMAGE_READ_ROW(contents, IMAGE_IMPORTS, i, &row);
-        imports[i].name = image_string(contents, row.name);
-        imports[i].signature = image_string(contents, row.signature);
+        if (link_at(contents, i - unlinked).import != i)
+            imports[unlinked++] = image_import_at(contents, i);
     }
     keel_status status =
-        keel_space_link(image->space, imports, count, options->bindings, options->binding_count,
+        keel_space_link(image->space, imports, unlinked, options->bindings, options->binding_count,
                         image->segments[SEGMENT_IO].bytes, error);
     keel_release(image->allocator, imports);
-    for (image_segment_id id = SEGMENT_IMMUTABLE; id <= SEGMENT_MUTABLE && status == KEEL_OK; id++)
+    if (status != KEEL_OK)
+        return status;
+    insert_links(image, count);
+    for (image_segment_id id = SEGMENT_IMMUTABLE; id <= SEGMENT_MUTABLE; id++)
         keel_image_fill_host_slots(contents, id, image->segments[id].bytes,
                                    image->segments[SEGMENT_IO].bytes);
-    return status;
+    return KEEL_OK;
 }
 
 static bool objects_move(const keel_image *image)
@@ -38,6 +66,9 @@ static bool is_written(const keel_image *image, image_segment_id id)
     const image_contents *contents = &image->contents;
     if (id == SEGMENT_IO || !image_can_map(image) || image_moves_pointers(image, id))
         return true;
+    if (contents->sections[IMAGE_HOST_SITES].size > 0 ||
+        (image->moves.count > 0 && contents->sections[IMAGE_SITE_POINTERS].size > 0))
+        return true;
     for (size_t i = 0; i < image_row_count(contents, IMAGE_HOST_SLOTS); i++) {
         image_host_slot slot;
         IMAGE_READ_ROW(contents, IMAGE_HOST_SLOTS, i, &slot);
@@ -48,63 +79,72 @@ static bool is_written(const keel_image *image, image_segment_id id)
            keel_image_has_absolute_relocs(contents, image->space->machine, id);
 }
 
+/* Whether the calls that were purified still lead to their routines. */
+static bool is_still_pure(const keel_image *image)
+{
+    for (size_t i = 0; i < image_row_count(&image->contents, IMAGE_PURIFIED); i++) {
+        image_purified row;
+        IMAGE_READ_ROW(&image->contents, IMAGE_PURIFIED, i, &row);
+        if (objects_move(image) ||
+            image_cell(image->space->machine, image->segments, row.import) != row.slot)
+            return false;
+    }
+    return true;
+}
+
+static keel_status redirect_subprim_calls(const keel_image *image, bool *is_writable,
+                                          keel_error *error)
+{
+    const keel_machine *machine = image->space->machine;
+    keel_status status = keel_image_check_late(&image->contents, machine, error);
+    if (status == KEEL_OK && !*is_writable)
+        status = keel_image_unseal_code(image, error);
+    if (status != KEEL_OK)
+        return status;
+    *is_writable = true;
+    return keel_image_apply_relocs(&image->contents, machine, image->segments, SUBPRIM_RELOCS,
+                                   error);
+}
+
+/* Once the imports are bound. */
+static keel_status fix_objects(const keel_image *image, bool *code_is_writable, keel_error *error)
+{
+    const image_contents *contents = &image->contents;
+    const keel_machine *machine = image->space->machine;
+    const image_moves moves = image_moves_of(image);
+    keel_status status = keel_image_fill_host_sites(contents, machine, image->segments, error);
+    if (status == KEEL_OK && moves.count > 0)
+        status = keel_image_move_sites(contents, machine, image->segments, &moves, error);
+    if (status == KEEL_OK && objects_move(image))
+        status =
+            keel_image_apply_relocs(contents, machine, image->segments, ABSOLUTE_RELOCS, error);
+    if (status == KEEL_OK && image->segments[SEGMENT_CODE].size > 0 && !is_still_pure(image))
+        status = redirect_subprim_calls(image, code_is_writable, error);
+    return status;
+}
+
 static keel_status place_segments(keel_image *image, const keel_image_options *options,
                                   keel_error *error)
 {
     bool written[SEGMENT_COUNT] = {false};
     keel_status status = keel_image_reserve(image, options, error);
+    if (status == KEEL_OK && objects_move(image))
+        status = keel_image_check_late(&image->contents, image->space->machine, error);
     for (image_segment_id id = 0; id < SEGMENT_COUNT && status == KEEL_OK; id++) {
         if (image_segment_size(&image->contents, id) > 0) {
             written[id] = is_written(image, id);
             status = keel_image_put_segment(image, id, written[id], error);
         }
     }
-    if (status == KEEL_OK && objects_move(image))
-        status = keel_image_apply_relocs(&image->contents, image->space->machine, image->segments,
-                                         ABSOLUTE_RELOCS, error);
     if (status == KEEL_OK)
         status = bind_imports(image, options, error);
+    if (status == KEEL_OK)
+        status = fix_objects(image, &written[SEGMENT_CODE], error);
     for (image_segment_id id = 0; id < SEGMENT_COUNT && status == KEEL_OK; id++) {
         if (written[id])
             status = keel_image_seal_segment(image, id, error);
     }
     return status;
-}
-
-static keel_status describe_objects(keel_image *image, keel_error *error)
-{
-    const image_contents *contents = &image->contents;
-    size_t object_count = image_row_count(contents, IMAGE_OBJECTS);
-    size_t table_count = image_row_count(contents, IMAGE_SIDE_TABLES);
-    image->placements = keel_allocate(image->allocator, object_count * sizeof(keel_placement));
-    image->side_tables = keel_allocate(image->allocator, table_count * sizeof(keel_section));
-    if (!image->placements || !image->side_tables)
-        return image_out_of_memory(error);
-
-    const uint8_t *data = contents->sections[IMAGE_SIDE_DATA].bytes;
-    for (size_t i = 0; i < table_count; i++) {
-        image_side_table table;
-        IMAGE_READ_ROW(contents, IMAGE_SIDE_TABLES, i, &table);
-        image->side_tables[i] = (keel_section){.tag = (uint32_t)table.tag,
-                                               .size = (uint32_t)table.size,
-                                               .bytes = data ? data + table.offset : NULL};
-    }
-    const keel_section *tables = image->side_tables;
-    for (size_t i = 0; i < object_count; i++) {
-        image_object object;
-        IMAGE_READ_ROW(contents, IMAGE_OBJECTS, i, &object);
-        image->placements[i] = (keel_placement){
-            .address = image->segments[object.segment].address + object.offset,
-            .cells = image->segments[SEGMENT_IO].address +
-                     object.first_import * contents->header.word_size,
-            .size = (uint32_t)object.size,
-            .interpreted = object.segment != SEGMENT_CODE,
-            .section_count = (uint32_t)object.side_table_count,
-            .sections = tables,
-        };
-        tables += object.side_table_count;
-    }
-    return KEEL_OK;
 }
 
 /* `error` is not NULL. */
@@ -122,7 +162,7 @@ static keel_status load_into(keel_image *image, const image_source *source,
     if (status == KEEL_OK)
         status = place_segments(image, options, error);
     if (status == KEEL_OK)
-        status = describe_objects(image, error);
+        status = keel_image_shelve_objects(image, error);
     /* Last, so that a failure leaves the parent as it was. */
     if (status == KEEL_OK && options->parent)
         status = keel_image_join_parent(image, options->parent, error);
@@ -145,6 +185,8 @@ static keel_image *load(const image_source *source, const keel_image_options *op
         image->space = options->space ? options->space : keel_host_space();
         image->trusted = options->trusted;
         image->file.descriptor = -1;
+        image->self = image;
+        image->list_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
         if (load_into(image, source, options, error) == KEEL_OK)
             return image;
         keel_image_unload(image);
@@ -195,6 +237,8 @@ static void release(keel_image *image)
     }
     keel_image_close(image);
     keel_release(image->allocator, image->moves.items);
+    pthread_mutex_destroy(&image->list_lock);
+    keel_release(image->allocator, image->own_index);
     keel_release(image->allocator, image->placements);
     keel_release(image->allocator, image->side_tables);
     keel_release(image->allocator, image);

@@ -7,6 +7,8 @@
 
 #include <keel/file.h>
 
+#include <pthread.h>
+
 /* Pages that move as one. An image is one part, unless its mutable segment is apart. */
 typedef struct image_part {
     keel_range own;         /* the addresses that the file gives it */
@@ -33,6 +35,11 @@ struct keel_image {
     image_part parts[PART_COUNT];
     KEEL_ARRAY(image_move) moves; /* of each part, here or in an ancestor, not at its own address */
     image_segment segments[SEGMENT_COUNT];
+    keel_shelf shelf;
+    const uint8_t *index; /* of the objects: the file's, or else the next */
+    uint8_t *own_index;
+    keel_image *self;          /* a query is const to its caller, yet may make the list */
+    pthread_mutex_t list_lock; /* of the next two, which are NULL until they are needed */
     keel_placement *placements;
     keel_section *side_tables;
     keel_image *parent; /* NULL until the load has succeeded */
@@ -61,6 +68,21 @@ static inline keel_status image_out_of_memory(keel_error *error)
 {
     return keel_fail(error, KEEL_NO_MEMORY, "out of memory");
 }
+
+/* What a root or a link leads to. */
+keel_addr keel_image_address_of(const keel_image *image, uint64_t segment, uint64_t offset);
+
+/* shelf.c */
+
+keel_status keel_image_shelve_objects(keel_image *image, keel_error *error);
+
+/* Makes sure of `placements`, and that all the tables of objects have been checked. */
+keel_status keel_image_list_objects(const keel_image *image, keel_error *error);
+
+/* snapshots.c */
+
+keel_status keel_image_each_snapshot(const keel_image *image, keel_snapshot_visitor *visit,
+                                     void *self, keel_error *error);
 
 /* source.c */
 
@@ -109,6 +131,9 @@ keel_status keel_image_put_segment(const keel_image *image, image_segment_id id,
 /* Gives its final access to a segment that was put as writable. */
 keel_status keel_image_seal_segment(const keel_image *image, image_segment_id id,
                                     keel_error *error);
+
+/* Makes the code writable in place of executable, after it was put as not writable. */
+keel_status keel_image_unseal_code(const keel_image *image, keel_error *error);
 
 /* Fills a run of the block at `block`. It spends one of `*mappings` if it maps. */
 keel_status keel_image_put_run(const keel_image *image, const image_run *run, keel_addr block,

@@ -175,6 +175,12 @@ keel_status keel_image_seal_segment(const keel_image *image, image_segment_id id
     return image->space->protect(image->space, pages.start, pages.size, KEEL_ACCESS_READ, error);
 }
 
+keel_status keel_image_unseal_code(const keel_image *image, keel_error *error)
+{
+    keel_range pages = pages_of(image, SEGMENT_CODE);
+    return image->space->protect(image->space, pages.start, pages.size, KEEL_ACCESS_WRITE, error);
+}
+
 static void copy(const keel_image *image, keel_addr to, uint64_t source, uint64_t size)
 {
     memcpy(image->space->view(image->space, to, size),

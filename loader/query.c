@@ -1,4 +1,4 @@
-/* What a VM takes from a loaded image: its roots, its objects and its blocks. */
+/* What a VM takes from a loaded image: its roots and its blocks. */
 #include "loaded.h"
 
 #include <inttypes.h>
@@ -34,27 +34,20 @@ static bool find_root(const image_contents *contents, const char *name, image_ro
     return false;
 }
 
+keel_addr keel_image_address_of(const keel_image *image, uint64_t segment, uint64_t offset)
+{
+    if (segment < SEGMENT_COUNT)
+        return image->segments[segment].address + offset;
+    const image_moves moves = image_moves_of(image);
+    return segment == ROOT_POINTER ? keel_image_moved(&moves, offset) : offset;
+}
+
 keel_addr keel_image_root(const keel_image *image, const char *name)
 {
     image_root root;
     while (image && !find_root(&image->contents, name, &root))
         image = image->parent;
-    if (!image)
-        return 0;
-    if (root.segment < SEGMENT_COUNT)
-        return image->segments[root.segment].address + root.offset;
-    const image_moves moves = image_moves_of(image);
-    return root.segment == ROOT_POINTER ? keel_image_moved(&moves, root.offset) : root.offset;
-}
-
-size_t keel_image_object_count(const keel_image *image)
-{
-    return image_row_count(&image->contents, IMAGE_OBJECTS);
-}
-
-const keel_placement *keel_image_object(const keel_image *image, size_t index)
-{
-    return index < keel_image_object_count(image) ? &image->placements[index] : NULL;
+    return image ? keel_image_address_of(image, root.segment, root.offset) : 0;
 }
 
 /* Returns the image that has the block, or NULL. */

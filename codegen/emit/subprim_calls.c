@@ -25,15 +25,6 @@ keel_symbol keel_asm_import_subprim(keel_asm *a, const char *name, const char *s
     return keel_unit_make_subprim(&a->unit, keel_asm_import(a, name, signature), form);
 }
 
-void keel_asm_jump_to_subprim(keel_asm *a, keel_symbol routine)
-{
-    static const char what[] = "jump_to_subprim";
-    if (keel_asm_require(a, a->is_open && a->frame == &a->no_frame, what,
-                         "the function has a frame") &&
-        keel_asm_require_symbol(a, routine, what))
-        a->target->tail_call(&a->head.buffer, NULL, 0, keel_unit_callee(&a->unit, routine));
-}
-
 static const keel_reloc_kind *kind_of(const keel_unit *unit, uint32_t reloc)
 {
     return &unit->object.machine->reloc_kinds[unit->relocs.items[reloc].kind];

@@ -380,6 +380,13 @@ static bool put_nodes(exporter *e)
     return true;
 }
 
+/* Of a root or a site, which may be tagged or plain. */
+static bool put_any_pointer(exporter *e, uint64_t word)
+{
+    return (model_is_pointer(&e->model, word) && put_pointer(e, FIELD_VALUE, word)) ||
+           put_pointer(e, FIELD_POINTER, word) || leads_nowhere(e, word);
+}
+
 static bool put_root(exporter *e, const image_root *root)
 {
     uint64_t word = root->offset;
@@ -390,8 +397,7 @@ static bool put_root(exporter *e, const image_root *root)
         put_integer(e, FIELD_VALUE, e->machine->word_size, keel_low_word(e->machine, word));
         return true;
     }
-    return (model_is_pointer(&e->model, word) && put_pointer(e, FIELD_VALUE, word)) ||
-           put_pointer(e, FIELD_POINTER, word) || leads_nowhere(e, word);
+    return put_any_pointer(e, word);
 }
 
 static bool put_roots(exporter *e)
@@ -407,6 +413,58 @@ static bool put_roots(exporter *e)
     return true;
 }
 
+/* ---- Sites ---- */
+
+static bool put_site_word(exporter *e, size_t row, keel_site_use use)
+{
+    const uint64_t word = image_site_word(&e->image, row);
+    const model_type type = use == KEEL_SITE_WORD ? FIELD_INT : FIELD_VALUE;
+    if (!image_bits_from(&e->image.sections[IMAGE_SITE_POINTERS], row, row + 1)) {
+        put_integer(e, type, e->machine->word_size, word);
+        return true;
+    }
+    return put_any_pointer(e, word);
+}
+
+static bool put_sites(exporter *e)
+{
+    image_site site = {.object = UINT64_MAX};
+    for (size_t row = 0, number = 0, hosts = 0; row < image_row_count(&e->image, IMAGE_SITES);
+         row++) {
+        const uint64_t last_object = site.object;
+        IMAGE_READ_ROW(&e->image, IMAGE_SITES, row, &site);
+        number = site.object == last_object ? number + 1 : 0;
+        keel_portable_put_number(&e->out, "\nsite ", site.object);
+        keel_portable_put_number(&e->out, ".", number);
+        image_host_site host = {.site = UINT64_MAX};
+        if (hosts < image_row_count(&e->image, IMAGE_HOST_SITES))
+            IMAGE_READ_ROW(&e->image, IMAGE_HOST_SITES, hosts, &host);
+        if (host.site == row) {
+            const keel_import import = image_import_at(&e->image, (size_t)host.import);
+            put_choice(e, "import");
+            keel_portable_put_name(&e->out, import.name);
+            keel_portable_put_name(&e->out, import.signature);
+            hosts++;
+        } else if (!put_site_word(e, row, (keel_site_use)site.use)) {
+            keel_error_locate(&e->out.error, "object %" PRIu64 ", site %zu", site.object, number);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Compiling the IR again would leave such an import to be bound. */
+static bool check_links(exporter *e)
+{
+    if (image_row_count(&e->image, IMAGE_LINKS) == 0)
+        return true;
+    image_link link;
+    IMAGE_READ_ROW(&e->image, IMAGE_LINKS, 0, &link);
+    return FAIL(e, KEEL_UNSUPPORTED,
+                "import \"%.200s\" is bound to something in the image: reach that through a site",
+                image_import_at(&e->image, (size_t)link.import).name);
+}
+
 static bool put_image(exporter *e, size_t size)
 {
     if (keel_image_parse(e->file, size, &e->image, &e->out.error) != KEEL_OK ||
@@ -417,8 +475,9 @@ static bool put_image(exporter *e, size_t size)
                     "it is a child: load it, and save it with no parent first");
     keel_portable_put_number(&e->out, "keel portable ", PORTABLE_VERSION);
     put_named(e, "\nvm", e->image.header.vm_tag);
-    if (!put_model(e) || !put_hosts(e) || !put_objects(e) || !list_nodes(e, SEGMENT_IMMUTABLE) ||
-        !list_nodes(e, SEGMENT_MUTABLE) || !put_blocks(e) || !put_nodes(e) || !put_roots(e))
+    if (!check_links(e) || !put_model(e) || !put_hosts(e) || !put_objects(e) ||
+        !list_nodes(e, SEGMENT_IMMUTABLE) || !list_nodes(e, SEGMENT_MUTABLE) || !put_blocks(e) ||
+        !put_nodes(e) || !put_roots(e) || !put_sites(e))
         return false;
     keel_portable_put(&e->out, "\nend\n");
     return is_sound(e);

@@ -174,16 +174,20 @@ static void add_object(void *self, const keel_object *object)
                   m->options.machine->name);
         return;
     }
-    imported_object added = {m->heap_start, object->alignment, m->entries.count, 0};
+    imported_object added = {.address = m->heap_start,
+                             .alignment = object->alignment,
+                             .first_entry = m->entries.count,
+                             .first_site = m->writer->sites.count};
     for (uint32_t i = 0; i < object->section_count; i++) {
         if (object->sections[i].tag == KEEL_SECTION_ENTRIES &&
             !add_entries(m, &object->sections[i]))
             return;
     }
     added.entry_count = m->entries.count - added.first_entry;
+    keel_image_add_object(m->writer, visit->name, object, added.address);
+    added.site_count = m->writer->sites.count - added.first_site;
     if (!IMPORT_PUSH(m, m->objects, added))
         return;
-    keel_image_add_object(m->writer, visit->name, object, added.address);
     m->heap_start += keel_align_up((uint64_t)object->size + 1, ADDRESS_STEP);
 }
 
@@ -251,6 +255,12 @@ static bool read_root(importer *m)
            check_writer(m, m->in.next.line) && keel_scan_end_line(&m->in);
 }
 
+static bool read_site(importer *m)
+{
+    const bool is_read = keel_import_site(m);
+    return check_writer(m, m->in.next.line) && is_read && keel_scan_end_line(&m->in);
+}
+
 static bool read_text(importer *m, char *text, size_t size)
 {
     keel_scan_start(&m->in, text, size);
@@ -258,7 +268,7 @@ static bool read_text(importer *m, char *text, size_t size)
         return IMPORT_FAIL(m, KEEL_LIMIT, "the text is larger than 3.75 GiB");
     if (!read_opening(m) || !read_model(m) || !read_each(m, "object", read_object) ||
         !read_each(m, "block", read_block) || !keel_import_nodes(m) ||
-        !read_each(m, "root", read_root))
+        !read_each(m, "root", read_root) || !read_each(m, "site", read_site))
         return false;
     if (!keel_scan_accept_word(&m->in, "end"))
         return keel_scan_expected(&m->in, "'end', or a line that may come before it");

@@ -111,6 +111,47 @@ bool keel_import_root(importer *m, const char *name)
     return true;
 }
 
+static bool read_host_site(importer *m, uint32_t site)
+{
+    const char *name;
+    const char *signature;
+    uint64_t import;
+    if (!keel_scan_name(&m->in, &name) || !keel_scan_name(&m->in, &signature) ||
+        !keel_writer_host_import(m->writer, name, signature, &import))
+        return false;
+    keel_writer_set_site(m->writer, site, 0, import + 1);
+    return true;
+}
+
+bool keel_import_site(importer *m)
+{
+    static const model_type types[] = {[KEEL_SITE_WORD] = FIELD_INT,
+                                       [KEEL_SITE_REF] = FIELD_VALUE,
+                                       [KEEL_SITE_CODE] = FIELD_POINTER};
+    uint64_t object;
+    uint64_t number;
+    if (!keel_scan_number(&m->in, "an object's number", UINT32_MAX, &object) ||
+        !keel_scan_suffix(&m->in, '.', "a site's number", UINT32_MAX, &number))
+        return false;
+    if (object >= m->objects.count || number >= m->objects.items[object].site_count)
+        return IMPORT_FAIL(m, KEEL_MALFORMED, "there is no site %" PRIu64 ".%" PRIu64, object,
+                           number);
+    const uint32_t site = m->objects.items[object].first_site + (uint32_t)number;
+    if (keel_scan_accept_word(&m->in, "import"))
+        return read_host_site(m, site);
+
+    image_site row;
+    IMAGE_READ_ROW(m->writer, IMAGE_SITES, site, &row);
+    const model_type type = types[row.use];
+    uint64_t word;
+    bool is_pointer;
+    if (!(type == FIELD_INT ? read_integer(m, type, m->options.machine->word_size, &word)
+                            : read_reference(m, type, !m->writer->graph, &word, &is_pointer)))
+        return false;
+    keel_writer_set_site(m->writer, site, word, 0);
+    return true;
+}
+
 static bool add_length(importer *m, const model_shape *shape, uint32_t count, uint64_t *header)
 {
     if (shape->kind.length.unit == KEEL_LENGTH_NONE)

@@ -11,6 +11,8 @@ typedef struct imported_object {
     uint32_t alignment;
     uint32_t first_entry;
     uint32_t entry_count;
+    uint32_t first_site; /* among the writer's */
+    uint32_t site_count;
 } imported_object;
 
 typedef struct importer {
@@ -44,6 +46,9 @@ bool keel_import_nodes(importer *m);
 
 /* Reads what a root holds, and adds it. */
 bool keel_import_root(importer *m, const char *name);
+
+/* Reads the rest of a line that gives a site its word. */
+bool keel_import_site(importer *m);
 
 /* A keel_graph's `describe` and `describe_interior`, for an importer. */
 bool keel_import_describe(void *self, keel_addr pointer, keel_node *node);

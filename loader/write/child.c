@@ -225,6 +225,10 @@ static bool compare_ancestor(keel_image_writer *writer, const keel_image *ancest
 bool keel_writer_find_changes(keel_image_writer *writer)
 {
     for (const keel_image *ancestor = writer->parent; ancestor; ancestor = ancestor->parent) {
+        if (ancestor->shelf.is_patched)
+            return keel_writer_fail(
+                writer, KEEL_UNSUPPORTED,
+                "a child cannot change its parent's code: save it with no parent");
         if (!compare_ancestor(writer, ancestor))
             return false;
     }

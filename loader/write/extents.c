@@ -75,3 +75,25 @@ const writer_extent *keel_writer_extent_touching(const keel_image_writer *writer
     const writer_extent *extent = count > 0 ? &writer->extents.items[count - 1] : NULL;
     return extent && address - extent->source <= extent->size ? extent : NULL;
 }
+
+bool keel_writer_record_outside(keel_image_writer *writer, image_outside outside)
+{
+    if (outside.start == 0 ||
+        !image_addressable(writer->machine->word_size, outside.start, outside.size))
+        return keel_writer_fail(writer, KEEL_INVALID,
+                                "the addresses to allow start at 0, or do not fit a word of %s",
+                                writer->machine->name);
+    return keel_writer_record_extent(writer, "the allowed addresses",
+                                     (writer_extent){.source = outside.start,
+                                                     .size = outside.size,
+                                                     .offset = outside.start,
+                                                     .segment = SEGMENT_INHERITED,
+                                                     .is_outside = true});
+}
+
+void keel_image_allow_addresses(keel_image_writer *writer, keel_range range)
+{
+    const image_outside row = {range.start, range.size};
+    if (keel_writer_is_open(writer) && keel_writer_record_outside(writer, row))
+        keel_writer_add_row(writer, IMAGE_OUTSIDE, &row);
+}

@@ -120,6 +120,8 @@ bool keel_writer_each_pending(keel_image_writer *writer, writer_slot_visitor *vi
 
 bool keel_writer_locate_slot(keel_image_writer *writer, writer_area area, uint64_t slot)
 {
+    if (area == AREA_SITES)
+        return keel_writer_locate_site(writer, (size_t)(slot / writer->machine->word_size));
     if (area == AREA_CHANGES)
         return WRITER_LOCATE(writer, "the parent's word at %#" PRIx64,
                              keel_writer_changed_address(writer, slot));

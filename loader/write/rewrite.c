@@ -57,7 +57,7 @@ static bool is_rebuilt(const rewrite *r, image_section_id id)
     if (id == IMAGE_IMMUTABLE_NODES || id == IMAGE_MUTABLE_NODES || id == IMAGE_MUTABLE_IMMEDIATES)
         return r->writer->graph != NULL;
     return id == IMAGE_ROOTS || id == IMAGE_HOST_SLOTS || id == IMAGE_IMMUTABLE_POINTERS ||
-           id == IMAGE_MUTABLE_POINTERS;
+           id == IMAGE_MUTABLE_POINTERS || id == IMAGE_SITE_POINTERS;
 }
 
 static bool copy_sections(const rewrite *r)
@@ -66,12 +66,36 @@ static bool copy_sections(const rewrite *r)
     image_header *header = &r->writer->contents.header;
     header->page_size = old->page_size;
     header->address = old->address;
+    r->writer->has_address = true;
     header->machine = old->machine;
     header->vm_tag = old->vm_tag;
     if (old->flags & IMAGE_APART)
         r->writer->mutable_address = image_segment_pages(&r->old, SEGMENT_MUTABLE).start;
     for (image_section_id id = 0; id < IMAGE_SECTION_COUNT; id++) {
         if (!is_rebuilt(r, id) && !copy_section(r, id))
+            return false;
+    }
+    return true;
+}
+
+static bool keep_pointers(const rewrite *r, image_section_id id, writer_area area, uint64_t size)
+{
+    const image_section *bitmap = &r->old.sections[id];
+    for (uint64_t word = 0; word < size / r->old.header.word_size && word / 8 < bitmap->size;
+         word++) {
+        if (keel_has_bit(bitmap->bytes[word / 8], word % 8) &&
+            !keel_writer_defer(r->writer, area, word, FORM_EITHER))
+            return false;
+    }
+    return true;
+}
+
+static bool keep_outside(const rewrite *r)
+{
+    for (size_t i = 0; i < image_row_count(&r->old, IMAGE_OUTSIDE); i++) {
+        image_outside row;
+        IMAGE_READ_ROW(&r->old, IMAGE_OUTSIDE, i, &row);
+        if (!keel_writer_record_outside(r->writer, row))
             return false;
     }
     return true;
@@ -86,16 +110,8 @@ static bool keep_segment(const rewrite *r, image_segment_id id)
     const char *label = keel_image_sections[keel_image_segment_sections[id]].tag;
     if (!keel_writer_record_extent(r->writer, label, extent))
         return false;
-    if (id < SEGMENT_IMMUTABLE)
-        return true;
-    const image_section *bitmap = &r->old.sections[image_pointers_of(id)];
-    uint64_t words = extent.size / r->old.header.word_size;
-    for (uint64_t word = 0; word < words && word / 8 < bitmap->size; word++) {
-        if (keel_has_bit(bitmap->bytes[word / 8], word % 8) &&
-            !keel_writer_defer(r->writer, writer_area_of(id), word, FORM_EITHER))
-            return false;
-    }
-    return true;
+    return id < SEGMENT_IMMUTABLE ||
+           keep_pointers(r, image_pointers_of(id), writer_area_of(id), extent.size);
 }
 
 static bool keep_roots(const rewrite *r)
@@ -139,7 +155,9 @@ static bool take_over(const rewrite *r)
         if (!keep_segment(r, id))
             return false;
     }
-    return copy_sections(r) && keep_roots(r) && keep_host_slots(r);
+    return copy_sections(r) && keep_roots(r) && keep_host_slots(r) && keep_outside(r) &&
+           keep_pointers(r, IMAGE_SITE_POINTERS, AREA_SITES,
+                         r->old.sections[IMAGE_SITE_WORDS].size);
 }
 
 static bool describe(void *self, keel_addr pointer, keel_node *node)

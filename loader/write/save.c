@@ -10,6 +10,20 @@ enum {
     LEAST_SECTION_ALIGNMENT = 8
 };
 
+static bool add_index(keel_image_writer *writer)
+{
+    const size_t count = writer_row_count(writer, IMAGE_OBJECTS);
+    writer_buffer *index = &writer->sections[IMAGE_OBJECT_INDEX];
+    if (!writer->has_snapshots || count <= IMAGE_FEW_OBJECTS)
+        return true;
+    if (!keel_writer_append(writer, index, NULL, count * sizeof(image_index_row)))
+        return false;
+    const writer_buffer *objects = &writer->sections[IMAGE_OBJECTS];
+    keel_image_index_objects(&(image_section){.bytes = objects->bytes, .size = objects->size},
+                             index->bytes);
+    return true;
+}
+
 static void lay_out_file(keel_image_writer *writer)
 {
     image_header *header = &writer->contents.header;
@@ -95,15 +109,71 @@ static bool lay_out_beside_ancestors(keel_image_writer *writer)
     return false;
 }
 
-static bool relocate_objects(keel_image_writer *writer)
+/* Purified calls are direct branches, if the image is small enough to lie near the slots. Its
+ * mutable segment need not. */
+static void move_near_slots(keel_image_writer *writer)
 {
+    const keel_range near = writer->machine->subprims.image_area;
+    image_header *header = &writer->contents.header;
+    if (writer->sections[IMAGE_PURIFIED].size == 0 || writer->has_address || writer->parent ||
+        !lay_out_memory(writer))
+        return;
+    const keel_range mutable = image_segment_pages(&writer->contents, SEGMENT_MUTABLE);
+    if (header->span - (writer->mutable_address ? 0 : mutable.size) > near.size)
+        return;
+    if (header->span > near.size)
+        writer->mutable_address = header->address;
+    header->address = near.start;
+}
+
+/* Such a pointer would move with the image. */
+static bool check_outside(keel_image_writer *writer)
+{
+    const image_contents *contents = &writer->contents;
+    for (size_t i = 0; i < image_row_count(contents, IMAGE_OUTSIDE); i++) {
+        image_outside row;
+        IMAGE_READ_ROW(contents, IMAGE_OUTSIDE, i, &row);
+        const keel_range range = {row.start, row.size};
+        if (image_overlap(range, (keel_range){contents->header.address, contents->header.span}) ||
+            image_overlap(range, image_segment_pages(contents, SEGMENT_MUTABLE)))
+            return keel_writer_fail(writer, KEEL_INVALID,
+                                    "the allowed addresses at %#" PRIx64 " overlap the image",
+                                    row.start);
+    }
+    return true;
+}
+
+/* The cells as far as they are known, which is for the subprimitives that have slots. */
+static uint8_t *expected_cells(keel_image_writer *writer)
+{
+    const image_contents *contents = &writer->contents;
+    uint8_t *cells =
+        keel_allocate(writer->allocator, (size_t)image_segment_size(contents, SEGMENT_IO));
+    for (size_t i = 0; cells && i < image_row_count(contents, IMAGE_PURIFIED); i++) {
+        image_purified row;
+        IMAGE_READ_ROW(contents, IMAGE_PURIFIED, i, &row);
+        writer_store(writer, cells + row.import * writer->machine->word_size, row.slot);
+    }
+    return cells;
+}
+
+static bool fix_objects(keel_image_writer *writer)
+{
+    uint8_t *cells = expected_cells(writer);
+    if (!cells)
+        return keel_writer_out_of_memory(writer);
     image_segment segments[SEGMENT_COUNT];
     for (image_segment_id id = 0; id < SEGMENT_COUNT; id++) {
         segments[id].address = image_segment_section(&writer->contents, id)->address;
-        segments[id].bytes = id == SEGMENT_IO ? NULL : writer_segment(writer, id)->bytes;
+        segments[id].bytes = id == SEGMENT_IO ? cells : writer_segment(writer, id)->bytes;
     }
-    return keel_image_apply_relocs(&writer->contents, writer->machine, segments, ALL_RELOCS,
-                                   &writer->error) == KEEL_OK;
+    const image_contents *contents = &writer->contents;
+    const bool ok =
+        keel_image_apply_relocs(contents, writer->machine, segments, ALL_RELOCS, &writer->error) ==
+            KEEL_OK &&
+        keel_image_write_sites(contents, writer->machine, segments, &writer->error) == KEEL_OK;
+    keel_release(writer->allocator, cells);
+    return ok;
 }
 
 static void trim(writer_buffer *bitmap)
@@ -117,16 +187,27 @@ static bool finish(keel_image_writer *writer)
     writer->finished = true;
     keel_writer_sort_roots(writer);
     if (!keel_writer_sort_extents(writer) || !keel_writer_find_changes(writer) ||
-        !keel_writer_walk(writer) || !keel_writer_resolve_roots(writer))
+        !keel_writer_classify_sites(writer) || !keel_writer_settle_cells(writer) ||
+        !keel_writer_walk(writer) || !keel_writer_resolve_roots(writer) || !add_index(writer))
         return false;
     for (writer_area area = 0; area < AREA_COUNT; area++)
         trim(writer_pointers(writer, area));
     trim(&writer->sections[IMAGE_MUTABLE_IMMEDIATES]);
     lay_out_file(writer);
-    if (!lay_out_beside_ancestors(writer) || !keel_writer_resolve_pointers(writer))
+    move_near_slots(writer);
+    if (writer->error.status != KEEL_OK || !lay_out_beside_ancestors(writer) ||
+        !check_outside(writer) || !keel_writer_resolve_pointers(writer))
         return false;
+    keel_writer_resolve_own_sites(writer);
     keel_writer_free_graph(writer);
-    return relocate_objects(writer);
+    return fix_objects(writer);
+}
+
+static bool is_payload(const image_contents *contents, image_section_id id)
+{
+    return keel_image_sections[id].payload ||
+           (image_is_indexed(contents) &&
+            (id == IMAGE_OBJECTS || id == IMAGE_RELOCS || id == IMAGE_SIDE_TABLES));
 }
 
 static image_entry entry_of(const image_contents *contents, image_section_id id)
@@ -135,7 +216,8 @@ static image_entry entry_of(const image_contents *contents, image_section_id id)
     const image_section *section = &contents->sections[id];
     return (image_entry){
         .tag = keel_read(kind->tag, IMAGE_TAG_SIZE, KEEL_LITTLE_ENDIAN),
-        .flags = (kind->optional ? 0U : IMAGE_REQUIRED) | (kind->payload ? IMAGE_PAYLOAD : 0U),
+        .flags = (kind->optional ? 0U : IMAGE_REQUIRED) |
+                 (is_payload(contents, id) ? IMAGE_PAYLOAD : 0U),
         .offset = section->offset,
         .size = section->size,
         .address = section->address,

@@ -5,18 +5,6 @@
 
 #include "writer.h"
 
-typedef struct table_entry {
-    uint64_t key; /* 0 for a free entry */
-    uint64_t value;
-} table_entry;
-
-/* All zeros is empty. It is at most half full. */
-typedef struct writer_table {
-    table_entry *entries;
-    size_t count;
-    size_t capacity;
-} writer_table;
-
 KEEL_COLD bool keel_table_grow(keel_image_writer *writer, writer_table *table);
 
 /* The entry of `key`, or the free one where it belongs. The table has entries. */

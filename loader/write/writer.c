@@ -250,10 +250,17 @@ void keel_image_writer_free(keel_image_writer *writer)
     }
     keel_writer_free_graph(writer);
     keel_writer_release(allocator, &writer->labels);
-    keel_release(allocator, writer->names);
-    keel_release(allocator, writer->extents.items);
-    keel_release(allocator, writer->roots.items);
-    keel_release(allocator, writer->ancestors.items);
+    void *blocks[] = {writer->names,
+                      writer->extents.items,
+                      writer->roots.items,
+                      writer->ancestors.items,
+                      writer->sites.items,
+                      writer->cells.items,
+                      writer->shared_imports.entries,
+                      writer->named_addresses.entries,
+                      writer->address_names.items};
+    for (size_t i = 0; i < KEEL_COUNT(blocks); i++)
+        keel_release(allocator, blocks[i]);
     keel_release(allocator, writer);
 }
 

@@ -16,10 +16,23 @@ typedef struct writer_buffer {
     uint64_t alignment; /* the largest that anything in it has asked for */
 } writer_buffer;
 
+typedef struct table_entry {
+    uint64_t key; /* 0 for a free entry */
+    uint64_t value;
+} table_entry;
+
+/* See table.h. All zeros is empty. It is at most half full. */
+typedef struct writer_table {
+    table_entry *entries;
+    size_t count;
+    size_t capacity;
+} writer_table;
+
 /* A text in the strings, and what it names so far. */
 typedef struct writer_name {
     uint64_t offset;
     size_t host_import; /* the row that host slots of this name share, plus one */
+    keel_addr slot;     /* of the subprimitive of this name, from keel_image_purify */
     bool used;          /* false for a free entry of the hash table */
     bool is_root;
     bool is_block;
@@ -32,6 +45,7 @@ typedef struct writer_extent {
     uint64_t offset;
     size_t label; /* in the writer's labels */
     image_segment_id segment;
+    bool is_outside; /* from keel_image_allow_addresses; it counts as an ancestor's */
 } writer_extent;
 
 /* The segment of an ancestor's extent, whose offset is the address in that ancestor's file. */
@@ -42,6 +56,7 @@ typedef enum writer_area {
     AREA_IMMUTABLE,
     AREA_MUTABLE,
     AREA_CHANGES,
+    AREA_SITES,
     AREA_COUNT
 } writer_area;
 
@@ -62,6 +77,12 @@ typedef struct writer_root {
     bool immediate;
     const char *text; /* of the name, once the strings have stopped moving */
 } writer_root;
+
+/* What a site's word alone does not say. */
+typedef struct writer_site {
+    uint64_t import; /* whose cell it copies, plus one */
+    bool is_own;     /* the word is an offset in its object's segment */
+} writer_site;
 
 struct keel_image_writer {
     const keel_allocator *allocator;
@@ -87,6 +108,15 @@ struct keel_image_writer {
     const writer_extent *last_extent; /* that an address was found in */
     keel_range gap;                   /* and the last space between two that one fell in */
     KEEL_ARRAY(writer_root) roots;
+    bool has_snapshots;
+    KEEL_ARRAY(writer_site) sites;
+    /* The next group is that of cells.c. */
+    bool has_slots;
+    KEEL_ARRAY(keel_addr) cells;  /* what each import is bound to now; 0 if that is not known */
+    writer_table shared_imports;  /* a hash of an import and its address, to its row plus one */
+    writer_table named_addresses; /* to their index in the next, plus one */
+    KEEL_ARRAY(image_import) address_names;
+    const uint8_t *noted_cells; /* the last whose addresses were named */
     writer_graph *graph;
     const keel_image *parent;
     KEEL_ARRAY(uint64_t) ancestors; /* their checksums */
@@ -175,15 +205,17 @@ static inline image_segment_id writer_segment_of(writer_area area)
 
 static inline writer_buffer *writer_words(keel_image_writer *writer, writer_area area)
 {
-    return &writer->sections[area == AREA_CHANGES   ? IMAGE_CHANGED_WORDS
-                             : area == AREA_MUTABLE ? IMAGE_MUTABLE
-                                                    : IMAGE_IMMUTABLE];
+    static const image_section_id sections[AREA_COUNT] = {IMAGE_IMMUTABLE, IMAGE_MUTABLE,
+                                                          IMAGE_CHANGED_WORDS, IMAGE_SITE_WORDS};
+    return &writer->sections[sections[area]];
 }
 
 static inline writer_buffer *writer_pointers(keel_image_writer *writer, writer_area area)
 {
-    return &writer->sections[area == AREA_CHANGES ? IMAGE_CHANGED_POINTERS
-                                                  : image_pointers_of(writer_segment_of(area))];
+    static const image_section_id sections[AREA_COUNT] = {
+        IMAGE_IMMUTABLE_POINTERS, IMAGE_MUTABLE_POINTERS, IMAGE_CHANGED_POINTERS,
+        IMAGE_SITE_POINTERS};
+    return &writer->sections[sections[area]];
 }
 
 /* Makes a word a pointer slot that waits for the layout. */
@@ -244,7 +276,7 @@ const writer_extent *keel_writer_extent_touching(const keel_image_writer *writer
 typedef bool writer_slot_visitor(void *self, writer_area area, uint64_t offset, pointer_form form);
 bool keel_writer_each_pending(keel_image_writer *writer, writer_slot_visitor *visit, void *self);
 
-/* Says that the last failure was at this slot of a region or of the changes. Returns false. */
+/* Says that the last failure was at this slot of an area. Returns false. */
 KEEL_COLD bool keel_writer_locate_slot(keel_image_writer *writer, writer_area area, uint64_t slot);
 
 /* The address in its ancestor, as loaded, of the word at `offset` in the changes. */
@@ -256,15 +288,52 @@ keel_range keel_writer_inherited_in(const keel_image_writer *writer, keel_range 
 /* Whether the file is one that the image needs in order to load. */
 bool keel_writer_is_ancestor(const keel_image_writer *writer, const char *path);
 
+/* cells.c. `index` is that of one of the snapshot's imports. An object that is not placed is a
+ * snapshot with no cells. */
+
+bool keel_writer_add_import(keel_image_writer *writer, const keel_snapshot *snapshot,
+                            uint32_t index);
+
+/* Gives the row that all like imports of snapshots share. */
+bool keel_writer_share_import(keel_image_writer *writer, const keel_snapshot *snapshot,
+                              uint32_t index, uint64_t *import);
+
+/* After the first, the second gives a row, plus one, for an address that any of these cells holds,
+ * and 0 for any other. */
+bool keel_writer_note_cells(keel_image_writer *writer, keel_cells cells);
+bool keel_writer_import_at(keel_image_writer *writer, keel_addr address, uint64_t *import);
+
+/* sites.c */
+
+/* An object on its way in. Its row is added last. */
+typedef struct writer_object {
+    const keel_snapshot *snapshot;
+    const char *label;
+    image_object row;
+} writer_object;
+
+bool keel_writer_add_sites(keel_image_writer *writer, const writer_object *added);
+
+/* Replaces a site's word. If `import` is not 0, it copies the cell before that one instead. */
+void keel_writer_set_site(keel_image_writer *writer, uint32_t site, uint64_t word, uint64_t import);
+
+KEEL_COLD bool keel_writer_locate_site(keel_image_writer *writer, size_t site);
+
+/* Lets pointers lead to these addresses, and stay as they are. */
+bool keel_writer_record_outside(keel_image_writer *writer, image_outside outside);
+
 void keel_writer_free_graph(keel_image_writer *writer);
 
-/* Steps of saving, in order. The last needs the segments to have their addresses. */
+/* Steps of saving, in order. The last two need the segments to have their addresses. */
 void keel_writer_sort_roots(keel_image_writer *writer);
 bool keel_writer_sort_extents(keel_image_writer *writer);
 bool keel_writer_find_changes(keel_image_writer *writer);
+bool keel_writer_classify_sites(keel_image_writer *writer);
+bool keel_writer_settle_cells(keel_image_writer *writer);
 bool keel_writer_walk(keel_image_writer *writer);
 bool keel_writer_resolve_roots(keel_image_writer *writer);
 bool keel_writer_resolve_pointers(keel_image_writer *writer);
+void keel_writer_resolve_own_sites(keel_image_writer *writer);
 
 enum {
     WRITER_LABEL_SIZE = 128

@@ -28,13 +28,13 @@ KEEL_API keel_symbol keel_import_subprim(keel_compiler *compiler, const char *na
 KEEL_API keel_symbol keel_asm_import_subprim(keel_asm *a, const char *name, const char *signature,
                                              keel_subprim_form form);
 
-/* Goes to a routine, which returns to this function's caller. The function has no frame, and the
- * arguments are already where they belong. */
-KEEL_API void keel_asm_jump_to_subprim(keel_asm *a, keel_symbol routine);
-
 /* ---- The table. One thread adds to it at a time, while any may run its routines ---- */
 
 typedef struct keel_subprims keel_subprims;
+
+enum {
+    KEEL_MAX_SUBPRIMS = 4096
+};
 
 /* All zeros is a valid choice. */
 typedef struct keel_subprims_options {
@@ -55,7 +55,7 @@ KEEL_API void keel_subprims_free(keel_subprims *table);
 
 /* Each of these two gives a routine the next slot, if one is left, and copies its name. A name that
  * the table has is KEEL_INVALID, and a failure leaves the table as it was. */
-KEEL_API keel_status keel_subprims_add_c(keel_subprims *table, const keel_binding *routine,
+KEEL_API keel_status keel_subprims_add_c(keel_subprims *table, const keel_binding *function,
                                          keel_error *error);
 
 /* Places an object, as keel_heap_place would with the table's bindings so far. `function` is its

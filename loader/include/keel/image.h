@@ -16,6 +16,7 @@
 #define KEEL_IMAGE_H
 
 #include <keel/alloc.h>
+#include <keel/shelf.h>
 #include <keel/space.h>
 
 KEEL_BEGIN_DECLS
@@ -88,9 +89,26 @@ KEEL_API void keel_image_set_parent(keel_image_writer *writer, const keel_image 
 KEEL_API void keel_image_add_region(keel_image_writer *writer, const keel_region *region);
 
 /* Adds machine code or IR, with its imports and its sections. `address` is where it is placed now
- * (keel_code_start), so that slots and roots can point into it, or 0 if none does. */
+ * (keel_code_start), so that slots and roots can point into it, or 0 if none does. Its patch sites
+ * are saved as they start, and those that hold refs or code follow the rule of a pointer slot. */
 KEEL_API void keel_image_add_object(keel_image_writer *writer, const char *name,
                                     const keel_object *object, keel_addr address);
+
+/* The same for code as it is now, with its sites' present words: pass it, with the writer, to
+ * keel_heap_each_snapshot (keel/saving.h). It skips the code of a parent that has been set. An
+ * import that is bound to something else in the image will need no binding, and the calls of
+ * subprimitives that have slots are purified. */
+KEEL_API void keel_image_add_snapshot(void *writer, const keel_snapshot *snapshot);
+
+/* Purifies the calls of subprimitives in objects that were not added as snapshots: where a binding
+ * has the address of one of the machine's slots, they become direct branches to it. The image still
+ * loads with any other bindings. On a machine with no slots it does nothing. */
+KEEL_API void keel_image_purify(keel_image_writer *writer, const keel_binding *bindings,
+                                size_t count);
+
+/* Lets pointers lead to addresses that are outside the image and the same in every process, such as
+ * the machine's constant_area. They are saved and loaded as they are. */
+KEEL_API void keel_image_allow_addresses(keel_image_writer *writer, keel_range range);
 
 /* Adds all the objects of a loaded image, in their order, at the addresses that they have now: for
  * a program that was restored from that image, and saves itself whole. */
@@ -191,7 +209,11 @@ KEEL_API keel_range keel_image_range(const keel_image *image);
  * its ancestors, unless it has its own of the same name. */
 KEEL_API keel_addr keel_image_root(const keel_image *image, const char *name);
 
-/* The objects, in the order they were added, ready for keel_heap_adopt. NULL past the last. */
+/* All the objects at once, for keel_heap_adopt_shelf (keel/saving.h). The image owns it. */
+KEEL_API keel_shelf *keel_image_shelf(keel_image *image);
+
+/* The objects, in the order they were added, ready for keel_heap_adopt. NULL past the last. An
+ * image of many snapshots lists them at the first call, and gives NULL if that fails. */
 KEEL_API size_t keel_image_object_count(const keel_image *image);
 KEEL_API const keel_placement *keel_image_object(const keel_image *image, size_t index);
 

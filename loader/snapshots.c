@@ -1,6 +1,5 @@
-/* Adding the objects of a loaded image, put together again from its tables. */
+/* Showing the objects of a loaded image, put together again from its tables. */
 #include "loaded.h"
-#include "writer.h"
 
 static keel_features features_of(const image_contents *contents, const keel_machine *machine)
 {
@@ -14,16 +13,6 @@ static keel_features features_of(const image_contents *contents, const keel_mach
         }
     }
     return features;
-}
-
-static void read_imports(const image_contents *contents, keel_import *imports)
-{
-    for (size_t i = 0; i < image_row_count(contents, IMAGE_IMPORTS); i++) {
-        image_import row;
-        IMAGE_READ_ROW(contents, IMAGE_IMPORTS, i, &row);
-        imports[i] =
-            (keel_import){image_string(contents, row.name), image_string(contents, row.signature)};
-    }
 }
 
 static void read_relocs(const image_contents *contents, const keel_machine *machine,
@@ -41,13 +30,17 @@ static void read_relocs(const image_contents *contents, const keel_machine *mach
     }
 }
 
-static void add_objects(keel_image_writer *writer, const keel_image *image,
-                        const keel_import *imports, const keel_reloc *relocs)
+static void show_objects(const keel_image *image, const keel_import *imports,
+                         const keel_reloc *relocs, keel_snapshot_visitor *visit, void *self)
 {
     const image_contents *contents = &image->contents;
     keel_features features = features_of(contents, image->space->machine);
+    static const uint8_t no_cells[1];
+    const uint8_t *cells = image->segments[SEGMENT_IO].bytes;
+    const keel_cells known = {imports, cells ? cells : no_cells,
+                              (uint32_t)image_row_count(contents, IMAGE_IMPORTS)};
     for (size_t i = 0; i < keel_image_object_count(image); i++) {
-        const keel_placement *placed = keel_image_object(image, i);
+        const keel_placement *placed = &image->placements[i];
         image_object row;
         IMAGE_READ_ROW(contents, IMAGE_OBJECTS, i, &row);
         keel_object object = {
@@ -64,27 +57,37 @@ static void add_objects(keel_image_writer *writer, const keel_image *image,
             .imports = imports + row.first_import,
             .sections = placed->sections,
         };
-        keel_image_add_object(writer, image_string(contents, row.name), &object, placed->address);
+        const keel_snapshot snapshot = {.name = image_string(contents, row.name),
+                                        .object = &object,
+                                        .address = placed->address,
+                                        .cells = known.words +
+                                                 row.first_import * contents->header.word_size,
+                                        .known = known};
+        visit(self, &snapshot);
         relocs += row.reloc_count;
     }
 }
 
-void keel_image_add_objects_of(keel_image_writer *writer, const keel_image *image)
+keel_status keel_image_each_snapshot(const keel_image *image, keel_snapshot_visitor *visit,
+                                     void *self, keel_error *error)
 {
-    if (!keel_writer_is_open(writer))
-        return;
+    keel_status status = keel_image_list_objects(image, error);
+    if (status != KEEL_OK)
+        return status;
     const image_contents *contents = &image->contents;
-    keel_import *imports = keel_allocate(
-        writer->allocator, image_row_count(contents, IMAGE_IMPORTS) * sizeof *imports);
+    const size_t import_count = image_row_count(contents, IMAGE_IMPORTS);
+    keel_import *imports = keel_allocate(image->allocator, import_count * sizeof *imports);
     keel_reloc *relocs =
-        keel_allocate(writer->allocator, image_row_count(contents, IMAGE_RELOCS) * sizeof *relocs);
+        keel_allocate(image->allocator, image_row_count(contents, IMAGE_RELOCS) * sizeof *relocs);
     if (imports && relocs) {
-        read_imports(contents, imports);
+        for (size_t i = 0; i < import_count; i++)
+            imports[i] = image_import_at(contents, i);
         read_relocs(contents, image->space->machine, relocs);
-        add_objects(writer, image, imports, relocs);
+        show_objects(image, imports, relocs, visit, self);
     } else {
-        keel_writer_out_of_memory(writer);
+        status = image_out_of_memory(error);
     }
-    keel_release(writer->allocator, imports);
-    keel_release(writer->allocator, relocs);
+    keel_release(image->allocator, imports);
+    keel_release(image->allocator, relocs);
+    return status;
 }
