@@ -1,0 +1,1 @@
+keel_test(test-collect keel_targets keel_ctx)
