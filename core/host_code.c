@@ -15,6 +15,7 @@ struct mapping {
     keel_views views;
     keel_views for_child; /* during a fork, the copy that the child takes; size 0 if it failed */
     bool revoked;         /* this process is a child that got no copy */
+    bool is_borrowed;     /* the executable view is at addresses of the caller's */
     mapping *next;
     mapping **link; /* the pointer to this record */
 };
@@ -172,7 +173,35 @@ void keel_host_code_unmap(keel_space *space, const keel_code_block *block)
     *m->link = m->next;
     if (m->next)
         m->next->link = m->link;
+    if (m->is_borrowed)
+        m->views.executable = NULL;
     keel_views_unmap(&m->views);
     pthread_mutex_unlock(&process.lock);
     keel_release(NULL, m);
+}
+
+keel_status keel_host_code_own(keel_space *space, keel_range pages, keel_range kept,
+                               keel_code_block *block, keel_error *error)
+{
+    keel_code_block copy = {0};
+    keel_status status = keel_host_code_map(space, (size_t)pages.size, &copy, error);
+    if (status != KEEL_OK)
+        return status;
+    if (kept.size > 0) {
+        const size_t offset = (size_t)(kept.start - pages.start);
+        memcpy(copy.writable + offset, (const void *)(uintptr_t)kept.start, (size_t)kept.size);
+        keel_host_code_flush(space, &copy, offset, (size_t)kept.size);
+    }
+    mapping *m = copy.owner;
+    pthread_mutex_lock(&process.lock);
+    status = keel_views_run_at(&m->views, (uint8_t *)(uintptr_t)pages.start, error);
+    m->is_borrowed = status == KEEL_OK;
+    pthread_mutex_unlock(&process.lock);
+    if (status != KEEL_OK) {
+        keel_host_code_unmap(space, &copy);
+        return status;
+    }
+    copy.address = pages.start;
+    *block = copy;
+    return KEEL_OK;
 }

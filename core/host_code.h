@@ -13,4 +13,7 @@ void keel_host_code_flush(keel_space *space, const keel_code_block *block, size_
                           size_t size);
 void keel_host_code_unmap(keel_space *space, const keel_code_block *block);
 
+keel_status keel_host_code_own(keel_space *space, keel_range pages, keel_range kept,
+                               keel_code_block *block, keel_error *error);
+
 #endif

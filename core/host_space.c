@@ -74,6 +74,7 @@ static keel_space host = {
     .map_code = keel_host_code_map,
     .flush_code = keel_host_code_flush,
     .unmap_code = keel_host_code_unmap,
+    .own_code = keel_host_code_own,
     .view = host_view,
     .bind = host_bind,
     .call = host_call,
@@ -107,6 +108,12 @@ __attribute__((weak)) keel_ffi_fillers keel_host_ffi_fillers(const keel_signatur
 {
     (void)signature;
     return (keel_ffi_fillers){0, 0};
+}
+
+__attribute__((weak)) bool keel_host_ffi_splits(const keel_struct_facts *facts)
+{
+    (void)facts;
+    return false;
 }
 
 __attribute__((weak)) bool keel_host_ffi_hides_float(keel_field field)

@@ -3,9 +3,12 @@
 
 #include "system_error.h"
 
+#include <keel/file.h>
 #include <keel/vm.h>
 
 #include <errno.h>
+#include <stdatomic.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -56,13 +59,21 @@ static int map_anonymous(keel_views *views)
     return 0;
 }
 
+static atomic_bool prefers_anonymous;
+
+void keel_vm_prefer_anonymous_code(void)
+{
+    prefers_anonymous = true;
+}
+
 keel_status keel_views_map(keel_views *views, size_t size, bool keep_file, keel_error *error)
 {
     static int (*const ways[])(keel_views *) = {map_from_file, map_anonymous};
+    const size_t first = prefers_anonymous && !keep_file;
     int number = 0;
     for (size_t i = 0; i < KEEL_COUNT(ways) && number != ENOMEM; i++) {
         keel_views attempt = {.size = size, .file = -1};
-        number = ways[i](&attempt);
+        number = ways[(first + i) % KEEL_COUNT(ways)](&attempt);
         if (number == 0) {
             if (!keep_file)
                 close_file(&attempt);
@@ -119,6 +130,21 @@ bool keel_views_replace(keel_views *views, const keel_views *from)
     return moved_writable && moved_executable;
 }
 
+keel_status keel_views_run_at(keel_views *views, uint8_t *address, keel_error *error)
+{
+    /* As in keel_views_refresh, an emulator is surer to notice a new mapping. */
+    const bool has_file = views->file >= 0;
+    if (!or_null(has_file ? mmap(address, views->size, EXECUTABLE, MAP_SHARED | MAP_FIXED,
+                                 views->file, 0)
+                          : mremap(views->executable, views->size, views->size,
+                                   MREMAP_MAYMOVE | MREMAP_FIXED, address)))
+        return keel_fail_errno(error, errno, "cannot map code at %p", (void *)address);
+    if (has_file)
+        munmap(views->executable, views->size);
+    views->executable = address;
+    return KEEL_OK;
+}
+
 static void revoke_view(uint8_t *start, size_t size)
 {
     if (!or_null(mmap(start, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0)))
@@ -130,4 +156,21 @@ void keel_views_revoke(keel_views *views)
     close_file(views);
     revoke_view(views->writable, views->size);
     revoke_view(views->executable, views->size);
+}
+
+static bool is_traced(void)
+{
+    size_t size = 0;
+    uint8_t *status = keel_file_read("/proc/self/status", NULL, &size, NULL);
+    const char *line = status ? strstr((const char *)status, "\nTracerPid:\t") : NULL;
+    const bool has_tracer = line && strchr(line, '\t')[1] != '0';
+    keel_release(NULL, status);
+    return has_tracer;
+}
+
+void keel_vm_admit_breakpoints(uintptr_t code, size_t size)
+{
+    const size_t lead = code % keel_vm_page_size();
+    if (is_traced())
+        mprotect((void *)(code - lead), lead + size, WRITABLE | EXECUTABLE);
 }

@@ -23,6 +23,9 @@ void keel_views_refresh(const keel_views *views, size_t offset, size_t size);
  * On failure `views` is left to be revoked. */
 bool keel_views_replace(keel_views *views, const keel_views *from);
 
+/* Moves the executable view over other pages, in one step. */
+keel_status keel_views_run_at(keel_views *views, uint8_t *address, keel_error *error);
+
 /* Keeps the addresses, but makes any use of them fault. */
 void keel_views_revoke(keel_views *views);
 

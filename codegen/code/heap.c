@@ -3,6 +3,7 @@
 
 #include "code/fork.h"
 #include "code/linkage.h"
+#include "code/rack.h"
 #include "code/sites.h"
 
 #include <inttypes.h>
@@ -45,6 +46,7 @@ void keel_heap_free(keel_heap *heap)
     if (heap->listener)
         keel_fault_unlisten(heap->listener, heap);
     keel_grace_drain(&heap->grace);
+    keel_heap_free_racks(heap);
     keel_pool_destroy(&heap->machine_code);
     keel_pool_destroy(&heap->interpreted_code);
     keel_pool_destroy(&heap->records);
@@ -53,14 +55,6 @@ void keel_heap_free(keel_heap *heap)
 }
 
 /* ---- With the lock held ---- */
-
-/* KEEL_TABLE_COUNT or more if the section is another module's. */
-static uint32_t table_of(const keel_section *section)
-{
-    /* Tags differ in their top byte, so rotating the difference makes any other one large. */
-    uint32_t difference = section->tag - KEEL_TABLE_TAG(0);
-    return difference >> 24 | difference << 8;
-}
 
 static void dispose_of_record(keel_retired *retired)
 {
@@ -106,41 +100,23 @@ KEEL_INLINE void discard(keel_code *code)
     keel_grace_retire(&code->heap->grace, &code->retired);
 }
 
-static uint64_t table_bytes(const keel_object *object)
+KEEL_INLINE uint64_t table_bytes(const keel_object *object, bool *has_others)
 {
     uint64_t total = 0;
-    for (uint32_t i = 0; i < object->section_count; i++)
-        total += object->sections[i].size;
-    return total;
-}
-
-/* Points the record at its tables: at copies from `room` on, if that is not NULL. */
-KEEL_INLINE void attach_tables(keel_code *code, const keel_section *sections, uint32_t count,
-                               uint8_t *room)
-{
-    for (const keel_section *section = sections; count > 0; section++, count--) {
-        uint32_t table = table_of(section);
-        if (table >= KEEL_TABLE_COUNT || section->size == 0)
-            continue;
-        code->table_sizes[table] = section->size;
-        code->tables[table] = room ? room : section->bytes;
-        if (room) {
-            memcpy(room, section->bytes, section->size);
-            room += section->size;
-        }
+    for (uint32_t i = 0; i < object->section_count; i++) {
+        if (KEEL_LIKELY(keel_table_of(&object->sections[i]) < KEEL_TABLE_COUNT))
+            total += object->sections[i].size;
+        else
+            *has_others = true;
     }
+    return total;
 }
 
 /* Lets the rest of the heap find a record that is complete. */
 KEEL_INLINE keel_code *publish(keel_code *code)
 {
-    if (KEEL_UNLIKELY(code->linkage || code->table_sizes[KEEL_TABLE_SITE_USES])) {
-        code->link = &code->heap->linked;
-        code->next_linked = *code->link;
-        if (code->next_linked)
-            code->next_linked->link = &code->next_linked;
-        *code->link = code;
-    }
+    if (KEEL_UNLIKELY(code->linkage || code->table_sizes[KEEL_TABLE_SITE_USES]))
+        keel_list_as_linked(code);
     keel_run_set_owner(&code->body, code);
     return code;
 }
@@ -160,6 +136,8 @@ KEEL_INLINE keel_status write_body(keel_code *code, keel_space *space, const kee
         end = cells + (size_t)object->import_count * space->machine->word_size;
         status = keel_space_link(space, object->imports, object->import_count, bindings,
                                  binding_count, block->writable + cells, error);
+        if (status == KEEL_OK)
+            keel_object_use_slots(object, block->writable + offset, block->writable + cells);
     }
     if (status == KEEL_OK && KEEL_UNLIKELY(code->table_sizes[KEEL_TABLE_SITE_USES]))
         status = keel_start_sites(code, block->writable + offset, error);
@@ -178,10 +156,11 @@ KEEL_INLINE keel_code *place_in(keel_heap *heap, keel_run body, keel_addr addres
                                 const keel_object *object, const keel_binding *bindings,
                                 size_t binding_count, keel_error *error)
 {
-    const bool has_linkage = object->reloc_count || object->import_count;
+    bool has_linkage = object->reloc_count || object->import_count;
+    const uint64_t tables = table_bytes(object, &has_linkage);
     const uint64_t linkage_bytes =
         has_linkage ? sizeof(keel_linkage) + keel_linkage_size(object) : 0;
-    keel_code *code = new_record(heap, body, linkage_bytes + table_bytes(object), error);
+    keel_code *code = new_record(heap, body, linkage_bytes + tables, error);
     if (!code)
         return NULL;
     keel_space *space = space_for(heap, object);
@@ -190,14 +169,15 @@ KEEL_INLINE keel_code *place_in(keel_heap *heap, keel_run body, keel_addr addres
     code->size = object->size;
     code->alignment = object->alignment ? object->alignment : 1;
     code->features = object->features;
+    code->serial = ++heap->placings;
     code->interpreted = object->interpreted;
     if (has_linkage) {
         keel_linkage *linkage = (keel_linkage *)(code + 1);
         *linkage = keel_linkage_copy(object, linkage + 1);
         code->linkage = linkage;
     }
-    attach_tables(code, object->sections, object->section_count,
-                  (uint8_t *)(code + 1) + linkage_bytes);
+    keel_attach_tables(code, object->sections, object->section_count,
+                       (uint8_t *)(code + 1) + linkage_bytes);
     if (write_body(code, space, object, bindings, binding_count, error) == KEEL_OK &&
         keel_code_arrives(code, error) == KEEL_OK)
         return publish(code);
@@ -248,7 +228,7 @@ static keel_code *adopt(keel_heap *heap, const keel_placement *placement, keel_e
     code->size = placement->size;
     code->alignment = 0;
     code->interpreted = placement->interpreted;
-    attach_tables(code, placement->sections, placement->section_count, NULL);
+    keel_attach_tables(code, placement->sections, placement->section_count, NULL);
     if (keel_check_tables(code, error) == KEEL_OK && keel_code_arrives(code, error) == KEEL_OK)
         return publish(code);
     discard(code);
@@ -334,7 +314,11 @@ void keel_code_free(keel_code *code)
         if (code->next_linked)
             code->next_linked->link = code->link;
     }
-    keel_run_set_owner(&code->body, NULL);
-    discard(code);
+    if (KEEL_UNLIKELY(code->body.chunk->rack)) {
+        keel_rack_forget(code);
+    } else {
+        keel_run_set_owner(&code->body, NULL);
+        discard(code);
+    }
     keel_heap_unlock(heap, is_locked);
 }

@@ -32,6 +32,8 @@ struct keel_heap {
     keel_pool records; /* each keel_code, followed by its side tables */
     keel_code *spare;  /* a record that was freed, kept at hand for the next small object */
     keel_code *linked; /* the code that has a linkage or sites */
+    struct keel_rack *racks;
+    uint64_t placings;
     keel_watcher *watcher;
     keel_trap_handler *trap_handler;
     void *trap_user;
@@ -58,6 +60,8 @@ typedef struct keel_linkage {
     const keel_import *imports;
     uint32_t reloc_count;
     uint32_t import_count;
+    const keel_section *others; /* the sections that are not the heap's tables, such as kept IR */
+    uint32_t other_count;
 } keel_linkage;
 
 struct keel_code {
@@ -72,7 +76,8 @@ struct keel_code {
     uint32_t size;
     uint32_t alignment; /* 0 if it was adopted, and so its features and linkage are not known */
     keel_features features;
-    const keel_linkage *linkage; /* NULL for no relocations and no imports */
+    const keel_linkage *linkage; /* NULL if it would be empty */
+    uint64_t serial;             /* orders the snapshots; 0 for code that is not to be saved */
     keel_code *next_linked;
     keel_code **link; /* NULL unless it is among the heap's `linked` */
     void *watched;    /* the watcher's; NULL in a new record */
@@ -107,6 +112,40 @@ KEEL_INLINE void keel_code_leaves(keel_code *code)
 KEEL_INLINE keel_section keel_code_table(const keel_code *code, keel_table table)
 {
     return (keel_section){KEEL_TABLE_TAG(table), code->table_sizes[table], code->tables[table]};
+}
+
+/* KEEL_TABLE_COUNT or more if the section is another module's. */
+KEEL_INLINE uint32_t keel_table_of(const keel_section *section)
+{
+    /* Tags differ in their top byte, so rotating the difference makes any other one large. */
+    uint32_t difference = section->tag - KEEL_TABLE_TAG(0);
+    return difference >> 24 | difference << 8;
+}
+
+/* Points the record at its tables: at copies from `room` on, if that is not NULL. */
+KEEL_INLINE void keel_attach_tables(keel_code *code, const keel_section *sections, uint32_t count,
+                                    uint8_t *room)
+{
+    for (const keel_section *section = sections; count > 0; section++, count--) {
+        uint32_t table = keel_table_of(section);
+        if (table >= KEEL_TABLE_COUNT || section->size == 0)
+            continue;
+        code->table_sizes[table] = section->size;
+        code->tables[table] = room ? room : section->bytes;
+        if (room) {
+            memcpy(room, section->bytes, section->size);
+            room += section->size;
+        }
+    }
+}
+
+KEEL_INLINE void keel_list_as_linked(keel_code *code)
+{
+    code->link = &code->heap->linked;
+    code->next_linked = *code->link;
+    if (code->next_linked)
+        code->next_linked->link = &code->next_linked;
+    *code->link = code;
 }
 
 /* In bytes. STRINGS counts as rows of one byte. */

@@ -35,6 +35,11 @@ keel_status keel_check_place(const keel_code_block *block, keel_addr address, ke
     return KEEL_OK;
 }
 
+static bool is_other(const keel_object *object, uint32_t section)
+{
+    return keel_table_of(&object->sections[section]) >= KEEL_TABLE_COUNT;
+}
+
 uint64_t keel_linkage_size(const keel_object *object)
 {
     uint64_t size = (uint64_t)object->reloc_count * sizeof(keel_reloc);
@@ -42,6 +47,8 @@ uint64_t keel_linkage_size(const keel_object *object)
         const keel_import *import = &object->imports[i];
         size += sizeof *import + strlen(import->name) + strlen(import->signature) + 2;
     }
+    for (uint32_t i = 0; i < object->section_count; i++)
+        size += is_other(object, i) ? sizeof(keel_section) + object->sections[i].size : 0;
     return size;
 }
 
@@ -54,7 +61,13 @@ static const char *copy_text(char **room, const char *text)
 
 keel_linkage keel_linkage_copy(const keel_object *object, void *room)
 {
-    keel_import *imports = room;
+    keel_section *others = room;
+    uint32_t other_count = 0;
+    for (uint32_t i = 0; i < object->section_count; i++) {
+        if (is_other(object, i))
+            others[other_count++] = object->sections[i];
+    }
+    keel_import *imports = (keel_import *)(others + other_count);
     keel_reloc *relocs = (keel_reloc *)(imports + object->import_count);
     char *texts = (char *)(relocs + object->reloc_count);
     if (object->reloc_count > 0)
@@ -64,7 +77,12 @@ keel_linkage keel_linkage_copy(const keel_object *object, void *room)
         imports[i].name = copy_text(&texts, imports[i].name);
         imports[i].signature = copy_text(&texts, imports[i].signature);
     }
-    return (keel_linkage){relocs, imports, object->reloc_count, object->import_count};
+    for (uint32_t i = 0; i < other_count; texts += others[i++].size) {
+        if (others[i].size > 0)
+            others[i].bytes = memcpy(texts, others[i].bytes, others[i].size);
+    }
+    return (keel_linkage){relocs, imports,    object->reloc_count, object->import_count,
+                          others, other_count};
 }
 
 keel_object keel_code_outline(const keel_code *code)

@@ -22,7 +22,7 @@ KEEL_INLINE keel_footprint keel_footprint_on(const keel_object *object, const ke
 keel_status keel_check_place(const keel_code_block *block, keel_addr address, keel_footprint needs,
                              keel_error *error);
 
-/* Copies the object's relocations and imports, names and all, to `room`. That is aligned for a
+/* Copies the object's relocations, imports and other sections to `room`. That is aligned for a
  * pointer, and has as many bytes as keel_linkage_size says. */
 uint64_t keel_linkage_size(const keel_object *object);
 keel_linkage keel_linkage_copy(const keel_object *object, void *room);

@@ -1,6 +1,8 @@
 /* Finding placed functions by symbol, by name and by pc. */
 #include "code/heap.h"
 
+#include <keel/saving.h>
+
 /* The last row whose first column is at most `offset`, in a table sorted by that; or NULL. */
 KEEL_INLINE const uint8_t *row_up_to(const keel_code *code, keel_table table, uint64_t offset)
 {
@@ -53,6 +55,21 @@ KEEL_INLINE bool find(keel_heap *heap, keel_addr pc, keel_function *function,
 bool keel_function_at(const keel_heap *heap, keel_addr pc, keel_function *function)
 {
     return find(heap->self, pc, function, NULL);
+}
+
+static keel_code *code_in_pool(keel_pool *pool, keel_addr address)
+{
+    keel_code *code = keel_pool_owner_near(pool, address);
+    return code && address - code->address < code->size ? code : NULL;
+}
+
+keel_code *keel_heap_code_at(keel_heap *heap, keel_addr address)
+{
+    size_t ticket = keel_grace_enter(&heap->grace);
+    keel_code *code = code_in_pool(&heap->machine_code, address);
+    code = code ? code : code_in_pool(&heap->interpreted_code, address);
+    keel_grace_leave(&heap->grace, ticket);
+    return code;
 }
 
 bool keel_heap_lookup(const keel_heap *heap, keel_addr pc, keel_function_info *info)

@@ -251,6 +251,8 @@ static keel_status stage(moving *m)
         const size_t size = (size_t)keel_code_footprint(code).size;
         const size_t cells = (size_t)(code->cells - code->address);
         memcpy(to + cells, keel_code_readable(code, NULL) + cells, size - cells);
+        const keel_object outline = keel_code_outline(code);
+        keel_object_use_slots(&outline, to, to + cells);
         to += size;
     }
     return KEEL_OK;

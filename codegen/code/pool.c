@@ -1,6 +1,8 @@
 /* The chunks of a pool: when one is added or released, and the search for a run in them. */
 #include "code/pool.h"
 
+#include "code/rack.h"
+
 #include <inttypes.h>
 
 enum {
@@ -311,6 +313,9 @@ keel_code *keel_pool_owner_near(keel_pool *pool, keel_addr address)
     keel_chunk *chunk = chunk_of(keel_index_find(&pool->chunks, address));
     if (!chunk)
         return NULL;
+    keel_rack *rack = atomic_load_explicit(&chunk->rack, memory_order_acquire);
+    if (KEEL_UNLIKELY(rack))
+        return keel_rack_owner_near(rack, address);
     size_t at = chunk->solitary ? 0 : (size_t)(address - chunk->region.start) / KEEL_GRANULE;
     for (;; at--) {
         keel_code *owner = atomic_load_explicit(&chunk->owners[at], memory_order_acquire);

@@ -30,6 +30,7 @@ typedef struct keel_chunk {
     bool solitary;         /* it is a single granule, however large */
     bool is_borrowed;      /* its region is a part of `block`, which someone else owns */
     struct keel_chunk *next_shared;
+    _Atomic(struct keel_rack *) rack; /* which knows its owners instead, if it is a shelf's code */
     uint32_t granules;
     uint32_t used;
     uint32_t refused; /* a search found no run this long... */

@@ -2,6 +2,7 @@
 #include "code/sites.h"
 
 #include "code/frames.h"
+#include "code/rack.h"
 
 #include <inttypes.h>
 
@@ -16,6 +17,8 @@ const uint8_t *keel_code_readable(const keel_code *code, keel_error *error)
 
 uint8_t *keel_code_writable(keel_code *code, keel_error *error)
 {
+    if (KEEL_UNLIKELY(code->body.chunk->rack) && keel_rack_open(code, error) != KEEL_OK)
+        return NULL;
     const keel_code_block *block = &code->body.chunk->block;
     if (KEEL_LIKELY(block->writable))
         return block->writable + (code->address - block->address);

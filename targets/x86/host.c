@@ -2,6 +2,8 @@
 #include "host.h"
 #include "machine.h"
 
+#include <keel/ffi_filler.h>
+
 #include <cpuid.h>
 #include <signal.h>
 #include <ucontext.h>
@@ -180,3 +182,15 @@ size_t keel_host_write_constant_function(uint8_t *to, uint8_t value)
     memcpy(to, code, sizeof code);
     return sizeof code;
 }
+
+#ifdef __x86_64__
+/* For a word of integers and then one of floats, libffi 3.4.4 copies both words to the first's
+ * place. After r9's comes xmm0's. */
+bool keel_host_ffi_splits(const keel_struct_facts *facts)
+{
+    uint32_t integer_words = 0;
+    for (uint32_t i = 0; i < facts->field_count; i++)
+        integer_words |= (uint32_t)!keel_has_bit(facts->floats, i) << facts->fields[i].offset / 8;
+    return facts->size > 8 && facts->size <= 16 && integer_words == 1;
+}
+#endif

@@ -26,9 +26,17 @@ static keel_sig sig(const char *text)
     return keel_sig_parse(vm.compiler, text);
 }
 
+static void reset(void)
+{
+    if (vm.assembler)
+        keel_asm_reset(vm.assembler);
+    else
+        keel_compiler_reset(vm.compiler);
+}
+
 keel_fn *begin_built(const char *name)
 {
-    keel_compiler_reset(vm.compiler);
+    reset();
     for (size_t i = 0; i < RUNTIME_BINDINGS; i++)
         imports[i] =
             keel_import_function(vm.compiler, routines[i].name, sig(routines[i].signature));
@@ -40,7 +48,7 @@ keel_fn *begin_built(const char *name)
 void begin_assembled(const char *name)
 {
     keel_asm *a = vm.assembler;
-    keel_asm_reset(a);
+    reset();
     for (size_t i = 0; i < RUNTIME_BINDINGS; i++)
         imports[i] = keel_asm_import(a, routines[i].name, routines[i].signature);
     exported = keel_asm_declare_as(a, name, UNARY);
@@ -130,6 +138,7 @@ static void assemble_routine(const struct routine *r, bool allocates)
 
 keel_code *make_runtime(void)
 {
+    reset();
     keel_c_function *const functions[] = {(keel_c_function *)new_cell, (keel_c_function *)bottom,
                                           (keel_c_function *)safepoint};
     keel_binding bindings[RUNTIME_BINDINGS];

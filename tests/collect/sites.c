@@ -1,5 +1,4 @@
 /* Code changes while it runs, and comes and goes without a trace. */
-#include "emulator.h"
 #include "vm.h"
 
 #include <malloc.h>
@@ -198,7 +197,11 @@ static keel_code *load_small(uint32_t number)
 
 TIER_TEST(sites, compiling_and_freeing_a_million_functions_leaves_memory_flat)
 {
-    const bool is_slow = is_emulated() || vm.how != KEEL_TIER_FAST;
+#ifdef IS_SLOW
+    const bool is_slow = true;
+#else
+    const bool is_slow = vm.how != KEEL_TIER_FAST;
+#endif
     const uint32_t count = is_slow ? 5000 : 1000000;
     keel_code *live[101] = {0};
     size_t allocated = 0, resident = 0;

@@ -64,6 +64,12 @@ struct keel_space {
     void (*flush_code)(keel_space *space, const keel_code_block *block, size_t offset, size_t size);
     void (*unmap_code)(keel_space *space, const keel_code_block *block);
 
+    /* Optional: as map_code, in place of pages that the caller has. The bytes of `kept`, which lie
+     * among them, stay as they are, and other threads may be running them. After unmap_code the
+     * pages are the caller's again, and still hold the code. */
+    keel_status (*own_code)(keel_space *space, keel_range pages, keel_range kept,
+                            keel_code_block *block, keel_error *error);
+
     /* The host's view of `size` mapped bytes. A simulator returns NULL outside its memory. */
     void *(*view)(keel_space *space, keel_addr address, uint64_t size);
 

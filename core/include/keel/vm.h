@@ -56,6 +56,14 @@ KEEL_API keel_status keel_vm_thread_stack(void **base, size_t *size, keel_error 
  * ahead. */
 KEEL_API void keel_vm_restart_fetches(void);
 
+/* From now on, code blocks are anonymous memory where they can be. Some profilers look up names for
+ * no other kind. */
+KEEL_API void keel_vm_prefer_anonymous_code(void);
+
+/* If a debugger is tracing the process, lets it write breakpoints in these bytes of a code block,
+ * by making their pages writable too. Linux lets it write to any code that is not shared. */
+KEEL_API void keel_vm_admit_breakpoints(uintptr_t code, size_t size);
+
 KEEL_END_DECLS
 
 #endif
