@@ -1,0 +1,349 @@
+/* Finds when each value is next used, which values would share a register, and which cannot share a
+ * slot. Each block is scanned backwards, and those in loops twice, so that scores go round. */
+#include "opt/back_end.h"
+#include "opt/live.h"
+
+enum {
+    HALF_LIFE = 128,   /* in nodes: a use that is this far off scores half */
+    LOG_EXIT_LOSS = 5, /* of the score of a use that is after the loop */
+    LOG_CALL_LOSS = 5, /* and after a call that keeps no register for it */
+    LOG_SUM_SCALE = 8, /* scores are summed with this many more bits */
+};
+
+#define NO_VARIABLE UINT32_MAX
+
+typedef struct scanner {
+    keel_opt *o;
+    opt_value *values;
+    uint32_t *members; /* by web: how many are live */
+    opt_id *leaving;   /* what is live at the block's end */
+    opt_id *refs;      /* those that have been live in the block */
+    uint32_t ref_count;
+    uint32_t counts[OPT_LITERAL + 1];
+    uint32_t first_call; /* so far; or OPT_DEAD */
+    opt_strain *strain;
+    const opt_block *block;
+    bool is_last_scan;
+} scanner;
+
+static void describe_values(keel_opt *o)
+{
+    opt_value *values = o->back->values = OPT_TAKE(o, opt_value, o->nodes.count);
+    for (opt_id id = 0; id < o->nodes.count; id++) {
+        const opt_term *is = opt_is(o, id);
+        opt_value *value = &values[id];
+        value->key = OPT_DEAD;
+        value->web = id;
+        value->group = is->op >= OPT_FIRST_LITERAL ? OPT_LITERAL : o->target->class_of[is->result];
+        value->hint = KEEL_NO_REG;
+        value->is_constant =
+            is->op == OPT_CONSTANT || (is->op == KEEL_OP_COPY && opt_is_constant(o, is->in[0]));
+    }
+}
+
+KEEL_INLINE void mention(keel_opt *o, opt_id id, uint32_t block)
+{
+    const uint32_t made = opt_at(o, id)->block;
+    if (made == block || opt_is_literal(o, id) || opt_last_mention(o, id)->block == block)
+        return;
+    if (!o->first_mentions[id])
+        opt_mention_in(o, id, made, true);
+    opt_mention_in(o, id, block, false);
+}
+
+static void find_live_values(keel_opt *o)
+{
+    keel_opt_start_mentions(o, o->nodes.count);
+    for (uint32_t b = 1; b < o->blocks.count; b++)
+        OPT_EACH_NODE(o, id, opt_block_at(o, b))
+        {
+            const opt_operands operands = opt_operands_of(o, opt_is(o, id));
+            for (uint32_t i = 0; i < operands.count; i++)
+                mention(o, operands.ids[i], b);
+            if (opt_is(o, id)->op == OPT_PHI)
+                OPT_EACH_IN(o, edge, opt_block_at(o, b))
+            mention(o, *opt_phi_operand(o, id, edge), edge->from);
+        }
+    const uint32_t count = keel_opt_find_live(o, o->nodes.count);
+    o->back->live_keys = OPT_TAKE(o, uint32_t, count);
+    o->back->live_scores = OPT_TAKE(o, uint32_t, count);
+}
+
+/* ---- Webs ---- */
+
+static opt_id web_of(opt_value *values, opt_id id)
+{
+    while (values[id].web != id)
+        id = values[id].web = values[values[id].web].web;
+    return id;
+}
+
+/* Values that were one variable seldom overlap, unless the operand outlives the edge. */
+static void join_operands(keel_opt *o, opt_id phi, uint32_t b)
+{
+    opt_value *values = o->back->values;
+    OPT_EACH_IN(o, edge, opt_block_at(o, b))
+    {
+        const opt_id operand = *opt_phi_operand(o, phi, edge);
+        keel_name *variable = &opt_at(o, operand)->variable;
+        if (values[operand].group == OPT_LITERAL || values[operand].stamp == b)
+            continue;
+        if (*variable && *variable != opt_at(o, phi)->variable) {
+            values[operand].like = phi;
+            continue;
+        }
+        *variable = opt_at(o, phi)->variable;
+        const opt_id web = web_of(values, phi);
+        values[web_of(values, operand)].web = web;
+    }
+}
+
+static void find_webs(keel_opt *o)
+{
+    opt_value *values = o->back->values;
+    const opt_id start = opt_block_at(o, 0)->head;
+    /* A parameter on the stack has its own slot there. */
+    OPT_EACH_RESULT(o, param, start)
+    if (opt_arrival(o, opt_is(o, start), param).reg == KEEL_NO_REG)
+        opt_at(o, param)->variable = NO_VARIABLE;
+    for (uint32_t b = 1; b < o->blocks.count; b++) {
+        const opt_block *block = opt_block_at(o, b);
+        if (opt_is(o, block->head)->op != OPT_PHI)
+            continue;
+        OPT_EACH(i, block->live)
+        values[o->live[i]].stamp = b;
+        OPT_EACH_PHI(o, phi, block)
+        join_operands(o, phi, b);
+    }
+    for (opt_id id = 0; id < o->nodes.count; id++)
+        values[id].owner = values[id].web = web_of(values, id);
+}
+
+/* ---- Scanning a block ---- */
+
+/* While it is live, a value's `note` is the time of the call that comes after its last use. */
+KEEL_INLINE void revive(scanner *s, opt_id id)
+{
+    opt_value *value = &s->values[id];
+    s->counts[value->group]++;
+    s->members[value->owner]++;
+    value->note = s->first_call;
+    s->refs[s->ref_count] = id;
+    s->ref_count += opt_is(s->o, id)->result == KEEL_REF;
+}
+
+KEEL_INLINE void retire(scanner *s, opt_value *value)
+{
+    s->counts[value->group]--;
+    s->members[value->owner]--;
+    value->crosses_call |= value->note != s->first_call && !s->block->is_cold;
+    value->key = OPT_DEAD;
+}
+
+KEEL_INLINE void define(scanner *s, opt_id id)
+{
+    opt_value *value = &s->values[id];
+    value->first_key = value->key;
+    if (value->key != OPT_DEAD)
+        retire(s, value);
+    if (s->members[value->owner])
+        value->owner = 0;
+}
+
+KEEL_INLINE void note_pressure(scanner *s, uint32_t group)
+{
+    if (s->counts[group] > s->strain->pressure[group])
+        s->strain->pressure[group] = s->counts[group];
+}
+
+KEEL_INLINE opt_id *add_score(scanner *s, opt_id *end, opt_id id, uint64_t score)
+{
+    opt_value *value = &s->values[id];
+    if (value->group == OPT_LITERAL)
+        return end;
+    if (value->key == OPT_DEAD) {
+        value->key = 0;
+        *end++ = id;
+    }
+    value->key += (uint32_t)(score >> (OPT_LOG_CERTAIN - LOG_SUM_SCALE));
+    value->key = value->key < OPT_FAR ? value->key : OPT_FAR;
+    return end;
+}
+
+static void start_at_end(scanner *s)
+{
+    keel_opt *o = s->o;
+    opt_id *end = s->leaving;
+    OPT_EACH_OUT(o, edge, s->block)
+    {
+        const opt_block *to = opt_block_at(o, edge->to);
+        const uint64_t chance = edge->chance >> (opt_leaves_loop(o, edge) ? LOG_EXIT_LOSS : 0);
+        OPT_EACH(i, to->live)
+        end = add_score(s, end, o->live[i], o->back->live_scores[i] * chance);
+        OPT_EACH_PHI(o, phi, to)
+        end = add_score(s, end, *opt_phi_operand(o, phi, edge), s->values[phi].score * chance);
+    }
+    for (const opt_id *id = s->leaving; id != end; id++) {
+        const uint32_t score = s->values[*id].key >> LOG_SUM_SCALE;
+        s->values[*id].key = OPT_FAR + (score < OPT_CERTAIN ? OPT_CERTAIN - score : 0);
+        revive(s, *id);
+    }
+    for (uint32_t group = 0; group < KEEL_MAX_CLASSES; group++)
+        note_pressure(s, group);
+}
+
+static void list_refs(scanner *s, opt_term *call)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < s->ref_count; i++)
+        if (s->values[s->refs[i]].key != OPT_DEAD)
+            s->refs[count++] = s->refs[i];
+    opt_spend(s->o, count);
+    call->in[2] = opt_new_list(s->o, count);
+    call->in[3] = s->ref_count = count;
+    memcpy(s->o->lists.items + call->in[2], s->refs, count * sizeof *s->refs);
+}
+
+static void scan_list(scanner *s, opt_id id, uint32_t time)
+{
+    keel_opt *o = s->o;
+    opt_term *is = opt_is(o, id);
+    const keel_operand_list list = opt_list_of(o, is);
+    for (uint32_t i = 0; i < is->in[1]; i++) {
+        opt_value *value = &s->values[o->lists.items[is->in[0] + i]];
+        if (!s->block->is_cold || value->hint == KEEL_NO_REG)
+            value->hint = opt_reg_for(o, is, list, i);
+    }
+    if (is->op != KEEL_INSN_CALL)
+        return;
+    s->first_call = time;
+    s->strain->clobbered |= ~keel_opt_kept_by(o, id);
+    if (s->is_last_scan)
+        list_refs(s, is);
+}
+
+/* Most machines can, and some must, leave a result where the first operand was. */
+KEEL_INLINE void pass_on_liking(scanner *s, opt_id id, const opt_term *is)
+{
+    const opt_value *result = &s->values[id];
+    const uint32_t i = is->form != OPT_PLAIN || is->op == KEEL_INSN_SELECT ? 2 : 0;
+    opt_value *operand = &s->values[is->in[i]];
+    if (is->op >= KEEL_OP_LOAD && !i)
+        return;
+    if (result->keys[i] == OPT_DEAD && operand->group == result->group)
+        operand->like = result->like ? result->like : id;
+}
+
+KEEL_INLINE void scan_node(scanner *s, opt_id id, uint32_t time)
+{
+    keel_opt *o = s->o;
+    opt_term *is = opt_is(o, id);
+    if (is->result != KEEL_VOID)
+        define(s, id);
+    else if (opt_has_list(is->op))
+        scan_list(s, id, time);
+    const opt_operands operands = opt_operands_of(o, is);
+    uint32_t *keys = opt_keys_of(o, id);
+    for (uint32_t i = 0; i < operands.count; i++)
+        keys[i] = s->values[operands.ids[i]].key;
+    for (uint32_t i = 0; i < operands.count; i++) {
+        opt_value *value = &s->values[operands.ids[i]];
+        if (value->group == OPT_LITERAL)
+            continue;
+        if (value->key == OPT_DEAD) {
+            revive(s, operands.ids[i]);
+            note_pressure(s, value->group);
+        }
+        value->key = time;
+    }
+    if (is->result != KEEL_VOID && is->count)
+        pass_on_liking(s, id, is);
+}
+
+static uint32_t score_of(const scanner *s, opt_id id, uint32_t key, uint32_t start)
+{
+    const uint32_t distance = (key < OPT_FAR ? key : OPT_FAR) - start;
+    const uint32_t there = key < OPT_FAR ? OPT_CERTAIN : OPT_CERTAIN - (key - OPT_FAR);
+    const uint32_t score = there * HALF_LIFE / (HALF_LIFE + distance);
+    if (key <= s->first_call)
+        return score;
+    const bool has_shelter = s->o->back->groups[s->values[id].group] & ~s->strain->clobbered &&
+                             opt_is(s->o, id)->result != KEEL_REF;
+    return has_shelter ? score : score >> LOG_CALL_LOSS;
+}
+
+static void scan_block(scanner *s, uint32_t b)
+{
+    keel_opt *o = s->o;
+    opt_stage *stage = opt_stage_of(o, b);
+    s->block = opt_block_at(o, b);
+    s->strain = &stage->strain;
+    s->first_call = OPT_DEAD;
+    s->ref_count = 0;
+    start_at_end(s);
+    uint32_t time = OPT_FAR;
+    for (opt_id id = s->block->tail; id; id = opt_at(o, id)->previous)
+        scan_node(s, id, opt_is(o, id)->op == OPT_PHI ? time : --time);
+    stage->start = time;
+    OPT_EACH_PHI(o, phi, s->block)
+    s->values[phi].score = score_of(s, phi, s->values[phi].first_key, time);
+    OPT_EACH(i, s->block->live)
+    {
+        opt_value *value = &s->values[o->live[i]];
+        o->back->live_keys[i] = value->key;
+        o->back->live_scores[i] = score_of(s, o->live[i], value->key, time);
+        retire(s, value);
+    }
+}
+
+/* A web's slot is owned by the first member that can share it. `owners` is zeroed. */
+static void choose_owners(const keel_opt *o, opt_id *owners)
+{
+    for (opt_id id = 0; id < o->nodes.count; id++) {
+        opt_value *value = opt_value_of(o, id);
+        if (value->owner && !owners[value->web])
+            owners[value->web] = id;
+        value->owner = value->owner ? owners[value->web] : id;
+    }
+}
+
+static void add_strain(opt_strain *sum, const opt_strain *part)
+{
+    for (uint32_t group = 0; group < KEEL_MAX_CLASSES; group++)
+        if (part->pressure[group] > sum->pressure[group])
+            sum->pressure[group] = part->pressure[group];
+    sum->clobbered |= part->clobbered;
+}
+
+static void sum_strains(keel_opt *o)
+{
+    opt_strain *strains = o->back->loop_strains = OPT_TAKE(o, opt_strain, o->loops.count);
+    for (uint32_t b = 0; b < o->blocks.count; b++)
+        if (!opt_block_at(o, b)->is_cold)
+            add_strain(&strains[opt_block_at(o, b)->loop], &opt_stage_of(o, b)->strain);
+    for (uint32_t i = o->loops.count; --i;)
+        add_strain(&strains[o->loops.items[i].outer], &strains[i]);
+}
+
+void keel_opt_find_lifetimes(keel_opt *o)
+{
+    describe_values(o);
+    find_live_values(o);
+    find_webs(o);
+    o->back->stages = OPT_TAKE(o, opt_stage, o->blocks.count + o->edges.count);
+    o->back->list_keys = OPT_TAKE(o, uint32_t, o->lists.count);
+    scanner s = {.o = o,
+                 .values = o->back->values,
+                 .members = OPT_TAKE(o, uint32_t, o->nodes.count),
+                 .leaving = OPT_TAKE(o, opt_id, o->nodes.count),
+                 .refs = OPT_TAKE(o, opt_id, o->nodes.count)};
+    for (uint32_t b = o->blocks.count; b--;)
+        if (opt_block_at(o, b)->is_reached && opt_block_at(o, b)->loop)
+            scan_block(&s, b);
+    s.is_last_scan = true;
+    for (uint32_t b = o->blocks.count; b--;)
+        if (opt_block_at(o, b)->is_reached)
+            scan_block(&s, b);
+    choose_owners(o, s.members);
+    sum_strains(o);
+}
