@@ -234,6 +234,54 @@ void verify(void)
     keel_asm_free(as);
 }
 
+/* ---- Overflow, atomics and fences ---- */
+
+static keel_label label_at_fence(const char *text)
+{
+    const keel_label label = bound_label();
+    port->fence(buffer, KEEL_BARRIER_FULL);
+    expect("1: %s", text);
+    return label;
+}
+
+void verify_overflows(const overflow_case *cases, size_t count, const char *fence)
+{
+    for (size_t i = 0; i < count * DRAWS; i++) {
+        const overflow_case *c = &cases[i % count];
+        cr_assert(keel_has_bit(port->overflow_types[keel_cond_op(c->cond)], c->type));
+        draw(c->type, c->type);
+        const keel_test test = {c->cond, c->type, o.a, c->imm == WITH_B ? o.b : KEEL_NO_REG,
+                                c->imm};
+        port->branch(buffer, test, label_at_fence(fence));
+        expect("%s", c->text);
+    }
+    label_at_fence(fence);
+    verify();
+}
+
+void verify_atomics(const atomic_case *cases, size_t count, const char *const *fences,
+                    const char *jump)
+{
+    uint32_t covered = 0;
+    for (size_t i = 0; i < count * DRAWS; i++) {
+        const atomic_case *c = &cases[i % count];
+        do
+            draw(KEEL_PTR, c->type);
+        while (o.d == o.a || o.d == o.c || o.d == o.e);
+        const keel_label start = label_at_fence(fences[KEEL_BARRIER_FULL]);
+        port->atomic(buffer, c->rmw, c->type, (keel_atomic_regs){o.d, o.a, o.c, o.e});
+        port->jump(buffer, start);
+        expect("%s; %s", c->text, jump);
+        covered |= 1U << c->rmw;
+    }
+    cr_expect_eq(covered, port->atomics(buffer->features));
+    for (keel_barrier barrier = 0; barrier < KEEL_BARRIER_COUNT; barrier++) {
+        port->fence(buffer, barrier);
+        expect("%s", fences[barrier]);
+    }
+    verify();
+}
+
 /* ---- Frames ---- */
 
 void verify_frames(const frame_case *cases, size_t count, const char *ending)

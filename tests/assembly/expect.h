@@ -68,6 +68,33 @@ void pad(uint32_t bytes);
 /* The offset of the next instruction to be expected. */
 int32_t here(void);
 
+/* ---- Overflow, atomics and fences ---- */
+
+/* In these, "1b" is the label that a branch is given. */
+typedef struct overflow_case {
+    keel_type type;
+    keel_cond cond;
+    int64_t imm; /* or WITH_B */
+    const char *text;
+} overflow_case;
+
+#define WITH_B INT64_C(0x0b0b0b0b0b0b0b0b)
+
+/* The label is at a full fence, whose text is `fence`, so no delay slot has work. */
+void verify_overflows(const overflow_case *cases, size_t count, const char *fence);
+
+/* {d} = the word at {a}, which gets {c}, if it was {e}. */
+typedef struct atomic_case {
+    keel_rmw rmw;
+    keel_type type;
+    const char *text;
+} atomic_case;
+
+/* The cases are all that the port has. `jump` is the text of a jump to "1b" with nothing in its
+ * slot, and follows each. `fences` are by keel_barrier. */
+void verify_atomics(const atomic_case *cases, size_t count, const char *const *fences,
+                    const char *jump);
+
 /* ---- Frames, which keep the link register at their top ---- */
 
 /* The overflow label is the frame's first instruction. `frame` has the overflow_depth to expect. */

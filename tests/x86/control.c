@@ -188,7 +188,8 @@ Test(control, a_tail_call_undoes_the_frame_and_moves_its_arguments_up)
 {
     start(0);
     const keel_callee self = {.reg = KEEL_NO_REG};
-    const keel_callee import = {keel_asm_import(as, "next", "()"), KEEL_NO_REG, true};
+    const keel_callee import = {
+        .symbol = keel_asm_import(as, "next", "()"), .reg = KEEL_NO_REG, .imported = true};
     const keel_reg high = IS_I386 ? RDI : R12;
     const keel_regs saved = KEEL_BIT(RBX) | KEEL_BIT(high);
     port->tail_call(buffer, FRAME(.saved = saved, .local_bytes = WORD), 0, self);

@@ -215,7 +215,7 @@ Test(control, a_callee_is_reached_directly_or_through_its_cell_or_its_register)
         const keel_symbol puts = keel_asm_import(as, "puts", "(ptr) -> i32");
         for (uint32_t i = 0; i < DRAWS; i++)
             check_callees((keel_callee){.reg = KEEL_NO_REG},
-                          (keel_callee){puts, KEEL_NO_REG, true});
+                          (keel_callee){.symbol = puts, .reg = KEEL_NO_REG, .imported = true});
         verify();
     }
 }

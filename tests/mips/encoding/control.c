@@ -304,7 +304,9 @@ Test(control, a_jump_table_is_of_offsets_from_where_pc_is_read)
 Test(control, a_callee_is_reached_directly_or_with_its_address_in_t9)
 {
     const keel_callee self = {.reg = KEEL_NO_REG};
-    const keel_callee import = {keel_asm_import(as, "puts", "(ptr) -> i32"), KEEL_NO_REG, true};
+    const keel_callee import = {.symbol = keel_asm_import(as, "puts", "(ptr) -> i32"),
+                                .reg = KEEL_NO_REG,
+                                .imported = true};
     for (uint32_t i = 0; i < DRAWS; i++) {
         draw(KEEL_PTR, KEEL_PTR);
         port->symbol_address(buffer, o.a, i % 2 ? import : self);

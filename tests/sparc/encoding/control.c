@@ -311,7 +311,9 @@ static void expect_symbol(const char *reg, bool is_imported)
 Test(control, a_callee_is_reached_directly_or_through_its_cell_or_its_register)
 {
     const keel_callee self = {.reg = KEEL_NO_REG};
-    const keel_callee import = {keel_asm_import(as, "puts", "(ptr) -> i32"), KEEL_NO_REG, true};
+    const keel_callee import = {.symbol = keel_asm_import(as, "puts", "(ptr) -> i32"),
+                                .reg = KEEL_NO_REG,
+                                .imported = true};
     for (uint32_t i = 0; i < DRAWS; i++) {
         draw(KEEL_PTR, KEEL_PTR);
         for (uint32_t is_imported = 0; is_imported < 2; is_imported++) {

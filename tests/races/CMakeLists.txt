@@ -1,0 +1,1 @@
+keel_test(test-races keel_targets)
