@@ -151,8 +151,9 @@ static keel_status place_segments(keel_image *image, const keel_image_options *o
 static keel_status load_into(keel_image *image, const image_source *source,
                              const keel_image_options *options, keel_error *error)
 {
-    if (!image->space->native)
-        return keel_fail(error, KEEL_UNSUPPORTED, "an image loads only into a native space");
+    if (!image->space->native && !image->space->guest)
+        return keel_fail(error, KEEL_UNSUPPORTED,
+                         "an image loads only into a process or a simulator");
     keel_status status = keel_image_open(image, source, error);
     if (status == KEEL_OK)
         status = keel_image_check(&image->contents, image->space,

@@ -1,4 +1,4 @@
-/* Getting the bytes of an image from its file into a native space. */
+/* Getting the bytes of an image from its file into a space. */
 #include "bulk.h"
 #include "loaded.h"
 
@@ -69,6 +69,14 @@ static void fill_piece(const filling *f, size_t offset, size_t size, bool copyin
         keel_image_move_pointers(&f->moves, f->pointers, f->segment->bytes, offset, size);
 }
 
+static keel_status renew(const filling *f, keel_range window, keel_error *error)
+{
+    keel_space *space = f->image->space;
+    return space->native
+               ? keel_vm_renew(image_pointer(window.start), (size_t)window.size, f->room, error)
+               : space->protect(space, window.start, window.size, KEEL_ACCESS_WRITE, error);
+}
+
 /* Copying a whole window to fresh memory is four times quicker than a copy-on-write fault for each
  * page. Where pointers are few, the faults are few too, and leave the other pages shared. */
 static keel_status fill_window(const filling *f, keel_range window, keel_error *error)
@@ -77,9 +85,7 @@ static keel_status fill_window(const filling *f, keel_range window, keel_error *
     size_t offset = window.start > address ? (size_t)(window.start - address) : 0;
     size_t end = (size_t)least(window.start + window.size - address, f->section->size);
     bool copying = !image_can_map(f->image) || is_dense(f, offset, end - offset);
-    keel_status status =
-        copying ? keel_vm_renew(image_pointer(window.start), (size_t)window.size, f->room, error)
-                : KEEL_OK;
+    keel_status status = copying ? renew(f, window, error) : KEEL_OK;
     for (; offset < end && status == KEEL_OK; offset += BULK_PIECE)
         fill_piece(f, offset, (size_t)least(end - offset, BULK_PIECE), copying);
     return status;
@@ -170,6 +176,8 @@ keel_status keel_image_seal_segment(const keel_image *image, image_segment_id id
     keel_range pages = pages_of(image, id);
     if (id == SEGMENT_MUTABLE)
         return KEEL_OK;
+    if (id == SEGMENT_CODE && !image->space->native)
+        return image->space->guest->seal_code(image->space, pages.start, pages.size, error);
     if (id == SEGMENT_CODE)
         return keel_file_seal_code(image_pointer(pages.start), (size_t)pages.size, error);
     return image->space->protect(image->space, pages.start, pages.size, KEEL_ACCESS_READ, error);

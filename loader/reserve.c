@@ -5,12 +5,19 @@
 
 #include <inttypes.h>
 
-static keel_status reserve_at(image_part *part, keel_addr address, keel_error *error)
+static keel_status take(keel_space *space, keel_addr address, uint64_t size, keel_error *error)
 {
-    keel_status status =
-        image_addressable(sizeof(void *), address, part->own.size)
-            ? keel_file_reserve(image_pointer(address), (size_t)part->own.size, error)
-            : keel_fail(error, KEEL_SYSTEM, "%#" PRIx64 " is past the last address", address);
+    if (!space->native)
+        return space->guest->map_at(space, address, size, error);
+    return image_addressable(sizeof(void *), address, size)
+               ? keel_file_reserve(image_pointer(address), (size_t)size, error)
+               : keel_fail(error, KEEL_SYSTEM, "%#" PRIx64 " is past the last address", address);
+}
+
+static keel_status reserve_at(keel_space *space, image_part *part, keel_addr address,
+                              keel_error *error)
+{
+    keel_status status = take(space, address, part->own.size, error);
     if (status != KEEL_OK) {
         keel_error_locate(error, "%s address cannot be had",
                           address == part->own.start ? "its own" : "the chosen");
@@ -46,8 +53,8 @@ static keel_status reserve(keel_space *space, image_part *part, keel_addr wanted
                            keel_image_position position, aligned_byte byte, keel_error *error)
 {
     if (position == KEEL_IMAGE_FIXED)
-        return reserve_at(part, wanted, error);
-    if (position == KEEL_IMAGE_ANYWHERE && reserve_at(part, wanted, NULL) == KEEL_OK)
+        return reserve_at(space, part, wanted, error);
+    if (position == KEEL_IMAGE_ANYWHERE && reserve_at(space, part, wanted, NULL) == KEEL_OK)
         return KEEL_OK;
     return reserve_anywhere(space, part, byte, error);
 }

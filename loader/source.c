@@ -90,7 +90,7 @@ keel_status keel_image_open(keel_image *image, const image_source *source, keel_
     status = keel_image_parse_some(found.bytes, found.size,
                                    image->trusted ? VERIFY_TABLES : VERIFY_ALL_BUT_DATA,
                                    &image->contents, error);
-    if (image->file_offset % image->space->page_size != 0)
+    if (image->file_offset % image->space->page_size != 0 || !image->space->native)
         keel_file_close(&image->file);
     return status == KEEL_OK && !image_can_map(image) ? keep_sections(image, error) : status;
 }

@@ -110,7 +110,7 @@ static bool lay_out_beside_ancestors(keel_image_writer *writer)
 }
 
 /* Purified calls are direct branches, if the image is small enough to lie near the slots. Its
- * mutable segment need not. */
+ * mutable segment stays behind, since the less it asks for there, the likelier that is free. */
 static void move_near_slots(keel_image_writer *writer)
 {
     const keel_range near = writer->machine->subprims.image_area;
@@ -119,11 +119,12 @@ static void move_near_slots(keel_image_writer *writer)
         !lay_out_memory(writer))
         return;
     const keel_range mutable = image_segment_pages(&writer->contents, SEGMENT_MUTABLE);
-    if (header->span - (writer->mutable_address ? 0 : mutable.size) > near.size)
+    const uint64_t span = header->span - (writer->mutable_address ? 0 : mutable.size);
+    if (span > near.size)
         return;
-    if (header->span > near.size)
+    if (writer->mutable_address == 0)
         writer->mutable_address = header->address;
-    header->address = near.start;
+    header->address = near.start + near.size - span;
 }
 
 /* Such a pointer would move with the image. */

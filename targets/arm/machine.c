@@ -187,9 +187,8 @@ const keel_machine keel_machine_arm = {
     .constant_area = {.start = 0x30000000, .size = 0x10000},
     .subprims = {.area = {.start = 0x4000, .size = UINT64_C(192) * 256},
                  .slot_size = 256,
-                 /* Below a position-independent program, whose heap may be anywhere in the 32 MB
-                  * above it. */
-                 .image_area = {.start = 0x100000, .size = 0x300000},
+                 /* The far half of a branch's reach, as a program starts in the near half. */
+                 .image_area = {.start = 0x1000000, .size = 0x1000000},
                  .write_jump = write_jump},
     .reloc_kinds = reloc_kinds,
     .reloc_kind_count = ARM_RELOC_COUNT,

@@ -53,7 +53,8 @@ typedef enum __attribute__((packed)) keel_subprim_form {
 typedef struct keel_subprim_slots {
     keel_range area;
     uint32_t slot_size;
-    /* Where an image whose calls are purified asks to be: a direct branch reaches every slot. */
+    /* An image whose calls are purified asks for the end of this, from all of which a direct branch
+     * reaches every slot. */
     keel_range image_area;
     /* Writes a jump to any address, which changes no register. */
     void (*write_jump)(uint8_t *slot, keel_addr target);

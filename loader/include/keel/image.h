@@ -153,7 +153,7 @@ typedef struct keel_image_options {
     const keel_binding *bindings; /* for the objects' imports and the host slots */
     size_t binding_count;
     keel_image_position position;
-    keel_space *space; /* a native one; NULL for the host's */
+    keel_space *space; /* a simulator's, or NULL for the host's */
     const keel_allocator *allocator;
     /* Does not verify the data and the code, which are then read only as they are touched. At its
      * own address the image loads in a time that does not depend on their size. The header, the
