@@ -1,9 +1,7 @@
 /* Leaving the interpreter: for machine code through its entry stub, and for C through libffi. */
 #include "ir/interp_call.h"
 
-#include "ir/eval.h"
-
-#include <keel/ffi.h>
+#include <keel/ffi_call.h>
 
 #include <inttypes.h>
 
@@ -36,35 +34,27 @@ static keel_type type_of_value(const uint8_t *call, uint32_t index)
     return (keel_type)(keel_interp_word(call, KEEL_CALL_WORD_VALUES + (size_t)index) % 8);
 }
 
+/* `jump` is the one that KEEL_CALL_HAS_ENTRIES tells of. */
+static keel_signature signature_after(const uint8_t *jump)
+{
+    const uint32_t params = keel_interp_word(jump, 2);
+    const keel_type *entries = (const keel_type *)(jump + 4 * sizeof(uint32_t));
+    return (keel_signature){entries, entries + params, params, keel_interp_word(jump, 3),
+                            KEEL_CONV_C};
+}
+
 static bool call_c(const uint8_t *call, keel_addr callee, uint64_t *values)
 {
-    uint32_t count = keel_interp_word(call, KEEL_CALL_WORD_PARAMS);
-    ffi_type *types[count + 1];
-    void *args[count + 1];
-    keel_type params[count + 1];
-    for (uint32_t i = 0; i <= count; i++)
-        params[i] = i < count ? type_of_value(call, i) : KEEL_VOID;
-    const uint32_t passed = keel_ffi_describe(params, count, values, types, args);
-    keel_type result_type =
-        keel_interp_word(call, KEEL_CALL_WORD_RESULTS) > 0 ? type_of_value(call, count) : KEEL_VOID;
-    ffi_cif cif;
-    if (ffi_prep_cif(&cif, FFI_DEFAULT_ABI, passed, keel_ffi_type(result_type), types) != FFI_OK)
-        return false;
-
-    /* libffi widens an integer result to a register, but not a float. */
-    union {
-        ffi_arg word;
-        uint32_t narrow;
-        uint64_t wide;
-    } result = {.wide = 0};
-    ffi_call(&cif, (void (*)(void))(uintptr_t)callee, &result, args);
-    if (result_type == KEEL_F32)
-        values[0] = result.narrow;
-    else if (keel_eval_type(result_type, sizeof(void *)) == KEEL_I32)
-        values[0] = (uint32_t)result.word;
-    else if (result_type != KEEL_VOID)
-        values[0] = result.wide;
-    return true;
+    const uint32_t params = keel_interp_word(call, KEEL_CALL_WORD_PARAMS);
+    const uint32_t count = params + keel_interp_word(call, KEEL_CALL_WORD_RESULTS);
+    keel_type types[count + 1];
+    for (uint32_t i = 0; i < count; i++)
+        types[i] = type_of_value(call, i);
+    const keel_signature signature =
+        keel_interp_detail(call) & KEEL_CALL_HAS_ENTRIES
+            ? signature_after(call + sizeof(uint32_t) * (KEEL_CALL_WORD_VALUES + count))
+            : (keel_signature){types, types + params, params, count - params, KEEL_CONV_C};
+    return keel_ffi_call(&signature, (void (*)(void))(uintptr_t)callee, values);
 }
 
 /* A trap or a raise in the callee ends its own activation, and then the caller's. */

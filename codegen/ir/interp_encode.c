@@ -48,6 +48,8 @@ typedef struct encoder {
     KEEL_ARRAY(keel_ref_run) runs;
     uint32_t ref_slots_start; /* these two span the slots that hold refs */
     uint32_t ref_slots_end;
+    uint32_t slot_bytes; /* the function's own, and then the copies of its struct parameters */
+    uint32_t copy_cells; /* the first of two for making those */
     bool out_of_memory;
 } encoder;
 
@@ -466,10 +468,102 @@ static void note_safepoint(encoder *e)
         e->out_of_memory = true;
 }
 
+/* ---- C's small integers and structs: see abi/plan.h ---- */
+
+static const keel_c_plan *plan_of(const encoder *e, uint32_t sig)
+{
+    return e->fn->signatures->records.items[sig].plan;
+}
+
+static void put_entries(encoder *e, const keel_signature *declared)
+{
+    const uint32_t count = declared->param_count + declared->result_count;
+    put_verb(e, KEEL_VERB_JUMP, KEEL_VOID, 0);
+    put(e, 4 * (3 + (count + 3) / 4));
+    put(e, declared->param_count);
+    put(e, declared->result_count);
+    for (uint32_t i = 0; i < count; i += 4) {
+        uint8_t word[4] = {0};
+        memcpy(word, declared->params + i, count - i < 4 ? count - i : 4);
+        put(e, keel_read_le32(word));
+    }
+}
+
+/* A plain copy, unless the type is a small integer. */
+static void put_converted(encoder *e, keel_type type, uint32_t to, uint32_t from)
+{
+    const keel_narrowing how = keel_narrowing_to(type);
+    const bool has_constant = type == KEEL_BOOL || how.op == KEEL_OP_AND;
+    put_verb(e,
+             type == KEEL_BOOL ? KEEL_VERB_COMPARE_K + KEEL_NE
+                               : (has_constant ? KEEL_VERB_OP_K : KEEL_VERB_OP) + (uint32_t)how.op,
+             keel_held_type(type), 0);
+    put(e, to);
+    put(e, from);
+    if (has_constant) {
+        put(e, how.mask);
+        put(e, 0);
+    }
+}
+
+static void put_transfer(encoder *e, keel_op op, uint32_t value, uint32_t base, uint32_t offset)
+{
+    put_verb(e, KEEL_ACCESS_VERB(op, KEEL_MODE_NATIVE), KEEL_I64, 0);
+    put(e, value);
+    put(e, base);
+    put(e, KEEL_ZERO_CELL);
+    put(e, offset);
+}
+
+/* Makes a parameter that points to a caller's struct point to a copy among the slots. */
+static void copy_struct(encoder *e, uint32_t param, uint32_t size)
+{
+    if (!e->copy_cells) {
+        e->copy_cells = e->cell_count;
+        e->cell_count += 2;
+    }
+    const uint32_t source = e->copy_cells;
+    const uint32_t bits = source + 1;
+    const uint32_t slot = (uint32_t)keel_align_up(e->slot_bytes, 8);
+    e->slot_bytes = slot + size;
+    put_converted(e, KEEL_PTR, source, param);
+    put_address(e, KEEL_VERB_SLOT_ADDRESS, param, slot);
+    for (uint32_t offset = 0, step = 0; offset < size; offset += step) {
+        step = size - offset < 8 ? 1 : 8;
+        put_transfer(e, step == 1 ? KEEL_OP_LOAD_U8 : KEEL_OP_LOAD, bits, source, offset);
+        put_transfer(e, step == 1 ? KEEL_OP_STORE8 : KEEL_OP_STORE, bits, param, offset);
+    }
+}
+
+static void convert_params(encoder *e)
+{
+    const keel_c_plan *plan = plan_of(e, e->fn->sig.index);
+    e->slot_bytes = e->fn->slot_bytes;
+    for (uint32_t i = 0; plan && i < plan->param_count; i++) {
+        const keel_c_value *param = &plan->values[i];
+        if (keel_is_struct(param))
+            copy_struct(e, KEEL_FIRST_PARAM + i, param->layout.size);
+        else if (*param->type >= KEEL_TYPE_COUNT)
+            put_converted(e, *param->type, KEEL_FIRST_PARAM + i, KEEL_FIRST_PARAM + i);
+    }
+}
+
+/* It is the one operand, if there is any. */
+static void convert_result(encoder *e)
+{
+    const keel_c_plan *plan = plan_of(e, e->fn->sig.index);
+    if (plan && e->operands.count) {
+        const uint32_t cell = scratch_cell(e);
+        put_converted(e, *plan->result->type, cell, e->operands.items[0]);
+        e->operands.items[0] = cell;
+    }
+}
+
 static void encode_call(encoder *e, const keel_insn *insn, bool is_tail)
 {
     keel_signature signature = callee_signature(e->fn, insn);
     uint32_t callee = e->fn->lists.items[insn->index + KEEL_CALL_SYMBOL];
+    const keel_c_plan *plan = plan_of(e, e->fn->lists.items[insn->index + KEEL_CALL_SIG]);
     keel_verb verb = KEEL_VERB_CALL_INDIRECT;
     if (insn->in[0]) {
         callee = read_cell(e, insn->in[0]);
@@ -482,7 +576,7 @@ static void encode_call(encoder *e, const keel_insn *insn, bool is_tail)
     }
     read_operands(e, insn->index + KEEL_CALL_ARGS, signature.param_count);
     put_verb(e, verb, KEEL_VOID,
-             (is_tail ? KEEL_CALL_IS_TAIL : 0U) |
+             (is_tail ? KEEL_CALL_IS_TAIL : 0U) | (plan ? KEEL_CALL_HAS_ENTRIES : 0U) |
                  (signature.conv == KEEL_CONV_KEEL ? KEEL_CALL_IS_KEEL : 0U));
     if (!is_tail)
         note_safepoint(e);
@@ -498,6 +592,8 @@ static void encode_call(encoder *e, const keel_insn *insn, bool is_tail)
     put_typed_operands(e, signature.results);
     if (is_tail)
         put_ret(e);
+    if (plan)
+        put_entries(e, &plan->declared);
 
     if (e->outgoing_count < signature.param_count)
         e->outgoing_count = signature.param_count;
@@ -585,6 +681,7 @@ static void encode_insn(encoder *e, const keel_insn *insn, const keel_signature 
         break;
     case KEEL_INSN_RET:
         read_operands(e, insn->index, own->result_count);
+        convert_result(e);
         put_ret(e);
         break;
     case KEEL_INSN_TRAP:
@@ -662,7 +759,7 @@ static void write_header(const encoder *e, uint8_t *to, const keel_signature *ow
         [KEEL_HEADER_VARIABLES] = e->variable_count,
         [KEEL_HEADER_OUTGOING] = e->cell_count,
         [KEEL_HEADER_SLOTS] = slots,
-        [KEEL_HEADER_FRAME_SIZE] = slots * 8 + fn->slot_bytes,
+        [KEEL_HEADER_FRAME_SIZE] = slots * 8 + e->slot_bytes,
         [KEEL_HEADER_LIMIT_PIN] = fn->checks_stack ? fn->limit_pin : KEEL_ABSENT,
         [KEEL_HEADER_LIMIT_OFFSET] = fn->checks_stack ? (uint32_t)fn->limit_offset : 0,
     };
@@ -693,6 +790,7 @@ static uint32_t begin_entry(encoder *e)
         put(e, e->ref_slots_start);
         put(e, e->ref_slots_end - e->ref_slots_start);
     }
+    convert_params(e);
     return start;
 }
 

@@ -91,6 +91,9 @@ typedef enum keel_verb {
 enum {
     KEEL_CALL_IS_TAIL = 1 << 0,
     KEEL_CALL_IS_KEEL = 1 << 1, /* the convention of its signature */
+    /* The signature is more than plain, so a jump follows the call. It leads over the number of
+     * entries in the parameters and in the result, and then the entries, a byte each. */
+    KEEL_CALL_HAS_ENTRIES = 1 << 7,
 };
 
 typedef enum keel_call_word {

@@ -138,6 +138,17 @@ static void scan_name(keel_lexer *lexer, keel_token token)
             lexer->at.rest++;
 }
 
+/* keel_signature_read judges the spelling. */
+static keel_token_kind scan_struct(keel_lexer *lexer)
+{
+    uint32_t depth = 0;
+    do {
+        const char c = *lexer->at.rest++;
+        depth += (uint32_t)(c == '{') - (c == '}');
+    } while (depth > 0 && peek(lexer, 0) != '\0' && !ends_line(peek(lexer, 0)));
+    return KEEL_TOKEN_STRUCT;
+}
+
 static keel_token_kind scan(keel_lexer *lexer, keel_token token)
 {
     keel_cursor *at = &lexer->at;
@@ -150,6 +161,9 @@ static keel_token_kind scan(keel_lexer *lexer, keel_token token)
     }
     if (keel_is_name_char(c))
         return scan_word(lexer);
+    const keel_token_kind last = at->token.kind;
+    if (c == '{' && (last == '(' || last == ',' || last == ':' || last == KEEL_TOKEN_ARROW))
+        return scan_struct(lexer);
 
     at->rest++;
     switch (c) {

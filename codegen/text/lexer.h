@@ -13,6 +13,7 @@ typedef enum keel_token_kind {
     KEEL_TOKEN_SLOT = '&',
     KEEL_TOKEN_SYMBOL = '@',
     KEEL_TOKEN_ARROW = '>',
+    KEEL_TOKEN_STRUCT = 's', /* a whole type in braces, where a type may stand */
     KEEL_TOKEN_WORD = 'a',
     KEEL_TOKEN_CONSTANT = '0',
 } keel_token_kind;

@@ -100,20 +100,35 @@ static const char *result_mark(uint32_t index, uint32_t count)
     return count > 1 ? " -> (" : " -> ";
 }
 
+/* One type of a signature, or "...", with `name` unless that is KEEL_ABSENT. Returns the next. */
+static const keel_type *print_type(keel_printer *p, const keel_type *type, uint32_t name)
+{
+    const uint32_t count = keel_c_layout_of(type, keel_host_data_model()).entry_count;
+    if (name != KEEL_ABSENT)
+        keel_print(p, "%%%u: ", name);
+    const size_t length = keel_entries_write(type, count, NULL, 0);
+    char *to = make_room(p, length);
+    if (to)
+        p->out->count += (uint32_t)keel_entries_write(type, count, to, length + 1);
+    return type + count;
+}
+
 void keel_print_signature(keel_printer *p, keel_sig sig, bool named)
 {
-    keel_signature signature = keel_signature_at(p->compiler, sig);
+    const keel_signature signature = keel_declared_signature_at(p->compiler, sig);
     keel_print(p, "%s(", signature.conv == KEEL_CONV_KEEL ? " keel " : "");
-    for (uint32_t i = 0; i < signature.param_count; i++) {
-        keel_print(p, "%s", i ? ", " : "");
-        if (named)
-            keel_print(p, "%%%u: ", i);
-        keel_print(p, "%s", keel_type_name(signature.params[i]));
+    uint32_t names = 0;
+    for (const keel_type *at = signature.params; at < signature.results;) {
+        keel_print(p, "%s", at == signature.params ? "" : ", ");
+        at = print_type(p, at, named && *at != KEEL_ELLIPSIS ? names++ : KEEL_ABSENT);
     }
     keel_print(p, ")");
-    uint32_t count = signature.result_count;
-    for (uint32_t i = 0; i < count; i++)
-        keel_print(p, "%s%s", result_mark(i, count), keel_type_name(signature.results[i]));
+    const bool is_struct = signature.result_count && signature.results[0] == KEEL_STRUCT;
+    const uint32_t count = is_struct ? 1 : signature.result_count;
+    for (uint32_t i = 0; i < count; i++) {
+        keel_print(p, "%s", result_mark(i, count));
+        print_type(p, &signature.results[i], named && is_struct ? names : KEEL_ABSENT);
+    }
     keel_print(p, "%s", result_mark(count, count));
 }
 

@@ -1,6 +1,8 @@
 /* Reads the small phrases that occur both inside and outside functions. */
 #include "text/reader.h"
 
+#include <stdio.h>
+
 bool keel_read_allocated(keel_reader *r, bool succeeded)
 {
     if (!succeeded)
@@ -78,25 +80,56 @@ keel_cause keel_read_cause(keel_reader *r)
     return cause;
 }
 
-static void read_params(keel_reader *r)
+/* Reads it as the result of "() -> ", so that its entries are just its own. */
+static void read_struct(keel_reader *r)
 {
-    keel_lex_expect(&r->lexer, '(', "'(' and the parameters");
-    while (keel_read_more(r, r->names.count, ')')) {
-        keel_typed_name param = {0};
-        if (r->lexer.at.token.kind == KEEL_TOKEN_VALUE) {
-            param.name = keel_lex_take(&r->lexer);
-            keel_lex_expect(&r->lexer, ':', "':' and the parameter's type");
-        }
-        param.type = keel_read_type(r);
-        KEEL_READ_PUSH(r, r->names, param);
-        KEEL_READ_PUSH(r, r->types, param.type);
-    }
+    static const char lead[] = "() -> ";
+    const keel_token token = keel_lex_take(&r->lexer);
+    const size_t size = sizeof lead + token.length;
+    r->spelling.count = 0;
+    if (!keel_read_allocated(r, KEEL_RESERVE(r->allocator, r->spelling, size) &&
+                                    KEEL_RESERVE(r->allocator, r->types, size)))
+        return;
+    snprintf(r->spelling.items, size, "%s%.*s", lead, (int)token.length, token.text);
+    keel_signature signature = {0};
+    keel_error error = {0};
+    keel_signature_read(r->spelling.items, r->types.items + r->types.count, size, &signature,
+                        &error);
+    keel_read_adopt(r, token, &error);
+    r->types.count += signature.result_count;
 }
 
-static void read_result(keel_reader *r)
+/* One type of a signature, or "...". Returns its first entry. */
+static keel_type read_entries(keel_reader *r)
 {
-    keel_type type = keel_read_type(r);
-    KEEL_READ_PUSH(r, r->types, type);
+    const keel_token token = r->lexer.at.token;
+    if (token.kind == KEEL_TOKEN_STRUCT) {
+        read_struct(r);
+        return KEEL_STRUCT;
+    }
+    keel_type entry = keel_entry_named(token.text, token.length);
+    if (token.kind == KEEL_TOKEN_WORD && entry != KEEL_VOID)
+        keel_lex_take(&r->lexer);
+    else
+        entry = keel_read_type(r);
+    KEEL_READ_PUSH(r, r->types, entry);
+    return entry;
+}
+
+/* A parameter, or C's result, which is a last parameter if it is a struct. */
+static void read_named(keel_reader *r, bool is_result)
+{
+    keel_typed_name param = {0};
+    if (r->lexer.at.token.kind == KEEL_TOKEN_VALUE) {
+        param.name = keel_lex_take(&r->lexer);
+        keel_lex_expect(&r->lexer, ':', "':' and the parameter's type");
+    }
+    const keel_type entry = read_entries(r);
+    param.type = keel_held_type(entry);
+    if (is_result ? entry == KEEL_STRUCT : entry != KEEL_ELLIPSIS)
+        KEEL_READ_PUSH(r, r->names, param);
+    else if (param.name.kind == KEEL_TOKEN_VALUE)
+        KEEL_READ_FAIL(r, param.name, "only a parameter or a struct result has a name");
 }
 
 keel_sig keel_read_signature(keel_reader *r)
@@ -104,23 +137,26 @@ keel_sig keel_read_signature(keel_reader *r)
     keel_token start = r->lexer.at.token;
     keel_conv conv = keel_lex_accept_word(&r->lexer, "keel") ? KEEL_CONV_KEEL : KEEL_CONV_C;
     r->names.count = r->types.count = 0;
-    read_params(r);
+    keel_lex_expect(&r->lexer, '(', "'(' and the parameters");
+    while (keel_read_more(r, r->types.count, ')'))
+        read_named(r, false);
+    const uint32_t params = r->types.count;
     if (keel_lex_accept(&r->lexer, KEEL_TOKEN_ARROW)) {
         if (keel_lex_accept(&r->lexer, '('))
             for (uint32_t count = 0; keel_read_more(r, count, ')'); count++)
-                read_result(r);
+                read_named(r, true);
         else
-            read_result(r);
+            read_named(r, true);
     }
     if (keel_read_failed(r))
         return (keel_sig){0};
 
     keel_signature signature = {.params = r->types.items,
-                                .param_count = r->names.count,
-                                .result_count = r->types.count - r->names.count,
+                                .param_count = params,
+                                .result_count = r->types.count - params,
                                 .conv = conv};
     if (signature.result_count)
-        signature.results = r->types.items + r->names.count;
+        signature.results = r->types.items + params;
     keel_sig sig = keel_sig_of(r->compiler, &signature);
     keel_read_adopt(r, start, keel_compiler_error(r->compiler));
     return sig;

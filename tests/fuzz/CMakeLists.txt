@@ -1,5 +1,5 @@
 file(GLOB generator CONFIGURE_DEPENDS programs/*.c)
-add_executable(keel-fuzz ${generator})
+add_executable(keel-fuzz ${generator} ../abi/registers/uses.c)
 target_link_libraries(keel-fuzz PRIVATE keel_runner)
 add_test(NAME random_programs COMMAND keel-fuzz 1 1000)
 set_tests_properties(random_programs PROPERTIES PASS_REGULAR_EXPRESSION "${KEEL_CLOSING_COUNT}")

@@ -78,6 +78,19 @@ Test(print, every_form_for_a_runtime_prints_as_it_is_written)
     assert_prints(source, source);
 }
 
+Test(print, signatures_of_c_print_as_they_are_written)
+{
+    static const char source[] =
+        "import @printf(ptr, ..., f64) -> i32\n"
+        "\n"
+        "func @f(%0: u8, %1: {f32[2], {i16}}, ..., %2: f64) -> %3: {i32, i8} {\n"
+        "    %4 = call %1(%0, %1) as (bool, {ptr}) -> i16\n"
+        "    call @f(%4, %1, %2, %3)\n"
+        "    ret\n"
+        "}\n";
+    assert_prints(source, source);
+}
+
 Test(print, bodies_keep_their_order_if_the_numbers_of_sites_depend_on_it)
 {
     static const char source[] = "func @a() -> ptr\n"

@@ -1,6 +1,7 @@
 /* Builds a random program in several ways, and compares what they do. */
 #include "check.h"
 
+#include "../../abi/registers/uses.h"
 #include "generate.h"
 #include "lesser.h"
 
@@ -193,6 +194,24 @@ static keel_status check_lesser_port(trial *t)
                                    options.word_form);
 }
 
+static keel_status check_own_convention(trial *t)
+{
+    const keel_target *host = keel_target_host();
+    if (!host || !plan_suits(&t->plan, host, keel_host_features()))
+        return KEEL_OK;
+    appetite wanted = {.pins = t->plan.pin_count};
+    wanted.preserved = below(&t->rng, 12);
+    wanted.args = below(&t->rng, 12);
+    wanted.results = below(&t->rng, 6);
+    const keel_register_use use = choose_use(host, wanted, random_bits(&t->rng));
+    keel_target *target = keel_target_derive(host, &use, NULL, t->error);
+    const keel_compiler_options options = {.target = target, .features = keel_host_features()};
+    const keel_status status =
+        target ? with_object(t, options, false, check_calls) : t->error->status;
+    keel_target_free(target);
+    return status == KEEL_OK ? KEEL_OK : keel_error_locate(t->error, "in a random convention");
+}
+
 static keel_status check_trial(trial *t)
 {
     if (with_object(t, (keel_compiler_options){.tier = KEEL_TIER_INTERP}, false, check_calls))
@@ -202,7 +221,9 @@ static keel_status check_trial(trial *t)
     for (size_t i = 0; i < KEEL_COUNT(sets); i++)
         if (check_fast_tier(t, sets[i]) != KEEL_OK)
             return t->error->status;
-    return check_lesser_port(t) == KEEL_OK ? check_round_trip(t) : t->error->status;
+    if (check_lesser_port(t) != KEEL_OK || check_own_convention(t) != KEEL_OK)
+        return t->error->status;
+    return check_round_trip(t);
 }
 
 keel_status check_seed(runner *r, uint64_t seed, keel_error *error)
