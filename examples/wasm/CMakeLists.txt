@@ -8,4 +8,4 @@ target_include_directories(keel_wasm_engine INTERFACE .)
 target_link_libraries(keel_wasm_engine PUBLIC Keel::keel)
 
 add_executable(keel-wasm commands.c main.c spec.c spectest.c)
-target_link_libraries(keel-wasm PRIVATE keel_wasm_engine PkgConfig::JANSSON)
+target_link_libraries(keel-wasm PRIVATE keel_wasm_engine Keel::unicorn PkgConfig::JANSSON)

@@ -2,6 +2,7 @@
 #include "commands.h"
 
 #include <keel/inspect.h>
+#include <keel/sim_unicorn.h>
 #include <keel/targets.h>
 
 #include <errno.h>
@@ -26,7 +27,7 @@ static const char usage[] =
     "  spec       run test scripts, as wast2json writes them\n"
     "\n"
     "  --tier fast|interp      machine code (the default), or the interpreter\n"
-    "  --target NAME           compile: the machine to compile for; the host by default\n"
+    "  --target NAME           the host by default; any other runs in a simulator\n"
     "  --features host|none    the optional CPU features that code may use; another target has "
     "all\n"
     "  --words FORM            how ARM loads a large constant: pool, halves or bytes\n"
@@ -230,16 +231,26 @@ static void read_arguments(const command *chosen, int argc, char **argv, wasm_co
         stop(EXIT_USAGE, "`snapshot` needs -o FILE");
 }
 
-/* Code for another machine can be compiled, but has no space to go in. */
+/* Code for another machine goes in a simulator, unless it is only to be compiled. */
 static void leave_the_host(const command *chosen, wasm_options *options)
 {
     const keel_machine *machine = keel_target_describe(options->target).machine;
-    if (chosen->run != wasm_compile_command)
-        stop(EXIT_FAILURE, "this build has no simulator for `%s`", machine->name);
     if (options->tier == KEEL_TIER_INTERP)
         stop(EXIT_USAGE, "the interpreter runs on the host, and not on `%s`", machine->name);
     options->space = NULL;
     options->features = KEEL_BIT(machine->feature_count) - 1;
+    if (chosen->run == wasm_compile_command)
+        return;
+    const keel_engine *engine = keel_any_engine(options->target);
+    if (!engine)
+        stop(EXIT_FAILURE, "this build has no simulator for `%s`", machine->name);
+    keel_error error;
+    options->sim =
+        keel_sim_new(&(keel_sim_options){.target = options->target, .engine = engine}, &error);
+    if (!options->sim)
+        stop(EXIT_FAILURE, "%s", error.message);
+    options->space = keel_sim_space(options->sim);
+    options->features = options->space->features;
 }
 
 static const command *find_command(const char *name)
@@ -274,5 +285,9 @@ int main(int argc, char **argv)
         leave_the_host(chosen, &line.options);
     if (line.no_features)
         line.options.features = 0;
-    return flushed(chosen->run(&line));
+    if (line.perf_map && line.options.sim)
+        stop(EXIT_USAGE, "--perf-map names the host's code, and not a simulator's");
+    const int code = chosen->run(&line);
+    keel_sim_free(line.options.sim);
+    return flushed(code);
 }

@@ -100,6 +100,8 @@ void wasm_put(const wasm_store *store, keel_addr address, keel_type type, uint64
 
 keel_addr wasm_stack_limit(const wasm_store *store)
 {
+    if (store->options.sim)
+        return keel_sim_stack(store->options.sim).start + KEEL_STACK_MARGIN;
     return (uintptr_t)keel_stack_base(store->stack) + HOST_STACK_BYTES + KEEL_STACK_MARGIN;
 }
 

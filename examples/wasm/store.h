@@ -6,6 +6,7 @@
 
 #include <keel/compiler.h>
 #include <keel/invoke.h>
+#include <keel/sim.h>
 #include <keel/stack.h>
 
 /* Causes of a trap, beside Keel's own. */
@@ -29,6 +30,7 @@ typedef struct wasm_host {
 typedef struct wasm_options {
     const keel_target *target;
     keel_space *space; /* NULL for a store that only compiles */
+    keel_sim *sim;     /* the one whose space that is, or NULL */
     keel_tier tier;
     keel_features features;
     keel_word_form word_form;

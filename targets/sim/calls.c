@@ -153,12 +153,15 @@ static bool is_taken_as_fault(keel_sim *sim, const keel_stop *stop, const guest_
                                                              : KEEL_FAULT_MEMORY,
                         .address = stop->address,
                         .pc = stop->pc,
-                        .sp = keel_sim_word(sim, engine->sp)};
+                        .sp = keel_sim_word(sim, engine->sp),
+                        .hooks = engine->context_hooks,
+                        .context = sim->core.cpu};
     if (engine->link != KEEL_NO_LINK)
         fault.link = keel_sim_word(sim, (uint32_t)engine->link);
     if (!call->listener(&fault, call->user))
         return false;
-    keel_sim_set_word(sim, engine->pc, fault.pc);
+    if (fault.pc != stop->pc) /* a delay slot that is retried must still lead on */
+        keel_sim_set_word(sim, engine->pc, fault.pc);
     keel_sim_set_word(sim, engine->sp, fault.sp);
     return true;
 }

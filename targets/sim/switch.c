@@ -5,7 +5,8 @@ static keel_status load(keel_sim *sim, keel_error *error)
 {
     const keel_engine *engine = sim->engine;
     if (!engine->write_switch)
-        return keel_fail(error, KEEL_UNSUPPORTED, "the engine has no switch for %s", engine->target);
+        return keel_fail(error, KEEL_UNSUPPORTED, "the engine has no switch for %s",
+                         engine->target);
     keel_code_block block;
     const keel_status status =
         sim->space.map_code(&sim->space, KEEL_SWITCH_ALIGNMENT, &block, error);

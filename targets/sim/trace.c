@@ -17,7 +17,7 @@ static void show(keel_sim_core *core, keel_addr pc)
 {
     keel_sim *sim = (keel_sim *)core;
     const tracing *t = sim->tracing;
-    const uint64_t left = pc < core->size ? core->size - pc : 0;
+    const size_t left = pc < core->size ? core->size - (size_t)pc : 0;
     keel_instruction instruction = {0};
     if (left)
         instruction = keel_disassemble(&t->disassembler, core->memory + pc,

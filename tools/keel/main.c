@@ -6,7 +6,7 @@
 static const command commands[] = {
     {"run", "FILE.kir [FUNCTION [ARG...]]",
      "call a function (main, or the only one) and print its results", run_command, 1, SIZE_MAX,
-     COMPILES | RUNS_CODE, KEEL_TIER_FAST},
+     COMPILES | RUNS_CODE | TAKES_TRACE, KEEL_TIER_FAST},
     {"test", "FILE.kir...", "check the expected results written in the files", test_command, 1,
      SIZE_MAX, COMPILES | RUNS_CODE | TAKES_VERBOSE, KEEL_TIER_FAST},
     {"asm", "FILE.kir", "show the machine code, with its data and side tables", asm_command, 1, 1,

@@ -2,6 +2,7 @@
 #include "tool.h"
 
 #include <keel/inspect.h>
+#include <keel/sim_unicorn.h>
 #include <keel/targets.h>
 
 void print_options_help(const command *c)
@@ -23,6 +24,8 @@ void print_options_help(const command *c)
              "                    of the target's image area");
     if (c->flags & NAMES_ISA)
         print_imm_options();
+    if (c->flags & TAKES_TRACE)
+        puts("  --trace           list each instruction that a simulator runs, on standard error");
     if (c->flags & TAKES_VERBOSE)
         puts("  --verbose         name each case before it runs");
 }
@@ -118,16 +121,25 @@ static outcome choose_target(const command *c, const choices *chosen, keel_compi
     const keel_machine *machine = keel_target_describe(o->target).machine;
     bool is_host = o->target == keel_target_host();
     o->features = is_host ? keel_host_features() : all_features(machine);
+    if (!is_host && c->flags & RUNS_CODE) {
+        const keel_engine *engine = keel_any_engine(o->target);
+        if (o->tier == KEEL_TIER_INTERP)
+            return complain(WRONG_USAGE, "the interpreter runs on the host, and not on %s",
+                            machine->name);
+        if (!engine)
+            return complain(FAILURE, "this build has no simulator for %s", machine->name);
+        o->features = keel_engine_features(engine);
+    }
+    const keel_features available = o->features;
     if (chosen->features &&
         choose_features(machine, chosen->features, "keel targets", &o->features) != SUCCESS)
         return WRONG_USAGE;
     if (!(c->flags & RUNS_CODE))
         return SUCCESS;
-    if (!is_host)
-        return complain(FAILURE, "this build has no simulator for %s", machine->name);
-    keel_features missing = o->features & ~keel_host_features();
+    keel_features missing = o->features & ~available;
     if (missing)
-        return complain(FAILURE, "this processor does not have the feature '%s'",
+        return complain(FAILURE, "this %s does not have the feature '%s'",
+                        is_host ? "processor" : "simulator",
                         machine->feature_names[keel_lowest_bit(missing)]);
     return SUCCESS;
 }
@@ -178,6 +190,8 @@ outcome read_options(const command *c, char **args, size_t count, options *o)
             more_options = false;
         else if (c->flags & TAKES_VERBOSE && strcmp(arg, "--verbose") == 0)
             o->verbose = true;
+        else if (c->flags & TAKES_TRACE && strcmp(arg, "--trace") == 0)
+            o->traces = true;
         else if (!choice)
             return complain(WRONG_USAGE, "'%s' has no option '%s'", c->name, arg);
         else if (arg[length] == '\0' && i + 1 == count)
@@ -197,5 +211,9 @@ outcome read_options(const command *c, char **args, size_t count, options *o)
     outcome result = o->typed.tier ? choose_tier(o->typed.tier, &o->compiler.tier) : SUCCESS;
     if (result == SUCCESS && o->typed.words)
         result = choose_words(o->typed.words, &o->compiler.word_form);
-    return result == SUCCESS ? choose_target(c, &o->typed, &o->compiler) : result;
+    if (result == SUCCESS)
+        result = choose_target(c, &o->typed, &o->compiler);
+    if (result == SUCCESS && o->traces && o->compiler.target == keel_target_host())
+        return complain(WRONG_USAGE, "--trace needs a simulator: name another --target");
+    return result;
 }

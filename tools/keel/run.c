@@ -45,6 +45,12 @@ static outcome read_args(const runner *r, const keel_text_symbol *function, cons
     return SUCCESS;
 }
 
+static void print_step(keel_sim *sim, keel_addr pc, const char *text, void *user)
+{
+    (void)sim, (void)user;
+    fprintf(stderr, "%8llx  %s\n", (unsigned long long)pc, text);
+}
+
 static outcome run_text(runner *r, const keel_text *text, const options *o)
 {
     static uint64_t args[KEEL_MAX_ARITY];
@@ -56,7 +62,8 @@ static outcome run_text(runner *r, const keel_text *text, const options *o)
         return WRONG_USAGE;
 
     keel_error error;
-    if (runner_load(r, text->object, &error) != KEEL_OK)
+    if (runner_load(r, text->object, &error) != KEEL_OK ||
+        (o->traces && keel_sim_trace(r->sim, print_step, NULL, &error) != KEEL_OK))
         return complain(FAILURE, "%s: %s", o->operands[0], error.message);
     if (runner_call(r, symbol, args, &error) != KEEL_OK)
         return complain(FAILURE, "%s: %s", function->name, error.message);
@@ -75,8 +82,9 @@ outcome run_command(const options *o)
         return FAILURE;
     runner r;
     keel_error error;
-    outcome result = runner_open(&r, &error) == KEEL_OK ? run_text(&r, text, o)
-                                                        : complain(FAILURE, "%s", error.message);
+    outcome result = runner_open_for(&r, o->compiler.target, &error) == KEEL_OK
+                         ? run_text(&r, text, o)
+                         : complain(FAILURE, "%s", error.message);
     runner_close(&r);
     keel_text_free(text);
     return result;

@@ -3,19 +3,38 @@
 
 #include "host.h"
 
+#include <keel/sim_unicorn.h>
+#include <keel/targets.h>
+
 enum {
-    STACK_SIZE = 16 << 20
+    STACK_SIZE = 16 << 20,
+    SIMULATED_STACK_SIZE = 2 << 20, /* which is filled a hundred times more slowly */
 };
 
 keel_status runner_open(runner *r, keel_error *error)
 {
-    *r = (runner){.word_size = keel_host_space()->machine->word_size};
+    return runner_open_for(r, NULL, error);
+}
+
+keel_status runner_open_for(runner *r, const keel_target *target, keel_error *error)
+{
+    *r = (runner){0};
+    if (target && target != keel_target_host()) {
+        const keel_sim_options options = {.target = target,
+                                          .engine = keel_any_engine(target),
+                                          .stack_size = SIMULATED_STACK_SIZE};
+        r->sim = keel_sim_new(&options, error);
+        if (!r->sim || host_serve(r->sim, error) != KEEL_OK)
+            return error->status;
+    }
+    keel_space *space = r->sim ? keel_sim_space(r->sim) : keel_host_space();
+    r->word_size = space->machine->word_size;
     r->results = keel_allocate(NULL, KEEL_MAX_ARITY * sizeof *r->results);
     if (!r->results)
         return keel_fail(error, KEEL_NO_MEMORY, "out of memory");
     r->stack = keel_stack_new(STACK_SIZE, NULL, error);
     if (r->stack)
-        r->heap = keel_heap_new(keel_host_space(), NULL, error);
+        r->heap = keel_heap_new(space, NULL, error);
     return r->heap ? keel_stack_catch_overflow(r->stack, error) : error->status;
 }
 
@@ -23,6 +42,8 @@ void runner_close(runner *r)
 {
     if (r->heap)
         keel_heap_free(r->heap);
+    host_serve(NULL, NULL);
+    keel_sim_free(r->sim);
     keel_stack_free(r->stack);
     keel_release(NULL, r->results);
 }

@@ -3,11 +3,13 @@
 #define KEEL_TOOL_RUNNER_H
 
 #include <keel/code.h>
+#include <keel/sim.h>
 #include <keel/stack.h>
 #include <keel/text.h>
 
 typedef struct runner {
     keel_stack *stack;
+    keel_sim *sim; /* NULL if the code runs on the host */
     keel_heap *heap;
     keel_code *code;
     bool interpreted;
@@ -19,6 +21,9 @@ typedef struct runner {
 
 /* Close it whatever this returns. */
 keel_status runner_open(runner *r, keel_error *error);
+
+/* The same for a target's code, in a simulator unless it is the host or NULL. */
+keel_status runner_open_for(runner *r, const keel_target *target, keel_error *error);
 void runner_close(runner *r);
 
 /* Places an object, instead of the one before. */

@@ -2,7 +2,17 @@
 #include "tool.h"
 
 #include <keel/inspect.h>
+#include <keel/sim_unicorn.h>
 #include <keel/targets.h>
+
+static const char *how_it_runs(const keel_target *target)
+{
+    if (target == keel_target_host())
+        return "run, test, ";
+    if (keel_own_engine(target))
+        return "run and test (in Keel's simulator), ";
+    return keel_any_engine(target) ? "run and test (in Unicorn), " : "";
+}
 
 static void print_target(const keel_target *target)
 {
@@ -12,7 +22,7 @@ static void print_target(const keel_target *target)
     printf("%s%s\n  %s\n", info.name, is_host ? " (this machine)" : "", info.summary);
     printf("  machine    %u-bit, %s-endian\n", 8 * machine->word_size,
            machine->byte_order == KEEL_BIG_ENDIAN ? "big" : "little");
-    printf("  commands   %s\n  features   ", is_host ? "run, test, asm, print" : "asm, print");
+    printf("  commands   %sasm, print\n  features   ", how_it_runs(target));
     print_features(machine, all_features(machine));
     if (is_host) {
         printf("\n  found here ");

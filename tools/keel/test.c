@@ -51,7 +51,7 @@ outcome test_command(const options *o)
 {
     runner r;
     keel_error error;
-    if (runner_open(&r, &error) != KEEL_OK) {
+    if (runner_open_for(&r, o->compiler.target, &error) != KEEL_OK) {
         runner_close(&r);
         return complain(FAILURE, "%s", error.message);
     }

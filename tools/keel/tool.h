@@ -26,6 +26,7 @@ typedef struct options {
     choices typed;
     keel_compiler_options compiler;
     bool verbose;
+    bool traces;
     uint64_t address;
     char **operands; /* what is left of the arguments */
     size_t operand_count;
@@ -33,11 +34,12 @@ typedef struct options {
 
 typedef enum option_flags {
     COMPILES = 1 << 0,  /* takes --tier, --target, --features and --words */
-    RUNS_CODE = 1 << 1, /* so the target and the features must be this machine's */
+    RUNS_CODE = 1 << 1, /* so the target and the features must be this machine's or an engine's */
     TAKES_VERBOSE = 1 << 2,
     NAMES_ISA = 1 << 3,   /* takes --target and --features, and reads them itself */
     WRITES_FILE = 1 << 4, /* needs -o */
     TAKES_ADDRESS = 1 << 5,
+    TAKES_TRACE = 1 << 6,
 } option_flags;
 
 typedef struct command {

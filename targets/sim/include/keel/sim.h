@@ -155,8 +155,9 @@ KEEL_API keel_status keel_sim_trace(keel_sim *sim, keel_tracer *tracer, void *us
 /* ---- Calls ---- */
 
 /* Calls a guest function below the current sp, and then gives every register its old value. A host
- * function may do so too. Values travel as their bits, zero-extended. A stop that no handler takes
- * ends the call, as keel_stop_explain says. */
+ * function may do so too. Values travel as their bits, zero-extended, and a struct as its address
+ * in the guest (docs/abi.md). A stop that no handler takes ends the call, as keel_stop_explain
+ * says. */
 KEEL_API keel_status keel_sim_call(keel_sim *sim, keel_addr function, const char *signature,
                                    const uint64_t *args, uint64_t *results, keel_error *error);
 

@@ -83,6 +83,7 @@ struct keel_engine {
 
     /* The rest are optional. */
 
+    const keel_context_hooks *context_hooks; /* for keel/trap.h. Their context is the `cpu`. */
     /* Writes the switch to run at `address`, a multiple of KEEL_SWITCH_ALIGNMENT. */
     void (*write_switch)(const keel_engine *engine, keel_addr address, keel_switch_code *code);
     /* The host may have changed the code in this range. */
