@@ -1,0 +1,30 @@
+/* The state of a simulated i860. */
+#ifndef KEEL_I860_CPU_H
+#define KEEL_I860_CPU_H
+
+#include "encode.h"
+
+enum {
+    FSR_ROUNDING_SHIFT = 2,
+    FSR_ROUNDING = 3 << FSR_ROUNDING_SHIFT,
+};
+
+/* All of it is words, so a register's id is its index. */
+typedef struct i860_cpu {
+    uint32_t r[32];
+    _Alignas(8) uint32_t f[32]; /* each pair is a double as the host has it: see FLOAT_REG */
+    uint32_t pc;
+    uint32_t cc, lcc, sc; /* of psr */
+    uint32_t of;          /* of epsr */
+    uint32_t fsr;
+
+    uint32_t is_in_slot; /* then control goes on at `next` */
+    uint32_t next;
+} i860_cpu;
+
+#define FLOAT_REG(cpu, number) ((cpu)->f[(number) ^ (KEEL_HOST_ORDER == KEEL_BIG_ENDIAN)])
+
+/* Executes a word whose major opcode is FLOAT. False if it is not modelled. */
+bool keel_i860_execute_float(i860_cpu *cpu, i860_word word);
+
+#endif
