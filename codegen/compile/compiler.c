@@ -8,6 +8,7 @@
 #include "lower/fast.h"
 #include "lower/match.h"
 #include "lower/routines.h"
+#include "opt/opt.h"
 
 typedef struct declaration {
     keel_sig sig; /* KEEL_ABSENT for data */
@@ -21,11 +22,12 @@ struct keel_compiler {
     keel_signatures signatures;
     KEEL_ARRAY(declaration) declarations; /* one for each of the unit's symbols */
     keel_fast *fast;
+    keel_opt *opt; /* what that leaves is the fast tier's */
 };
 
 static keel_status check_options(const keel_compiler_options *options, keel_error *error)
 {
-    if (options->tier != KEEL_TIER_FAST && options->tier != KEEL_TIER_INTERP)
+    if ((uint32_t)options->tier > KEEL_TIER_OPT)
         return keel_fail(error, KEEL_INVALID, "%u is not a tier", options->tier);
     if (options->tier != KEEL_TIER_INTERP && !options->target)
         return keel_fail(error, KEEL_UNSUPPORTED, "there is no target to compile for");
@@ -107,7 +109,9 @@ static bool init(keel_compiler *compiler, const keel_compiler_options *options)
         return false;
     if (target)
         compiler->fast = keel_fast_new(target, options->word_form, &compiler->unit);
-    return !target || compiler->fast;
+    if (options->tier == KEEL_TIER_OPT)
+        compiler->opt = keel_opt_new(&compiler->options, &compiler->unit);
+    return !target || (compiler->fast && (compiler->opt || options->tier != KEEL_TIER_OPT));
 }
 
 keel_compiler *keel_compiler_new(const keel_compiler_options *options, keel_error *error)
@@ -129,6 +133,7 @@ void keel_compiler_free(keel_compiler *compiler)
     if (!compiler)
         return;
     const keel_allocator *allocator = compiler->options.allocator;
+    keel_opt_free(compiler->opt);
     keel_fast_free(compiler->fast);
     keel_builder_release(&compiler->fn);
     keel_signatures_release(&compiler->signatures, allocator);
@@ -319,10 +324,10 @@ keel_status keel_fn_end(keel_fn *fn)
         const uint32_t flags = (is_c ? KEEL_FUNCTION_C_ABI : 0) |
                                (fn->is_stub ? KEEL_FUNCTION_IS_STUB : 0) |
                                fn->pin_count << KEEL_FUNCTION_PINS_SHIFT;
-        if (compiler->fast)
-            keel_fast_compile(compiler->fast, fn, flags);
-        else
+        if (!compiler->fast)
             keel_interp_compile(fn, flags);
+        else if (!compiler->opt || fn->is_stub || !keel_opt_compile(compiler->opt, fn, flags))
+            keel_fast_compile(compiler->fast, fn, flags);
     }
     keel_builder_close(fn);
     return compiler->unit.error.status;

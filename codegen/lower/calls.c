@@ -72,20 +72,6 @@ KEEL_INLINE keel_callee send_callee(const keel_fast *f, marshal *m, const keel_i
     return (keel_callee){.reg = f->target->call_target};
 }
 
-static keel_parts parts_at(const keel_fast *f, const keel_location *locations, uint32_t count)
-{
-    const keel_signatures *table = f->fn->signatures;
-    return (keel_parts){table->types.items + (locations - table->locations.items), locations,
-                        count};
-}
-
-/* Whatever is on its way to or from a foreign register waits in the locals. */
-static keel_view view_of(const keel_fast *f, const keel_insn *insn)
-{
-    return (keel_view){f->frame.locals, f->frame.locals,
-                       insn->op == KEEL_INSN_CALL ? NULL : &f->frame};
-}
-
 /* Emits the moves and the loads. Only then can the slots of the names that died be given back. */
 KEEL_INLINE void deliver(keel_fast *f, marshal *m, const keel_insn *insn, keel_operand_list list,
                          const uint32_t *uses)
@@ -95,8 +81,8 @@ KEEL_INLINE void deliver(keel_fast *f, marshal *m, const keel_insn *insn, keel_o
     KEEL_EACH_BIT(reg, m->loads)
         keel_load_name(f, m->names[reg], (keel_reg)reg);
     if (KEEL_UNLIKELY(list.sig->passing.needs_finishing))
-        keel_finish_sending(&f->buffer, &f->rules, parts_at(f, list.locations, list.count),
-                            view_of(f, insn));
+        keel_finish_sending(&f->buffer, &f->rules, keel_parts_at(f->fn, list.locations, list.count),
+                            keel_view_of(&f->frame, insn->op));
     if (KEEL_LIKELY(!m->borrowers))
         return;
     if (insn->in[0])
@@ -144,7 +130,8 @@ static void receive_results(keel_fast *f, const keel_insn *insn, keel_operand_li
     const uint32_t count = list.sig->result_count;
     const uint32_t *uses = keel_take_uses(f, count);
     if (KEEL_UNLIKELY(list.sig->passing.has_foreign))
-        keel_start_taking(&f->buffer, &f->rules, parts_at(f, locations, count), view_of(f, insn));
+        keel_start_taking(&f->buffer, &f->rules, keel_parts_at(f->fn, locations, count),
+                          keel_view_of(&f->frame, insn->op));
     for (uint32_t i = 0; i < count; i++)
         if (locations[i].reg != KEEL_NO_REG)
             keel_receive(f, insn->out + i, uses[i], locations[i].reg, list.sig->conv);
@@ -184,26 +171,11 @@ void keel_lower_call(keel_fast *f, const keel_insn *insn)
     deliver(f, &m, insn, list, uses);
     keel_drop(f, keel_used(f) & ~kept);
 
-    keel_buffer *b = &f->buffer;
-    const keel_passing *passing = &list.sig->passing;
-    f->target->call(b, KEEL_UNLIKELY(passing->counts_floats)
-                           ? keel_count_floats(b, &f->rules, passing, callee)
-                           : callee);
-    if (KEEL_UNLIKELY(f->exit_label.index)) {
-        keel_buffer_bind(b, f->exit_label);
-        f->exit_label.index = 0;
-        f->keeps_nothing = false;
-    }
+    f->keeps_nothing &= !f->exit_label.index;
+    keel_make_call(&f->buffer, &f->rules, &list.sig->passing, callee, &f->exit_label);
     if (KEEL_UNLIKELY(f->roots.are_possible))
         keel_map_roots(f);
-    if (KEEL_UNLIKELY(list.sig->passing.pops)) {
-        const keel_reg sp = f->target->sp;
-        keel_buffer_note(b, KEEL_NOTE_DEPTH, b->cursor, f->frame.depth - list.sig->passing.pops);
-        f->target->address(b, f->rules.machine_types[KEEL_PTR], sp,
-                           keel_at(sp, -(int32_t)list.sig->passing.pops));
-    }
-    if (KEEL_UNLIKELY(passing->marked_size))
-        keel_mark_call(b, passing, f->fn->is_stub);
+    keel_end_call(&f->buffer, &f->rules, f->fn, &f->frame, &list.sig->passing);
     if (risks_pins)
         move_fragile_pins(f, keel_load_name);
     receive_results(f, insn, list);

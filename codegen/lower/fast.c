@@ -13,9 +13,7 @@ static void prepare_accesses(keel_fast *f)
         for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++)
             f->rules.of[op][type].takes |= KEEL_MAY_TRAP;
     for (uint32_t flags = 0; flags < KEEL_COUNT(f->access_bits); flags++)
-        f->access_bits[flags] = (flags & KEEL_MEM_MAY_TRAP ? KEEL_MAY_TRAP : 0) |
-                                (flags & KEEL_MEM_UNALIGNED ? KEEL_UNALIGNED : 0) |
-                                (flags & keel_foreign_order(f->target->machine) ? KEEL_SWAPPED : 0);
+        f->access_bits[flags] = keel_access_bits(f->target->machine, flags);
 }
 
 keel_fast *keel_fast_new(const keel_target *target, keel_word_form word_form, keel_unit *unit)
@@ -27,14 +25,11 @@ keel_fast *keel_fast_new(const keel_target *target, keel_word_form word_form, ke
     f->unit = unit;
 
     const keel_features features = unit->object.features;
-    if (!keel_buffer_init(&f->buffer, target, features, unit->allocator, &unit->error) ||
+    if (!keel_tier_buffer_init(&f->buffer, target, word_form, unit) ||
         !KEEL_RESERVE(unit->allocator, f->states, FIRST_STATES)) {
         keel_fast_free(f);
         return NULL;
     }
-    f->buffer.clobbers_are_free = true;
-    f->buffer.i32s_may_be_loose = true;
-    f->buffer.word_form = word_form;
     f->bits[KEEL_NO_REG] = KEEL_BIT_CONSTANT;
     f->states.items[0] = (keel_state){.bits = {[KEEL_NO_REG] = KEEL_BIT_CONSTANT}};
     keel_rules_init(&f->rules, target, features);

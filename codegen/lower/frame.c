@@ -1,13 +1,11 @@
 /* Plans a function's frame before any code is emitted, and emits its entry.
  *
- * From sp up, the locals are the outgoing arguments, the spill slots and the function's own slots.
  * So that no offset has to be patched, the number of spill slots is a generous guess; the rare
  * function that needs more is emitted again. */
 #include "lower/calls.h"
 #include "lower/edges.h"
 
 enum {
-    SLOT_AREA_ALIGNMENT = 16,
     LARGEST_ROOMY = 100, /* in instructions: a wrong guess costs little, and a frame is noticed */
     INSNS_PER_LOCAL = 16,
     FEWEST_LOCALS = 3,
@@ -22,29 +20,6 @@ static uint32_t guess_locals(const keel_fn *fn, uint32_t most)
     return guess < most ? guess : most;
 }
 
-static keel_regs pinned_regs(const keel_fast *f)
-{
-    keel_regs regs = 0;
-    for (uint32_t pin = 0; pin < f->fn->pin_count; pin++) {
-        keel_place_of(f, KEEL_FIRST_PIN + pin)->reg = f->target->pins.regs[pin];
-        regs |= KEEL_BIT(f->target->pins.regs[pin]);
-    }
-    return regs;
-}
-
-/* The registers that the function must keep for its caller, although its callees do not. */
-static keel_regs exposed_regs(const keel_fast *f, keel_regs preserved, keel_regs pins)
-{
-    keel_regs exposed = f->fn->is_stub || f->fn->catches ? preserved : 0;
-    KEEL_EACH_BIT(conv, f->fn->callee_convs)
-        exposed |= ~f->target->conventions[conv].preserved;
-    if (f->fn->calls_pointers)
-        exposed |= KEEL_BIT(f->target->call_target);
-    if (f->fn->sets_pins)
-        exposed |= pins;
-    return exposed & preserved;
-}
-
 static void take_registers(keel_fast *f, keel_regs regs)
 {
     f->allocatable = f->free = regs;
@@ -56,7 +31,9 @@ static void take_registers(keel_fast *f, keel_regs regs)
  * Returns whether those may well be enough for everything. */
 static bool choose_registers(keel_fast *f, keel_conv conv)
 {
-    const keel_regs pins = pinned_regs(f);
+    for (uint32_t pin = 0; pin < f->fn->pin_count; pin++)
+        keel_place_of(f, KEEL_FIRST_PIN + pin)->reg = f->target->pins.regs[pin];
+    const keel_regs pins = keel_pinned_regs(f->target, f->fn);
     const keel_regs preserved = f->target->conventions[conv].preserved;
     f->fragile_pins = pins & ~f->target->conventions[KEEL_CONV_C].preserved;
     const uint32_t crossing = f->fn->tracked_count + f->fn->untracked_count;
@@ -64,7 +41,7 @@ static bool choose_registers(keel_fast *f, keel_conv conv)
     const uint32_t across_calls = f->fn->makes_calls ? demand - FEWEST_LOCALS + 1 : 0;
     bool is_enough = !f->fn->makes_calls;
 
-    f->frame.saved = preserved ? exposed_regs(f, preserved, pins) : 0;
+    f->frame.saved = keel_exposed_regs(f->target, f->fn, preserved);
     f->allocatable = 0;
     for (uint32_t group = 0; group < f->target->class_count; group++) {
         const keel_regs all = f->target->classes[group].allocatable & ~pins;
@@ -85,21 +62,12 @@ static bool choose_registers(keel_fast *f, keel_conv conv)
     return is_enough;
 }
 
-static void lay_out(keel_fast *f, const keel_sig_record *sig, uint32_t spills)
+static void lay_out(keel_fast *f, uint32_t spills)
 {
-    const keel_fn *fn = f->fn;
-    const uint32_t spills_end = f->fn->outgoing_bytes + spills * KEEL_SPILL_BYTES;
-    const uint32_t slots =
-        fn->slots.count ? (uint32_t)keel_align_up(spills_end, SLOT_AREA_ALIGNMENT) : spills_end;
-    f->frame.local_bytes = slots + fn->slot_bytes + (fn->slots.count && !fn->slot_bytes);
-    f->frame.pops = sig->passing.pops;
-    f->frame.incoming_bytes = sig->passing.arg_bytes;
-    f->frame.returns_past_mark = sig->passing.marked_size != 0;
-    f->frame.calls = fn->makes_calls;
-    f->target->lay_out_frame(&f->frame);
-    f->next_slot = (uint32_t)f->frame.locals + f->fn->outgoing_bytes;
-    f->slots_end = (uint32_t)f->frame.locals + spills_end;
-    f->own_slots = f->frame.locals + (int32_t)slots;
+    const keel_locals locals = keel_plan_frame(f->target, f->fn, &f->frame, spills);
+    f->next_slot = locals.spills;
+    f->slots_end = locals.spills_end;
+    f->own_slots = locals.own_slots;
 }
 
 static void receive_on_stack(keel_fast *f, keel_name name, const keel_location *location)
@@ -152,11 +120,8 @@ static void zero_variables(keel_fast *f)
 inline void keel_lower_entry(keel_fast *f)
 {
     const keel_fn *fn = f->fn;
-    f->frame.checks_stack = fn->checks_stack;
-    if (f->frame.checks_stack) {
-        f->frame.limit = keel_at(f->target->pins.regs[fn->limit_pin], fn->limit_offset);
+    if (f->frame.checks_stack)
         f->frame.overflow = keel_trap_label(f, KEEL_TRAP_STACK_OVERFLOW);
-    }
     f->target->enter(&f->buffer, &f->frame);
     receive_params(f, &fn->signatures->records.items[fn->sig.index]);
     zero_variables(f);
@@ -168,12 +133,10 @@ void keel_open_frame(keel_fast *f, uint32_t spill_slots)
     const keel_sig_record *sig = &f->fn->signatures->records.items[f->fn->sig.index];
     f->is_roomy = choose_registers(f, sig->conv) && !spill_slots &&
                   f->fn->insns.count <= LARGEST_ROOMY && !sig->passing.has_foreign;
-    if (sig->passing.has_foreign && sig->passing.stack_bytes > f->fn->outgoing_bytes)
-        f->fn->outgoing_bytes = sig->passing.stack_bytes;
     if (!f->is_roomy && !spill_slots)
         spill_slots =
             f->fn->tracked_count + f->fn->untracked_count + guess_locals(f->fn, MOST_LOCAL_SLOTS);
-    lay_out(f, sig, spill_slots);
+    lay_out(f, spill_slots);
     if (KEEL_UNLIKELY(f->frame.has_window))
         take_registers(f, f->allocatable | f->target->window.own);
     if (f->fn->makes_calls)

@@ -9,11 +9,8 @@
 
 #include "lower/fast.h"
 #include "lower/flow.h"
+#include "lower/planning.h"
 #include "lower/runtime.h"
-
-enum {
-    KEEL_SPILL_BYTES = 8
-};
 
 /* A name, as the allocator sees it. */
 typedef keel_name_info keel_place;
