@@ -42,12 +42,17 @@ static void walk_map(const keel_object *object, keel_item at, keel_item_visitor 
     keel_map_reader map;
     if (!keel_map_open(keel_object_table(object, KEEL_TABLE_MAP_PARTS), at.value, &map))
         return;
-    for (keel_ref_run run; keel_map_next_run(&map, &run);)
-        visit(&(keel_item){.kind = KEEL_ITEM_REFS,
-                           .offset = at.offset,
-                           .size = run.count,
-                           .value = run.offset},
-              user);
+    keel_item refs = {.kind = KEEL_ITEM_REFS, .offset = at.offset};
+    for (keel_ref_run run; keel_map_next_run(&map, &run); refs.size += run.count) {
+        if (run.offset == refs.value + refs.size * object->machine->word_size)
+            continue;
+        if (refs.size)
+            visit(&refs, user);
+        refs.value = run.offset;
+        refs.size = 0;
+    }
+    if (refs.size)
+        visit(&refs, user);
     for (keel_derived_word word; keel_map_next_derived(&map, &word);)
         visit(&(keel_item){.kind = KEEL_ITEM_DERIVED,
                            .offset = at.offset,

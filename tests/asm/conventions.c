@@ -425,11 +425,13 @@ ASM_TEST(conventions, a_poll_compares_the_stack_with_its_word)
     return_register(temp(1));
     const keel_code *code = place();
 
-    uintptr_t words[2] = {UINTPTR_MAX, 0};
-    const uintptr_t sp = call(code, f, (uintptr_t)words, 1);
-    const uintptr_t limits[] = {sp, sp + 1, UINTPTR_MAX};
-    for (uint32_t i = 0; i < KEEL_COUNT(limits); i++) {
-        words[1] = limits[i];
-        cr_assert_eq(call(code, f, (uintptr_t)words, 1), i ? 1 : sp);
+    /* One call serves every limit, since C's stack may stand elsewhere at another. */
+    uintptr_t sp = 0;
+    for (volatile uint32_t i = 0; i < 4; i++) {
+        const uintptr_t limits[] = {0, sp, sp + 1, UINTPTR_MAX};
+        const uintptr_t words[] = {UINTPTR_MAX, limits[i]};
+        const uintptr_t result = call(code, f, (uintptr_t)words, 1);
+        sp = i ? sp : result;
+        cr_assert(sp != 1 && result == (i < 2 ? sp : 1), "limit %u", i);
     }
 }
