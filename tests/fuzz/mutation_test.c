@@ -141,7 +141,7 @@ static void check_mutants(const sample *original)
         do
             mutate(&r, &s, original);
         while (one_in(&r, 3));
-        outcomes[read_and_print(&s, i % 2 ? KEEL_TIER_FAST : KEEL_TIER_INTERP, NULL)]++;
+        outcomes[read_and_print(&s, (keel_tier)(i % (KEEL_TIER_OPT + 1)), NULL)]++;
     }
 }
 
@@ -173,7 +173,7 @@ static void *rationed_resize(void *self, void *block, size_t size)
 
 static void check_each_refusal(const sample *s)
 {
-    for (keel_tier tier = KEEL_TIER_FAST; tier <= KEEL_TIER_INTERP; tier++) {
+    for (keel_tier tier = KEEL_TIER_FAST; tier <= KEEL_TIER_OPT; tier++) {
         ration r = {.until_refusal = -1};
         for (int64_t granted = 0; r.until_refusal < 0; granted++) {
             r.until_refusal = granted;

@@ -28,17 +28,19 @@ static void close_runner(void)
 
 TestSuite(lesser, .init = open_runner, .fini = close_runner, .timeout = 120);
 
-static keel_text *load(const char *name, const char *source, uint64_t choice)
+static keel_text *load(const char *name, const char *source, uint64_t choice, keel_tier tier)
 {
-    const keel_text_options options = {
-        .file_name = name,
-        .compiler = {.target = lesser_host(choice), .features = keel_host_features()}};
+    const keel_text_options options = {.file_name = name,
+                                       .compiler = {.target = lesser_host(choice),
+                                                    .features = keel_host_features(),
+                                                    .tier = tier,
+                                                    .checks_allocation = true}};
     keel_text *text = keel_text_read(source, strlen(source), &options, &error);
     cr_assert(text && runner_load(&r, text->object, &error) == KEEL_OK, "%s", error.message);
     return text;
 }
 
-static void run_kit(uint64_t choice)
+static void run_kit(uint64_t choice, keel_tier tier)
 {
     glob_t files;
     cr_assert_eq(glob(KIT "/[0-9]*/*.kir", 0, NULL, &files), 0);
@@ -46,7 +48,7 @@ static void run_kit(uint64_t choice)
         size_t size = 0;
         char *source = (char *)keel_file_read(files.gl_pathv[i], NULL, &size, &error);
         cr_assert(source, "%s", error.message);
-        keel_text *text = load(files.gl_pathv[i], source, choice);
+        keel_text *text = load(files.gl_pathv[i], source, choice, tier);
         for (uint32_t k = 0; k < text->expectation_count; k++) {
             const keel_expectation *wanted = &text->expectations[k];
             if (runner_check(&r, &text->symbols[wanted->function.index].signature, wanted, &error))
@@ -60,12 +62,17 @@ static void run_kit(uint64_t choice)
 
 Test(lesser, the_kit_passes_with_strict_alignment_and_odd_nans)
 {
-    run_kit(LESSER_QUIRKS);
+    run_kit(LESSER_QUIRKS, KEEL_TIER_FAST);
 }
 
 Test(lesser, the_kit_passes_with_no_optional_rule_either)
 {
-    run_kit(UINT64_MAX);
+    run_kit(UINT64_MAX, KEEL_TIER_FAST);
+}
+
+Test(lesser, the_kit_passes_so_when_it_is_optimised)
+{
+    run_kit(UINT64_MAX, KEEL_TIER_OPT);
 }
 
 Test(lesser, a_store_of_bytes_that_traps_writes_nothing)
@@ -79,7 +86,7 @@ Test(lesser, a_store_of_bytes_that_traps_writes_nothing)
                            "    store [%p], -1:i64 may_trap unaligned big\n"
                            "    ret\n"
                            "}",
-                           LESSER_QUIRKS);
+                           LESSER_QUIRKS, KEEL_TIER_FAST);
     /* The pages on either side can be read, so only a write finds their edges. */
     const size_t size = (size_t)sysconf(_SC_PAGESIZE);
     uint8_t *pages = mmap(NULL, 3 * size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -56,8 +56,10 @@ outcome test_command(const options *o)
         return complain(FAILURE, "%s", error.message);
     }
     tally t = {0};
+    keel_compiler_options checking = o->compiler;
+    checking.checks_allocation = true;
     for (size_t i = 0; i < o->operand_count; i++) {
-        keel_text *text = load_file(o->operands[i], o->compiler, false);
+        keel_text *text = load_file(o->operands[i], checking, false);
         if (text)
             test_text(&r, o->operands[i], text, o->verbose, &t);
         else

@@ -33,6 +33,7 @@ static keel_status with_object(trial *t, keel_compiler_options options, bool opa
                                object_user *use)
 {
     options.pin_count = t->plan.pin_count;
+    options.checks_allocation = true;
     keel_compiler *compiler = keel_compiler_new(&options, t->error);
     if (!compiler)
         return t->error->status;
@@ -163,9 +164,15 @@ static keel_status check_round_trip(trial *t)
     return status == KEEL_OK ? KEEL_OK : keel_error_locate(t->error, "read back");
 }
 
-static keel_status check_fast_tier(trial *t, keel_features features)
+static const char *name_of(keel_tier tier)
 {
-    keel_compiler_options options = {.target = keel_target_host(), .features = features};
+    return tier == KEEL_TIER_OPT ? "opt" : "fast";
+}
+
+static keel_status check_host(trial *t, keel_tier tier, keel_features features)
+{
+    keel_compiler_options options = {
+        .target = keel_target_host(), .features = features, .tier = tier};
     options.word_form = (keel_word_form)below(&t->rng, KEEL_WORD_FORMS);
     if (!options.target || !plan_suits(&t->plan, options.target, features) ||
         with_object(t, options, false, check_calls) == KEEL_OK)
@@ -177,24 +184,25 @@ static keel_status check_fast_tier(trial *t, keel_features features)
             length += (size_t)snprintf(list + length, sizeof list - length, "%s%s",
                                        length ? "," : "", keel_host_machine()->feature_names[bit]);
     }
-    return keel_error_locate(t->error, "--tier fast --features %s, word form %u", list,
+    return keel_error_locate(t->error, "--tier %s --features %s, word form %u", name_of(tier), list,
                              options.word_form);
 }
 
-static keel_status check_lesser_port(trial *t)
+static keel_status check_lesser_port(trial *t, keel_tier tier)
 {
     if (!keel_target_host() || !plan_suits(&t->plan, keel_target_host(), keel_host_features()))
         return KEEL_OK;
     keel_compiler_options options = {.target = lesser_host(random_bits(&t->rng)),
-                                     .features = keel_host_features()};
+                                     .features = keel_host_features(),
+                                     .tier = tier};
     options.word_form = (keel_word_form)below(&t->rng, KEEL_WORD_FORMS);
     return with_object(t, options, false, check_calls) == KEEL_OK
                ? KEEL_OK
-               : keel_error_locate(t->error, "without optional rules, in word form %u",
-                                   options.word_form);
+               : keel_error_locate(t->error, "%s without optional rules, in word form %u",
+                                   name_of(tier), options.word_form);
 }
 
-static keel_status check_own_convention(trial *t)
+static keel_status check_own_convention(trial *t, keel_tier tier)
 {
     const keel_target *host = keel_target_host();
     if (!host || !plan_suits(&t->plan, host, keel_host_features()))
@@ -205,11 +213,14 @@ static keel_status check_own_convention(trial *t)
     wanted.results = below(&t->rng, 6);
     const keel_register_use use = choose_use(host, wanted, random_bits(&t->rng));
     keel_target *target = keel_target_derive(host, &use, NULL, t->error);
-    const keel_compiler_options options = {.target = target, .features = keel_host_features()};
+    const keel_compiler_options options = {
+        .target = target, .features = keel_host_features(), .tier = tier};
     const keel_status status =
         target ? with_object(t, options, false, check_calls) : t->error->status;
     keel_target_free(target);
-    return status == KEEL_OK ? KEEL_OK : keel_error_locate(t->error, "in a random convention");
+    return status == KEEL_OK
+               ? KEEL_OK
+               : keel_error_locate(t->error, "%s in a random convention", name_of(tier));
 }
 
 static keel_status check_trial(trial *t)
@@ -219,9 +230,13 @@ static keel_status check_trial(trial *t)
     keel_features all = keel_host_features();
     const keel_features sets[] = {all, 0, all & random_bits(&t->rng)};
     for (size_t i = 0; i < KEEL_COUNT(sets); i++)
-        if (check_fast_tier(t, sets[i]) != KEEL_OK)
+        if (check_host(t, KEEL_TIER_FAST, sets[i]) != KEEL_OK)
             return t->error->status;
-    if (check_lesser_port(t) != KEEL_OK || check_own_convention(t) != KEEL_OK)
+    /* The rest take turns, to keep a seed cheap. */
+    const keel_tier tier = t->plan.seed % 2 ? KEEL_TIER_OPT : KEEL_TIER_FAST;
+    const keel_tier other = tier == KEEL_TIER_OPT ? KEEL_TIER_FAST : KEEL_TIER_OPT;
+    if (check_host(t, KEEL_TIER_OPT, ONE_OF(&t->rng, sets)) != KEEL_OK ||
+        check_lesser_port(t, tier) != KEEL_OK || check_own_convention(t, other) != KEEL_OK)
         return t->error->status;
     return check_round_trip(t);
 }

@@ -42,6 +42,8 @@ static bool print_digest(const keel_target *target, uint64_t seed)
     rng features = {seed};
     const keel_compiler_options options = {.target = target,
                                            .features = random_bits(&features),
+                                           .tier = seed / KEEL_WORD_FORMS % 2 ? KEEL_TIER_OPT
+                                                                              : KEEL_TIER_FAST,
                                            .pin_count = plan.pin_count,
                                            .word_form = (keel_word_form)(seed % KEEL_WORD_FORMS)};
     plan.swaps &= plan_suits(&plan, target, options.features);
