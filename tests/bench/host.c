@@ -38,12 +38,12 @@ void host_code_release(host_code *host)
     host->code = NULL;
 }
 
-keel_compiler *host_compiler_new(const keel_allocator *allocator)
+keel_compiler *host_compiler_new(keel_tier tier, const keel_allocator *allocator)
 {
     const keel_compiler_options options = {
         .target = keel_target_host(),
         .features = keel_host_features(),
-        .tier = KEEL_TIER_FAST,
+        .tier = tier,
         .allocator = allocator,
     };
     keel_error error;

@@ -19,7 +19,6 @@ keel_c_function *host_code_place(host_code *host, const keel_object *object, con
                                  keel_symbol function);
 void host_code_release(host_code *host);
 
-/* A compiler of the fast tier. */
-keel_compiler *host_compiler_new(const keel_allocator *allocator);
+keel_compiler *host_compiler_new(keel_tier tier, const keel_allocator *allocator);
 
 #endif

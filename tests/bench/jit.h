@@ -5,6 +5,7 @@
 #include "stream.h"
 
 #include <keel/code.h>
+#include <keel/compiler.h>
 
 KEEL_BEGIN_DECLS
 
@@ -34,8 +35,9 @@ jit *open_keel_assembler(void);
 jit *open_asmjit_assembler(void);
 
 /* These take all but branches. */
-jit *open_keel_compiler(void);
+jit *open_keel_compiler(keel_tier tier);
 jit *open_asmjit_compiler(void);
+jit *open_gcc(void);
 
 KEEL_END_DECLS
 

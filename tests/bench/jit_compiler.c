@@ -1,4 +1,4 @@
-/* Streams through Keel's IR builder and fast tier. */
+/* Streams through Keel's IR builder and one of its tiers. */
 #include "bench.h"
 #include "host.h"
 #include "jit.h"
@@ -34,12 +34,12 @@ static void close_compiler(jit *face)
     free(self);
 }
 
-jit *open_keel_compiler(void)
+jit *open_keel_compiler(keel_tier tier)
 {
     compiler *self = bench_allocate(1, sizeof *self);
     *self = (compiler){
         .face = {"Keel", compile, release, close_compiler},
-        .compiler = host_compiler_new(NULL),
+        .compiler = host_compiler_new(tier, NULL),
         .host = host_code_open(),
     };
     return &self->face;

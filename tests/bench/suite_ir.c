@@ -48,26 +48,36 @@ static double time_running(const void *run)
     return compile_and_run(run).run;
 }
 
+static trial_case compiling(const char *name)
+{
+    return (trial_case){.name = name,
+                        .unit = "ns/op",
+                        .recipe = stream_ir_recipe,
+                        .streams = FUNCTIONS,
+                        .races = 1,
+                        .rounds = 150,
+                        .measure = time_compiling,
+                        .divisor = FUNCTIONS * stream_operations(&stream_ir_recipe)};
+}
+
+static trial_case running(const char *name)
+{
+    return (trial_case){.name = name,
+                        .unit = "us",
+                        .recipe = stream_ir_recipe,
+                        .streams = 1,
+                        .races = FUNCTIONS,
+                        .rounds = 500,
+                        .measure = time_running,
+                        .divisor = 1000};
+}
+
 void bench_ir(const bench_options *options)
 {
-    const stream_recipe recipe = stream_ir_recipe;
-    const trial_case cases[] = {
-        {.name = "ir/fast-compile",
-         .unit = "ns/op",
-         .recipe = recipe,
-         .streams = FUNCTIONS,
-         .races = 1,
-         .rounds = 150,
-         .measure = time_compiling,
-         .divisor = FUNCTIONS * stream_operations(&recipe)},
-        {.name = "ir/fast-run",
-         .unit = "us",
-         .recipe = recipe,
-         .streams = 1,
-         .races = FUNCTIONS,
-         .rounds = 500,
-         .measure = time_running,
-         .divisor = 1000},
-    };
-    trial_compare(options, cases, KEEL_COUNT(cases), open_keel_compiler(), open_asmjit_compiler());
+    const trial_case fast[] = {compiling("ir/fast-compile"), running("ir/fast-run")};
+    const trial_case opt[] = {compiling("ir/opt-compile"), running("ir/opt-run")};
+    trial_compare(options, fast, KEEL_COUNT(fast), open_keel_compiler(KEEL_TIER_FAST),
+                  open_asmjit_compiler());
+    trial_compare(options, &opt[0], 1, open_keel_compiler(KEEL_TIER_OPT), open_asmjit_compiler());
+    trial_compare(options, &opt[1], 1, open_keel_compiler(KEEL_TIER_OPT), open_gcc());
 }

@@ -53,7 +53,7 @@ static void compare_with_host(const bench_options *options, const keel_target *p
         keel_compiler_new(&(keel_compiler_options){.target = port, .features = UINT64_MAX}, &error);
     if (!other.compiler)
         bench_fail("%s", error.message);
-    host.compiler = host_compiler_new(NULL);
+    host.compiler = host_compiler_new(KEEL_TIER_FAST, NULL);
     bench_side sides[] = {{microseconds, &other, 0}, {microseconds, &host, 0}};
     bench_race(sides, KEEL_COUNT(sides), ROUNDS);
     bench_report(options,

@@ -16,6 +16,7 @@ enum {
 
 typedef struct job {
     const shape *shape;
+    keel_tier tier;
     uint32_t size;
     uint64_t argument;
     host_code *host;
@@ -69,7 +70,7 @@ static double peak_megabytes(const void *context)
 {
     usage bytes = {0};
     const keel_allocator allocator = {resize_and_count, &bytes};
-    keel_compiler *compiler = host_compiler_new(&allocator);
+    keel_compiler *compiler = host_compiler_new(((const job *)context)->tier, &allocator);
     compile_and_check(context, compiler);
     keel_compiler_free(compiler);
     return (double)bytes.peak / 1e6;
@@ -80,6 +81,7 @@ typedef struct quantity {
     const char *unit;
     double (*measure)(const void *job);
     uint32_t rounds;
+    keel_tier tier;
 } quantity;
 
 static void compare_sizes(const bench_options *options, const quantity *q, const shape *s)
@@ -90,8 +92,10 @@ static void compare_sizes(const bench_options *options, const quantity *q, const
         return;
     host_code host = host_code_open();
     uint64_t random = options->seed;
-    const job large = {s, FACTOR * SMALL, bench_random(&random), &host, host_compiler_new(NULL)};
-    const job small = {s, SMALL, bench_random(&random), &host, host_compiler_new(NULL)};
+    const job large = {
+        s, q->tier, FACTOR * SMALL, bench_random(&random), &host, host_compiler_new(q->tier, NULL)};
+    const job small = {
+        s, q->tier, SMALL, bench_random(&random), &host, host_compiler_new(q->tier, NULL)};
     bench_side sides[] = {{q->measure, &large, 0}, {q->measure, &small, 0}};
     bench_race(sides, KEEL_COUNT(sides), q->rounds);
     bench_report(options, (bench_row){name, sides[0].best, FACTOR * sides[1].best, q->unit,
@@ -104,8 +108,10 @@ static void compare_sizes(const bench_options *options, const quantity *q, const
 void bench_scale(const bench_options *options)
 {
     static const quantity quantities[] = {
-        {"time", "ms", milliseconds, TIMED_ROUNDS},
-        {"memory", "MB", peak_megabytes, 1},
+        {"time", "ms", milliseconds, TIMED_ROUNDS, KEEL_TIER_FAST},
+        {"memory", "MB", peak_megabytes, 1, KEEL_TIER_FAST},
+        {"opt-time", "ms", milliseconds, TIMED_ROUNDS / 3, KEEL_TIER_OPT},
+        {"opt-memory", "MB", peak_megabytes, 1, KEEL_TIER_OPT},
     };
     for (size_t q = 0; q < KEEL_COUNT(quantities); q++)
         for (size_t s = 0; s < shape_count; s++)

@@ -1,6 +1,6 @@
-/* keel-wasm's fast tier against V8's Liftoff on real programs, and against their native builds.
+/* keel-wasm's tiers against V8's on real programs, and against their native builds.
  *
- * Both compile every function on one thread, validation included. Liftoff's run time is that of
+ * Both compile every function on one thread, validation included. V8's run time is that of
  * _start alone, while Keel's is that of its whole process, start-up and compiling included. */
 #include "bench.h"
 #include "process.h"
@@ -12,17 +12,28 @@
 #include <string.h>
 #include <unistd.h>
 
-/* --liftoff-only alone would still compile lazily. */
-#define LIFTOFF                                                                              \
+#define NODE                                                                                 \
     "node", "--no-warnings", "--no-wasm-lazy-compilation", "--wasm-num-compilation-tasks=0", \
-        "--single-threaded", "--no-wasm-dynamic-tiering", "--liftoff", "--no-wasm-tier-up",  \
-        V8_SCRIPT
+        "--single-threaded", "--no-wasm-dynamic-tiering", "--no-wasm-tier-up"
 
-#define COMPILES_PER_PROCESS "15"
 #define NO_INPUT "/dev/null"
 
 enum {
     ROUNDS = 3
+};
+
+/* One of Keel's tiers, and its peer among V8's. */
+typedef struct contest {
+    const char *tier;
+    const char *prefix; /* of its rows' names */
+    const char *peer_name;
+    const char *peer_flag;
+    const char *compiles_per_process;
+} contest;
+
+static const contest contests[] = {
+    {"fast", "", "V8 Liftoff", "--liftoff", "15"}, /* --liftoff-only would compile lazily */
+    {"opt", "opt-", "V8 TurboFan", "--no-liftoff", "5"},
 };
 
 typedef struct program {
@@ -93,6 +104,7 @@ static double time_running(const void *context)
 
 /* A kind of row: one for each program, then their geometric mean. */
 typedef struct series {
+    const contest *contest;
     const char *name;
     const char *peer_name;
     double keel_logs;
@@ -104,7 +116,7 @@ static const char mean_name[] = "geomean";
 
 static void name_row(char *name, const series *s, const char *subject)
 {
-    snprintf(name, BENCH_NAME_SIZE, "wasm/%s-%s", s->name, subject);
+    snprintf(name, BENCH_NAME_SIZE, "wasm/%s%s-%s", s->contest->prefix, s->name, subject);
 }
 
 /* The mean needs every program. */
@@ -140,28 +152,32 @@ static void report_mean(const bench_options *options, const series *s)
         report(options, s, mean_name, exp(s->keel_logs / s->count), exp(s->peer_logs / s->count));
 }
 
-static void compare_compiling(const bench_options *options, program *p, series *liftoff)
+static void compare_compiling(const bench_options *options, program *p, series *v8)
 {
-    if (!needs(options, liftoff, p))
+    if (!needs(options, v8, p))
         return;
-    const char *const keel_argv[] = {
-        KEEL_WASM, "compile", "--tier", "fast", "--repeat", COMPILES_PER_PROCESS, p->module, NULL};
-    const char *const node_argv[] = {LIFTOFF, "compile", p->module, COMPILES_PER_PROCESS, NULL};
+    const contest *c = v8->contest;
+    const char *const keel_argv[] = {KEEL_WASM, "compile",  "--tier",
+                                     c->tier,   "--repeat", c->compiles_per_process,
+                                     p->module, NULL};
+    const char *const node_argv[] = {
+        NODE, c->peer_flag, V8_SCRIPT, "compile", p->module, c->compiles_per_process, NULL};
     const command keel = {"Keel", keel_argv, p, "compile_ms="};
     const command node = {"node", node_argv, p, "compile_ms="};
     bench_side sides[] = {{time_compiling, &keel, 0}, {time_compiling, &node, 0}};
     bench_race(sides, KEEL_COUNT(sides), ROUNDS);
-    record(options, liftoff, p, sides[0].best, sides[1].best);
+    record(options, v8, p, sides[0].best, sides[1].best);
 }
 
-static void compare_running(const bench_options *options, program *p, series *liftoff, series *gcc)
+static void compare_running(const bench_options *options, program *p, series *v8, series *gcc)
 {
     const bool has_native = p->native[0] != '\0';
-    if (!needs(options, liftoff, p) && !(has_native && needs(options, gcc, p)))
+    if (!needs(options, v8, p) && !(has_native && needs(options, gcc, p)))
         return;
+    const contest *c = v8->contest;
     const char *const native_argv[] = {p->native, NULL};
-    const char *const node_argv[] = {LIFTOFF, "run", p->module, NULL};
-    const char *const keel_argv[] = {KEEL_WASM, "run", "--tier", "fast", p->module, NULL};
+    const char *const node_argv[] = {NODE, c->peer_flag, V8_SCRIPT, "run", p->module, NULL};
+    const char *const keel_argv[] = {KEEL_WASM, "run", "--tier", c->tier, p->module, NULL};
     const command native = {"its native build", native_argv, p, NULL};
     const command node = {"node", node_argv, p, "run_ms="};
     const command keel = {"Keel", keel_argv, p, NULL};
@@ -170,16 +186,17 @@ static void compare_running(const bench_options *options, program *p, series *li
     const size_t first = has_native ? 0 : 1;
     bench_race(sides + first, KEEL_COUNT(sides) - first, ROUNDS);
     process_result_free(&p->reference);
-    record(options, liftoff, p, sides[2].best, sides[1].best);
+    record(options, v8, p, sides[2].best, sides[1].best);
     if (has_native)
         record(options, gcc, p, sides[2].best, sides[0].best);
 }
 
-static void compare_all(const bench_options *options, const char *const *modules, size_t count)
+static void compare_tier(const bench_options *options, const contest *c, const char *const *modules,
+                         size_t count)
 {
-    series compiling = {.name = "compile", .peer_name = "V8 Liftoff"};
-    series running = {.name = "run", .peer_name = "V8 Liftoff"};
-    series native = {.name = "native", .peer_name = "gcc -O2"};
+    series compiling = {.contest = c, .name = "compile", .peer_name = c->peer_name};
+    series running = {.contest = c, .name = "run", .peer_name = c->peer_name};
+    series native = {.contest = c, .name = "native", .peer_name = "gcc -O2"};
     program p;
     for (size_t i = 0; i < count; i++) {
         find_program(&p, modules[i]);
@@ -192,6 +209,12 @@ static void compare_all(const bench_options *options, const char *const *modules
     }
     report_mean(options, &running);
     report_mean(options, &native);
+}
+
+static void compare_all(const bench_options *options, const char *const *modules, size_t count)
+{
+    for (size_t i = 0; i < KEEL_COUNT(contests); i++)
+        compare_tier(options, &contests[i], modules, count);
 }
 
 void bench_wasm(const bench_options *options)
