@@ -22,7 +22,20 @@ typedef struct i860_cpu {
     uint32_t next;
 } i860_cpu;
 
-#define FLOAT_REG(cpu, number) ((cpu)->f[(number) ^ (KEEL_HOST_ORDER == KEEL_BIG_ENDIAN)])
+#define FLOAT_INDEX(number) ((number) ^ (KEEL_HOST_ORDER == KEEL_BIG_ENDIAN))
+#define FLOAT_REG(cpu, number) ((cpu)->f[FLOAT_INDEX(number)])
+
+/* What is kept of a product by fmlow, and of an exact double by frcp and frsqr: 8 bits of fraction.
+ * The chip's table is not published, so a guess has only its accuracy. */
+#define FMLOW_MASK (KEEL_BIT(53) - 1)
+#define GUESS_MASK (UINT64_MAX << 44)
+
+/* Whether a word of the floating-point unit names a double by an odd register. */
+KEEL_INLINE bool has_odd_pair(i860_word word)
+{
+    return (word & DOUBLE_SOURCES && (src1_of(word) | src2_of(word)) % 2) ||
+           (word & DOUBLE_RESULT && dest_of(word) % 2 && !(word & PIPELINED));
+}
 
 /* Executes a word whose major opcode is FLOAT. False if it is not modelled. */
 bool keel_i860_execute_float(i860_cpu *cpu, i860_word word);

@@ -131,7 +131,7 @@ static operand_text integer_register(uint32_t number)
 
 static operand_text target(uint32_t address, int32_t words)
 {
-    return printed("0x%08" PRIx32, address + 4 + 4 * (uint32_t)words);
+    return printed("0x%08" PRIx32, target_of(address, words));
 }
 
 static operand_text text_of(const i860_form *form, char operand, i860_word word, uint32_t address)

@@ -120,6 +120,11 @@ KEEL_INLINE int32_t off26_of(i860_word word)
     return (int32_t)(word << 6) >> 6;
 }
 
+KEEL_INLINE uint32_t target_of(uint32_t branch_address, int32_t words)
+{
+    return branch_address + 4 + 4 * (uint32_t)words;
+}
+
 /* The bytes that a load or a store moves. */
 KEEL_INLINE uint32_t access_size_of(i860_word word)
 {

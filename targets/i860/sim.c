@@ -1,9 +1,9 @@
 /* The engine that simulates an i860 XR in user mode, with single instructions. It refuses what it
  * does not model: the pipelines, dual-instruction mode, graphics, the caches and the system's
  * registers, and whatever the manual leaves undefined. */
-#include "cpu.h"
 #include "disassemble.h"
 #include "switch.h"
+#include "translate.h"
 
 #include <keel/sim_engine.h>
 
@@ -21,6 +21,11 @@ enum {
     FSR_UNMODELLED = 1 << 0 | 1 << 5, /* flushing to zero, and traps */
 };
 
+typedef struct engine_state {
+    i860_cpu cpu; /* first, so that the core's `cpu` leads to either */
+    i860_traces *traces;
+} engine_state;
+
 /* What changes with every instruction is kept here, where the C compiler can hold it in registers.
  */
 typedef struct run {
@@ -30,6 +35,8 @@ typedef struct run {
     uint32_t pc;
     uint32_t next;
     uint64_t count;
+    uint64_t limit;
+    bool has_traces;
     uint64_t slot; /* the count at which the instruction is in a delay slot */
 } run;
 
@@ -184,17 +191,20 @@ KEEL_INLINE bool is_in_slot(const run *r)
     return r->count == r->slot;
 }
 
-KEEL_INLINE uint32_t words_on(const run *r, int32_t words)
+/* A trace may start where a branch leads. */
+KEEL_INLINE void end_stretch(run *r)
 {
-    return r->pc + 4 + 4 * (uint32_t)words;
+    r->limit = r->has_traces ? 0 : r->limit;
 }
 
 KEEL_INLINE bool branch_at_once(run *r, bool is_taken, int32_t words)
 {
     if (is_in_slot(r))
         return refuse(r);
-    if (is_taken)
-        r->next = words_on(r, words);
+    if (is_taken) {
+        r->next = target_of(r->pc, words);
+        end_stretch(r);
+    }
     return advance(r);
 }
 
@@ -205,13 +215,14 @@ KEEL_INLINE bool branch_after_slot(run *r, uint32_t target)
     r->slot = r->count + 1;
     r->pc += 4;
     r->next = target;
+    end_stretch(r);
     return true;
 }
 
 /* The slot is skipped if the branch is not taken. */
 KEEL_INLINE bool branch_or_annul(run *r, bool is_taken, i860_word word)
 {
-    return is_taken ? branch_after_slot(r, words_on(r, off26_of(word)))
+    return is_taken ? branch_after_slot(r, target_of(r->pc, off26_of(word)))
                     : branch_at_once(r, true, 1);
 }
 
@@ -228,7 +239,7 @@ KEEL_INLINE bool branch_and_add(run *r, i860_word word, int32_t step, int32_t co
     i860_cpu *cpu = r->cpu;
     if (src1_of(word) == src2_of(word))
         return refuse(r);
-    if (!branch_after_slot(r, words_on(r, cpu->lcc ? split_of(word) : 1)))
+    if (!branch_after_slot(r, target_of(r->pc, cpu->lcc ? split_of(word) : 1)))
         return false;
     cpu->lcc = (int64_t)step + counter >= 0;
     cpu->r[src2_of(word)] = (uint32_t)step + (uint32_t)counter;
@@ -369,9 +380,9 @@ KEEL_INLINE bool execute(run *r, i860_word word)
     case BC_T:        return branch_or_annul(r, cc, word);
     case BNC_T:       return branch_or_annul(r, !cc, word);
     case BLA:         return branch_and_add(r, word, (int32_t)A, (int32_t)B);
-    case BR:          return branch_after_slot(r, words_on(r, off26_of(word)));
+    case BR:          return branch_after_slot(r, target_of(r->pc, off26_of(word)));
     case BRI:         return branch_after_slot(r, A);
-    case CALL:        return call(r, words_on(r, off26_of(word)));
+    case CALL:        return call(r, target_of(r->pc, off26_of(word)));
     case ESCAPE:      return escape(r, word);
     case TRAP:        return trap(r);
     default:          return refuse(r);
@@ -404,8 +415,8 @@ KEEL_INLINE void leave_state(const run *r, uint64_t instructions_before)
     r->core->counts.instructions = instructions_before + r->count;
 }
 
-static __attribute__((noinline)) void run_until_stop(keel_sim_core *core, uint64_t limit,
-                                                     keel_stop *stop)
+/* With traces, it stops as at its limit after any branch that is taken. */
+static void interpret(keel_sim_core *core, uint64_t limit, bool has_traces, keel_stop *stop)
 {
     i860_cpu *cpu = core->cpu;
     const uint8_t *memory = core->memory;
@@ -413,12 +424,14 @@ static __attribute__((noinline)) void run_until_stop(keel_sim_core *core, uint64
     run r = {.core = core,
              .cpu = cpu,
              .stop = stop,
+             .limit = limit,
+             .has_traces = has_traces,
              .pc = cpu->pc,
              .next = cpu->is_in_slot ? cpu->next : cpu->pc + 4,
              .slot = cpu->is_in_slot ? 0 : UINT64_MAX};
     for (uint32_t open_page = NO_PAGE;; r.count++) {
-        if (KEEL_UNLIKELY(r.count >= limit) && !is_in_slot(&r)) {
-            halt(stop, KEEL_STOP_LIMIT, 0, 0);
+        if (KEEL_UNLIKELY(r.count >= r.limit) && !is_in_slot(&r)) {
+            stop->kind = KEEL_STOP_LIMIT;
             break;
         }
         /* With pc's two low bits, which must be clear. */
@@ -439,6 +452,26 @@ static __attribute__((noinline)) void run_until_stop(keel_sim_core *core, uint64
     stop->pc = r.pc;
 }
 
+static __attribute__((noinline)) void run_until_stop(keel_sim_core *core, uint64_t limit,
+                                                     keel_stop *stop)
+{
+    engine_state *state = core->cpu;
+    i860_cpu *cpu = &state->cpu;
+    i860_traces *traces = core->trace ? NULL : state->traces;
+    uint64_t *count = &core->counts.instructions;
+    const uint64_t start = *count;
+    do {
+        if (traces && !cpu->is_in_slot && !(cpu->fsr & FSR_ROUNDING))
+            *count += keel_i860_run_traces(traces, cpu, limit - (*count - start));
+        interpret(core, limit - (*count - start), traces, stop);
+    } while (stop->kind == KEEL_STOP_LIMIT && *count - start < limit);
+}
+
+static void forget_code(keel_sim_core *core, keel_range range)
+{
+    keel_i860_forget_traces(((engine_state *)core->cpu)->traces, range);
+}
+
 /* The guest's rounding is its own, whatever the host's is. */
 static void run_engine(keel_sim_core *core, uint64_t limit, keel_stop *stop)
 {
@@ -453,8 +486,11 @@ static void run_engine(keel_sim_core *core, uint64_t limit, keel_stop *stop)
 static keel_status open_engine(const keel_engine *engine, keel_sim_core *core, keel_error *error)
 {
     (void)engine;
-    core->cpu = keel_allocate(core->allocator, sizeof(i860_cpu));
-    return core->cpu ? KEEL_OK : keel_fail(error, KEEL_NO_MEMORY, "out of memory for an i860");
+    engine_state *state = core->cpu = keel_allocate(core->allocator, sizeof *state);
+    if (!state)
+        return keel_fail(error, KEEL_NO_MEMORY, "out of memory for an i860");
+    state->traces = keel_i860_traces_new(core);
+    return KEEL_OK;
 }
 
 static void discard(keel_sim_core *core, void *cpu)
@@ -464,6 +500,7 @@ static void discard(keel_sim_core *core, void *cpu)
 
 static void close_engine(keel_sim_core *core)
 {
+    keel_i860_traces_free(((engine_state *)core->cpu)->traces);
     discard(core, core->cpu);
 }
 
@@ -542,6 +579,7 @@ const keel_engine keel_engine_i860 = {
     .restore = restore,
     .discard = discard,
     .context_hooks = &context_hooks,
+    .forget_code = forget_code,
     .disassemble = keel_i860_disassemble,
     .write_switch = keel_i860_write_switch,
 };

@@ -5,15 +5,9 @@
 #include <fenv.h>
 #include <math.h>
 
-enum {
-    GUESS_BITS = 8, /* of the fraction that frcp and frsqr give */
-    F64_FRACTION_BITS = 52,
-    FMLOW_BITS = 53,
-};
-
 #define DEFAULT_NAN UINT64_C(0x7ff8000000000000)
 #define F32_EXPONENT UINT32_C(0x7f800000)
-#define NARROWING (F64_FRACTION_BITS - 23)
+#define NARROWING (52 - 23) /* the bits of fraction that a single lacks */
 
 KEEL_INLINE uint64_t get(const i860_cpu *cpu, uint32_t reg, bool is_double)
 {
@@ -61,12 +55,9 @@ static KEEL_COLD uint64_t nan_result(i860_word word, uint64_t a, uint64_t b)
                                 : nan >> 63 << 31 | F32_EXPONENT | (nan >> NARROWING & 0x7fffff);
 }
 
-/* The chip's table is not published, so this has only its accuracy. */
 static double guess(double exact)
 {
-    const uint64_t bits = bits_of(exact, true);
-    return isnan(exact) ? exact
-                        : number(bits & ~(KEEL_BIT(F64_FRACTION_BITS - GUESS_BITS) - 1), true);
+    return isnan(exact) ? exact : number(bits_of(exact, true) & GUESS_MASK, true);
 }
 
 /* What does not fit gives the least integer. */
@@ -148,14 +139,13 @@ bool keel_i860_execute_float(i860_cpu *cpu, i860_word word)
 {
     const bool is_double = word & DOUBLE_SOURCES;
     const uint32_t op = word & FLOAT_OP_MASK;
-    if (word & DUAL || (is_double && (src1_of(word) | src2_of(word)) % 2))
+    if (word & DUAL || has_odd_pair(word))
         return false;
     const uint64_t a = get(cpu, src1_of(word), is_double);
     const uint64_t b = get(cpu, src2_of(word), is_double);
     if (word & PIPELINED)
         return compare(cpu, word, a, b);
-    if (!keel_has_bit(precisions_of(op), (word & DD) / DOUBLE_RESULT) ||
-        (word & DOUBLE_RESULT && dest_of(word) % 2))
+    if (!keel_has_bit(precisions_of(op), (word & DD) / DOUBLE_RESULT))
         return false;
     if (op == FXFR) {
         cpu->r[dest_of(word)] = (uint32_t)a;
@@ -165,7 +155,7 @@ bool keel_i860_execute_float(i860_cpu *cpu, i860_word word)
     if (op == FIADD || op == FISUB)
         result = op == FIADD ? a + b : a - b;
     else if (op == FMLOW)
-        result = a * b & (KEEL_BIT(FMLOW_BITS) - 1);
+        result = a * b & FMLOW_MASK;
     else if (op == FAMOV && is_double == ((word & DOUBLE_RESULT) != 0))
         result = a;
     else if (KEEL_UNLIKELY(cpu->fsr & FSR_ROUNDING))

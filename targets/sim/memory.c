@@ -48,15 +48,21 @@ static void reopen(keel_sim *sim, uint32_t page)
     uint32_t uses = 0;
     for (keel_use use = 0; use < KEEL_USE_COUNT; use++)
         uses |= (uint32_t)holds(sim->bounds[use], start_of(page), KEEL_SIM_PAGE) << use;
-    sim->open_pages[page] = (uint8_t)(uses & sim->pages[page]);
+    uses &= sim->pages[page];
+    const bool is_sealed = uses & EXECUTES && !(sim->pages[page] & WRITES);
+    sim->open_pages[page] = (uint8_t)(uses | (is_sealed ? KEEL_PAGE_IS_SEALED : 0U));
 }
 
 static void mark(keel_sim *sim, keel_range range, uint8_t state)
 {
+    uint32_t uses = state;
     for (uint32_t page = page_of(range.start); start_of(page) < range.start + range.size; page++) {
+        uses |= sim->pages[page];
         sim->pages[page] = state;
         reopen(sim, page);
     }
+    if (uses & EXECUTES)
+        keel_sim_forget_code(sim, range);
 }
 
 void keel_sim_bound(keel_sim *sim, keel_use use, keel_range range)
@@ -67,6 +73,8 @@ void keel_sim_bound(keel_sim *sim, keel_use use, keel_range range)
     for (uint32_t page = 0; page < page_of(sim->core.size); page++)
         if (sim->pages[page])
             reopen(sim, page);
+    if (use == KEEL_USE_EXECUTE)
+        keel_sim_forget_code(sim, whole(sim));
 }
 
 bool keel_sim_allows(const keel_sim_core *core, keel_use use, keel_addr address, uint32_t size)
@@ -153,8 +161,6 @@ static keel_status allow(keel_sim *sim, keel_range range, uint8_t uses, keel_err
         return keel_fail(error, KEEL_INVALID, "%#" PRIx64 " is not mapped in the simulator's space",
                          range.start);
     mark(sim, range, TAKEN | uses);
-    if (uses & EXECUTES)
-        keel_sim_forget_code(sim, range);
     return KEEL_OK;
 }
 
@@ -210,7 +216,7 @@ static keel_status map_code(keel_space *space, size_t size, keel_code_block *blo
 
 void keel_sim_forget_code(keel_sim *sim, keel_range range)
 {
-    if (sim->engine->forget_code && range.size)
+    if (sim->core.cpu && sim->engine->forget_code && range.size)
         sim->engine->forget_code(&sim->core, range);
 }
 
@@ -295,7 +301,7 @@ keel_status keel_sim_open_memory(keel_sim *sim, const keel_sim_options *options,
     if (status != KEEL_OK || (status = take_block(sim, options, error)) != KEEL_OK)
         return status;
     const size_t page_count = page_of(sim->core.size);
-    sim->pages = keel_allocate(options->allocator, 2 * page_count);
+    sim->pages = keel_allocate(options->allocator, page_count + page_of(KEEL_BIT(32)));
     if (!sim->pages)
         return sim_out_of_memory(error);
     sim->core.open_pages = sim->open_pages = sim->pages + page_count;

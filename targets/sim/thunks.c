@@ -57,7 +57,7 @@ static void build_way_in(const thunk_builder *t)
 
 /* Thunks share their pages. */
 static keel_status place(keel_sim *sim, const keel_object *object, keel_addr *address,
-                           keel_error *error)
+                         keel_error *error)
 {
     keel_range *room = &sim->thunk_room;
     const uint64_t size = keel_align_up(object->size, THUNK_ALIGNMENT);

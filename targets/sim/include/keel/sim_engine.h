@@ -16,6 +16,7 @@ enum {
     KEEL_SIM_EXIT = KEEL_SIM_GATE + 16,
     KEEL_SIM_MAX_REGISTER = 4096, /* in bytes */
     KEEL_NO_LINK = -1,
+    KEEL_PAGE_IS_SEALED = 1 << KEEL_USE_COUNT,
 };
 
 /* The part of a simulator that its engine works with. */
@@ -23,7 +24,8 @@ typedef struct keel_sim_core keel_sim_core;
 struct keel_sim_core {
     uint8_t *memory;
     uint32_t size;
-    const uint8_t *open_pages; /* for each page, a bit for each use that all of it allows */
+    const uint8_t
+        *open_pages; /* for each page of 4 GiB: a bit for each use that all of it allows */
     keel_sim_counts counts;
     /* If set, the engine calls it before each instruction. */
     void (*trace)(keel_sim_core *core, keel_addr pc);
@@ -39,6 +41,12 @@ KEEL_API bool keel_sim_allows(const keel_sim_core *core, keel_use use, keel_addr
 KEEL_INLINE bool keel_sim_is_open(const keel_sim_core *core, keel_use use, keel_addr address)
 {
     return address < core->size && core->open_pages[address >> KEEL_SIM_PAGE_BITS] >> use & 1;
+}
+
+/* Whether the page is open for execution, and its code stays as it is until `forget_code`. */
+KEEL_INLINE bool keel_sim_is_sealed(const keel_sim_core *core, uint32_t address)
+{
+    return core->open_pages[address >> KEEL_SIM_PAGE_BITS] & KEEL_PAGE_IS_SEALED;
 }
 
 /* For an access that is not allowed: the bytes to use instead if the host has emulated it, or NULL.
@@ -86,7 +94,7 @@ struct keel_engine {
     const keel_context_hooks *context_hooks; /* for keel/trap.h. Their context is the `cpu`. */
     /* Writes the switch to run at `address`, a multiple of KEEL_SWITCH_ALIGNMENT. */
     void (*write_switch)(const keel_engine *engine, keel_addr address, keel_switch_code *code);
-    /* The host may have changed the code in this range. */
+    /* The host may have changed the code in this range, or what may be done with it. */
     void (*forget_code)(keel_sim_core *core, keel_range range);
     /* Writes the text of the first instruction as snprintf does. Returns its size: 0 if unknown. */
     uint32_t (*disassemble)(const uint8_t *bytes, size_t size, keel_addr address, char *text,
