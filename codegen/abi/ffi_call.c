@@ -138,6 +138,9 @@ static uint64_t *add_arguments(call *c, const keel_signature *signature, uint64_
             add(c, type, keel_ffi_argument(value++, type));
         }
     }
+    /* Or libffi may take the call for an ordinary one. A callee never notices a spare argument. */
+    if (c->is_variadic && c->count == c->named_count)
+        add(c, &ffi_type_sint32, &c->named_count);
     return value;
 }
 

@@ -3,3 +3,6 @@ if(KEEL_HOST_TARGET IN_LIST KEEL_TARGETS)
   keel_test(test-abi Keel::keel PkgConfig::FFI)
   target_sources(test-abi PRIVATE ../asm/support.c)
 endif()
+
+add_subdirectory(registers)
+add_subdirectory(whole)
