@@ -22,7 +22,7 @@ typedef enum annotation_kind {
 
 static void add_pair(keel_unit *unit, keel_table table, uint32_t first, uint32_t second)
 {
-    unit->has_notes = true;
+    keel_unit_start_annotating(unit);
     uint8_t *row = keel_unit_extend(unit, table, KEEL_PAIR_BYTES);
     if (row)
         keel_write_pair(row, first, second);
@@ -115,7 +115,7 @@ void keel_unit_add_header(keel_unit *unit, const uint8_t *bytes, uint32_t size)
     }
     memcpy(unit->header.items, bytes, size);
     unit->header.count = size;
-    unit->has_notes = true;
+    keel_unit_start_annotating(unit);
     /* Veneers may have to come first, so the header is placed on the path that looks for those. */
     unit->next_look = 0;
 }

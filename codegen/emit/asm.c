@@ -29,7 +29,7 @@ static void fill_checks(keel_asm *a)
     a->head.base_types[a->target->sp] = a->head.index_types[KEEL_NO_REG] = UINT8_MAX;
 }
 
-static KEEL_COLD void forget_extras(keel_asm *a)
+static void forget_extras(keel_asm *a)
 {
     a->has_extras = false;
     a->extras = (keel_asm_extras){.flags = KEEL_FUNCTION_C_ABI,
@@ -304,10 +304,13 @@ inline void keel_asm_end_function(keel_asm *a)
     a->is_open = false;
 }
 
-static __attribute__((noinline)) void begin_with_convention(keel_asm *a)
+static __attribute__((noinline)) void begin_with_extras(keel_asm *a)
 {
+    if (a->has_extras)
+        forget_extras(a);
+    /* Only a signature that names a convention starts with a letter. */
     keel_asm_plan p;
-    if (!keel_asm_make_own_plan(a, "begin", &p) || p.signature.conv == KEEL_CONV_C)
+    if (*keel_asm_signature_of(a, a->function) <= '(' || !keel_asm_make_own_plan(a, "begin", &p))
         return;
     keel_asm_extras *extras = keel_asm_extras_of(a);
     extras->conv = p.signature.conv;
@@ -323,11 +326,8 @@ void keel_asm_begin(keel_asm *a, keel_symbol function)
     a->function = function;
     a->is_open = true;
     a->frame = &a->no_frame;
-    if (KEEL_UNLIKELY(a->has_extras))
-        forget_extras(a);
-    /* Only a signature that names a convention starts with a letter. */
-    if (KEEL_UNLIKELY(*keel_asm_signature_of(a, function) > '('))
-        begin_with_convention(a);
+    if (a->has_extras | a->unit.symbols.items[function.index].signature)
+        begin_with_extras(a);
 }
 
 void keel_asm_entry(keel_asm *a, keel_symbol entry)
@@ -362,12 +362,12 @@ static void cross_window(keel_asm *a, const keel_reg_list *lists, bool inwards)
 }
 
 /* What an entry adds to keel_asm_enter. */
-static KEEL_COLD void enter_again(keel_asm *a, const keel_frame *frame)
+static void enter_again(keel_asm *a, keel_regs saved, uint32_t local_bytes)
 {
     note_bare_traps(a);
     keel_asm_require(a,
-                     !a->extras.has_entered || (frame->saved == a->own_frame.saved &&
-                                                frame->local_bytes == a->own_frame.local_bytes),
+                     !a->extras.has_entered ||
+                         (saved == a->own_frame.saved && local_bytes == a->own_frame.local_bytes),
                      "enter", "an earlier entry has another frame");
 }
 
@@ -381,13 +381,12 @@ keel_address keel_asm_enter(keel_asm *a, keel_regs saved, uint32_t local_bytes)
                          "a register is not one that C calls keep") &&
         keel_asm_require(a, local_bytes <= MAX_LOCAL_BYTES, "enter",
                          "the frame is above 256 MiB")) {
-        const keel_frame frame = {.saved = saved & convention->preserved,
-                                  .local_bytes = keel_asm_home_bytes(a) + local_bytes,
-                                  .pops = a->no_frame.pops,
-                                  .calls = true};
+        saved &= convention->preserved;
+        local_bytes += keel_asm_home_bytes(a);
         if (KEEL_UNLIKELY(a->has_extras))
-            enter_again(a, &frame);
-        a->own_frame = frame;
+            enter_again(a, saved, local_bytes);
+        a->own_frame = (keel_frame){
+            .saved = saved, .local_bytes = local_bytes, .pops = a->no_frame.pops, .calls = true};
         a->target->lay_out_frame(&a->own_frame);
         a->frame = &a->own_frame;
         a->target->enter(&a->head.buffer, a->frame);

@@ -109,7 +109,7 @@ uint32_t keel_unit_share_map(keel_unit *unit, uint32_t value)
 {
     if (value & KEEL_MAP_IS_SMALL)
         return value;
-    unit->has_notes = true;
+    keel_unit_start_annotating(unit);
     if (2 * unit->known_map_count >= unit->known_maps.count && !grow_known_maps(unit, value))
         return KEEL_MAP_EMPTY;
     uint32_t *place = place_of(unit, value);

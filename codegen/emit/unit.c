@@ -11,6 +11,7 @@ enum {
 };
 
 #define FIRST_TABLE_OF_NOTES KEEL_TABLE_TRAPS
+#define FIRST_TABLE_OF_ANNOTATIONS KEEL_TABLE_SITES
 
 bool keel_unit_init(keel_unit *unit, const keel_machine *machine, keel_features features,
                     const keel_allocator *allocator)
@@ -38,6 +39,16 @@ void keel_unit_release(keel_unit *unit)
     keel_release(unit->allocator, unit->known_maps.items);
 }
 
+KEEL_INLINE void forget_annotations(keel_unit *unit)
+{
+    for (keel_table table = FIRST_TABLE_OF_ANNOTATIONS; table < KEEL_TABLE_COUNT; table++)
+        unit->tables[table].count = 0;
+    unit->header.count = 0;
+    unit->known_maps.count = 0;
+    unit->known_map_count = 0;
+    unit->has_annotations = false;
+}
+
 void keel_unit_reset(keel_unit *unit)
 {
     unit->error.status = KEEL_OK;
@@ -49,12 +60,11 @@ void keel_unit_reset(keel_unit *unit)
     for (keel_table table = 0; table < FIRST_TABLE_OF_NOTES; table++)
         unit->tables[table].count = table == KEEL_TABLE_STRINGS;
     if (unit->has_notes) {
-        for (keel_table table = FIRST_TABLE_OF_NOTES; table < KEEL_TABLE_COUNT; table++)
+        for (keel_table table = FIRST_TABLE_OF_NOTES; table < FIRST_TABLE_OF_ANNOTATIONS; table++)
             unit->tables[table].count = 0;
         unit->first_at_risk = 0;
-        unit->header.count = 0;
-        unit->known_maps.count = 0;
-        unit->known_map_count = 0;
+        if (KEEL_UNLIKELY(unit->has_annotations))
+            forget_annotations(unit);
         unit->has_notes = false;
     }
     unit->symbols.count = 0;
@@ -350,8 +360,6 @@ const keel_object *keel_unit_finish(keel_unit *unit)
     unit->finished = true;
     if (unit->relocs.count)
         keel_unit_link(unit);
-    if (KEEL_UNLIKELY(unit->tables[KEEL_TABLE_SITES].count))
-        keel_unit_link_sites(unit);
     list_symbols(unit);
 
     uint32_t sections = 0;
@@ -360,6 +368,11 @@ const keel_object *keel_unit_finish(keel_unit *unit)
         const keel_bytes *bytes = &unit->tables[table];
         if (table == FIRST_TABLE_OF_NOTES && !unit->has_notes)
             break;
+        if (table == FIRST_TABLE_OF_ANNOTATIONS) {
+            if (KEEL_LIKELY(!unit->has_annotations))
+                break;
+            keel_unit_link_sites(unit);
+        }
         if (bytes->count)
             unit->sections[sections++] =
                 (keel_section){KEEL_TABLE_TAG(table), bytes->count, bytes->items};

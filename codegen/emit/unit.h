@@ -26,7 +26,8 @@ typedef struct keel_unit {
     bool finished;
     bool
         has_notes; /* without any, the tables after the strings are empty, and no call is at risk */
-    uint32_t undefined; /* the functions that are declared and have no body yet */
+    bool has_annotations; /* the same for the tables from the sites on; it implies has_notes */
+    uint32_t undefined;   /* the functions that are declared and have no body yet */
 
     keel_bytes bytes;
     keel_bytes tables[KEEL_TABLE_COUNT];
@@ -66,6 +67,11 @@ KEEL_INLINE bool keel_unit_is_open(keel_unit *unit)
     if (KEEL_UNLIKELY(unit->finished))
         keel_fail_first(&unit->error, KEEL_INVALID, "the object is finished: reset for another");
     return !keel_unit_failed(unit);
+}
+
+KEEL_INLINE void keel_unit_start_annotating(keel_unit *unit)
+{
+    unit->has_notes = unit->has_annotations = true;
 }
 
 /* Returns the new bytes of a table, or NULL. */
