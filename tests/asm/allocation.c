@@ -30,6 +30,28 @@ static void *resize(void *self, void *block, size_t size)
     return grown;
 }
 
+static void assemble_for_a_vm(keel_asm *a)
+{
+    const uint32_t word = sizeof(uintptr_t);
+    const keel_symbol self = keel_asm_declare_as(a, "method", "keel (ref) -> ref");
+    keel_asm_export(a, self);
+    keel_asm_begin(a, self);
+    keel_asm_header(a, "header", 6);
+    keel_asm_trap(a, KEEL_TRAP_USER);
+    keel_asm_entry(a, keel_asm_declare_as(a, "body", "keel (ref) -> ref"));
+    const uint32_t locals = (uint32_t)keel_asm_enter(a, 0, 100 * word).offset;
+    for (uint32_t i = 0; i < 70; i++) {
+        const keel_label label = keel_asm_label(a);
+        keel_asm_bind(a, label);
+        keel_asm_position(a, i);
+        keel_asm_stack_map(a, &(keel_stack_map){&(keel_ref_run){locals, i}, NULL, 1, 0});
+        keel_asm_patchable_call(a, self, KEEL_REGS(temp(0), temp(0)));
+        keel_asm_label_site(a, label);
+        keel_asm_resumable_trap(a, KEEL_TRAP_USER);
+    }
+    keel_asm_tail_call(a, self, KEEL_REGS(temp(0)));
+}
+
 /* Has enough of everything that each of the assembler's tables must grow. */
 static const keel_object *assemble(keel_asm *a, int64_t seed)
 {
@@ -61,6 +83,7 @@ static const keel_object *assemble(keel_asm *a, int64_t seed)
         }
         keel_asm_ret(a);
     }
+    assemble_for_a_vm(a);
     return keel_asm_finish(a);
 }
 
