@@ -1,5 +1,6 @@
 /* Saving a code heap with its sites, and using and saving it again. */
 #include "contents.h"
+#include "forge.h"
 #include "process.h"
 
 #include <keel/graph.h>
@@ -476,5 +477,41 @@ Test(saving, damaged_tables_of_many_objects_are_refused_as_they_are_used)
         }
     }
     cr_assert_gt(refusals, 30);
+    free(file.bytes);
+}
+
+/* Returns whether it loads. Nothing is run, since a checksum vouches for code. */
+static bool try_forged(const file_bytes *file)
+{
+    write_file(IMAGE, file->bytes, file->size);
+    keel_image_compact(IMAGE, "compact.img", keel_host_machine(), NULL, NULL);
+    const keel_image_options options = {
+        .bindings = bindings, .binding_count = 1, .position = KEEL_IMAGE_RELOCATED};
+    keel_image *image = keel_image_load(IMAGE, &options, NULL);
+    keel_image_unload(image);
+    return image != NULL;
+}
+
+Test(saving, forged_rows_of_sites_are_refused_or_harmless)
+{
+    static const image_section_id forged[] = {IMAGE_SITES, IMAGE_HOST_SITES};
+    static const uint64_t words[] = {1, 1 << 12, UINT64_MAX};
+    save_first_generation(best_tier(), 0);
+    const file_bytes file = read_file(IMAGE);
+    image_contents contents;
+    OK(keel_image_parse(file.bytes, file.size, &contents, &error));
+    for (size_t i = 0; i < KEEL_COUNT(forged); i++) {
+        const size_t start = (size_t)contents.sections[forged[i]].offset;
+        for (size_t at = start; at < start + keel_image_sections[forged[i]].row_size; at += 8) {
+            const uint64_t good = get_word(file.bytes, at);
+            for (size_t j = 0; j < KEEL_COUNT(words); j++) {
+                put_word(file.bytes, at, words[j]);
+                reseal(file.bytes, file.size);
+                cr_assert(!try_forged(&file) || words[j] == 1, "section %zu, offset %zu", i,
+                          at - start);
+            }
+            put_word(file.bytes, at, good);
+        }
+    }
     free(file.bytes);
 }
