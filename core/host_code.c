@@ -104,7 +104,7 @@ static int write_and_run(const keel_views *views, uint8_t value)
 static keel_status test_rewrites(keel_error *error)
 {
     keel_views views;
-    keel_status status = keel_views_map(&views, keel_vm_page_size(), false, error);
+    keel_status status = keel_views_map(&views, keel_vm_page_size(), true, error);
     if (status != KEEL_OK)
         return status;
     write_and_run(&views, 1);

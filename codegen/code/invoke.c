@@ -9,7 +9,9 @@
 _Static_assert(KEEL_CELL_VALUES - KEEL_CELL_PINS == KEEL_MAX_PINS, "each pin has a cell");
 
 /* A program that throws has these two anyway, and any other need not load libgcc_s for them. */
+#ifndef KEEL_HOST_LINKS_UNWINDER
 __asm__(".weak __gcc_personality_v0, _Unwind_Resume");
+#endif
 
 /* The cells of a stub: where the host writes them, and where the stub finds them. */
 typedef struct stub_cells {
