@@ -123,10 +123,10 @@ typedef struct { struct { struct { i64 m0; u32 m1; } m0; i64 m1[2]; } m0; } t29_
 typedef struct { f32 m0; i32 m1; } t29_7;
 typedef struct { f64 m0[5]; struct { f64 m0; } m1; f64 m2; f64 m3; } t29_8;
 typedef struct { u16 m0; } t29_10;
-typedef struct { i8 m0; u16 m1; u16 m2; struct { u16 m0; struct { u16 m0; i8 m1; } m1; } m3[1]; } t29_12;
+typedef struct { i8 m0; u16 m1; u16 m2; struct { u16 m0; struct { u16 m0; i8 m1; } m1; } m3[2]; } t29_12;
 static t29_12 callee29(t29_0 a0, bool a1, t29_2 a2, f32 a3, t29_4 a4, i32 a5, ...) { SEE_BYTES(0, a0); SEE_INTEGER(1, a1); SEE_BYTES(2, a2); SEE_BYTES(3, a3); SEE_BYTES(4, a4); SEE_INTEGER(5, a5); va_list list; va_start(list, a5); SEE_BYTES(6, va_arg(list, t29_6)); SEE_BYTES(7, va_arg(list, t29_7)); SEE_BYTES(8, va_arg(list, t29_8)); SEE_BYTES(9, va_arg(list, f64)); SEE_BYTES(10, va_arg(list, t29_10)); SEE_INTEGER(11, va_arg(list, i64)); va_end(list); return SENT(RESULT, t29_12); }
 CALLER(29) { SEE_BYTES(RESULT, CALL(29)(SENT(0, t29_0), SENT(1, bool), SENT(2, t29_2), SENT(3, f32), SENT(4, t29_4), SENT(5, i32), SENT(6, t29_6), SENT(7, t29_7), SENT(8, t29_8), SENT(9, f64), SENT(10, t29_10), SENT(11, i64))); }
-typedef struct { u8 m0[1]; i32 m1; struct { u8 m0[2]; } m2; struct { i32 m0; bool m1[2]; } m3; } t30_0;
+typedef struct { u8 m0[2]; i32 m1; struct { u8 m0[2]; } m2; struct { i32 m0; bool m1[2]; } m3; } t30_0;
 typedef struct { f32 m0; f32 m1; } t30_2;
 typedef struct { f32 m0; f64 m1; } t30_3;
 typedef struct { f64 m0; struct { f64 m0; } m1; } t30_7;
@@ -138,7 +138,7 @@ CALLER(30) { SEE_BYTES(RESULT, CALL(30)(SENT(0, t30_0), SENT(1, f32), SENT(2, t3
 typedef struct { f64 m0; } t31_0;
 static void callee31(t31_0 a0, i32 a1) { SEE_BYTES(0, a0); SEE_INTEGER(1, a1); }
 CALLER(31) { CALL(31)(SENT(0, t31_0), SENT(1, i32)); }
-typedef struct { struct { struct { f32 m0[2]; f32 m1[1]; } m0; } m0; f32 m1; } t32_1;
+typedef struct { struct { struct { f32 m0[2]; f32 m1[2]; } m0; } m0; f32 m1; } t32_1;
 static f32 callee32(f64 a0, t32_1 a1) { SEE_BYTES(0, a0); SEE_BYTES(1, a1); return SENT(RESULT, f32); }
 CALLER(32) { SEE_BYTES(RESULT, CALL(32)(SENT(0, f64), SENT(1, t32_1))); }
 typedef struct { f64 m0[2]; } t33_7;
@@ -150,7 +150,7 @@ CALLER(33) { SEE_BYTES(RESULT, CALL(33)(SENT(0, u32), SENT(1, u8), SENT(2, f64),
 typedef struct { f32 m0[3]; f32 m1; f64 m2; f64 m3; } t34_1;
 static i64 callee34(f32 a0, t34_1 a1) { SEE_BYTES(0, a0); SEE_BYTES(1, a1); return SENT(RESULT, i64); }
 CALLER(34) { SEE_INTEGER(RESULT, CALL(34)(SENT(0, f32), SENT(1, t34_1))); }
-typedef struct { struct { i32 m0[1]; f32 m1[2]; } m0; } t35_1;
+typedef struct { struct { i32 m0[2]; f32 m1[2]; } m0; } t35_1;
 static t35_1 callee35(f64 a0) { SEE_BYTES(0, a0); return SENT(RESULT, t35_1); }
 CALLER(35) { SEE_BYTES(RESULT, CALL(35)(SENT(0, f64))); }
 typedef struct { bool m0; } t36_0;
@@ -178,12 +178,12 @@ typedef struct { f32 m0; f32 m1; struct { f32 m0; } m2; struct { f32 m0[2]; f32 
 typedef struct { f32 m0; f32 m1; struct { f32 m0; } m2; } t40_3;
 typedef struct { f64 m0[2]; struct { f64 m0; struct { f32 m0; } m1; } m1; } t40_4;
 typedef struct { f64 m0; struct { f64 m0; } m1; } t40_5;
-typedef struct { i8 m0; ptr m1[3]; u8 m2; i8 m3[1]; } t40_7;
+typedef struct { i8 m0; ptr m1[3]; u8 m2; i8 m3[2]; } t40_7;
 typedef struct { struct { u16 m0; u16 m1; } m0; } t40_8;
 static t40_8 callee40(t40_0 a0, u16 a1, t40_2 a2, t40_3 a3, t40_4 a4, t40_5 a5, f32 a6, t40_7 a7) { SEE_BYTES(0, a0); SEE_INTEGER(1, a1); SEE_BYTES(2, a2); SEE_BYTES(3, a3); SEE_BYTES(4, a4); SEE_BYTES(5, a5); SEE_BYTES(6, a6); SEE_BYTES(7, a7); return SENT(RESULT, t40_8); }
 CALLER(40) { SEE_BYTES(RESULT, CALL(40)(SENT(0, t40_0), SENT(1, u16), SENT(2, t40_2), SENT(3, t40_3), SENT(4, t40_4), SENT(5, t40_5), SENT(6, f32), SENT(7, t40_7))); }
 typedef struct { f32 m0; f32 m1; f32 m2; } t41_1;
-typedef struct { struct { struct { i64 m0; } m0[1]; } m0; ptr m1; } t41_2;
+typedef struct { struct { struct { i64 m0; } m0[2]; } m0; ptr m1; } t41_2;
 typedef struct { f64 m0[5]; f64 m1; struct { f64 m0; } m2; struct { f64 m0[2]; f64 m1; } m3; } t41_4;
 typedef struct { struct { u32 m0; i64 m1; } m0[2]; f64 m1; } t41_5;
 static f64 callee41(i16 a0, t41_1 a1, t41_2 a2, ptr a3, t41_4 a4, t41_5 a5, u32 a6, f64 a7) { SEE_INTEGER(0, a0); SEE_BYTES(1, a1); SEE_BYTES(2, a2); SEE_BYTES(3, a3); SEE_BYTES(4, a4); SEE_BYTES(5, a5); SEE_INTEGER(6, a6); SEE_BYTES(7, a7); return SENT(RESULT, f64); }
@@ -257,7 +257,7 @@ typedef struct { u16 m0; } t55_2;
 typedef struct { f32 m0[5]; struct { f32 m0; } m1; } t55_4;
 typedef struct { struct { f64 m0; f64 m1; } m0[3]; struct { f64 m0; f64 m1[5]; } m1; } t55_5;
 typedef struct { i8 m0[2]; } t55_7;
-typedef struct { struct { i8 m0; u16 m1; } m0; struct { u16 m0; } m1; u16 m2[1]; } t55_9;
+typedef struct { struct { i8 m0; u16 m1; } m0; struct { u16 m0; } m1; u16 m2[2]; } t55_9;
 static f64 callee55(f64 a0, i8 a1, t55_2 a2, f32 a3, t55_4 a4, t55_5 a5, ptr a6, t55_7 a7, f32 a8, t55_9 a9, i32 a10, i32 a11) { SEE_BYTES(0, a0); SEE_INTEGER(1, a1); SEE_BYTES(2, a2); SEE_BYTES(3, a3); SEE_BYTES(4, a4); SEE_BYTES(5, a5); SEE_BYTES(6, a6); SEE_BYTES(7, a7); SEE_BYTES(8, a8); SEE_BYTES(9, a9); SEE_INTEGER(10, a10); SEE_INTEGER(11, a11); return SENT(RESULT, f64); }
 CALLER(55) { SEE_BYTES(RESULT, CALL(55)(SENT(0, f64), SENT(1, i8), SENT(2, t55_2), SENT(3, f32), SENT(4, t55_4), SENT(5, t55_5), SENT(6, ptr), SENT(7, t55_7), SENT(8, f32), SENT(9, t55_9), SENT(10, i32), SENT(11, i32))); }
 typedef struct { struct { struct { u16 m0; u8 m1; } m0; ptr m1[3]; } m0; } t56_0;
@@ -273,7 +273,7 @@ typedef struct { f32 m0; } t59_3;
 typedef struct { f64 m0; f64 m1; } t59_5;
 typedef struct { i8 m0; } t59_6;
 typedef struct { u32 m0; i64 m1; } t59_7;
-typedef struct { u16 m0[1]; i32 m1; } t59_10;
+typedef struct { u16 m0[2]; i32 m1; } t59_10;
 static void callee59(i8 a0, f32 a1, t59_2 a2, t59_3 a3, f32 a4, t59_5 a5, ...) { SEE_INTEGER(0, a0); SEE_BYTES(1, a1); SEE_BYTES(2, a2); SEE_BYTES(3, a3); SEE_BYTES(4, a4); SEE_BYTES(5, a5); va_list list; va_start(list, a5); SEE_BYTES(6, va_arg(list, t59_6)); SEE_BYTES(7, va_arg(list, t59_7)); SEE_BYTES(8, va_arg(list, ptr)); SEE_BYTES(9, va_arg(list, f64)); SEE_BYTES(10, va_arg(list, t59_10)); SEE_BYTES(11, va_arg(list, f64)); va_end(list); }
 CALLER(59) { CALL(59)(SENT(0, i8), SENT(1, f32), SENT(2, t59_2), SENT(3, t59_3), SENT(4, f32), SENT(5, t59_5), SENT(6, t59_6), SENT(7, t59_7), SENT(8, ptr), SENT(9, f64), SENT(10, t59_10), SENT(11, f64)); }
 typedef struct { struct { f32 m0; } m0[2]; f32 m1; struct { f32 m0[2]; } m2; } t60_0;
@@ -297,7 +297,7 @@ CALLER(62) { SEE_BYTES(RESULT, CALL(62)(SENT(0, t62_0))); }
 typedef struct { f32 m0[2]; f32 m1; } t63_0;
 typedef struct { f64 m0; f64 m1[2]; } t63_5;
 typedef struct { f64 m0[2]; } t63_6;
-typedef struct { f32 m0; f64 m1[1]; f64 m2; } t63_8;
+typedef struct { f32 m0; f64 m1[2]; f64 m2; } t63_8;
 static f64 callee63(t63_0 a0, i32 a1, u8 a2, ptr a3, u16 a4, t63_5 a5, t63_6 a6, f32 a7, t63_8 a8, ...) { SEE_BYTES(0, a0); SEE_INTEGER(1, a1); SEE_INTEGER(2, a2); SEE_BYTES(3, a3); SEE_INTEGER(4, a4); SEE_BYTES(5, a5); SEE_BYTES(6, a6); SEE_BYTES(7, a7); SEE_BYTES(8, a8); va_list list; va_start(list, a8); va_end(list); return SENT(RESULT, f64); }
 CALLER(63) { SEE_BYTES(RESULT, CALL(63)(SENT(0, t63_0), SENT(1, i32), SENT(2, u8), SENT(3, ptr), SENT(4, u16), SENT(5, t63_5), SENT(6, t63_6), SENT(7, f32), SENT(8, t63_8))); }
 typedef struct { u32 m0; f32 m1; f32 m2; } t64_0;
@@ -337,7 +337,7 @@ static void callee70(void) {  }
 CALLER(70) { CALL(70)(); }
 typedef struct { struct { f32 m0; } m0; } t71_3;
 typedef struct { f32 m0[2]; } t71_4;
-typedef struct { f64 m0; struct { f64 m0[2]; f64 m1; } m1[1]; f64 m2; f64 m3; } t71_5;
+typedef struct { f64 m0; struct { f64 m0[2]; f64 m1; } m1[2]; f64 m2; f64 m3; } t71_5;
 static t71_5 callee71(f64 a0, f64 a1, i64 a2, t71_3 a3, t71_4 a4) { SEE_BYTES(0, a0); SEE_BYTES(1, a1); SEE_INTEGER(2, a2); SEE_BYTES(3, a3); SEE_BYTES(4, a4); return SENT(RESULT, t71_5); }
 CALLER(71) { SEE_BYTES(RESULT, CALL(71)(SENT(0, f64), SENT(1, f64), SENT(2, i64), SENT(3, t71_3), SENT(4, t71_4))); }
 typedef struct { struct { f64 m0; f64 m1; } m0; } t72_0;
@@ -346,9 +346,9 @@ static f64 callee72(t72_0 a0, f64 a1, f32 a2, f64 a3, ...) { SEE_BYTES(0, a0); S
 CALLER(72) { SEE_BYTES(RESULT, CALL(72)(SENT(0, t72_0), SENT(1, f64), SENT(2, f32), SENT(3, f64), SENT(4, f64), SENT(5, t72_5), SENT(6, f64))); }
 typedef struct { f32 m0; struct { f32 m0; } m1; } t73_0;
 typedef struct { struct { f32 m0; } m0; u32 m1; } t73_1;
-typedef struct { f32 m0; f32 m1; struct { f32 m0[3]; f32 m1[1]; } m2; f32 m3; } t73_3;
+typedef struct { f32 m0; f32 m1; struct { f32 m0[3]; f32 m1[2]; } m2; f32 m3; } t73_3;
 typedef struct { struct { struct { f32 m0; f32 m1; } m0; } m0[5]; f32 m1; } t73_4;
-typedef struct { i8 m0[1]; u16 m1; } t73_5;
+typedef struct { i8 m0[2]; u16 m1; } t73_5;
 typedef struct { f32 m0; } t73_6;
 typedef struct { f64 m0; f32 m1; } t73_8;
 static t73_8 callee73(t73_0 a0, t73_1 a1, f32 a2, t73_3 a3, t73_4 a4, t73_5 a5, t73_6 a6, bool a7) { SEE_BYTES(0, a0); SEE_BYTES(1, a1); SEE_BYTES(2, a2); SEE_BYTES(3, a3); SEE_BYTES(4, a4); SEE_BYTES(5, a5); SEE_BYTES(6, a6); SEE_INTEGER(7, a7); return SENT(RESULT, t73_8); }
@@ -382,11 +382,11 @@ CALLER(79) { SEE_INTEGER(RESULT, CALL(79)(SENT(0, u32), SENT(1, f64), SENT(2, t7
 typedef struct { f64 m0; f64 m1[2]; } t80_0;
 typedef struct { f32 m0; f32 m1; } t80_3;
 typedef struct { f64 m0; f64 m1; f64 m2[2]; struct { struct { f64 m0[2]; f64 m1; } m0; f64 m1[5]; } m3[2]; } t80_5;
-typedef struct { f32 m0[1]; f32 m1; f32 m2; f32 m3[3]; } t80_8;
+typedef struct { f32 m0[2]; f32 m1; f32 m2; f32 m3[3]; } t80_8;
 static t80_8 callee80(t80_0 a0, f64 a1, f64 a2, t80_3 a3, f64 a4, t80_5 a5, i64 a6, f64 a7) { SEE_BYTES(0, a0); SEE_BYTES(1, a1); SEE_BYTES(2, a2); SEE_BYTES(3, a3); SEE_BYTES(4, a4); SEE_BYTES(5, a5); SEE_INTEGER(6, a6); SEE_BYTES(7, a7); return SENT(RESULT, t80_8); }
 CALLER(80) { SEE_BYTES(RESULT, CALL(80)(SENT(0, t80_0), SENT(1, f64), SENT(2, f64), SENT(3, t80_3), SENT(4, f64), SENT(5, t80_5), SENT(6, i64), SENT(7, f64))); }
 typedef struct { f32 m0; f64 m1; f64 m2; } t81_0;
-typedef struct { u16 m0[1]; i32 m1[5]; f32 m2[3]; } t81_2;
+typedef struct { u16 m0[2]; i32 m1[5]; f32 m2[3]; } t81_2;
 typedef struct { f32 m0; f32 m1; } t81_4;
 static i64 callee81(t81_0 a0, u32 a1, t81_2 a2, f64 a3, ...) { SEE_BYTES(0, a0); SEE_INTEGER(1, a1); SEE_BYTES(2, a2); SEE_BYTES(3, a3); va_list list; va_start(list, a3); SEE_BYTES(4, va_arg(list, t81_4)); va_end(list); return SENT(RESULT, i64); }
 CALLER(81) { SEE_INTEGER(RESULT, CALL(81)(SENT(0, t81_0), SENT(1, u32), SENT(2, t81_2), SENT(3, f64), SENT(4, t81_4))); }
@@ -394,7 +394,7 @@ typedef struct { f64 m0; struct { f64 m0; } m1[5]; f64 m2; } t82_1;
 static f32 callee82(f64 a0, t82_1 a1, u8 a2) { SEE_BYTES(0, a0); SEE_BYTES(1, a1); SEE_INTEGER(2, a2); return SENT(RESULT, f32); }
 CALLER(82) { SEE_BYTES(RESULT, CALL(82)(SENT(0, f64), SENT(1, t82_1), SENT(2, u8))); }
 typedef struct { f64 m0; struct { struct { f32 m0; } m0; } m1; } t83_0;
-typedef struct { i8 m0; struct { u16 m0; } m1[1]; } t83_1;
+typedef struct { i8 m0; struct { u16 m0; } m1[2]; } t83_1;
 typedef struct { u16 m0; u16 m1; u16 m2; } t83_2;
 static u32 callee83(t83_0 a0, t83_1 a1, t83_2 a2, ...) { SEE_BYTES(0, a0); SEE_BYTES(1, a1); SEE_BYTES(2, a2); va_list list; va_start(list, a2); SEE_INTEGER(3, va_arg(list, i32)); va_end(list); return SENT(RESULT, u32); }
 CALLER(83) { SEE_INTEGER(RESULT, CALL(83)(SENT(0, t83_0), SENT(1, t83_1), SENT(2, t83_2), SENT(3, i32))); }
@@ -403,25 +403,25 @@ typedef struct { f64 m0[2]; } t84_3;
 typedef struct { f64 m0; } t84_4;
 typedef struct { f64 m0; f64 m1; f64 m2; } t84_5;
 typedef struct { f64 m0; f64 m1[2]; } t84_6;
-typedef struct { bool m0; u16 m1[1]; } t84_8;
+typedef struct { bool m0; u16 m1[2]; } t84_8;
 typedef struct { f32 m0; } t84_9;
 typedef struct { f64 m0[5]; f64 m1; f64 m2; f64 m3; } t84_10;
 typedef struct { f64 m0; f64 m1; } t84_13;
 typedef struct { i8 m0; i8 m1; i8 m2; i8 m3; } t84_14;
-typedef struct { f64 m0; f64 m1[1]; } t84_15;
+typedef struct { f64 m0; f64 m1[2]; } t84_15;
 typedef struct { f64 m0; } t84_16;
 typedef struct { u8 m0; u8 m1; } t84_18;
 typedef struct { u32 m0; } t84_20;
 typedef struct { f32 m0; } t84_21;
 static t84_21 callee84(bool a0, f64 a1, t84_2 a2, t84_3 a3, t84_4 a4, t84_5 a5, t84_6 a6, f32 a7, t84_8 a8, t84_9 a9, t84_10 a10, bool a11, i64 a12, ...) { SEE_INTEGER(0, a0); SEE_BYTES(1, a1); SEE_BYTES(2, a2); SEE_BYTES(3, a3); SEE_BYTES(4, a4); SEE_BYTES(5, a5); SEE_BYTES(6, a6); SEE_BYTES(7, a7); SEE_BYTES(8, a8); SEE_BYTES(9, a9); SEE_BYTES(10, a10); SEE_INTEGER(11, a11); SEE_INTEGER(12, a12); va_list list; va_start(list, a12); SEE_BYTES(13, va_arg(list, t84_13)); SEE_BYTES(14, va_arg(list, t84_14)); SEE_BYTES(15, va_arg(list, t84_15)); SEE_BYTES(16, va_arg(list, t84_16)); SEE_BYTES(17, va_arg(list, f64)); SEE_BYTES(18, va_arg(list, t84_18)); SEE_BYTES(19, va_arg(list, f64)); SEE_BYTES(20, va_arg(list, t84_20)); va_end(list); return SENT(RESULT, t84_21); }
 CALLER(84) { SEE_BYTES(RESULT, CALL(84)(SENT(0, bool), SENT(1, f64), SENT(2, t84_2), SENT(3, t84_3), SENT(4, t84_4), SENT(5, t84_5), SENT(6, t84_6), SENT(7, f32), SENT(8, t84_8), SENT(9, t84_9), SENT(10, t84_10), SENT(11, bool), SENT(12, i64), SENT(13, t84_13), SENT(14, t84_14), SENT(15, t84_15), SENT(16, t84_16), SENT(17, f64), SENT(18, t84_18), SENT(19, f64), SENT(20, t84_20))); }
-typedef struct { f32 m0[1]; f64 m1; } t85_2;
+typedef struct { f32 m0[2]; f64 m1; } t85_2;
 typedef struct { i8 m0; u16 m1; u16 m2; i8 m3; } t85_4;
 typedef struct { f64 m0; struct { struct { f64 m0; } m0; struct { f64 m0; } m1; } m1; } t85_5;
 static t85_5 callee85(f32 a0, f32 a1, t85_2 a2, f64 a3, t85_4 a4) { SEE_BYTES(0, a0); SEE_BYTES(1, a1); SEE_BYTES(2, a2); SEE_BYTES(3, a3); SEE_BYTES(4, a4); return SENT(RESULT, t85_5); }
 CALLER(85) { SEE_BYTES(RESULT, CALL(85)(SENT(0, f32), SENT(1, f32), SENT(2, t85_2), SENT(3, f64), SENT(4, t85_4))); }
 typedef struct { u16 m0; u16 m1; struct { u16 m0[2]; u16 m1; } m2; u16 m3; } t86_0;
-typedef struct { u16 m0[1]; } t86_3;
+typedef struct { u16 m0[2]; } t86_3;
 typedef struct { u16 m0; } t86_4;
 typedef struct { i32 m0; struct { ptr m0; i64 m1; } m1; struct { bool m0; } m2; u32 m3; } t86_8;
 typedef struct { bool m0; i64 m1; } t86_9;
@@ -432,7 +432,7 @@ static t86_12 callee86(t86_0 a0, i16 a1, u8 a2, t86_3 a3, t86_4 a4, u16 a5, i8 a
 CALLER(86) { SEE_BYTES(RESULT, CALL(86)(SENT(0, t86_0), SENT(1, i16), SENT(2, u8), SENT(3, t86_3), SENT(4, t86_4), SENT(5, u16), SENT(6, i8), SENT(7, i32), SENT(8, t86_8), SENT(9, t86_9), SENT(10, t86_10), SENT(11, t86_11))); }
 static f64 callee87(void) { return SENT(RESULT, f64); }
 CALLER(87) { SEE_BYTES(RESULT, CALL(87)()); }
-typedef struct { f32 m0[3]; f32 m1[1]; } t88_1;
+typedef struct { f32 m0[3]; f32 m1[2]; } t88_1;
 typedef struct { f64 m0[5]; f64 m1; f64 m2; f64 m3; } t88_2;
 typedef struct { f32 m0[2]; struct { f32 m0; f32 m1; } m1; struct { f32 m0; } m2; f32 m3; } t88_3;
 typedef struct { f64 m0; } t88_5;
@@ -468,19 +468,19 @@ const c_case cases[] = {
     CASE(26, "odd_sizes", "({i8}, {i16}, {u8[3]}, {i32}, {i8[5]}, {i16[3]}, {u8[7]}) -> {u8[3]}", sizeof(t26_0) + sizeof(t26_1) + sizeof(t26_2) + sizeof(t26_3) + sizeof(t26_4) + sizeof(t26_5) + sizeof(t26_6) + sizeof(t26_7)),
     CASE(27, "odd_sizes", "({u8[9]}, {i16[7]}, {u8[15]}, {u8[17]}) -> {u8[15]}", sizeof(t27_0) + sizeof(t27_1) + sizeof(t27_2) + sizeof(t27_3) + sizeof(t27_4)),
     CASE(28, "odd_sizes", "(i32, {f64, i8[90], f64}, i32) -> {u8[33]}", sizeof(t28_1) + sizeof(t28_3)),
-    CASE(29, "random", "({u16}, bool, {f64, f64}, f32, {f64, f64, f64}, i32, ..., {{{i64, u32}, i64[2]}}, {f32, i32}, {f64[5], {f64}, f64, f64}, f64, {u16}, i64) -> {i8, u16, u16, {u16, {u16, i8}}[1]}", sizeof(t29_0) + sizeof(t29_2) + sizeof(t29_4) + sizeof(t29_6) + sizeof(t29_7) + sizeof(t29_8) + sizeof(t29_10) + sizeof(t29_12)),
-    CASE(30, "random", "({u8[1], i32, {u8[2]}, {i32, bool[2]}}, f32, {f32, f32}, {f32, f64}, f64, f64, f32, {f64, {f64}}, {f64, {f64[3], f64[5]}}, u16, {{i64[3], u16}, u32, f32[2], f64}, {f64, f64[5]}) -> f32", sizeof(t30_0) + sizeof(t30_2) + sizeof(t30_3) + sizeof(t30_7) + sizeof(t30_8) + sizeof(t30_10) + sizeof(t30_11)),
+    CASE(29, "random", "({u16}, bool, {f64, f64}, f32, {f64, f64, f64}, i32, ..., {{{i64, u32}, i64[2]}}, {f32, i32}, {f64[5], {f64}, f64, f64}, f64, {u16}, i64) -> {i8, u16, u16, {u16, {u16, i8}}[2]}", sizeof(t29_0) + sizeof(t29_2) + sizeof(t29_4) + sizeof(t29_6) + sizeof(t29_7) + sizeof(t29_8) + sizeof(t29_10) + sizeof(t29_12)),
+    CASE(30, "random", "({u8[2], i32, {u8[2]}, {i32, bool[2]}}, f32, {f32, f32}, {f32, f64}, f64, f64, f32, {f64, {f64}}, {f64, {f64[3], f64[5]}}, u16, {{i64[3], u16}, u32, f32[2], f64}, {f64, f64[5]}) -> f32", sizeof(t30_0) + sizeof(t30_2) + sizeof(t30_3) + sizeof(t30_7) + sizeof(t30_8) + sizeof(t30_10) + sizeof(t30_11)),
     CASE(31, "random", "({f64}, i32)", sizeof(t31_0)),
-    CASE(32, "random", "(f64, {{{f32[2], f32[1]}}, f32}) -> f32", sizeof(t32_1)),
+    CASE(32, "random", "(f64, {{{f32[2], f32[2]}}, f32}) -> f32", sizeof(t32_1)),
     CASE(33, "random", "(u32, u8, f64, f64, ptr, u32, f64, {f64[2]}, {i8}, f32, {{u16}}, {f64[2]}) -> ptr", sizeof(t33_7) + sizeof(t33_8) + sizeof(t33_10) + sizeof(t33_11)),
     CASE(34, "random", "(f32, {f32[3], f32, f64, f64}) -> i64", sizeof(t34_1)),
-    CASE(35, "random", "(f64) -> {{i32[1], f32[2]}}", sizeof(t35_1)),
+    CASE(35, "random", "(f64) -> {{i32[2], f32[2]}}", sizeof(t35_1)),
     CASE(36, "random", "({bool}, f64, u8) -> {f32, f32}", sizeof(t36_0) + sizeof(t36_3)),
     CASE(37, "random", "({u16}, {u16, i8, {u16, {i8}}}, {{u16, {i8, u16}}[2], i8[5]}, i16, {u16, i8}) -> {i8}", sizeof(t37_0) + sizeof(t37_1) + sizeof(t37_2) + sizeof(t37_4) + sizeof(t37_5)),
     CASE(38, "random", "() -> {{u16, u32}[3], u32, i64}", sizeof(t38_0)),
     CASE(39, "random", "(ptr, f32, ptr, {{i8}, u16, i8}, {i32, {f64, u32[2]}}, {u16}, ptr, {{{f32}, f32}, f32[5]}) -> i32", sizeof(t39_3) + sizeof(t39_4) + sizeof(t39_5) + sizeof(t39_7)),
-    CASE(40, "random", "({f64, f64}, u16, {f32, f32, {f32}, {f32[2], f32}}, {f32, f32, {f32}}, {f64[2], {f64, {f32}}}, {f64, {f64}}, f32, {i8, ptr[3], u8, i8[1]}) -> {{u16, u16}}", sizeof(t40_0) + sizeof(t40_2) + sizeof(t40_3) + sizeof(t40_4) + sizeof(t40_5) + sizeof(t40_7) + sizeof(t40_8)),
-    CASE(41, "random", "(i16, {f32, f32, f32}, {{{i64}[1]}, ptr}, ptr, {f64[5], f64, {f64}, {f64[2], f64}}, {{u32, i64}[2], f64}, u32, f64) -> f64", sizeof(t41_1) + sizeof(t41_2) + sizeof(t41_4) + sizeof(t41_5)),
+    CASE(40, "random", "({f64, f64}, u16, {f32, f32, {f32}, {f32[2], f32}}, {f32, f32, {f32}}, {f64[2], {f64, {f32}}}, {f64, {f64}}, f32, {i8, ptr[3], u8, i8[2]}) -> {{u16, u16}}", sizeof(t40_0) + sizeof(t40_2) + sizeof(t40_3) + sizeof(t40_4) + sizeof(t40_5) + sizeof(t40_7) + sizeof(t40_8)),
+    CASE(41, "random", "(i16, {f32, f32, f32}, {{{i64}[2]}, ptr}, ptr, {f64[5], f64, {f64}, {f64[2], f64}}, {{u32, i64}[2], f64}, u32, f64) -> f64", sizeof(t41_1) + sizeof(t41_2) + sizeof(t41_4) + sizeof(t41_5)),
     CASE(42, "random", "({{u32, bool}, i64}, {{i32, u32}}) -> {{f32}, {f32, f64}}", sizeof(t42_0) + sizeof(t42_1) + sizeof(t42_2)),
     CASE(43, "random", "({i16, u32, i32, bool}, u32, {{i8, u16[5]}, u16[3], {i8, u16}}, {u32, u16}, f32, {i64, u32}, {f32}, u32) -> u8", sizeof(t43_0) + sizeof(t43_2) + sizeof(t43_3) + sizeof(t43_5) + sizeof(t43_6)),
     CASE(44, "random", "(f32, i16) -> ptr", 0),
@@ -494,15 +494,15 @@ const c_case cases[] = {
     CASE(52, "random", "() -> i64", 0),
     CASE(53, "random", "(f32, {{f32, f32}, f32}, f32, {f32}, {f32, f32}, f64, ...)", sizeof(t53_1) + sizeof(t53_3) + sizeof(t53_4)),
     CASE(54, "random", "({f64[2], f64}, {{i8, i8}, {u16}}, bool, {{f64}}, u8, {f32, f32, f32}, f64, {u32, ptr}, i32, {bool, {{u8[3]}, u16}}, {ptr[5], i8, i64, u16}, {i32, i32}) -> i8", sizeof(t54_0) + sizeof(t54_1) + sizeof(t54_3) + sizeof(t54_5) + sizeof(t54_7) + sizeof(t54_9) + sizeof(t54_10) + sizeof(t54_11)),
-    CASE(55, "random", "(f64, i8, {u16}, f32, {f32[5], {f32}}, {{f64, f64}[3], {f64, f64[5]}}, ptr, {i8[2]}, f32, {{i8, u16}, {u16}, u16[1]}, i32, i32) -> f64", sizeof(t55_2) + sizeof(t55_4) + sizeof(t55_5) + sizeof(t55_7) + sizeof(t55_9)),
+    CASE(55, "random", "(f64, i8, {u16}, f32, {f32[5], {f32}}, {{f64, f64}[3], {f64, f64[5]}}, ptr, {i8[2]}, f32, {{i8, u16}, {u16}, u16[2]}, i32, i32) -> f64", sizeof(t55_2) + sizeof(t55_4) + sizeof(t55_5) + sizeof(t55_7) + sizeof(t55_9)),
     CASE(56, "random", "({{{u16, u8}, ptr[3]}}, ...) -> {f64[2]}", sizeof(t56_0) + sizeof(t56_1)),
     CASE(57, "random", "()", 0),
     CASE(58, "random", "() -> f64", 0),
-    CASE(59, "random", "(i8, f32, {f32}, {f32}, f32, {f64, f64}, ..., {i8}, {u32, i64}, ptr, f64, {u16[1], i32}, f64)", sizeof(t59_2) + sizeof(t59_3) + sizeof(t59_5) + sizeof(t59_6) + sizeof(t59_7) + sizeof(t59_10)),
+    CASE(59, "random", "(i8, f32, {f32}, {f32}, f32, {f64, f64}, ..., {i8}, {u32, i64}, ptr, f64, {u16[2], i32}, f64)", sizeof(t59_2) + sizeof(t59_3) + sizeof(t59_5) + sizeof(t59_6) + sizeof(t59_7) + sizeof(t59_10)),
     CASE(60, "random", "({{f32}[2], f32, {f32[2]}}, f32, {f64, f64}, {i8}, f32, {f64[2], f64, {f64, f64}[2]}, {i8}, f64) -> {{f32, f64}, {{f64, f32}}}", sizeof(t60_0) + sizeof(t60_2) + sizeof(t60_3) + sizeof(t60_5) + sizeof(t60_6) + sizeof(t60_8)),
     CASE(61, "random", "({f32}, f64, f32, f32, f32, {f32[2], f32, f32, {{f32}}}, ..., {{f32, f32}, f32, f32}, f64, f64, {f64, f64, f64[2], f64}) -> f32", sizeof(t61_0) + sizeof(t61_5) + sizeof(t61_6) + sizeof(t61_9)),
     CASE(62, "random", "({f32, f32}) -> {{f32}, {u16, u32}}", sizeof(t62_0) + sizeof(t62_1)),
-    CASE(63, "random", "({f32[2], f32}, i32, u8, ptr, u16, {f64, f64[2]}, {f64[2]}, f32, {f32, f64[1], f64}, ...) -> f64", sizeof(t63_0) + sizeof(t63_5) + sizeof(t63_6) + sizeof(t63_8)),
+    CASE(63, "random", "({f32[2], f32}, i32, u8, ptr, u16, {f64, f64[2]}, {f64[2]}, f32, {f32, f64[2], f64}, ...) -> f64", sizeof(t63_0) + sizeof(t63_5) + sizeof(t63_6) + sizeof(t63_8)),
     CASE(64, "random", "({u32, f32, f32}, {u16}, {i8, i8[3]}, u32, {u16, u16[2]}) -> bool", sizeof(t64_0) + sizeof(t64_1) + sizeof(t64_2) + sizeof(t64_4)),
     CASE(65, "random", "({u8, {u32, bool}, bool[5]}, {i8, u16, u16[2], i8}, {i8, i8}, f64, i32, f32, {f64, f64[5]}, u16, i8, i64, {i32}, u16, ptr, ..., ptr, {u32}) -> {i16, {u8}, u32, u8}", sizeof(t65_0) + sizeof(t65_1) + sizeof(t65_2) + sizeof(t65_6) + sizeof(t65_10) + sizeof(t65_14) + sizeof(t65_15)),
     CASE(66, "random", "(f64, f64, {{i8}, i8}) -> f64", sizeof(t66_2)),
@@ -510,22 +510,22 @@ const c_case cases[] = {
     CASE(68, "random", "({f64, f32[5]}, {f32}, u32, {f64}, {f64, f64, f64}, u16, f64, f64) -> {f32, f32, f32[5], {{f32[2]}}}", sizeof(t68_0) + sizeof(t68_1) + sizeof(t68_3) + sizeof(t68_4) + sizeof(t68_8)),
     CASE(69, "random", "(f32, {{{f32, f32}}, f32}) -> {f32, f32, f32}", sizeof(t69_1) + sizeof(t69_2)),
     CASE(70, "random", "()", 0),
-    CASE(71, "random", "(f64, f64, i64, {{f32}}, {f32[2]}) -> {f64, {f64[2], f64}[1], f64, f64}", sizeof(t71_3) + sizeof(t71_4) + sizeof(t71_5)),
+    CASE(71, "random", "(f64, f64, i64, {{f32}}, {f32[2]}) -> {f64, {f64[2], f64}[2], f64, f64}", sizeof(t71_3) + sizeof(t71_4) + sizeof(t71_5)),
     CASE(72, "random", "({{f64, f64}}, f64, f32, f64, ..., f64, {{f64}, f64, f64}, f64) -> f64", sizeof(t72_0) + sizeof(t72_5)),
-    CASE(73, "random", "({f32, {f32}}, {{f32}, u32}, f32, {f32, f32, {f32[3], f32[1]}, f32}, {{{f32, f32}}[5], f32}, {i8[1], u16}, {f32}, bool) -> {f64, f32}", sizeof(t73_0) + sizeof(t73_1) + sizeof(t73_3) + sizeof(t73_4) + sizeof(t73_5) + sizeof(t73_6) + sizeof(t73_8)),
+    CASE(73, "random", "({f32, {f32}}, {{f32}, u32}, f32, {f32, f32, {f32[3], f32[2]}, f32}, {{{f32, f32}}[5], f32}, {i8[2], u16}, {f32}, bool) -> {f64, f32}", sizeof(t73_0) + sizeof(t73_1) + sizeof(t73_3) + sizeof(t73_4) + sizeof(t73_5) + sizeof(t73_6) + sizeof(t73_8)),
     CASE(74, "random", "(u16, {{i8[3], u16}, i8, i8[2]}, {u32, f32}, i16, f64, i32, f32, {f64, f32, f32}, {f64}, f32, {i8, i8}, {f64}, f64, ..., {f32, f32}, f64, {f32, f32[2]}, ptr, f64) -> i8", sizeof(t74_1) + sizeof(t74_2) + sizeof(t74_7) + sizeof(t74_8) + sizeof(t74_10) + sizeof(t74_11) + sizeof(t74_13) + sizeof(t74_15)),
     CASE(75, "random", "(f64) -> {f32[2], {f64[2], f32[2]}}", sizeof(t75_1)),
     CASE(76, "random", "(f64, f32, {f64}, f32, f32) -> f32", sizeof(t76_2)),
     CASE(77, "random", "(ptr) -> f32", 0),
     CASE(78, "random", "({{f32, f32}[3], f32}, f32, u32, {f32, {f64, f64}, f32, f32}, f64) -> {bool, u16, u8}", sizeof(t78_0) + sizeof(t78_3) + sizeof(t78_5)),
     CASE(79, "random", "(u32, f64, {f32, f32, f32[5], f32[3]}) -> u8", sizeof(t79_2)),
-    CASE(80, "random", "({f64, f64[2]}, f64, f64, {f32, f32}, f64, {f64, f64, f64[2], {{f64[2], f64}, f64[5]}[2]}, i64, f64) -> {f32[1], f32, f32, f32[3]}", sizeof(t80_0) + sizeof(t80_3) + sizeof(t80_5) + sizeof(t80_8)),
-    CASE(81, "random", "({f32, f64, f64}, u32, {u16[1], i32[5], f32[3]}, f64, ..., {f32, f32}) -> i64", sizeof(t81_0) + sizeof(t81_2) + sizeof(t81_4)),
+    CASE(80, "random", "({f64, f64[2]}, f64, f64, {f32, f32}, f64, {f64, f64, f64[2], {{f64[2], f64}, f64[5]}[2]}, i64, f64) -> {f32[2], f32, f32, f32[3]}", sizeof(t80_0) + sizeof(t80_3) + sizeof(t80_5) + sizeof(t80_8)),
+    CASE(81, "random", "({f32, f64, f64}, u32, {u16[2], i32[5], f32[3]}, f64, ..., {f32, f32}) -> i64", sizeof(t81_0) + sizeof(t81_2) + sizeof(t81_4)),
     CASE(82, "random", "(f64, {f64, {f64}[5], f64}, u8) -> f32", sizeof(t82_1)),
-    CASE(83, "random", "({f64, {{f32}}}, {i8, {u16}[1]}, {u16, u16, u16}, ..., i32) -> u32", sizeof(t83_0) + sizeof(t83_1) + sizeof(t83_2)),
-    CASE(84, "random", "(bool, f64, {i8, i8, i8[5]}, {f64[2]}, {f64}, {f64, f64, f64}, {f64, f64[2]}, f32, {bool, u16[1]}, {f32}, {f64[5], f64, f64, f64}, bool, i64, ..., {f64, f64}, {i8, i8, i8, i8}, {f64, f64[1]}, {f64}, f64, {u8, u8}, f64, {u32}) -> {f32}", sizeof(t84_2) + sizeof(t84_3) + sizeof(t84_4) + sizeof(t84_5) + sizeof(t84_6) + sizeof(t84_8) + sizeof(t84_9) + sizeof(t84_10) + sizeof(t84_13) + sizeof(t84_14) + sizeof(t84_15) + sizeof(t84_16) + sizeof(t84_18) + sizeof(t84_20) + sizeof(t84_21)),
-    CASE(85, "random", "(f32, f32, {f32[1], f64}, f64, {i8, u16, u16, i8}) -> {f64, {{f64}, {f64}}}", sizeof(t85_2) + sizeof(t85_4) + sizeof(t85_5)),
-    CASE(86, "random", "({u16, u16, {u16[2], u16}, u16}, i16, u8, {u16[1]}, {u16}, u16, i8, i32, {i32, {ptr, i64}, {bool}, u32}, {bool, i64}, {i8[2]}, {i8}) -> {f64[3]}", sizeof(t86_0) + sizeof(t86_3) + sizeof(t86_4) + sizeof(t86_8) + sizeof(t86_9) + sizeof(t86_10) + sizeof(t86_11) + sizeof(t86_12)),
+    CASE(83, "random", "({f64, {{f32}}}, {i8, {u16}[2]}, {u16, u16, u16}, ..., i32) -> u32", sizeof(t83_0) + sizeof(t83_1) + sizeof(t83_2)),
+    CASE(84, "random", "(bool, f64, {i8, i8, i8[5]}, {f64[2]}, {f64}, {f64, f64, f64}, {f64, f64[2]}, f32, {bool, u16[2]}, {f32}, {f64[5], f64, f64, f64}, bool, i64, ..., {f64, f64}, {i8, i8, i8, i8}, {f64, f64[2]}, {f64}, f64, {u8, u8}, f64, {u32}) -> {f32}", sizeof(t84_2) + sizeof(t84_3) + sizeof(t84_4) + sizeof(t84_5) + sizeof(t84_6) + sizeof(t84_8) + sizeof(t84_9) + sizeof(t84_10) + sizeof(t84_13) + sizeof(t84_14) + sizeof(t84_15) + sizeof(t84_16) + sizeof(t84_18) + sizeof(t84_20) + sizeof(t84_21)),
+    CASE(85, "random", "(f32, f32, {f32[2], f64}, f64, {i8, u16, u16, i8}) -> {f64, {{f64}, {f64}}}", sizeof(t85_2) + sizeof(t85_4) + sizeof(t85_5)),
+    CASE(86, "random", "({u16, u16, {u16[2], u16}, u16}, i16, u8, {u16[2]}, {u16}, u16, i8, i32, {i32, {ptr, i64}, {bool}, u32}, {bool, i64}, {i8[2]}, {i8}) -> {f64[3]}", sizeof(t86_0) + sizeof(t86_3) + sizeof(t86_4) + sizeof(t86_8) + sizeof(t86_9) + sizeof(t86_10) + sizeof(t86_11) + sizeof(t86_12)),
     CASE(87, "random", "() -> f64", 0),
-    CASE(88, "random", "(f64, {f32[3], f32[1]}, {f64[5], f64, f64, f64}, {f32[2], {f32, f32}, {f32}, f32}, f64) -> {f64}", sizeof(t88_1) + sizeof(t88_2) + sizeof(t88_3) + sizeof(t88_5)),
+    CASE(88, "random", "(f64, {f32[3], f32[2]}, {f64[5], f64, f64, f64}, {f32[2], {f32, f32}, {f32}, f32}, f64) -> {f64}", sizeof(t88_1) + sizeof(t88_2) + sizeof(t88_3) + sizeof(t88_5)),
 };

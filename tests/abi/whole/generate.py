@@ -120,7 +120,8 @@ def draw_struct(rng, depth, scalars):
     for _ in range(rng.choice([1, 1, 2, 2, 2, 3, 4] if depth == 0 else [1, 2])):
         nests = depth < 2 and rng.random() < 0.2
         member = draw_struct(rng, depth + 1, scalars) if nests else rng.choice(scalars)
-        members.append(member + (f"[{rng.choice([1, 2, 2, 3, 5])}]" if rng.random() < 0.2 else ""))
+        # No length is 1: GCC 12 for sparc64 crashes on {f32[1]} once the integer registers are full.
+        members.append(member + (f"[{rng.choice([2, 2, 2, 3, 5])}]" if rng.random() < 0.2 else ""))
     return "{" + ", ".join(members) + "}"
 
 
