@@ -1,7 +1,8 @@
 /* Calls from the host into a simulator, and out of it to the host's functions. */
 #include "state.h"
 
-#include <keel/ffi.h>
+#include <keel/ffi_call.h>
+#include <keel/registers.h>
 
 #include <inttypes.h>
 
@@ -72,25 +73,45 @@ static void unwind(keel_space *space, uint32_t depth)
 
 /* ---- Out to the host ---- */
 
-static uint64_t call_host(const sim_thunk *thunk, uint64_t *values)
+static size_t host_cells(const keel_type *type)
 {
-    const keel_signature *signature = &thunk->signature;
-    ffi_type *types[signature->param_count + 1];
-    void *args[signature->param_count + 1];
-    const uint32_t count =
-        keel_ffi_describe(signature->params, signature->param_count, values, types, args);
-    const keel_type type = signature->result_count ? signature->results[0] : KEEL_VOID;
-    ffi_cif cif;
-    union {
-        ffi_arg word;
-        uint32_t narrow;
-        uint64_t wide;
-    } result = {.wide = 0};
-    if (ffi_prep_cif(&cif, FFI_DEFAULT_ABI, count, keel_ffi_type(type), types) == FFI_OK)
-        ffi_call(&cif, thunk->function, &result, args);
-    if (type == KEEL_F32)
-        return result.narrow;
-    return type == KEEL_I64 || type == KEEL_F64 ? result.wide : result.word;
+    return keel_c_layout_of(type, keel_host_data_model()).size / SIM_CELL + 1;
+}
+
+/* The host's view of a guest's struct, or NULL if the guest may not write there. */
+static void *struct_at(keel_sim *sim, const keel_type *type, keel_addr address)
+{
+    const uint32_t size = keel_c_layout_of(type, keel_target_data_model(sim->target)).size;
+    return keel_sim_allows(&sim->core, KEEL_USE_WRITE, address, size) ? sim->core.memory + address
+                                                                      : NULL;
+}
+
+/* Lays the first struct from `at` on out as the host does, in this frame, and goes on with the
+ * rest. With none left, it makes the call. False if the guest gave a bad address. */
+static bool call_host(keel_sim *sim, const sim_thunk *thunk, uint64_t *values, const keel_type *at,
+                      uint64_t *value)
+{
+    const keel_type *results = thunk->declared.results;
+    const keel_type *end = results + thunk->declared.result_count;
+    for (; at < end && *at != KEEL_STRUCT; at++)
+        value += *at != KEEL_ELLIPSIS;
+    if (at == end)
+        return keel_ffi_call(&thunk->declared, thunk->function, values);
+
+    const keel_data_model host = keel_host_data_model();
+    const keel_data_model guest = keel_target_data_model(sim->target);
+    uint64_t copy[host_cells(at)];
+    void *original = struct_at(sim, at, *value);
+    if (!original)
+        return false;
+    if (at < results)
+        keel_convert_struct(at, copy, host, original, guest);
+    *value = (uintptr_t)copy;
+    if (!call_host(sim, thunk, values, at + keel_c_layout_of(at, host).entry_count, value + 1))
+        return false;
+    if (at == results)
+        keel_convert_struct(at, original, guest, copy, host);
+    return true;
 }
 
 bool keel_sim_pass_gate(keel_sim *sim)
@@ -110,12 +131,13 @@ bool keel_sim_pass_gate(keel_sim *sim)
 
     const uint32_t depth = sim->depth;
     copy_anchors(sim, false);
-    const uint64_t result = call_host(thunk, values);
+    if (!call_host(sim, thunk, values, thunk->declared.params, values))
+        return false;
     unwind(&sim->space, depth);
     copy_anchors(sim, true);
     keel_sim_forget_own_code(sim);
     if (signature->result_count)
-        keel_sim_poke(sim, cells, signature->results[0], result);
+        keel_sim_poke(sim, cells, signature->results[0], values[0]);
     return keel_sim_return(sim, NULL) == KEEL_OK;
 }
 

@@ -13,6 +13,7 @@ enum {
 
     SMALL_HOST_MEMORY = 512 << 20, /* what a 32-bit host can spare */
     LARGEST_DEFAULT_STACK = 16 << 20,
+    LOW_BYTES = 1 << 20, /* used last: they catch offsets from null, and a machine may want some */
     GUARD_BYTES = 2 * KEEL_SIM_PAGE,
     WORTH_DISCARDING = 16 * KEEL_SIM_PAGE,
 };
@@ -225,9 +226,20 @@ static void flush_code(keel_space *space, const keel_code_block *block, size_t o
     keel_sim_forget_code(sim_of_space(space), (keel_range){block->address + offset, size});
 }
 
+/* Such a block has an owner, so that unmap_code leaves its pages. */
+static keel_status own_code(keel_space *space, keel_range pages, keel_range kept,
+                            keel_code_block *block, keel_error *error)
+{
+    (void)kept;
+    *block = (keel_code_block){pages.start, view(space, pages.start, pages.size),
+                               (size_t)pages.size, space};
+    return keel_sim_seal_code(space, pages.start, pages.size, error);
+}
+
 static void unmap_code(keel_space *space, const keel_code_block *block)
 {
-    unmap(space, block->address, block->size);
+    if (!block->owner)
+        unmap(space, block->address, block->size);
 }
 
 uint64_t keel_sim_peek(keel_sim *sim, keel_addr address, keel_type type)
@@ -292,6 +304,7 @@ static keel_status map_stack(keel_sim *sim, uint64_t size, keel_error *error)
     if (status != KEEL_OK)
         return status;
     sim->stack = (keel_range){guard + GUARD_BYTES, size};
+    sim->next_page = sim->first_page > page_of(LOW_BYTES) ? sim->first_page : page_of(LOW_BYTES);
     return allow(sim, sim->stack, READS | WRITES, error);
 }
 
@@ -317,6 +330,7 @@ keel_status keel_sim_open_memory(keel_sim *sim, const keel_sim_options *options,
     space->map_code = map_code;
     space->flush_code = flush_code;
     space->unmap_code = unmap_code;
+    space->own_code = own_code;
     space->view = view;
     return map_stack(sim, options->stack_size, error);
 }

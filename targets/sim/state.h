@@ -10,8 +10,9 @@ typedef struct sim_thunk {
     void (*function)(
         void); /* the host function that it leads to; NULL if it leads into the guest */
     keel_addr address;
-    keel_signature signature;
-    char text[]; /* then the signature's types */
+    keel_signature declared;
+    keel_signature signature; /* of its cells: see keel_held_signature */
+    char text[];              /* then the signature's types */
 } sim_thunk;
 
 typedef struct sim_anchor {

@@ -2,6 +2,7 @@
  * the arguments, so a simulator needs to know nothing of where they go. */
 #include "state.h"
 
+#include <keel/c_type.h>
 #include <keel/ir.h>
 
 enum {
@@ -85,7 +86,7 @@ static keel_status compile(keel_sim *sim, sim_thunk *thunk, keel_error *error)
     if (!t.values)
         return sim_out_of_memory(error);
     keel_compiler_reset(compiler);
-    t.sig = keel_sig_of(compiler, signature);
+    t.sig = keel_sig_of(compiler, &thunk->declared);
     const keel_sig plain = keel_sig_parse(compiler, "()");
     t.fn =
         keel_fn_begin(compiler, keel_declare(compiler, "thunk", thunk->function ? t.sig : plain));
@@ -119,7 +120,9 @@ static keel_status fill(keel_sim *sim, sim_thunk *thunk, size_t length, keel_err
 {
     keel_type *types = (keel_type *)(thunk->text + length + 1);
     const keel_status status =
-        keel_signature_read(thunk->text, types, length / 3, &thunk->signature, error);
+        keel_signature_read(thunk->text, types, length, &thunk->declared, error);
+    if (status == KEEL_OK)
+        thunk->signature = keel_held_signature(&thunk->declared, types + length);
     if (status == KEEL_OK && thunk->function && thunk->signature.conv != KEEL_CONV_C)
         return keel_fail(error, KEEL_INVALID, "a host function needs the C convention");
     return status == KEEL_OK ? compile(sim, thunk, error) : status;
@@ -140,7 +143,7 @@ keel_status keel_sim_thunk(keel_sim *sim, void (*function)(void), const char *si
         return status;
     const size_t length = strlen(signature);
     sim_thunk *thunk = keel_allocate(sim->core.allocator,
-                                     sizeof *thunk + length + 1 + length / 3 * sizeof(keel_type));
+                                     sizeof *thunk + length + 1 + 2 * length * sizeof(keel_type));
     if (!thunk)
         return sim_out_of_memory(error);
     thunk->function = function;

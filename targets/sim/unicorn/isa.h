@@ -40,5 +40,7 @@ bool keel_unicorn_save(keel_sim_core *core, void **saved);
 void keel_unicorn_restore(keel_sim_core *core, void *saved);
 void keel_unicorn_discard(keel_sim_core *core, void *saved);
 void keel_unicorn_forget_code(keel_sim_core *core, keel_range range);
+void keel_unicorn_write_switch(const keel_engine *engine, keel_addr address,
+                               keel_switch_code *code);
 
 #endif

@@ -8,17 +8,18 @@
 #include <keel/inspect.h>
 #include <keel/sim_unicorn.h>
 
-#define ENGINE(name, ...)                               \
-    .engine = {.target = (name),                        \
-               .open = keel_unicorn_open,               \
-               .close = keel_unicorn_close,             \
-               .run = keel_unicorn_run,                 \
-               .read = keel_unicorn_read,               \
-               .write = keel_unicorn_write,             \
-               .save = keel_unicorn_save,               \
-               .restore = keel_unicorn_restore,         \
-               .discard = keel_unicorn_discard,         \
-               .forget_code = keel_unicorn_forget_code, \
+#define ENGINE(name, ...)                                 \
+    .engine = {.target = (name),                          \
+               .open = keel_unicorn_open,                 \
+               .close = keel_unicorn_close,               \
+               .run = keel_unicorn_run,                   \
+               .read = keel_unicorn_read,                 \
+               .write = keel_unicorn_write,               \
+               .save = keel_unicorn_save,                 \
+               .restore = keel_unicorn_restore,           \
+               .discard = keel_unicorn_discard,           \
+               .forget_code = keel_unicorn_forget_code,   \
+               .write_switch = keel_unicorn_write_switch, \
                __VA_ARGS__}
 
 /* ---- x86 ---- */
