@@ -26,7 +26,7 @@ static const char usage[] =
     "  compile    validate and compile every function, and print the time and the size\n"
     "  spec       run test scripts, as wast2json writes them\n"
     "\n"
-    "  --tier fast|interp      machine code (the default), or the interpreter\n"
+    "  --tier opt|fast|interp  the best code (the default), the soonest, or the interpreter\n"
     "  --target NAME           the host by default; any other runs in a simulator\n"
     "  --features host|none    the optional CPU features that code may use; another target has "
     "all\n"
@@ -36,6 +36,8 @@ static const char usage[] =
     "  -o, --output FILE       snapshot: the image to write\n"
     "  --repeat N              compile: do it N times, and print the best\n"
     "  --dump FILE             compile: write the code to FILE, and its functions to FILE.map\n"
+    "  --passes                compile: show each function after each of opt's passes\n"
+    "  --check-allocation      have opt check its registers, slowly, as spec always does\n"
     "  --help, --version\n";
 
 typedef enum option_id {
@@ -51,6 +53,8 @@ typedef enum option_id {
     OPTION_PERF_MAP,
     OPTION_REPEAT,
     OPTION_DUMP,
+    OPTION_PASSES,
+    OPTION_CHECK_ALLOCATION,
 } option_id;
 
 static const struct option long_options[] = {
@@ -65,6 +69,8 @@ static const struct option long_options[] = {
     {"output", required_argument, NULL, OPTION_OUTPUT},
     {"repeat", required_argument, NULL, OPTION_REPEAT},
     {"dump", required_argument, NULL, OPTION_DUMP},
+    {"passes", no_argument, NULL, OPTION_PASSES},
+    {"check-allocation", no_argument, NULL, OPTION_CHECK_ALLOCATION},
     {NULL, 0, NULL, 0},
 };
 
@@ -115,11 +121,25 @@ static bool is_second(const char *option, const char *first, const char *second)
     return strcmp(optarg, second) == 0;
 }
 
+static size_t read_one_of(const char *const *names, size_t count, const char *rule)
+{
+    for (size_t i = 0; i < count; i++)
+        if (names[i] && strcmp(optarg, names[i]) == 0)
+            return i;
+    stop(EXIT_USAGE, "%s, not `%s`", rule, optarg);
+}
+
+static void show_pass(const char *pass, const char *text, void *user)
+{
+    (void)pass, (void)user;
+    fputs(text, stdout);
+}
+
 static keel_tier read_tier(void)
 {
-    if (strcmp(optarg, "opt") == 0)
-        stop(EXIT_FAILURE, "this build has no tier `opt`; it has fast and interp");
-    return is_second("--tier", "fast", "interp") ? KEEL_TIER_INTERP : KEEL_TIER_FAST;
+    static const char *const names[] = {
+        [KEEL_TIER_FAST] = "fast", [KEEL_TIER_INTERP] = "interp", [KEEL_TIER_OPT] = "opt"};
+    return (keel_tier)read_one_of(names, KEEL_COUNT(names), "--tier is opt, fast or interp");
 }
 
 static const keel_target *read_target(void)
@@ -134,10 +154,8 @@ static keel_word_form read_word_form(void)
 {
     static const char *const names[] = {
         [KEEL_WORD_POOL] = "pool", [KEEL_WORD_HALVES] = "halves", [KEEL_WORD_BYTES] = "bytes"};
-    for (size_t form = 0; form < KEEL_COUNT(names); form++)
-        if (names[form] && strcmp(optarg, names[form]) == 0)
-            return (keel_word_form)form;
-    stop(EXIT_USAGE, "--words is pool, halves or bytes, not `%s`", optarg);
+    return (keel_word_form)read_one_of(names, KEEL_COUNT(names),
+                                       "--words is pool, halves or bytes");
 }
 
 static uint32_t read_repeat(void)
@@ -194,6 +212,13 @@ static void read_option(const command *chosen, int option, const char *text,
     case OPTION_DUMP:
         belongs_to(chosen, "compile", "--dump");
         line->dump = optarg;
+        break;
+    case OPTION_PASSES:
+        belongs_to(chosen, "compile", "--passes");
+        line->options.show_pass = show_pass;
+        break;
+    case OPTION_CHECK_ALLOCATION:
+        line->options.checks_allocation = true;
         break;
     case ':':
         stop(EXIT_USAGE, "%s needs a value", text);
@@ -276,7 +301,8 @@ int main(int argc, char **argv)
     wasm_command_line line = {.repeat = 1};
     line.options = (wasm_options){.target = keel_target_host(),
                                   .space = space,
-                                  .tier = KEEL_TIER_FAST,
+                                  .tier = KEEL_TIER_OPT,
+                                  .checks_allocation = chosen->run == wasm_spec_command,
                                   .features = space->features};
     read_arguments(chosen, argc - 1, argv + 1, &line);
     if (!line.options.target && !line.names_tier)

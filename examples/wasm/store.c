@@ -30,6 +30,8 @@ static bool open_store(wasm_store *store, keel_error *error)
                                             .features = options->features,
                                             .tier = options->tier,
                                             .word_form = options->word_form,
+                                            .show_pass = options->show_pass,
+                                            .checks_allocation = options->checks_allocation,
                                             .pin_count = WASM_PIN_COUNT};
     const wasm_host *host = options->host;
     store->compiler = keel_compiler_new(&compiler, error);

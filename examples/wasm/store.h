@@ -34,6 +34,8 @@ typedef struct wasm_options {
     keel_tier tier;
     keel_features features;
     keel_word_form word_form;
+    void (*show_pass)(const char *pass, const char *text, void *user); /* as the compiler's */
+    bool checks_allocation;
     bool explicit_checks;  /* even where a guard could bound the memory */
     const wasm_host *host; /* may be NULL */
     void *host_state;

@@ -37,7 +37,7 @@ says() {
 
 # Runs a function once for each way that code is generated, with the options as its arguments.
 each_way() {
-    for tier in ${KEEL_TIERS:-interp fast}; do
+    for tier in ${KEEL_TIERS:-interp fast opt}; do
         "$1" --tier $tier
         "$1" --tier $tier --bounds checks
     done
@@ -73,8 +73,7 @@ test_wrong_usage_exits_with_two() {
     exits 2 snapshot echo.wasm; says 'needs -o'
 }
 
-test_missing_tier_and_missing_file_are_failures() {
-    exits 1 run --tier opt echo.wasm; says 'this build has no tier'
+test_missing_file_is_a_failure() {
     for command in run compile spec; do
         exits 1 $command absent; says 'absent.*No such file'
     done
@@ -238,19 +237,27 @@ test_compile_prints_its_figures_and_dumps_the_code() {
     grep -qx '[0-9a-f]* [0-9a-f]* recurse' code.map || fail "the map lacks a function"
 }
 
-test_compile_serves_every_target_and_run_only_the_host() {
-    runs=0
+test_compile_serves_every_target() {
     for target in aarch64 arm i386 x86_64; do
         exits 0 compile --target $target traps.wasm --dump $target
         grep -qx '[0-9a-f]* [0-9a-f]* recurse' $target.map || fail "the map lacks a function"
-        eval "$keel_wasm" run --target $target calls.wasm </dev/null >out 2>err &&
-            runs=$((runs + 1)) && continue
-        says "no simulator for .$target"
-        exits 2 compile --target $target --tier interp traps.wasm; says 'runs on the host'
     done
-    [ $runs -le 1 ] || fail "it ran the code of $runs machines"
     [ "$(cksum aarch64 arm i386 x86_64 | cut -d ' ' -f 1 | sort -u | wc -l)" -eq 4 ] ||
         fail "two targets got the same code"
+}
+
+test_another_target_runs_in_a_simulator() {
+    exits 4 run --target i860 echo.wasm one two three; prints "$(printf 'echo.wasm\none\ntwo\nthree')"
+    exits 0 snapshot --target i860 state.wasm -o state.img
+    exits 0 run --target i860 state.img; prints ok
+    exits 1 run state.img; says 'it is for the target i860'
+    exits 2 run --target i860 --tier interp echo.wasm; says 'runs on the host'
+    exits 2 run --target i860 --perf-map echo.wasm; says 'simulator'
+}
+
+test_compile_shows_the_passes_of_opt() {
+    exits 0 compile --target i860 --passes --check-allocation traps.wasm
+    grep -q recurse out || fail "no pass shows the function"
 }
 
 test_each_word_form_gives_other_code() {

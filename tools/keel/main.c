@@ -12,7 +12,7 @@ static const command commands[] = {
     {"asm", "FILE.kir", "show the machine code, with its data and side tables", asm_command, 1, 1,
      COMPILES, KEEL_TIER_FAST},
     {"print", "FILE.kir", "show the IR as the builder hands it to a tier", print_command, 1, 1,
-     COMPILES, KEEL_TIER_INTERP},
+     COMPILES | TAKES_PASSES, KEEL_TIER_INTERP},
     {"imm", "VALUE...", "show the shortest instructions that load each value", imm_command, 1,
      SIZE_MAX, NAMES_ISA, KEEL_TIER_FAST},
     {"image info", "FILE", "show what an image holds", image_info_command, 1, 1, 0, KEEL_TIER_FAST},

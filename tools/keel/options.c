@@ -8,7 +8,7 @@
 void print_options_help(const command *c)
 {
     if (c->flags & COMPILES)
-        printf("\n  --tier TIER       interp or fast; by default %s\n"
+        printf("\n  --tier TIER       interp, fast or opt; by default %s\n"
                "  --target TARGET   one that 'keel targets' lists; by default this machine\n"
                "  --features LIST   the optional CPU features to use: none, all, some such as\n"
                "                    popcnt,avx, or all but some, such as no-avx; by default this\n"
@@ -26,6 +26,8 @@ void print_options_help(const command *c)
         print_imm_options();
     if (c->flags & TAKES_TRACE)
         puts("  --trace           list each instruction that a simulator runs, on standard error");
+    if (c->flags & TAKES_PASSES)
+        puts("  --passes          with --tier opt, show each function after each pass");
     if (c->flags & TAKES_VERBOSE)
         puts("  --verbose         name each case before it runs");
 }
@@ -89,9 +91,9 @@ static outcome choose_tier(const char *name, keel_tier *tier)
     else if (strcmp(name, "fast") == 0)
         *tier = KEEL_TIER_FAST;
     else if (strcmp(name, "opt") == 0)
-        return complain(FAILURE, "this build has no 'opt' tier: use interp or fast");
+        *tier = KEEL_TIER_OPT;
     else
-        return complain(WRONG_USAGE, "there is no tier '%s': use interp or fast", name);
+        return complain(WRONG_USAGE, "there is no tier '%s': use interp, fast or opt", name);
     return SUCCESS;
 }
 
@@ -162,6 +164,16 @@ static const char **choice_named(const command *c, choices *chosen, const char *
     return spells(name, length, "--features") ? &chosen->features : NULL;
 }
 
+/* The same for an option that has no value. */
+static bool *switch_named(const command *c, options *o, const char *name)
+{
+    if (c->flags & TAKES_TRACE && strcmp(name, "--trace") == 0)
+        return &o->traces;
+    if (c->flags & TAKES_PASSES && strcmp(name, "--passes") == 0)
+        return &o->shows_passes;
+    return c->flags & TAKES_VERBOSE && strcmp(name, "--verbose") == 0 ? &o->verbose : NULL;
+}
+
 static outcome check_output(const command *c, options *o)
 {
     const char *address = o->typed.address;
@@ -188,10 +200,8 @@ outcome read_options(const command *c, char **args, size_t count, options *o)
             o->operands[o->operand_count++] = arg;
         else if (strcmp(arg, "--") == 0)
             more_options = false;
-        else if (c->flags & TAKES_VERBOSE && strcmp(arg, "--verbose") == 0)
-            o->verbose = true;
-        else if (c->flags & TAKES_TRACE && strcmp(arg, "--trace") == 0)
-            o->traces = true;
+        else if (switch_named(c, o, arg))
+            *switch_named(c, o, arg) = true;
         else if (!choice)
             return complain(WRONG_USAGE, "'%s' has no option '%s'", c->name, arg);
         else if (arg[length] == '\0' && i + 1 == count)

@@ -27,6 +27,7 @@ typedef struct options {
     keel_compiler_options compiler;
     bool verbose;
     bool traces;
+    bool shows_passes;
     uint64_t address;
     char **operands; /* what is left of the arguments */
     size_t operand_count;
@@ -40,6 +41,7 @@ typedef enum option_flags {
     WRITES_FILE = 1 << 4, /* needs -o */
     TAKES_ADDRESS = 1 << 5,
     TAKES_TRACE = 1 << 6,
+    TAKES_PASSES = 1 << 7,
 } option_flags;
 
 typedef struct command {
