@@ -94,7 +94,7 @@ static void race_patches(const bench_options *options, const char *name, bool ru
     if (!bench_wants(options, name))
         return;
     host_code host = host_code_open();
-    keel_compiler *compiler = host_compiler_new(NULL);
+    keel_compiler *compiler = host_compiler_new(KEEL_TIER_FAST, NULL);
     const keel_symbol f = declare(compiler);
     patch_job job = {.runs = runs};
     keel_fn *fn = keel_fn_begin(compiler, f);
@@ -205,7 +205,7 @@ static void race_walks(const bench_options *options, uint32_t frames, uint32_t f
     snprintf(name, sizeof name, "gc/walk-%u-frames-of-%u", frames, function_count);
     if (!bench_wants(options, name))
         return;
-    keel_compiler *compiler = host_compiler_new(NULL);
+    keel_compiler *compiler = host_compiler_new(KEEL_TIER_FAST, NULL);
     keel_symbol *functions = bench_allocate(function_count, sizeof *functions);
     const keel_symbol callback = import_callback(compiler);
     uint64_t random = options->seed;
@@ -235,7 +235,7 @@ static void race_walks(const bench_options *options, uint32_t frames, uint32_t f
 
 static keel_addr place_loop(host_code *host, bool polls)
 {
-    keel_compiler *compiler = host_compiler_new(NULL);
+    keel_compiler *compiler = host_compiler_new(KEEL_TIER_FAST, NULL);
     const keel_symbol f = declare(compiler);
     const keel_call_spec handler = {.symbol = import_callback(compiler)};
     keel_fn *fn = keel_fn_begin(compiler, f);

@@ -2,3 +2,7 @@ keel_test(test-collect keel_targets keel_ctx)
 if(CMAKE_CROSSCOMPILING OR KEEL_SANITIZE)
   target_compile_definitions(test-collect PRIVATE IS_SLOW)
 endif()
+if(KEEL_SANITIZE MATCHES thread)
+  set_tests_properties(test-collect PROPERTIES LABELS tsan
+                       ENVIRONMENT TSAN_OPTIONS=handle_segv=0:halt_on_error=1)
+endif()

@@ -26,7 +26,9 @@ enum {
         close_vm();                       \
     }
 
-#define COMPILED_WAYS(suite, name) ONE_WAY(suite, name, fast, KEEL_TIER_FAST)
+#define COMPILED_WAYS(suite, name)             \
+    ONE_WAY(suite, name, fast, KEEL_TIER_FAST) \
+    ONE_WAY(suite, name, opt, KEEL_TIER_OPT)
 
 /* A test for each tier, and one for each tier and the assembler. */
 #define TIER_TEST(suite, name)                     \
