@@ -17,5 +17,6 @@ set_source_files_properties(code/invoke.c PROPERTIES COMPILE_OPTIONS -fstack-cla
 target_sources(keel_codegen PRIVATE ${KEEL_HOST_FRAMES})
 set_property(SOURCE ${KEEL_HOST_FRAMES} PROPERTY INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/targets/include)
 # Backtraces and exceptions pass through these, and not every host's C has tables for that.
-set_property(SOURCE ir/interp.c ir/interp_call.c APPEND PROPERTY COMPILE_OPTIONS -funwind-tables)
+set_property(SOURCE abi/ffi_call.c ir/interp.c ir/interp_call.c APPEND PROPERTY
+             COMPILE_OPTIONS -funwind-tables)
 set_property(SOURCE code/invoke.c APPEND PROPERTY COMPILE_OPTIONS -fexceptions)
