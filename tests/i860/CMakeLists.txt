@@ -1,0 +1,16 @@
+add_executable(i860-vectors vectors/main.c)
+target_link_libraries(i860-vectors PRIVATE Keel::keel)
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+set(KEEL_I860_DATA ${PROJECT_SOURCE_DIR}/../shared/i860 CACHE PATH
+    "A folder with encodings.tsv and behaviour.tsv; those tests are skipped if there is none")
+add_test(NAME i860-vectors
+  COMMAND sh -c "[ -f \"$1\" ] || exit 77; exec \"$0\" \"$1\"" $<TARGET_FILE:i860-vectors>
+          ${KEEL_I860_DATA}/behaviour.tsv)
+set_tests_properties(i860-vectors PROPERTIES SKIP_RETURN_CODE 77)
+
+keel_test(test-i860 keel_sim_support m)
+target_include_directories(test-i860 PRIVATE ${PROJECT_SOURCE_DIR}/targets)
+target_compile_definitions(test-i860 PRIVATE ENCODINGS="${KEEL_I860_DATA}/encodings.tsv")
