@@ -12,7 +12,7 @@ enum {
 
 typedef struct checker {
     keel_opt *o;
-    uint32_t size;   /* of a state: the registers, the cells, and then one for each slot */
+    uint32_t size;   /* of a state: the registers, the cells, and then the parameters' slots */
     opt_id **states; /* by block, on entry; NULL until a path reaches it */
     opt_id *now;
     opt_id *passed;
@@ -42,12 +42,6 @@ static void expect(checker *c, uint32_t place, opt_id id)
     const bool is_own_pin = is->op == OPT_PIN && place == c->o->target->pins.regs[is->index];
     if (c->now[place] != id && !is_own_pin && is->op != OPT_FRAME)
         blame(c, id, place < REGISTERS ? "is not in its register" : "is not in its slot");
-}
-
-static void forget(const checker *c, opt_id *state, opt_id id)
-{
-    for (uint32_t place = 0; place < c->size; place++)
-        state[place] = state[place] == id ? 0 : state[place];
 }
 
 static void write_register(checker *c, keel_reg reg, opt_id id)
@@ -106,7 +100,6 @@ static void run(checker *c, const opt_step *step)
             expect(c, place_of_slot(c, step->place), is->in[i]);
     }
     clobber(c, opt_clobbers_of(o, is));
-    forget(c, c->now, step->value);
     if (step->to != KEEL_NO_REG)
         write_register(c, step->to, step->value);
     else if (is->op == OPT_RESULT)
@@ -145,13 +138,15 @@ static void run_steps(checker *c, opt_range range)
     }
 }
 
-/* A phi is wherever its operand is, among the places where the block looks for it. */
+/* A phi is wherever its operand is, among the places where the block looks for it. No other value
+ * can be stale, as there is a path to its definition on which it is nowhere. */
 static void define_phis(const checker *c, const opt_edge *edge)
 {
     const keel_opt *o = c->o;
     const opt_block *to = opt_block_at(o, edge->to);
-    OPT_EACH_PHI(o, phi, to)
-    forget(c, c->passed, phi);
+    for (uint32_t place = 0; place < c->size; place++)
+        if (opt_is_phi_of(o, c->passed[place], edge->to))
+            c->passed[place] = 0;
     OPT_EACH_PHI(o, phi, to)
     {
         const opt_id operand = *opt_phi_operand(o, phi, edge);
@@ -199,7 +194,7 @@ static void visit(checker *c, uint32_t b)
 bool keel_opt_check(keel_opt *o)
 {
     const opt_back_end *back = o->back;
-    checker c = {.o = o, .size = REGISTERS + back->cell_count + back->slots.count};
+    checker c = {.o = o, .size = REGISTERS + back->cell_count + o->fn->param_count + 1};
     if ((uint64_t)c.size * o->blocks.count > MOST_WORDS) {
         keel_fn_fail(o->fn, KEEL_LIMIT, "it is too large for its allocation to be checked");
         return false;

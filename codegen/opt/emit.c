@@ -293,16 +293,47 @@ static const opt_edge *edges_of(const emitter *e, opt_id id)
     return &e->o->edges.items[opt_block_at(e->o, opt_at(e->o, id)->block)->edges.first];
 }
 
+static void go_either_way(const emitter *e, keel_test test, const opt_edge *holds, const opt_edge *fails)
+{
+    const bool is_turned =
+        opt_target_of(e->o, holds) == e->next_block ||
+        (opt_target_of(e->o, fails) != e->next_block && fails->chance > holds->chance);
+    test.cond = is_turned ? keel_cond_negate(test.cond, test.type) : test.cond;
+    e->target->branch(e->b, test, label_of(e, is_turned ? fails : holds));
+    go_along(e, is_turned ? holds : fails);
+}
+
 static void emit_branch(const emitter *e, const opt_term *is, const opt_step *step)
 {
     const opt_edge *edges = edges_of(e, step->value);
-    const bool is_turned =
-        opt_target_of(e->o, &edges[0]) == e->next_block ||
-        (opt_target_of(e->o, &edges[1]) != e->next_block && edges[1].chance > edges[0].chance);
-    keel_test test = test_of(e, is, step);
-    test.cond = is_turned ? keel_cond_negate(test.cond, test.type) : test.cond;
-    e->target->branch(e->b, test, label_of(e, &edges[is_turned]));
-    go_along(e, &edges[!is_turned]);
+    go_either_way(e, test_of(e, is, step), &edges[0], &edges[1]);
+}
+
+/* Tests for each run of cases in turn. One of several cases counts the index from its first. */
+static void emit_tests(const emitter *e, const opt_step *step, const opt_edge *edges, const uint32_t *cases)
+{
+    const uint32_t *targets = cases + 2;
+    uint32_t count = cases[0];
+    while (targets[count - 1] == cases[1])
+        count--;
+    keel_reg index = step->from[0];
+    for (uint32_t first = 0, end = 0, base = 0; first < count; first = end) {
+        while (end < count && targets[end] == targets[first])
+            end++;
+        if (targets[first] == cases[1])
+            continue;
+        const bool is_one = end - first == 1;
+        if (!is_one && first != base) {
+            e->target->address(e->b, KEEL_I32, step->to, keel_at(index, (int32_t)(base - first)));
+            index = step->to;
+            base = first;
+        }
+        const keel_test test = {is_one ? KEEL_EQ : KEEL_ULT, KEEL_I32, index, KEEL_NO_REG, (is_one ? first : end) - base};
+        if (end < count)
+            e->target->branch(e->b, test, label_of(e, &edges[targets[first]]));
+        else
+            go_either_way(e, test, &edges[targets[first]], &edges[cases[1]]);
+    }
 }
 
 static void emit_switch(const emitter *e, const opt_term *is, const opt_step *step)
@@ -310,6 +341,10 @@ static void emit_switch(const emitter *e, const opt_term *is, const opt_step *st
     keel_opt *o = e->o;
     const opt_edge *edges = edges_of(e, step->value);
     const uint32_t *cases = o->lists.items + opt_block_at(o, opt_at(o, step->value)->block)->cases;
+    if (is->index) {
+        emit_tests(e, step, edges, cases);
+        return;
+    }
     keel_label *labels = OPT_TAKE(o, keel_label, cases[0]);
     for (uint32_t i = 0; i < cases[0]; i++)
         labels[i] = label_of(e, &edges[cases[2 + i]]);

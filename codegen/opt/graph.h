@@ -25,6 +25,7 @@ typedef uint32_t opt_id;
  *   select          in[3] is the value if the test fails
  *   a high half     in[2] is the low half, which comes just before
  *   fence, atomic   `index` is the instruction's `detail`
+ *   switch          `index` is 1 if it is a few tests, and 0 if it is a table
  *   call, ret       the operands are a list, in which a call's first is its pointer or 0
  *
  * There is no jump: a block that has one edge just ends. */
@@ -303,6 +304,11 @@ KEEL_INLINE bool opt_is_constant(const keel_opt *o, opt_id id)
     return opt_is(o, id)->op == OPT_CONSTANT;
 }
 
+KEEL_INLINE bool opt_is_phi_of(const keel_opt *o, opt_id id, uint32_t block)
+{
+    return opt_is(o, id)->op == OPT_PHI && opt_at(o, id)->block == block;
+}
+
 KEEL_INLINE bool opt_is_load(uint8_t op)
 {
     return op >= KEEL_OP_LOAD && op <= KEEL_OP_LOAD_S32;
@@ -428,6 +434,9 @@ void keel_opt_select(keel_opt *o);
 /* The least busy block that can do the work of `block`, given operands that are made by `latest`:
  * the one before some loop that it is in, or else itself. */
 uint32_t keel_opt_hoist_from(keel_opt *o, uint32_t block, uint32_t latest, bool may_cross_calls);
+
+/* Whether two loads or stores are sure to touch different bytes. */
+bool keel_opt_are_apart(const keel_opt *o, const opt_term *a, const opt_term *b);
 
 /* Lists the edges into each block, of those that leave one that is reached. */
 void keel_opt_link_edges(keel_opt *o);

@@ -53,20 +53,47 @@ static void give_place(planner *p, uint32_t b)
         p->next_in_order++;
 }
 
-/* The hottest stub to the block goes just before it, if that saves more jumps than it makes. */
+static bool is_worth_repeating(const keel_opt *o, uint32_t b)
+{
+    const opt_range steps = opt_stage_of(o, b)->steps;
+    const uint8_t last = opt_is(o, opt_block_at(o, b)->tail)->op;
+    if (opt_size(steps) > MOST_REPEATED_STEPS || opt_block_at(o, b)->is_cold ||
+        (last != KEEL_INSN_BRANCH && (last != KEEL_INSN_RET || o->back->frame.saved)))
+        return false;
+    OPT_EACH_NODE(o, id, opt_block_at(o, b))
+    if (opt_is(o, id)->op == KEEL_INSN_CALL || opt_is(o, id)->op == KEEL_INSN_SITE)
+        return false;
+    return true;
+}
+
+/* How often a jump is saved if control falls along the edge, when nothing falls to its start. */
+static uint64_t saving_of(const keel_opt *o, const opt_edge *edge)
+{
+    const opt_block *from = opt_block_at(o, edge->from);
+    if (is_stub(o, edge->from))
+        return edge->frequency;
+    if (edge->from <= edge->to || opt_size(from->edges) > 1 || is_worth_repeating(o, edge->to))
+        return 0;
+    uint64_t most = 0;
+    OPT_EACH_IN(o, in, from)
+        most = in->frequency > most ? in->frequency : most;
+    return edge->frequency > most ? edge->frequency - most : 0;
+}
+
+/* A stub to the block, or the end of its loop, goes just before it if that saves more jumps than it
+ * makes. */
 static void place_with_stub(planner *p, uint32_t b, uint64_t falling)
 {
     keel_opt *o = p->o;
     uint32_t best = 0;
-    OPT_EACH_IN(o, edge, opt_block_at(o, b))
-    {
-        if (!is_stub(o, edge->from) || !needs_warm_place(o, edge->from))
+    OPT_EACH_IN(o, edge, opt_block_at(o, b)) {
+        if (!needs_warm_place(o, edge->from))
             continue;
-        p->waiting[p->waiting_count++] = edge->from;
-        if (edge->frequency > falling) {
-            falling = edge->frequency;
-            best = edge->from;
-        }
+        if (is_stub(o, edge->from))
+            p->waiting[p->waiting_count++] = edge->from;
+        const uint64_t saving = saving_of(o, edge);
+        best = saving > falling ? edge->from : best;
+        falling = saving > falling ? saving : falling;
     }
     if (best)
         give_place(p, best);
@@ -88,7 +115,7 @@ static const opt_edge *best_edge(const planner *p, uint32_t from)
     const opt_block *block = opt_block_at(o, opt_stage_of(o, from)->repeats);
     const opt_edge *best = NULL;
     uint64_t most = 0;
-    if (opt_is(o, block->tail)->op == KEEL_INSN_SWITCH)
+    if (opt_is(o, block->tail)->op == KEEL_INSN_SWITCH && !opt_is(o, block->tail)->index)
         return NULL;
     OPT_EACH_OUT(o, edge, block)
     {
@@ -101,19 +128,6 @@ static const opt_edge *best_edge(const planner *p, uint32_t from)
         most = worth > most ? worth : most;
     }
     return best;
-}
-
-static bool is_worth_repeating(const keel_opt *o, uint32_t b)
-{
-    const opt_range steps = opt_stage_of(o, b)->steps;
-    const uint8_t last = opt_is(o, opt_block_at(o, b)->tail)->op;
-    if (opt_size(steps) > MOST_REPEATED_STEPS || opt_block_at(o, b)->is_cold ||
-        (last != KEEL_INSN_BRANCH && (last != KEEL_INSN_RET || o->back->frame.saved)))
-        return false;
-    OPT_EACH_NODE(o, id, opt_block_at(o, b))
-    if (opt_is(o, id)->op == KEEL_INSN_CALL || opt_is(o, id)->op == KEEL_INSN_SITE)
-        return false;
-    return true;
 }
 
 static const opt_edge *way_on(const planner *p, uint32_t b)

@@ -89,6 +89,11 @@ static bool has_same_start(const opt_term *a, const opt_term *b)
     return a->in[0] == b->in[0] && a->in[1] == b->in[1] && a->shift == b->shift;
 }
 
+bool keel_opt_are_apart(const keel_opt *o, const opt_term *a, const opt_term *b)
+{
+    return has_same_start(a, b) && (a->offset >= end_of(o, b) || b->offset >= end_of(o, a));
+}
+
 /* Whether the load reads just what the store wrote, and could not trap if that did not. */
 static bool reads_back(const opt_term *load, const opt_term *store)
 {
@@ -109,7 +114,7 @@ opt_id keel_opt_load(keel_opt *o, opt_term *is)
             break;
         if (reads_back(is, store) && opt_is(o, store->in[2])->op != OPT_PIN)
             return store->in[2];
-        if (is->offset < end_of(o, store) && store->offset < end_of(o, is))
+        if (!keel_opt_are_apart(o, is, store))
             break;
         is->in[3] = store->in[3];
     }

@@ -29,11 +29,6 @@ static uint32_t slot_of(keel_opt *o, opt_id id)
     return owner->slot;
 }
 
-static bool is_phi_of(const keel_opt *o, opt_id id, uint32_t block)
-{
-    return opt_is(o, id)->op == OPT_PHI && opt_at(o, id)->block == block;
-}
-
 /* Stamps the values that the block expects to find in memory. */
 static void stamp_stored(resolver *r, uint32_t b)
 {
@@ -78,7 +73,7 @@ static void store_in_place(resolver *r, const opt_edge *edge)
     opt_back_end *back = o->back;
     KEEL_EACH_BIT(reg, back->used & back->dirty) {
         const opt_id id = back->holders[reg];
-        if (back->values[id].stamp == r->stamp && !is_phi_of(o, id, edge->to))
+        if (back->values[id].stamp == r->stamp && !opt_is_phi_of(o, id, edge->to))
             ask_for_store(r, id, edge);
     }
     OPT_EACH_PHI(o, phi, opt_block_at(o, edge->to))
@@ -143,7 +138,7 @@ static void cross(resolver *r, const opt_edge *edge)
     {
         const opt_held held = back->held.items[i];
         opt_send(&transfer,
-                 is_phi_of(o, held.value, edge->to) ? *opt_phi_operand(o, held.value, edge)
+                 opt_is_phi_of(o, held.value, edge->to) ? *opt_phi_operand(o, held.value, edge)
                                                     : held.value,
                  held.reg);
     }
@@ -261,7 +256,7 @@ static void settle_block(const resolver *r, uint32_t b)
     {
         const opt_held held = back->held.items[i];
         const opt_value *value = &back->values[held.value];
-        if (value->stores_at_once && is_phi_of(o, held.value, b) &&
+        if (value->stores_at_once && opt_is_phi_of(o, held.value, b) &&
             !back->values[value->owner].is_always_stored)
             add_store(o, held.value, held.reg);
     }

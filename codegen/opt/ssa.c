@@ -6,6 +6,10 @@
 #include "opt/live.h"
 #include "opt/number.h"
 
+enum {
+    MOST_TESTED_RUNS = 4 /* of a switch's cases: more than this take a table */
+};
+
 typedef struct builder {
     keel_opt *o;
     const keel_fn *fn;
@@ -171,7 +175,16 @@ static void add_test(keel_opt *o, opt_term *test)
         keel_opt_remember(o, opt_append(o, test));
 }
 
-static void add_switch(keel_opt *o, const opt_term *is)
+/* How many runs of cases lead anywhere but to the default. */
+static uint32_t count_runs(const uint32_t *cases)
+{
+    uint32_t runs = 0;
+    for (const uint32_t *edge = cases + 2; edge != cases + 2 + cases[0]; edge++)
+        runs += *edge != cases[1] && *edge != edge[-1];
+    return runs;
+}
+
+static void add_switch(keel_opt *o, opt_term *is)
 {
     const opt_block *block = opt_block_at(o, o->block);
     const uint32_t *cases = o->lists.items + block->cases;
@@ -179,6 +192,7 @@ static void add_switch(keel_opt *o, const opt_term *is)
         const uint32_t index = (uint32_t)opt_is(o, is->in[0])->constant;
         keep_only_edge(o, cases[index < cases[0] ? 2 + index : 1]);
     } else if (opt_size(block->edges) > 1) {
+        is->index = count_runs(cases) <= MOST_TESTED_RUNS;
         opt_append(o, is);
     }
 }
@@ -340,6 +354,16 @@ static uint32_t meet(builder *s, const opt_edge *edge, bool is_first)
     return differences(&o->world, &opt_block_at(o, edge->from)->world);
 }
 
+static uint8_t widest_operand(const keel_opt *o, opt_id phi, const opt_block *block)
+{
+    uint8_t widest = 0;
+    OPT_EACH_IN(o, edge, block) {
+        const uint8_t width = edge->values ? opt_at(o, *opt_phi_operand(o, phi, edge))->width : 0;
+        widest = width > widest ? width : widest;
+    }
+    return widest;
+}
+
 static void add_phis(builder *s, const opt_block *block)
 {
     keel_opt *o = s->o;
@@ -356,6 +380,8 @@ static void add_phis(builder *s, const opt_block *block)
                               .index = i - block->live.first};
         s->values[variable] = opt_append(o, &phi);
         opt_at(o, s->values[variable])->variable = variable;
+        if (!block->is_reentered)
+            opt_at(o, s->values[variable])->width = widest_operand(o, s->values[variable], block);
     }
 }
 
