@@ -10,10 +10,17 @@ add_executable(keel-bench ${sources})
 target_link_libraries(keel-bench PRIVATE Keel::keel asmjit::asmjit Boost::context m)
 target_compile_definitions(keel-bench PRIVATE
   KEEL_START="$<TARGET_FILE:keel-bench-start>"
+  KEEL_RESTORE="$<TARGET_FILE:keel-bench-restore>"
+  KEEL_EMPTY="$<TARGET_FILE:keel-bench-empty>"
   KEEL_WASM="$<TARGET_FILE:keel-wasm>"
   PROGRAMS="${PROJECT_BINARY_DIR}/programs"
   V8_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/v8.mjs")
-add_dependencies(keel-bench keel-bench-start keel-wasm programs)
+add_dependencies(keel-bench keel-bench-start keel-bench-restore keel-bench-empty keel-wasm programs)
 
 add_executable(keel-bench-start start/main.c)
 target_link_libraries(keel-bench-start PRIVATE keel_loader)
+
+add_executable(keel-bench-restore start/restore.c)
+target_link_libraries(keel-bench-restore PRIVATE keel_loader keel_codegen)
+
+add_executable(keel-bench-empty start/empty.c)

@@ -18,8 +18,10 @@ typedef struct bench_options {
 /* The suites. A new one needs a line here, and one in main.c. */
 void bench_ctx(const bench_options *options);
 void bench_emit(const bench_options *options);
+void bench_gc(const bench_options *options);
 void bench_image(const bench_options *options);
 void bench_image_save(const bench_options *options); /* part of the last */
+void bench_image_restore(const bench_options *options); /* and so is this */
 void bench_ir(const bench_options *options);
 void bench_port(const bench_options *options);
 void bench_scale(const bench_options *options);

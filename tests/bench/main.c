@@ -20,6 +20,7 @@ typedef struct suite {
 static const suite suites[] = {
     {"ctx", bench_ctx, "switches and fibers against Boost.Context"},
     {"emit", bench_emit, "the portable assembler against asmjit's Assembler"},
+    {"gc", bench_gc, "a patch against mprotect, a walk against backtrace, a poll against none"},
     {"image", bench_image, "loading and saving a heap of pairs, against dlopen and SBCL"},
     {"ir", bench_ir, "the fast tier against asmjit's Compiler"},
     {"port", bench_port, "generating for each other port against generating for the host"},

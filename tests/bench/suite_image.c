@@ -175,4 +175,5 @@ void bench_image(const bench_options *options)
     for (size_t i = 0; i < KEEL_COUNT(sizes); i++)
         run_size(options, &sizes[i]);
     bench_image_save(options);
+    bench_image_restore(options);
 }

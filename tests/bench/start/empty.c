@@ -1,0 +1,5 @@
+/* The least that starting a process costs. */
+int main(void)
+{
+    return 0;
+}
