@@ -139,8 +139,7 @@ static void set_homes(keel_opt *o, uint32_t loop)
     back->homes = 0;
     if (!loop)
         return;
-    OPT_EACH(i, opt_stage_of(o, o->loops.items[loop].header)->entry)
-    {
+    OPT_EACH(i, opt_stage_of(o, o->loops.items[loop].header)->entry) {
         const opt_held held = back->held.items[i];
         back->homes |= KEEL_BIT(held.reg);
         back->home_owners[held.reg] = back->values[held.value].web;
@@ -153,8 +152,7 @@ static void allocate_block(keel_opt *o, opt_stage *stage)
     opt_back_end *back = o->back;
     stage->steps.first = back->drafts.count;
     back->now = stage->start;
-    OPT_EACH_NODE(o, id, opt_block_at(o, o->block))
-    {
+    OPT_EACH_NODE(o, id, opt_block_at(o, o->block)) {
         const uint8_t op = opt_is(o, id)->op;
         if (opt_has_list(op))
             keel_opt_marshal(o, id);
@@ -176,15 +174,6 @@ static void reset(keel_opt *o)
     back->used = back->touched = back->homes = 0;
     back->held.count = back->drafts.count = back->slots.count = 0;
     OPT_PUSH(o, back->slots, (opt_slot){0});
-    for (opt_id id = 0; id < o->nodes.count; id++) {
-        const opt_term *is = opt_is(o, id);
-        opt_value *value = &back->values[id];
-        value->reg = is->op == OPT_PIN     ? o->target->pins.regs[is->index]
-                     : is->op == OPT_FRAME ? o->target->sp
-                                           : (keel_reg)KEEL_NO_REG;
-        value->home = KEEL_NO_REG;
-        value->spill_cost = value->stamp = value->slot = 0;
-    }
 }
 
 void keel_opt_allocate(keel_opt *o)

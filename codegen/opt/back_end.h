@@ -39,6 +39,7 @@ typedef struct opt_value {
     keel_reg hint;
     keel_reg home;    /* a web's */
     bool is_constant; /* so it is made again, and never stored */
+    bool is_ref;
     bool crosses_call;
     bool stores_at_once;
     bool

@@ -250,8 +250,7 @@ static void copy_edges(finder *f)
             edges[count++] = (opt_edge){.from = r->place - 1, .to = r->place, .weight = 1};
         }
         o->blocks.items[r->place].edges = (opt_range){count, count + opt_size(r->edges)};
-        OPT_EACH(edge, r->edges)
-        {
+        OPT_EACH(edge, r->edges) {
             const uint32_t to = f->graph.edges.items[edge].to;
             const bool enters = f->runs[to].size && !keel_dominates(f->subtrees, to, f->order[i]);
             const uint32_t target = f->runs[to].place - enters;
@@ -269,8 +268,7 @@ void keel_opt_link_edges(keel_opt *o)
     for (uint32_t b = o->blocks.count; b--;) {
         if (!opt_block_at(o, b)->is_reached)
             continue;
-        OPT_EACH_OUT(o, edge, opt_block_at(o, b))
-        {
+        OPT_EACH_OUT(o, edge, opt_block_at(o, b)) {
             opt_block *to = opt_block_at(o, edge->to);
             edge->next_in = to->first_in;
             to->first_in = (uint32_t)(edge - o->edges.items);

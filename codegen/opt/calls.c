@@ -32,8 +32,7 @@ void keel_opt_take_params(keel_opt *o, opt_id start)
 {
     opt_back_end *back = o->back;
     opt_draft(o, OPT_RUN, start, KEEL_NO_REG, KEEL_NO_REG);
-    OPT_EACH_RESULT(o, id, start)
-    {
+    OPT_EACH_RESULT(o, id, start) {
         const keel_location location = opt_arrival(o, opt_is(o, start), id);
         opt_value *value = &back->values[id];
         if (location.reg != KEEL_NO_REG) {
@@ -53,15 +52,14 @@ void keel_opt_take_params(keel_opt *o, opt_id start)
 /* Those in registers come first, as loading the others needs registers of its own. */
 static void take_results(keel_opt *o, opt_id call)
 {
-    OPT_EACH_RESULT(o, id, call)
-    {
+    OPT_EACH_RESULT(o, id, call) {
         const keel_reg reg = opt_arrival(o, opt_is(o, call), id).reg;
         if (reg != KEEL_NO_REG)
             receive(o, id, reg);
     }
     OPT_EACH_RESULT(o, id, call)
-    if (opt_arrival(o, opt_is(o, call), id).reg == KEEL_NO_REG)
-        receive(o, id, keel_opt_pick(o, id, 0, 0));
+        if (opt_arrival(o, opt_is(o, call), id).reg == KEEL_NO_REG)
+            receive(o, id, keel_opt_pick(o, id, 0, 0));
 }
 
 /* Sends the values that outlive the call to registers that it keeps, while there are any. A rare
@@ -71,7 +69,7 @@ static keel_regs shelter(keel_opt *o, opt_transfer *transfer, keel_regs living, 
 {
     const opt_back_end *back = o->back;
     KEEL_EACH_BIT(reg, living)
-        if (opt_is(o, back->holders[reg])->result == KEEL_REF)
+        if (back->values[back->holders[reg]].is_ref)
             living &= ~KEEL_BIT(reg);
     keel_regs taken = living & kept;
     if (2 * opt_block_at(o, o->block)->frequency < opt_block_at(o, 0)->frequency)

@@ -147,14 +147,12 @@ static void define_phis(const checker *c, const opt_edge *edge)
     for (uint32_t place = 0; place < c->size; place++)
         if (opt_is_phi_of(o, c->passed[place], edge->to))
             c->passed[place] = 0;
-    OPT_EACH_PHI(o, phi, to)
-    {
+    OPT_EACH_PHI(o, phi, to) {
         const opt_id operand = *opt_phi_operand(o, phi, edge);
         const uint32_t slot = opt_slot_of(o, phi);
         if (slot && c->now[place_of_slot(c, slot)] == operand)
             c->passed[place_of_slot(c, slot)] = phi;
-        OPT_EACH(i, opt_stage_of(o, edge->to)->entry)
-        {
+        OPT_EACH(i, opt_stage_of(o, edge->to)->entry) {
             const opt_held held = o->back->held.items[i];
             if (held.value == phi && c->now[held.reg] == operand)
                 c->passed[held.reg] = phi;
@@ -185,10 +183,10 @@ static void visit(checker *c, uint32_t b)
     memcpy(c->now, c->states[b], c->size * sizeof *c->now);
     run_steps(c, opt_stage_of(c->o, b)->steps);
     OPT_EACH_OUT(c->o, edge, opt_block_at(c->o, b))
-    cross(c, edge);
+        cross(c, edge);
     OPT_EACH_OUT(c->o, edge, opt_block_at(c->o, b))
-    if (edge->to >= c->o->back->stubs)
-        visit(c, edge->to);
+        if (edge->to >= c->o->back->stubs)
+            visit(c, edge->to);
 }
 
 bool keel_opt_check(keel_opt *o)

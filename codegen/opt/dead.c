@@ -16,8 +16,7 @@ KEEL_INLINE opt_id resolved(const keel_opt *o, opt_id id)
 static opt_id only_operand(const keel_opt *o, opt_id phi, const opt_block *block)
 {
     opt_id only = 0;
-    OPT_EACH_IN(o, edge, block)
-    {
+    OPT_EACH_IN(o, edge, block) {
         const opt_id operand = resolved(o, *opt_phi_operand(o, phi, edge));
         if (operand != phi && only && operand != only)
             return 0;
@@ -36,8 +35,8 @@ static void replace_idle_phis(keel_opt *o)
         if (!block->is_reentered && !replaced)
             continue;
         OPT_EACH_PHI(o, phi, block)
-        if (!opt_at(o, phi)->replacement)
-            replaced |= opt_at(o, phi)->replacement = only_operand(o, phi, block);
+            if (!opt_at(o, phi)->replacement)
+                replaced |= opt_at(o, phi)->replacement = only_operand(o, phi, block);
     }
 }
 
@@ -70,7 +69,7 @@ KEEL_INLINE void use_operands(marker *m, opt_id id)
         use(m, &operands.ids[i]);
     if (node->is.op == OPT_PHI) {
         OPT_EACH_IN(o, edge, opt_block_at(o, node->block))
-        use(m, opt_phi_operand(o, id, edge));
+            use(m, opt_phi_operand(o, id, edge));
     } else if (opt_carries(node->is.op)) {
         need(m, node->is.in[2]);
     }

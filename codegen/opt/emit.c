@@ -160,8 +160,7 @@ static void emit_start(emitter *e, opt_id start)
     if (frame->checks_stack)
         frame->overflow = keel_buffer_label(e->b);
     e->target->enter(e->b, frame);
-    OPT_EACH_RESULT(o, param, start)
-    {
+    OPT_EACH_RESULT(o, param, start) {
         const keel_location location = opt_arrival(o, opt_is(o, start), param);
         if (KEEL_UNLIKELY(location.words))
             keel_start_taking(e->b, e->rules, (keel_parts){&opt_is(o, param)->result, &location, 1},
@@ -293,7 +292,8 @@ static const opt_edge *edges_of(const emitter *e, opt_id id)
     return &e->o->edges.items[opt_block_at(e->o, opt_at(e->o, id)->block)->edges.first];
 }
 
-static void go_either_way(const emitter *e, keel_test test, const opt_edge *holds, const opt_edge *fails)
+static void go_either_way(const emitter *e, keel_test test, const opt_edge *holds,
+                          const opt_edge *fails)
 {
     const bool is_turned =
         opt_target_of(e->o, holds) == e->next_block ||
@@ -310,7 +310,8 @@ static void emit_branch(const emitter *e, const opt_term *is, const opt_step *st
 }
 
 /* Tests for each run of cases in turn. One of several cases counts the index from its first. */
-static void emit_tests(const emitter *e, const opt_step *step, const opt_edge *edges, const uint32_t *cases)
+static void emit_tests(const emitter *e, const opt_step *step, const opt_edge *edges,
+                       const uint32_t *cases)
 {
     const uint32_t *targets = cases + 2;
     uint32_t count = cases[0];
@@ -328,7 +329,8 @@ static void emit_tests(const emitter *e, const opt_step *step, const opt_edge *e
             index = step->to;
             base = first;
         }
-        const keel_test test = {is_one ? KEEL_EQ : KEEL_ULT, KEEL_I32, index, KEEL_NO_REG, (is_one ? first : end) - base};
+        const keel_test test = {is_one ? KEEL_EQ : KEEL_ULT, KEEL_I32, index, KEEL_NO_REG,
+                                (is_one ? first : end) - base};
         if (end < count)
             e->target->branch(e->b, test, label_of(e, &edges[targets[first]]));
         else
@@ -463,8 +465,7 @@ KEEL_INLINE void emit_node(emitter *e, const opt_step *step)
 static void emit_steps(emitter *e, opt_range steps)
 {
     const opt_back_end *back = e->o->back;
-    OPT_EACH(i, steps)
-    {
+    OPT_EACH(i, steps) {
         const opt_step *step = &back->steps.items[i];
         if (step->kind == OPT_RUN) {
             emit_node(e, step);

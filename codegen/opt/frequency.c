@@ -21,14 +21,14 @@ static void find_cold_blocks(keel_opt *o)
         opt_block *block = opt_block_at(o, b);
         bool is_doomed = opt_size(block->edges) || last_insn(o, block)->op == KEEL_INSN_TRAP;
         OPT_EACH_OUT(o, edge, block)
-        is_doomed &= edge->to > b && opt_block_at(o, edge->to)->is_cold;
+            is_doomed &= edge->to > b && opt_block_at(o, edge->to)->is_cold;
         block->is_cold |= is_doomed;
     }
     for (uint32_t b = 1; b < o->blocks.count; b++) {
         opt_block *block = opt_block_at(o, b);
         bool is_behind_cold = true;
         OPT_EACH_IN(o, edge, block)
-        is_behind_cold &= edge->from >= b || opt_block_at(o, edge->from)->is_cold;
+            is_behind_cold &= edge->from >= b || opt_block_at(o, edge->from)->is_cold;
         block->is_cold |= is_behind_cold;
     }
 }
@@ -82,7 +82,7 @@ void keel_opt_guess_branches(keel_opt *o)
         if (opt_size(block->edges) < 2)
             continue;
         OPT_EACH_OUT(o, edge, block)
-        edge->weight = weight_by_target(o, edge);
+            edge->weight = weight_by_target(o, edge);
         if (last_insn(o, block)->op == KEEL_INSN_BRANCH)
             weigh_by_test(o, last_insn(o, block), &o->edges.items[block->edges.first]);
     }
@@ -102,8 +102,8 @@ static uint64_t frequency_of(const keel_opt *o, uint32_t b)
 {
     uint64_t sum = b ? 0 : ENTRY_FREQUENCY;
     OPT_EACH_IN(o, edge, opt_block_at(o, b))
-    if (edge->from < b)
-        sum += edge->frequency = flow_along(o, edge);
+        if (edge->from < b)
+            sum += edge->frequency = flow_along(o, edge);
     if (opt_is_header(o, b))
         sum *= TRIPS;
     return sum < MOST_FREQUENCY ? sum : MOST_FREQUENCY;
@@ -113,9 +113,8 @@ static void share_out(const keel_opt *o, const opt_block *block)
 {
     uint64_t total = 0;
     OPT_EACH_OUT(o, edge, block)
-    total += edge->weight;
-    OPT_EACH_OUT(o, edge, block)
-    {
+        total += edge->weight;
+    OPT_EACH_OUT(o, edge, block) {
         edge->chance = (uint32_t)(((uint64_t)edge->weight << OPT_LOG_CERTAIN) / total);
         edge->frequency = (block->frequency * edge->chance >> OPT_LOG_CERTAIN) + 1;
         if (opt_leaves_loop(o, edge))

@@ -159,8 +159,10 @@ typedef struct opt_mention {
     bool defines;
 } opt_mention;
 
+/* Those of 64 items that are live in a block. */
 typedef struct opt_live {
-    uint32_t item;
+    uint64_t bits;
+    uint32_t first;
     uint32_t block;
 } opt_live;
 

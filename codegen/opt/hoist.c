@@ -133,7 +133,8 @@ static void hoist_block(keel_opt *o, const survey *s, uint32_t b)
             opt_unlink(o, id);
             opt_link(o, id, to, 0);
         } else if (opt_has_effect(is) && is->op != OPT_KEEP && before != ANYTHING) {
-            before = opt_is_store(is->op) && !(is->flags & KEEL_MEM_MAY_TRAP) ? ONLY_STORES : ANYTHING;
+            before =
+                opt_is_store(is->op) && !(is->flags & KEEL_MEM_MAY_TRAP) ? ONLY_STORES : ANYTHING;
         }
     }
 }

@@ -71,8 +71,7 @@ static void count_edge(join *j, const opt_edge *edge)
         if (value->stamp == o->block)
             vote(back, &j->all[value->note], (keel_reg)reg, weight);
     }
-    OPT_EACH_PHI(o, phi, j->block)
-    {
+    OPT_EACH_PHI(o, phi, j->block) {
         const opt_value *operand = &back->values[*opt_phi_operand(o, phi, edge)];
         candidate *c = &j->all[back->values[phi].note];
         const uint64_t dirty = c->dirty;
@@ -136,8 +135,7 @@ static void find_risks(const join *j, uint32_t group, uint32_t live, uint64_t ri
     risks[room_in(j, o->block, group, live)] = j->block->frequency;
     for (uint32_t b = o->block + 1; b < loop->end;) {
         const uint32_t room = room_in(j, b, group, live);
-        OPT_EACH_IN(o, edge, opt_block_at(o, b))
-        {
+        OPT_EACH_IN(o, edge, opt_block_at(o, b)) {
             const uint32_t before = edge->from < b ? room_in(j, edge->from, group, live) : 0;
             if (before > room) {
                 risks[room] += edge->frequency;
@@ -224,7 +222,7 @@ static void enter_join(keel_opt *o, const opt_block *block)
     opt_back_end *back = o->back;
     uint32_t count = opt_size(block->live);
     OPT_EACH_PHI(o, phi, block)
-    count++;
+        count++;
     OPT_RESERVE(o, back->scratch, count * (sizeof(candidate) / sizeof *back->scratch.items));
     join j;
     j.o = o;
@@ -235,12 +233,12 @@ static void enter_join(keel_opt *o, const opt_block *block)
     for (uint32_t group = 0; group < KEEL_MAX_CLASSES; group++)
         j.chosen[group].count = 0;
     OPT_EACH(i, block->live)
-    nominate(&j, o->live[i], back->live_keys[i], back->live_scores[i]);
+        nominate(&j, o->live[i], back->live_keys[i], back->live_scores[i]);
     OPT_EACH_PHI(o, phi, block)
-    nominate(&j, phi, back->values[phi].first_key, back->values[phi].score);
+        nominate(&j, phi, back->values[phi].first_key, back->values[phi].score);
     OPT_EACH_IN(o, edge, block)
-    if (edge->from < o->block)
-        count_edge(&j, edge);
+        if (edge->from < o->block)
+            count_edge(&j, edge);
 
     if (opt_is_header(o, o->block))
         choose_for_loop(&j);
@@ -263,8 +261,7 @@ void keel_opt_enter_block(keel_opt *o)
     if (from + 1 != o->block)
         opt_resume(back, opt_stage_of(o, from)->exit);
     keel_regs live = 0;
-    OPT_EACH(i, block->live)
-    {
+    OPT_EACH(i, block->live) {
         opt_value *value = &back->values[o->live[i]];
         value->key = back->live_keys[i];
         live |= KEEL_BIT(value->reg);

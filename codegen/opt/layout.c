@@ -61,8 +61,8 @@ static bool is_worth_repeating(const keel_opt *o, uint32_t b)
         (last != KEEL_INSN_BRANCH && (last != KEEL_INSN_RET || o->back->frame.saved)))
         return false;
     OPT_EACH_NODE(o, id, opt_block_at(o, b))
-    if (opt_is(o, id)->op == KEEL_INSN_CALL || opt_is(o, id)->op == KEEL_INSN_SITE)
-        return false;
+        if (opt_is(o, id)->op == KEEL_INSN_CALL || opt_is(o, id)->op == KEEL_INSN_SITE)
+            return false;
     return true;
 }
 
@@ -117,8 +117,7 @@ static const opt_edge *best_edge(const planner *p, uint32_t from)
     uint64_t most = 0;
     if (opt_is(o, block->tail)->op == KEEL_INSN_SWITCH && !opt_is(o, block->tail)->index)
         return NULL;
-    OPT_EACH_OUT(o, edge, block)
-    {
+    OPT_EACH_OUT(o, edge, block) {
         const uint32_t to = opt_target_of(o, edge);
         if (!needs_warm_place(o, to) || (!is_stub(o, to) && !is_ready(p, from, to)))
             continue;
@@ -160,8 +159,7 @@ static void align_loops(const keel_opt *o, uint32_t warm_count)
         const opt_loop *loop = opt_loop_of(o, b);
         if (!opt_block_at(o, b)->loop || loop->has_inner || (loop->effects & OPT_CALLS_WARMLY))
             continue;
-        OPT_EACH_OUT(o, edge, opt_block_at(o, opt_stage_of(o, b)->repeats))
-        {
+        OPT_EACH_OUT(o, edge, opt_block_at(o, opt_stage_of(o, b)->repeats)) {
             opt_stage *to = opt_stage_of(o, opt_target_of(o, edge));
             to->is_aligned |= to->place && to->place <= i + 1 &&
                               to->place <= opt_stage_of(o, loop->header)->place + 1;

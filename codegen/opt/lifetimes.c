@@ -20,10 +20,10 @@ typedef struct scanner {
     opt_id *refs;      /* those that have been live in the block */
     uint32_t ref_count;
     uint32_t counts[OPT_LITERAL + 1];
+    uint32_t pressure[OPT_LITERAL + 1];
     uint32_t first_call; /* so far; or OPT_DEAD */
     opt_strain *strain;
     const opt_block *block;
-    bool is_last_scan;
 } scanner;
 
 static void describe_values(keel_opt *o)
@@ -32,10 +32,14 @@ static void describe_values(keel_opt *o)
     for (opt_id id = 0; id < o->nodes.count; id++) {
         const opt_term *is = opt_is(o, id);
         opt_value *value = &values[id];
-        value->key = OPT_DEAD;
+        const bool is_literal = is->op >= OPT_FIRST_LITERAL;
+        value->key = is_literal ? 0 : OPT_DEAD;
         value->web = id;
-        value->group = is->op >= OPT_FIRST_LITERAL ? OPT_LITERAL : o->target->class_of[is->result];
-        value->hint = KEEL_NO_REG;
+        value->group = is_literal ? OPT_LITERAL : o->target->class_of[is->result];
+        value->reg = value->hint = value->home = KEEL_NO_REG;
+        if (KEEL_UNLIKELY(is->op > OPT_CONSTANT && is->op != OPT_MEMORY))
+            value->reg = is->op == OPT_PIN ? o->target->pins.regs[is->index] : o->target->sp;
+        value->is_ref = is->result == KEEL_REF;
         value->is_constant =
             is->op == OPT_CONSTANT || (is->op == KEEL_OP_COPY && opt_is_constant(o, is->in[0]));
     }
@@ -44,7 +48,7 @@ static void describe_values(keel_opt *o)
 KEEL_INLINE void mention(keel_opt *o, opt_id id, uint32_t block)
 {
     const uint32_t made = opt_at(o, id)->block;
-    if (made == block || opt_is_literal(o, id) || opt_last_mention(o, id)->block == block)
+    if ((made == block) | opt_is_literal(o, id) | (opt_last_mention(o, id)->block == block))
         return;
     if (!o->first_mentions[id])
         opt_mention_in(o, id, made, true);
@@ -55,14 +59,13 @@ static void find_live_values(keel_opt *o)
 {
     keel_opt_start_mentions(o, o->nodes.count);
     for (uint32_t b = 1; b < o->blocks.count; b++)
-        OPT_EACH_NODE(o, id, opt_block_at(o, b))
-        {
+        OPT_EACH_NODE(o, id, opt_block_at(o, b)) {
             const opt_operands operands = opt_operands_of(o, opt_is(o, id));
             for (uint32_t i = 0; i < operands.count; i++)
                 mention(o, operands.ids[i], b);
             if (opt_is(o, id)->op == OPT_PHI)
                 OPT_EACH_IN(o, edge, opt_block_at(o, b))
-            mention(o, *opt_phi_operand(o, id, edge), edge->from);
+                    mention(o, *opt_phi_operand(o, id, edge), edge->from);
         }
     const uint32_t count = keel_opt_find_live(o, o->nodes.count);
     o->back->live_keys = OPT_TAKE(o, uint32_t, count);
@@ -82,8 +85,7 @@ static opt_id web_of(opt_value *values, opt_id id)
 static void join_operands(keel_opt *o, opt_id phi, uint32_t b)
 {
     opt_value *values = o->back->values;
-    OPT_EACH_IN(o, edge, opt_block_at(o, b))
-    {
+    OPT_EACH_IN(o, edge, opt_block_at(o, b)) {
         const opt_id operand = *opt_phi_operand(o, phi, edge);
         keel_name *variable = &opt_at(o, operand)->variable;
         if (values[operand].group == OPT_LITERAL || values[operand].stamp == b)
@@ -104,16 +106,16 @@ static void find_webs(keel_opt *o)
     const opt_id start = opt_block_at(o, 0)->head;
     /* A parameter on the stack has its own slot there. */
     OPT_EACH_RESULT(o, param, start)
-    if (opt_arrival(o, opt_is(o, start), param).reg == KEEL_NO_REG)
-        opt_at(o, param)->variable = NO_VARIABLE;
+        if (opt_arrival(o, opt_is(o, start), param).reg == KEEL_NO_REG)
+            opt_at(o, param)->variable = NO_VARIABLE;
     for (uint32_t b = 1; b < o->blocks.count; b++) {
         const opt_block *block = opt_block_at(o, b);
         if (opt_is(o, block->head)->op != OPT_PHI)
             continue;
         OPT_EACH(i, block->live)
-        values[o->live[i]].stamp = b;
+            values[o->live[i]].stamp = b;
         OPT_EACH_PHI(o, phi, block)
-        join_operands(o, phi, b);
+            join_operands(o, phi, b);
     }
     for (opt_id id = 0; id < o->nodes.count; id++)
         values[id].owner = values[id].web = web_of(values, id);
@@ -121,22 +123,23 @@ static void find_webs(keel_opt *o)
 
 /* ---- Scanning a block ---- */
 
-/* While it is live, a value's `note` is the time of the call that comes after its last use. */
-KEEL_INLINE void revive(scanner *s, opt_id id)
+/* Counts a value in, if it `was_dead`. While it is live, its `note` is the time of the call that
+ * comes after its last use. */
+KEEL_INLINE void revive(scanner *s, opt_id id, bool was_dead)
 {
     opt_value *value = &s->values[id];
-    s->counts[value->group]++;
-    s->members[value->owner]++;
-    value->note = s->first_call;
+    s->counts[value->group] += was_dead;
+    s->members[value->owner] += was_dead;
+    value->note = KEEL_CHOOSE(was_dead, s->first_call, value->note);
     s->refs[s->ref_count] = id;
-    s->ref_count += opt_is(s->o, id)->result == KEEL_REF;
+    s->ref_count += was_dead & value->is_ref;
 }
 
 KEEL_INLINE void retire(scanner *s, opt_value *value)
 {
     s->counts[value->group]--;
     s->members[value->owner]--;
-    value->crosses_call |= value->note != s->first_call && !s->block->is_cold;
+    value->crosses_call |= (value->note != s->first_call) & !s->block->is_cold;
     value->key = OPT_DEAD;
 }
 
@@ -144,7 +147,7 @@ KEEL_INLINE void define(scanner *s, opt_id id)
 {
     opt_value *value = &s->values[id];
     value->first_key = value->key;
-    if (value->key != OPT_DEAD)
+    if (KEEL_LIKELY(value->key != OPT_DEAD))
         retire(s, value);
     if (s->members[value->owner])
         value->owner = 0;
@@ -152,44 +155,40 @@ KEEL_INLINE void define(scanner *s, opt_id id)
 
 KEEL_INLINE void note_pressure(scanner *s, uint32_t group)
 {
-    if (s->counts[group] > s->strain->pressure[group])
-        s->strain->pressure[group] = s->counts[group];
+    const uint32_t most = s->pressure[group];
+    s->pressure[group] = s->counts[group] > most ? s->counts[group] : most;
 }
 
-KEEL_INLINE opt_id *add_score(scanner *s, opt_id *end, opt_id id, uint64_t score)
+KEEL_INLINE opt_id *add_score(const scanner *s, opt_id *end, opt_id id, uint64_t score)
 {
     opt_value *value = &s->values[id];
-    if (value->group == OPT_LITERAL)
-        return end;
-    if (value->key == OPT_DEAD) {
-        value->key = 0;
-        *end++ = id;
-    }
-    value->key += (uint32_t)(score >> (OPT_LOG_CERTAIN - LOG_SUM_SCALE));
-    value->key = value->key < OPT_FAR ? value->key : OPT_FAR;
-    return end;
+    const bool is_new = value->key == OPT_DEAD;
+    const uint32_t sum =
+        value->key + is_new + (uint32_t)(score >> (OPT_LOG_CERTAIN - LOG_SUM_SCALE));
+    value->key = sum < OPT_FAR ? sum : OPT_FAR;
+    *end = id;
+    return end + is_new;
 }
 
-static void start_at_end(scanner *s)
+/* Gives each value that leaves the block its key, and returns the end of their list. */
+static const opt_id *start_at_end(scanner *s)
 {
     keel_opt *o = s->o;
     opt_id *end = s->leaving;
-    OPT_EACH_OUT(o, edge, s->block)
-    {
+    OPT_EACH_OUT(o, edge, s->block) {
         const opt_block *to = opt_block_at(o, edge->to);
         const uint64_t chance = edge->chance >> (opt_leaves_loop(o, edge) ? LOG_EXIT_LOSS : 0);
-        OPT_EACH(i, to->live)
-        end = add_score(s, end, o->live[i], o->back->live_scores[i] * chance);
+        const opt_range live = to->live;
+        OPT_EACH(i, live)
+            end = add_score(s, end, o->live[i], o->back->live_scores[i] * chance);
         OPT_EACH_PHI(o, phi, to)
-        end = add_score(s, end, *opt_phi_operand(o, phi, edge), s->values[phi].score * chance);
+            end = add_score(s, end, *opt_phi_operand(o, phi, edge), s->values[phi].score * chance);
     }
     for (const opt_id *id = s->leaving; id != end; id++) {
         const uint32_t score = s->values[*id].key >> LOG_SUM_SCALE;
-        s->values[*id].key = OPT_FAR + (score < OPT_CERTAIN ? OPT_CERTAIN - score : 0);
-        revive(s, *id);
+        s->values[*id].key = OPT_FAR + OPT_CERTAIN - (score < OPT_CERTAIN ? score : OPT_CERTAIN);
     }
-    for (uint32_t group = 0; group < KEEL_MAX_CLASSES; group++)
-        note_pressure(s, group);
+    return end;
 }
 
 static void list_refs(scanner *s, opt_term *call)
@@ -218,8 +217,7 @@ static void scan_list(scanner *s, opt_id id, uint32_t time)
         return;
     s->first_call = time;
     s->strain->clobbered |= ~keel_opt_kept_by(o, id);
-    if (s->is_last_scan)
-        list_refs(s, is);
+    list_refs(s, is);
 }
 
 /* Most machines can, and some must, leave a result where the first operand was. */
@@ -228,72 +226,113 @@ KEEL_INLINE void pass_on_liking(scanner *s, opt_id id, const opt_term *is)
     const opt_value *result = &s->values[id];
     const uint32_t i = is->form != OPT_PLAIN || is->op == KEEL_INSN_SELECT ? 2 : 0;
     opt_value *operand = &s->values[is->in[i]];
-    if (is->op >= KEEL_OP_LOAD && !i)
-        return;
-    if (result->keys[i] == OPT_DEAD && operand->group == result->group)
-        operand->like = result->like ? result->like : id;
+    const bool is_wanted = (is->op < KEEL_OP_LOAD || i) & (result->keys[i] == OPT_DEAD) &
+                           (operand->group == result->group);
+    operand->like =
+        KEEL_CHOOSE(is_wanted, KEEL_CHOOSE(result->like, result->like, id), operand->like);
 }
 
-KEEL_INLINE void scan_node(scanner *s, opt_id id, uint32_t time)
+KEEL_INLINE void use_all(scanner *s, const opt_id *ids, uint32_t count, uint32_t *keys,
+                         uint32_t time)
 {
-    keel_opt *o = s->o;
-    opt_term *is = opt_is(o, id);
-    if (is->result != KEEL_VOID)
-        define(s, id);
-    else if (opt_has_list(is->op))
-        scan_list(s, id, time);
-    const opt_operands operands = opt_operands_of(o, is);
-    uint32_t *keys = opt_keys_of(o, id);
-    for (uint32_t i = 0; i < operands.count; i++)
-        keys[i] = s->values[operands.ids[i]].key;
-    for (uint32_t i = 0; i < operands.count; i++) {
-        opt_value *value = &s->values[operands.ids[i]];
-        if (value->group == OPT_LITERAL)
-            continue;
-        if (value->key == OPT_DEAD) {
-            revive(s, operands.ids[i]);
-            note_pressure(s, value->group);
-        }
+    for (uint32_t i = 0; i < count; i++)
+        keys[i] = s->values[ids[i]].key;
+    for (uint32_t i = 0; i < count; i++) {
+        opt_value *value = &s->values[ids[i]];
+        revive(s, ids[i], value->key == OPT_DEAD);
+        note_pressure(s, value->group);
         value->key = time;
     }
-    if (is->result != KEEL_VOID && is->count)
+}
+
+/* An operand that is absent is a literal, so the commonest nodes can all be taken to have two. */
+KEEL_INLINE void scan_node(scanner *s, opt_id id, uint32_t time)
+{
+    opt_term *is = opt_is(s->o, id);
+    if (is->result != KEEL_VOID)
+        define(s, id);
+    if (is->count - 1U < 2) {
+        use_all(s, is->in, 2, s->values[id].keys, time);
+    } else {
+        const opt_operands operands = opt_operands_of(s->o, is);
+        if (opt_has_list(is->op))
+            scan_list(s, id, time);
+        use_all(s, operands.ids, operands.count, opt_keys_of(s->o, id), time);
+    }
+    if (is->count)
         pass_on_liking(s, id, is);
 }
 
-static uint32_t score_of(const scanner *s, opt_id id, uint32_t key, uint32_t start)
+KEEL_INLINE uint32_t score_of(const scanner *s, const opt_value *value, uint32_t key,
+                              uint32_t start)
 {
-    const uint32_t distance = (key < OPT_FAR ? key : OPT_FAR) - start;
-    const uint32_t there = key < OPT_FAR ? OPT_CERTAIN : OPT_CERTAIN - (key - OPT_FAR);
-    const uint32_t score = there * HALF_LIFE / (HALF_LIFE + distance);
-    if (key <= s->first_call)
-        return score;
-    const bool has_shelter = s->o->back->groups[s->values[id].group] & ~s->strain->clobbered &&
-                             opt_is(s->o, id)->result != KEEL_REF;
-    return has_shelter ? score : score >> LOG_CALL_LOSS;
+    const uint32_t time = key < OPT_FAR ? key : OPT_FAR;
+    const uint32_t score = (OPT_CERTAIN - (key - time)) * HALF_LIFE / (HALF_LIFE + time - start);
+    const bool has_shelter =
+        ((s->o->back->groups[value->group] & ~s->strain->clobbered) != 0) & !value->is_ref;
+    return score >> LOG_CALL_LOSS * ((key > s->first_call) & !has_shelter);
+}
+
+static const opt_id *start_scan(scanner *s, uint32_t b)
+{
+    s->block = opt_block_at(s->o, b);
+    s->strain = &opt_stage_of(s->o, b)->strain;
+    s->first_call = OPT_DEAD;
+    return start_at_end(s);
+}
+
+static void score_entry(const scanner *s, uint32_t start)
+{
+    const keel_opt *o = s->o;
+    const opt_range live = s->block->live;
+    OPT_EACH_PHI(o, phi, s->block)
+        s->values[phi].score = score_of(s, &s->values[phi], s->values[phi].first_key, start);
+    OPT_EACH(i, live) {
+        opt_value *value = &s->values[o->live[i]];
+        o->back->live_keys[i] = value->key;
+        o->back->live_scores[i] = score_of(s, value, value->key, start);
+        value->key = OPT_DEAD;
+    }
+}
+
+/* Finds only the scores. */
+static void skim_block(scanner *s, uint32_t b)
+{
+    const keel_opt *o = s->o;
+    start_scan(s, b);
+    uint32_t time = OPT_FAR;
+    for (opt_id id = s->block->tail; id; id = opt_at(o, id)->previous) {
+        opt_term *is = opt_is(o, id);
+        const opt_operands operands = opt_operands_of(o, is);
+        time -= is->op != OPT_PHI;
+        s->values[id].first_key = s->values[id].key;
+        s->values[id].key = OPT_DEAD;
+        for (uint32_t i = 0; i < operands.count; i++)
+            s->values[operands.ids[i]].key = time;
+        if (is->op == KEEL_INSN_CALL) {
+            s->first_call = time;
+            s->strain->clobbered |= ~keel_opt_kept_by(o, id);
+        }
+    }
+    score_entry(s, time);
 }
 
 static void scan_block(scanner *s, uint32_t b)
 {
-    keel_opt *o = s->o;
-    opt_stage *stage = opt_stage_of(o, b);
-    s->block = opt_block_at(o, b);
-    s->strain = &stage->strain;
-    s->first_call = OPT_DEAD;
+    const keel_opt *o = s->o;
+    const opt_id *end = start_scan(s, b);
     s->ref_count = 0;
-    start_at_end(s);
+    for (const opt_id *id = s->leaving; id != end; id++)
+        revive(s, *id, true);
+    memcpy(s->pressure, s->counts, sizeof s->pressure);
     uint32_t time = OPT_FAR;
     for (opt_id id = s->block->tail; id; id = opt_at(o, id)->previous)
-        scan_node(s, id, opt_is(o, id)->op == OPT_PHI ? time : --time);
-    stage->start = time;
-    OPT_EACH_PHI(o, phi, s->block)
-    s->values[phi].score = score_of(s, phi, s->values[phi].first_key, time);
+        scan_node(s, id, time -= opt_is(o, id)->op != OPT_PHI);
+    opt_stage_of(o, b)->start = time;
+    memcpy(s->strain->pressure, s->pressure, sizeof s->strain->pressure);
+    score_entry(s, time);
     OPT_EACH(i, s->block->live)
-    {
-        opt_value *value = &s->values[o->live[i]];
-        o->back->live_keys[i] = value->key;
-        o->back->live_scores[i] = score_of(s, o->live[i], value->key, time);
-        retire(s, value);
-    }
+        retire(s, &s->values[o->live[i]]);
 }
 
 /* A web's slot is owned by the first member that can share it. `owners` is zeroed. */
@@ -304,6 +343,7 @@ static void choose_owners(const keel_opt *o, opt_id *owners)
         if (value->owner && !owners[value->web])
             owners[value->web] = id;
         value->owner = value->owner ? owners[value->web] : id;
+        value->stamp = 0;
     }
 }
 
@@ -339,8 +379,7 @@ void keel_opt_find_lifetimes(keel_opt *o)
                  .refs = OPT_TAKE(o, opt_id, o->nodes.count)};
     for (uint32_t b = o->blocks.count; b--;)
         if (opt_block_at(o, b)->is_reached && opt_block_at(o, b)->loop)
-            scan_block(&s, b);
-    s.is_last_scan = true;
+            skim_block(&s, b);
     for (uint32_t b = o->blocks.count; b--;)
         if (opt_block_at(o, b)->is_reached)
             scan_block(&s, b);

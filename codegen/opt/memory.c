@@ -7,7 +7,8 @@
 #include "ir/eval.h"
 
 enum {
-    MOST_STORES_PASSED = 8
+    MOST_STORES_PASSED = 8,
+    WIDEST_ACCESS = 8,
 };
 
 static bool add_to_offset(opt_term *access, uint64_t bytes)
@@ -78,7 +79,7 @@ static void fold_address(const keel_opt *o, opt_term *access)
         continue;
 }
 
-static int64_t end_of(const keel_opt *o, const opt_term *access)
+KEEL_INLINE int64_t end_of(const keel_opt *o, const opt_term *access)
 {
     return (int64_t)access->offset +
            keel_access_size((keel_op)access->op, access->type, o->fn->word_size);
@@ -91,7 +92,9 @@ static bool has_same_start(const opt_term *a, const opt_term *b)
 
 bool keel_opt_are_apart(const keel_opt *o, const opt_term *a, const opt_term *b)
 {
-    return has_same_start(a, b) && (a->offset >= end_of(o, b) || b->offset >= end_of(o, a));
+    const uint64_t gap = (uint64_t)((int64_t)a->offset - b->offset);
+    return has_same_start(a, b) && (gap + WIDEST_ACCESS - 1 >= 2 * WIDEST_ACCESS - 1 ||
+                                    a->offset >= end_of(o, b) || b->offset >= end_of(o, a));
 }
 
 /* Whether the load reads just what the store wrote, and could not trap if that did not. */

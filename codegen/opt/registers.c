@@ -28,12 +28,13 @@ static uint32_t dispensability(const keel_opt *o, keel_reg reg)
     const opt_back_end *back = o->back;
     const opt_id id = back->holders[reg];
     const opt_value *value = &back->values[id];
-    uint32_t wait = (value->key < OPT_FAR ? value->key : OPT_FAR) - back->now + 1;
-    if (value->key >= OPT_FAR)
-        wait += FAR_SCALE * OPT_CERTAIN / (OPT_FAR + OPT_CERTAIN + 1 - value->key) - FAR_SCALE + 1;
+    const uint32_t time = value->key < OPT_FAR ? value->key : OPT_FAR;
+    const uint32_t score = OPT_CERTAIN - (value->key - time);
+    const uint32_t wait =
+        time - back->now + 1 + FAR_SCALE * (OPT_CERTAIN + 1) / (score + 1) - FAR_SCALE;
     const uint64_t one_store = opt_block_at(o, opt_at(o, id)->block)->frequency;
-    const bool is_stored = !keel_has_bit(back->dirty, reg) || value->spill_cost >= one_store ||
-                           2 * one_store < opt_block_at(o, o->block)->frequency;
+    const bool is_stored = !keel_has_bit(back->dirty, reg) | (value->spill_cost >= one_store) |
+                           (2 * one_store < opt_block_at(o, o->block)->frequency);
     return wait * (1U + is_stored + value->is_constant);
 }
 

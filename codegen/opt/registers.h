@@ -35,15 +35,14 @@ KEEL_INLINE void opt_release(opt_back_end *back, keel_regs regs)
     back->used &= ~regs;
 }
 
-/* Passes a use, after which the value has this key. */
+/* Passes a use, after which the value has this key. A literal's is never OPT_DEAD. */
 KEEL_INLINE void opt_pass(opt_back_end *back, opt_id id, uint32_t key)
 {
     opt_value *value = &back->values[id];
     value->key = key;
-    if (key == OPT_DEAD && value->group != OPT_LITERAL) {
-        back->used &= ~KEEL_BIT(value->reg);
-        value->reg = KEEL_NO_REG;
-    }
+    const bool dies = key == OPT_DEAD;
+    back->used &= ~((keel_regs)dies << value->reg);
+    value->reg = (keel_reg)keel_blend(dies, KEEL_NO_REG, value->reg);
 }
 
 /* Records that a step has made the value in `reg`. */
@@ -58,20 +57,20 @@ KEEL_INLINE void opt_resume(opt_back_end *back, opt_range state)
 {
     opt_release(back, back->used);
     OPT_EACH(i, state)
-    opt_hold(back, back->held.items[i].value, back->held.items[i].reg,
-             back->held.items[i].is_dirty);
+        opt_hold(back, back->held.items[i].value, back->held.items[i].reg,
+                 back->held.items[i].is_dirty);
 }
 
 KEEL_INLINE keel_regs opt_prefer(keel_regs among, keel_regs preferred)
 {
-    return among & preferred ? among & preferred : among;
+    return KEEL_CHOOSE(among & preferred, among & preferred, among);
 }
 
 /* The register that the value's web has at the head of this loop, if it has one. */
 KEEL_INLINE keel_regs opt_loop_home(const opt_back_end *back, const opt_value *value)
 {
     const keel_reg home = back->values[value->web].home;
-    return back->home_owners[home] == value->web ? back->homes & KEEL_BIT(home) : 0;
+    return back->homes & (keel_regs)(back->home_owners[home] == value->web) << home;
 }
 
 /* Whether the block has a state of its own, which each edge to it has to match. */

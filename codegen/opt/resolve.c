@@ -36,11 +36,10 @@ static void stamp_stored(resolver *r, uint32_t b)
     const opt_block *block = opt_block_at(o, b);
     r->stamp++;
     OPT_EACH(i, block->live)
-    opt_value_of(o, o->live[i])->stamp = r->stamp;
+        opt_value_of(o, o->live[i])->stamp = r->stamp;
     OPT_EACH_PHI(o, phi, block)
-    opt_value_of(o, phi)->stamp = r->stamp;
-    OPT_EACH(i, opt_stage_of(o, b)->entry)
-    {
+        opt_value_of(o, phi)->stamp = r->stamp;
+    OPT_EACH(i, opt_stage_of(o, b)->entry) {
         const opt_held held = o->back->held.items[i];
         if (held.is_dirty)
             opt_value_of(o, held.value)->stamp = 0;
@@ -76,8 +75,7 @@ static void store_in_place(resolver *r, const opt_edge *edge)
         if (back->values[id].stamp == r->stamp && !opt_is_phi_of(o, id, edge->to))
             ask_for_store(r, id, edge);
     }
-    OPT_EACH_PHI(o, phi, opt_block_at(o, edge->to))
-    {
+    OPT_EACH_PHI(o, phi, opt_block_at(o, edge->to)) {
         const opt_id operand = *opt_phi_operand(o, phi, edge);
         const opt_id owner = back->values[phi].owner;
         const bool is_stored = back->values[phi].stamp == r->stamp;
@@ -95,14 +93,12 @@ static void rescue_operands(resolver *r, const opt_edge *edge)
     keel_opt *o = r->o;
     const opt_block *to = opt_block_at(o, edge->to);
     const uint32_t mark = OPT_DEAD - (uint32_t)(edge - o->edges.items);
-    OPT_EACH_PHI(o, phi, to)
-    {
+    OPT_EACH_PHI(o, phi, to) {
         opt_value_of(o, *opt_phi_operand(o, phi, edge))->note = 0;
         if (needs_copying(r, phi, edge))
             opt_value_of(o, opt_value_of(o, phi)->owner)->score = mark;
     }
-    OPT_EACH_PHI(o, phi, to)
-    {
+    OPT_EACH_PHI(o, phi, to) {
         const opt_id id = *opt_phi_operand(o, phi, edge);
         opt_value *operand = opt_value_of(o, id);
         if (operand->reg != KEEL_NO_REG || operand->note ||
@@ -120,11 +116,10 @@ static void cross(resolver *r, const opt_edge *edge)
     opt_back_end *back = o->back;
     const opt_block *to = opt_block_at(o, edge->to);
     OPT_EACH(i, opt_stage_of(o, edge->to)->entry)
-    back->values[back->held.items[i].value].note = 0;
+        back->values[back->held.items[i].value].note = 0;
     rescue_operands(r, edge);
     const uint32_t first = back->drafts.count;
-    OPT_EACH_PHI(o, phi, to)
-    {
+    OPT_EACH_PHI(o, phi, to) {
         if (!needs_copying(r, phi, edge))
             continue;
         const opt_id operand = *opt_phi_operand(o, phi, edge);
@@ -134,12 +129,11 @@ static void cross(resolver *r, const opt_edge *edge)
     }
     opt_transfer transfer;
     transfer.targets = 0;
-    OPT_EACH(i, opt_stage_of(o, edge->to)->entry)
-    {
+    OPT_EACH(i, opt_stage_of(o, edge->to)->entry) {
         const opt_held held = back->held.items[i];
         opt_send(&transfer,
                  opt_is_phi_of(o, held.value, edge->to) ? *opt_phi_operand(o, held.value, edge)
-                                                    : held.value,
+                                                        : held.value,
                  held.reg);
     }
     keel_opt_transfer(o, &transfer);
@@ -157,8 +151,7 @@ static void visit_edges(resolver *r)
         if (!opt_block_at(o, b)->is_reached || !opt_is_join(o, b))
             continue;
         stamp_stored(r, b);
-        OPT_EACH_IN(o, edge, opt_block_at(o, b))
-        {
+        OPT_EACH_IN(o, edge, opt_block_at(o, b)) {
             const uint32_t first = back->drafts.count;
             opt_resume(back, opt_stage_of(o, edge->from)->exit);
             store_in_place(r, edge);
@@ -175,8 +168,7 @@ static void settle_stores(resolver *r)
     opt_value *values = o->back->values;
     for (uint32_t b = 0; b < o->blocks.count; b++) {
         const uint64_t once = opt_block_at(o, b)->frequency;
-        OPT_EACH_NODE(o, id, opt_block_at(o, b))
-        {
+        OPT_EACH_NODE(o, id, opt_block_at(o, b)) {
             web_costs *costs = &r->costs[values[id].owner];
             values[id].stores_at_once = values[id].spill_cost >= once;
             costs->as_asked += values[id].stores_at_once ? once : values[id].spill_cost;
@@ -204,8 +196,7 @@ KEEL_INLINE bool is_stored_when_made(const opt_value *values, opt_id id)
 static void settle(keel_opt *o, opt_range drafts)
 {
     opt_back_end *back = o->back;
-    OPT_EACH(i, drafts)
-    {
+    OPT_EACH(i, drafts) {
         opt_step step = back->drafts.items[i];
         const opt_term *is = opt_is(o, step.value);
         if (step.kind == OPT_SPILL) {
@@ -252,8 +243,7 @@ static void settle_block(const resolver *r, uint32_t b)
     opt_stage *stage = opt_stage_of(o, b);
     const opt_range edges = opt_block_at(o, b)->edges;
     const uint32_t first = back->steps.count;
-    OPT_EACH(i, stage->entry)
-    {
+    OPT_EACH(i, stage->entry) {
         const opt_held held = back->held.items[i];
         const opt_value *value = &back->values[held.value];
         if (value->stores_at_once && opt_is_phi_of(o, held.value, b) &&

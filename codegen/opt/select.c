@@ -256,8 +256,7 @@ void keel_opt_select(keel_opt *o)
         if (block->is_reentered &&
             (!o->is_reducible || (opt_loop_of(o, o->block)->effects & OPT_CALLS)))
             s.last_call = s.now;
-        OPT_EACH_NODE(o, id, block)
-        {
+        OPT_EACH_NODE(o, id, block) {
             OPT_RESERVE(o, o->nodes, OPT_NODE_ROOM);
             if (opt_is(o, id)->op == OPT_KEEP) {
                 drop_if_needless(o, id);

@@ -86,8 +86,7 @@ static void say_operands(keel_opt *o, opt_id id, const keel_reg *regs)
     }
     if (is->op != OPT_PHI)
         return;
-    OPT_EACH_IN(o, edge, opt_block_at(o, opt_at(o, id)->block))
-    {
+    OPT_EACH_IN(o, edge, opt_block_at(o, opt_at(o, id)->block)) {
         say(o, "%sb%u: ", joint, edge->from);
         say_value(o, *opt_phi_operand(o, id, edge), KEEL_NO_REG);
         joint = ", ";
@@ -146,7 +145,7 @@ static void say_block(keel_opt *o, uint32_t b, bool has_steps)
     say(o, block->is_cold ? ", cold\n" : "\n");
     if (has_steps) {
         OPT_EACH(i, opt_stage_of(o, b)->steps)
-        say_step(o, &o->back->steps.items[i]);
+            say_step(o, &o->back->steps.items[i]);
     } else {
         opt_step step = {.to = KEEL_NO_REG};
         memset(step.from, KEEL_NO_REG, sizeof step.from);
@@ -154,7 +153,7 @@ static void say_block(keel_opt *o, uint32_t b, bool has_steps)
             say_node(o, &step);
     }
     OPT_EACH_OUT(o, edge, block)
-    say(o, edge == &o->edges.items[block->edges.first] ? "    -> b%u" : ", b%u", edge->to);
+        say(o, edge == &o->edges.items[block->edges.first] ? "    -> b%u" : ", b%u", edge->to);
     say(o, "%s", opt_size(block->edges) ? "\n" : "");
 }
 

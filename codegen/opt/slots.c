@@ -17,17 +17,16 @@ static void touch_entry(const keel_opt *o, uint32_t b)
     const uint32_t start = opt_stage_of(o, b)->steps.first;
     uint32_t earliest = start;
     uint32_t latest = start;
-    OPT_EACH_IN(o, edge, block)
-    {
+    OPT_EACH_IN(o, edge, block) {
         const opt_stage *from = opt_stage_of(o, edge->from);
         earliest = from->steps.end < earliest ? from->steps.end : earliest;
         latest = from->end > latest ? from->end : latest;
     }
     earliest -= earliest > 0;
     OPT_EACH(i, block->live)
-    touch(o, opt_slot_of(o, o->live[i]), start, latest);
+        touch(o, opt_slot_of(o, o->live[i]), start, latest);
     OPT_EACH_PHI(o, phi, block)
-    touch(o, opt_slot_of(o, phi), earliest, latest);
+        touch(o, opt_slot_of(o, phi), earliest, latest);
 }
 
 void keel_opt_share_slots(keel_opt *o)

@@ -25,10 +25,9 @@ static keel_type plain_type(const keel_opt *o, keel_type type)
 
 KEEL_INLINE void mention(keel_opt *o, keel_name name, uint32_t block, bool defines)
 {
-    if (o->fn->names.items[name].kind != KEEL_NAME_VARIABLE)
-        return;
     const opt_mention *last = opt_last_mention(o, name);
-    if (last->block != block || defines > last->defines)
+    if ((o->fn->names.items[name].kind == KEEL_NAME_VARIABLE) &
+        ((last->block != block) | (defines > last->defines)))
         opt_mention_in(o, name, block, defines);
 }
 
@@ -38,8 +37,7 @@ static void find_live_variables(keel_opt *o)
     const keel_fn *fn = o->fn;
     keel_opt_start_mentions(o, fn->names.count);
     for (uint32_t b = o->blocks.count; b--;)
-        OPT_EACH(i, opt_block_at(o, b)->insns)
-        {
+        OPT_EACH(i, opt_block_at(o, b)->insns) {
             const keel_insn *insn = &fn->insns.items[i];
             for (uint32_t k = 0; k < KEEL_COUNT(insn->in); k++)
                 mention(o, insn->in[k], b, false);
@@ -320,8 +318,7 @@ static void leave_block(builder *s)
     keel_opt *o = s->o;
     opt_block *block = opt_block_at(o, o->block);
     block->world = o->world;
-    OPT_EACH_OUT(o, edge, block)
-    {
+    OPT_EACH_OUT(o, edge, block) {
         const opt_range live = opt_block_at(o, edge->to)->live;
         const uint32_t count = runs_straight_on(o, edge) ? 0 : opt_size(live);
         edge->values = opt_new_list(o, count);
@@ -344,8 +341,7 @@ static uint32_t meet(builder *s, const opt_edge *edge, bool is_first)
     keel_opt *o = s->o;
     const opt_range live = opt_block_at(o, edge->to)->live;
     const opt_id *held = o->lists.items + edge->values;
-    OPT_EACH(i, live)
-    {
+    OPT_EACH(i, live) {
         opt_id *value = &s->values[o->live[i]];
         *value = is_first || *value == held[i - live.first] ? held[i - live.first] : 0;
     }
@@ -369,8 +365,7 @@ static void add_phis(builder *s, const opt_block *block)
     keel_opt *o = s->o;
     const opt_loop *loop = opt_loop_of(o, o->block);
     const bool has_other_ways = block->is_reentered && !o->is_reducible;
-    OPT_EACH(i, block->live)
-    {
+    OPT_EACH(i, block->live) {
         const keel_name variable = o->live[i];
         if (s->values[variable] && !has_other_ways &&
             !(block->is_reentered && is_set_in(o, variable, loop)))
@@ -392,8 +387,7 @@ static bool enter_block(builder *s)
     const opt_block *block = opt_block_at(o, o->block);
     uint32_t taken = 0;
     uint32_t effects = 0;
-    OPT_EACH_IN(o, edge, block)
-    {
+    OPT_EACH_IN(o, edge, block) {
         if (edge->values && runs_straight_on(o, edge))
             return true;
         if (edge->values)
@@ -425,7 +419,7 @@ static void enter_function(builder *s)
     o->frame = opt_new_node(o, &(opt_term){.op = OPT_FRAME, .result = o->word}, 0);
     change_world(o, OPT_ALL_PINS | OPT_STORES);
     OPT_EACH(i, live)
-    s->values[o->live[i]] = keel_opt_constant(o, s->fn->names.items[o->live[i]].type, 0);
+        s->values[o->live[i]] = keel_opt_constant(o, s->fn->names.items[o->live[i]].type, 0);
     opt_append(o, &(opt_term){.op = OPT_START});
     add_results(s, KEEL_FIRST_PARAM, s->fn->param_count);
 }
@@ -443,7 +437,7 @@ void keel_opt_build_ssa(keel_opt *o)
         if (!block->is_reached)
             continue;
         OPT_EACH(i, block->insns)
-        add_insn(&s, &s.fn->insns.items[i]);
+            add_insn(&s, &s.fn->insns.items[i]);
         leave_block(&s);
     }
     keel_opt_link_edges(o);
