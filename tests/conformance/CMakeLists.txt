@@ -1,9 +1,11 @@
 # Each stage of the kit, on each tier. The closing count shows that the run was not cut short.
-set(ways interp fast fast_no_features)
+set(ways interp fast fast_no_features opt opt_no_features)
 keel_keep_runnable(ways)
 set(options_interp --tier interp)
 set(options_fast --tier fast)
 set(options_fast_no_features --tier fast --features none)
+set(options_opt --tier opt)
+set(options_opt_no_features --tier opt --features none)
 
 file(GLOB stages CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} [0-9][0-9]-*)
 foreach(stage IN LISTS stages)
@@ -26,5 +28,8 @@ foreach(way IN LISTS ways)
   add_test(NAME conformance/compare_swap/${way} COMMAND keel test ${options_${way}} ${swaps})
   set_tests_properties(conformance/compare_swap/${way} PROPERTIES
     PASS_REGULAR_EXPRESSION "${KEEL_CLOSING_COUNT}" SKIP_REGULAR_EXPRESSION "have no compare-and-swap")
-  keel_on_kernel(keel test ${options_${way}} "'${CMAKE_CURRENT_SOURCE_DIR}'/[0-9][0-9]-*/*.kir")
+  # A real kernel is slow to emulate, and this way asks nothing of it that the others do not.
+  if(NOT way STREQUAL "opt_no_features")
+    keel_on_kernel(keel test ${options_${way}} "'${CMAKE_CURRENT_SOURCE_DIR}'/[0-9][0-9]-*/*.kir")
+  endif()
 endforeach()

@@ -98,7 +98,6 @@ Test(program, wrong_usage_exits_with_2)
 
 Test(program, a_failure_exits_with_1_and_names_its_cause)
 {
-    complains("run --tier opt good.kir", 1, "this build has no 'opt' tier");
     complains("run absent.kir", 1, "absent.kir");
     complains("run broken.kir", 1, "broken.kir:2:5: there is no instruction 'frob'");
     complains("run unbound.kir", 1, "nowhere");

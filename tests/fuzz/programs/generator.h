@@ -80,14 +80,12 @@ typedef struct generator {
     uint32_t slot_count;
     keel_value kept_base;   /* the host's memory, as a value made on entry; or none */
     keel_var base_variable; /* the same, if has_base_variable */
-    bool has_base_variable;
     keel_value kept_addresses[MAX_FUNCTIONS];
     keel_slot opaque_slot;
     keel_slot catcher;  /* if the program throws */
     keel_slot ref_slot; /* if it has objects */
     keel_var derived;   /* if has_derived: it points DERIVED_OFFSET into `derived_base` */
     keel_var derived_base;
-    bool has_derived;
 
     /* Each function has a character of its own, so that some have much of one thing. */
     uint32_t type_weights[KEEL_TYPE_COUNT];
@@ -95,6 +93,8 @@ typedef struct generator {
     uint32_t variable_percent;
     uint32_t pressure; /* how many values are observed at once */
     uint32_t call_budget;
+    bool has_base_variable;
+    bool has_derived;
 } generator;
 
 /* ---- values.c ---- */
