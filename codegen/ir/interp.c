@@ -69,6 +69,16 @@ KEEL_INLINE bool has_room(const uint8_t *function, const uint64_t *pins, uintptr
     return sp >= limit && sp - limit >= size + CALL_OVERHEAD;
 }
 
+/* The VM's handler may move the limit, and ask for another try. */
+static KEEL_COLD bool ask_for_room(keel_activation *activation, const uint8_t *function,
+                                   const uint64_t *pins, uintptr_t sp, size_t size)
+{
+    while (keel_offer_trap(activation, KEEL_TRAP_STACK_OVERFLOW, function, true))
+        if (has_room(function, pins, sp, size))
+            return true;
+    return false;
+}
+
 /* Takes and touches the next `size` bytes of the stack a step at a time, so that a frame of that
  * size cannot step over the stack's guard. */
 static __attribute__((noinline)) void probe(size_t size)
@@ -351,9 +361,9 @@ enter : {
     if (size > capacity)
         more = size > 2 * capacity ? size : 2 * capacity;
     uintptr_t sp = (uintptr_t)(cells ? cells : __builtin_frame_address(0));
-    while (KEEL_UNLIKELY(!has_room(frame->function, pins, sp, more)))
-        if (!keel_offer_trap(activation, KEEL_TRAP_STACK_OVERFLOW, frame->function, true))
-            return KEEL_TRAPPED;
+    if (KEEL_UNLIKELY(!has_room(frame->function, pins, sp, more)) &&
+        !ask_for_room(activation, frame->function, pins, sp, more))
+        return KEEL_TRAPPED;
     if (!cells || more > 0) {
         if (KEEL_UNLIKELY(more > PROBE_STEP))
             probe(more);
@@ -479,16 +489,18 @@ pass_arguments : {
         callee.pins = &cells[KEEL_FIRST_PIN];
         status = run(activation, &callee);
     }
-    if (KEEL_UNLIKELY(status != KEEL_OK) && activation->thrown_to != frame)
-        return status;
+    /* The code may have moved. With a branch, the next instruction need not wait for the load. */
+    if (KEEL_UNLIKELY(ip != frame->call))
+        ip = *(const uint8_t *const volatile *)&frame->call;
+    if (KEEL_UNLIKELY(status != KEEL_OK)) {
+        if (activation->thrown_to != frame)
+            return status;
+        activation->thrown_to = NULL;
+        NEXT(KEEL_CALL_WORD_VALUES + WORD(KEEL_CALL_WORD_PARAMS) + WORD(KEEL_CALL_WORD_RESULTS));
+    }
 
-    ip = frame->call; /* the code may have moved */
     uint32_t result_count = WORD(KEEL_CALL_WORD_RESULTS);
     ip += 4 * (size_t)WORD(KEEL_CALL_WORD_PARAMS);
-    if (KEEL_UNLIKELY(status != KEEL_OK)) {
-        activation->thrown_to = NULL;
-        NEXT(KEEL_CALL_WORD_VALUES + result_count);
-    }
     for (uint32_t i = 0; i < result_count; i++)
         TYPED_CELL(i) = values[i];
     NEXT(KEEL_CALL_WORD_VALUES + result_count);
