@@ -5,6 +5,11 @@
 
 #include <stdlib.h>
 
+typedef struct listed_code {
+    uint64_t serial;
+    const keel_code *code;
+} listed_code;
+
 typedef struct showing {
     keel_heap *heap;
     keel_snapshot_visitor *visit;
@@ -12,7 +17,7 @@ typedef struct showing {
     keel_error *error;
     const keel_rack *rack; /* that is being shown, and its next object */
     size_t object;
-    KEEL_ARRAY(const keel_code *) placed;
+    KEEL_ARRAY(listed_code) placed;
     KEEL_ARRAY(keel_section) sections;
 } showing;
 
@@ -45,7 +50,7 @@ static bool list_pool(showing *s, keel_pool *pool)
         for (uint32_t at = 0; at < chunk->granules; at++) {
             const keel_code *code = chunk->owners[at];
             if (code && code->body.first == at && code->alignment && code->serial &&
-                !KEEL_PUSH(s->heap->allocator, s->placed, code))
+                !KEEL_PUSH(s->heap->allocator, s->placed, (listed_code){code->serial, code}))
                 return false;
         }
     }
@@ -54,8 +59,8 @@ static bool list_pool(showing *s, keel_pool *pool)
 
 static int by_serial(const void *left, const void *right)
 {
-    const uint64_t a = (*(const keel_code *const *)left)->serial;
-    const uint64_t b = (*(const keel_code *const *)right)->serial;
+    const uint64_t a = ((const listed_code *)left)->serial;
+    const uint64_t b = ((const listed_code *)right)->serial;
     return (a > b) - (a < b);
 }
 
@@ -103,10 +108,10 @@ static keel_status show_placed(showing *s)
     if (!list_pool(s, &s->heap->machine_code) || !list_pool(s, &s->heap->interpreted_code))
         return out_of_memory(s);
     if (s->placed.count > 0)
-        qsort((void *)s->placed.items, s->placed.count, sizeof(const keel_code *), by_serial);
+        qsort(s->placed.items, s->placed.count, sizeof(listed_code), by_serial);
     keel_status status = KEEL_OK;
     for (uint32_t i = 0; i < s->placed.count && status == KEEL_OK; i++)
-        status = show_code(s, s->placed.items[i]);
+        status = show_code(s, s->placed.items[i].code);
     return status;
 }
 
@@ -119,7 +124,7 @@ keel_status keel_heap_each_snapshot(keel_heap *heap, keel_snapshot_visitor *visi
     if (status == KEEL_OK)
         status = show_placed(&s);
     keel_heap_unlock(heap, is_locked);
-    keel_release(heap->allocator, (void *)s.placed.items);
+    keel_release(heap->allocator, s.placed.items);
     keel_release(heap->allocator, s.sections.items);
     return status;
 }

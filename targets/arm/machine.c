@@ -119,8 +119,8 @@ static void call_by_link(uint8_t *site, keel_addr slot)
 }
 
 /* It is the stub's jump that names the slot. */
-static void call_by_stub(uint8_t *site,
-                         keel_addr slot) /* NOLINT(readability-non-const-parameter) */
+/* NOLINTNEXTLINE(readability-non-const-parameter): it has the type of the hook. */
+static void call_by_stub(uint8_t *site, keel_addr slot)
 {
     (void)site;
     (void)slot;
