@@ -22,6 +22,7 @@ struct i860_traces {
     keel_heap *heap; /* these two are NULL until there is a trace */
     entry_function *enter;
     uint32_t count;
+    bool are_stale;
     bool has_failed; /* so it tries no more */
     i860_trace_page **pages;
     KEEL_ARRAY(uint32_t) used_pages;
@@ -60,6 +61,7 @@ static void forget_all(i860_traces *traces)
     traces->heap = NULL;
     traces->enter = NULL;
     traces->count = 0;
+    traces->are_stale = false;
 }
 
 void keel_i860_traces_free(i860_traces *traces)
@@ -75,13 +77,14 @@ void keel_i860_traces_free(i860_traces *traces)
     keel_release(allocator, traces);
 }
 
-/* A trace may run through any page, so one change ends them all. */
+/* A trace may run through any page, so one change ends them all. They go before the next run, as
+ * the caller may hold a heap's lock. */
 void keel_i860_forget_traces(i860_traces *traces, keel_range range)
 {
     for (uint32_t i = 0; traces && i < traces->used_pages.count; i++) {
         const keel_addr start = (keel_addr)traces->used_pages.items[i] * KEEL_SIM_PAGE;
         if (start < range.start + range.size && range.start < start + KEEL_SIM_PAGE)
-            forget_all(traces);
+            traces->are_stale = true;
     }
 }
 
@@ -177,6 +180,8 @@ uint64_t keel_i860_run_traces(i860_traces *traces, i860_cpu *cpu, uint64_t limit
 {
     const keel_sim_core *core = traces->core;
     uint64_t done = 0;
+    if (traces->are_stale)
+        forget_all(traces);
     while (done < limit) {
         const uint32_t allowance = limit - done < INT32_MAX ? (uint32_t)(limit - done) : INT32_MAX;
         const uintptr_t trace = visit(traces, cpu->pc);

@@ -2,6 +2,7 @@
  * done at a fault. So it is given the block with every right, hooks check each instruction and each
  * access, and what a faulting instruction has done is undone. */
 #include "isa.h"
+#include "library.h"
 
 enum {
     PAGE = KEEL_SIM_PAGE,
@@ -47,7 +48,7 @@ static void halt(unicorn *u, keel_stop_kind kind, keel_addr address, uint32_t si
     if (!u->has_stopped)
         *u->stop = (keel_stop){.kind = kind, .address = address, .size = size};
     u->has_stopped = true;
-    uc_emu_stop(u->uc);
+    UC.emu_stop(u->uc);
 }
 
 /* ---- Hooks ---- */
@@ -68,7 +69,7 @@ static void undo_changes(unicorn *u, bool all)
     while (u->change_count > 0) {
         const change *c = &u->changes[--u->change_count];
         if (all || c->is_pretence)
-            uc_mem_write(u->uc, c->address, c->old, c->size);
+            UC.mem_write(u->uc, c->address, c->old, c->size);
     }
 }
 
@@ -95,7 +96,7 @@ static void on_instruction(uc_engine *uc, uint64_t address, uint32_t size, void 
     unicorn *u = user;
     if (!u->stop || u->has_stopped) {
         if (u->has_stopped || u->left-- == 0)
-            uc_emu_stop(uc);
+            UC.emu_stop(uc);
         return;
     }
     const bool is_slot = u->slot && address == u->slot;
@@ -119,7 +120,7 @@ static void note_change(unicorn *u, keel_addr address, uint32_t size, bool is_pr
     if (address < u->core->size && address + size <= u->core->size)
         memcpy(c->old, u->core->memory + address, size);
     else
-        uc_mem_read(u->uc, address, c->old, size);
+        UC.mem_read(u->uc, address, c->old, size);
 }
 
 static void on_access(uc_engine *uc, uc_mem_type type, uint64_t address, int length, int64_t value,
@@ -133,13 +134,13 @@ static void on_access(uc_engine *uc, uc_mem_type type, uint64_t address, int len
     u->last_access = address;
     const bool is_far_from_bounds = may_use(u, use, address, LONGEST_TRANSFER);
     if (!is_far_from_bounds && !u->has_before)
-        u->has_before = uc_context_save(uc, u->before) == UC_ERR_OK;
+        u->has_before = UC.context_save(uc, u->before) == UC_ERR_OK;
     const bool is_allowed = is_far_from_bounds || may_use(u, use, address, size);
     const uint8_t *stand_in = is_allowed ? NULL : keel_sim_stand_in(u->core, use, address, size);
     if (use == KEEL_USE_WRITE || stand_in)
         note_change(u, address, size, !is_allowed);
     if (stand_in && use == KEEL_USE_READ)
-        uc_mem_write(uc, address, stand_in, size);
+        UC.mem_write(uc, address, stand_in, size);
     if (is_allowed || stand_in || u->has_stopped)
         return;
     halt(u, (keel_stop_kind)use, address, size);
@@ -160,7 +161,7 @@ static bool on_unmapped(uc_engine *uc, uc_mem_type type, uint64_t address, int s
         return false;
     }
     if (u->stray_count == MOST_STRAY_PAGES ||
-        uc_mem_map(uc, page, PAGE, UC_PROT_READ | UC_PROT_WRITE) != UC_ERR_OK)
+        UC.mem_map(uc, page, PAGE, UC_PROT_READ | UC_PROT_WRITE) != UC_ERR_OK)
         return false;
     u->strays[u->stray_count++] = page;
     return true;
@@ -171,7 +172,7 @@ static void on_exception(uc_engine *uc, uint32_t number, void *user)
     unicorn *u = user;
     const uint32_t *misaligned = u->isa->misaligned;
     if (!u->stop)
-        uc_emu_stop(uc);
+        UC.emu_stop(uc);
     else if (number && (number == misaligned[0] || number == misaligned[1]))
         halt(u, KEEL_STOP_MISALIGNED, u->last_access, 0);
     else
@@ -187,19 +188,19 @@ void keel_unicorn_run(keel_sim_core *core, uint64_t limit, keel_stop *stop)
     u->left = limit;
     u->has_before = false;
     u->slot = u->counted = 0;
-    const uc_err failure = uc_emu_start(u->uc, u->pc, 0, 0, 0);
+    const uc_err failure = UC.emu_start(u->uc, u->pc, 0, 0, 0);
     if (!u->has_stopped)
         *stop = (keel_stop){.kind = failure == UC_ERR_INSN_INVALID ? KEEL_STOP_TRAP
                                                                    : KEEL_STOP_REFUSED};
     undo_changes(u, true);
     if (u->has_before)
-        uc_context_restore(u->uc, u->before);
+        UC.context_restore(u->uc, u->before);
     core->counts.instructions -= u->counted;
     while (u->stray_count > 0)
-        uc_mem_unmap(u->uc, u->strays[--u->stray_count], PAGE);
+        UC.mem_unmap(u->uc, u->strays[--u->stray_count], PAGE);
 
     size_t mode = 0;
-    if (u->isa->arch == UC_ARCH_ARM && uc_query(u->uc, UC_QUERY_MODE, &mode) == UC_ERR_OK)
+    if (u->isa->arch == UC_ARCH_ARM && UC.query(u->uc, UC_QUERY_MODE, &mode) == UC_ERR_OK)
         u->pc |= (mode & UC_MODE_THUMB) != 0;
     stop->pc = u->pc;
     u->stop = NULL;
@@ -209,7 +210,7 @@ void keel_unicorn_run(keel_sim_core *core, uint64_t limit, keel_stop *stop)
 void keel_unicorn_forget_code(keel_sim_core *core, keel_range range)
 {
     const unicorn *u = core->cpu;
-    uc_ctl_remove_cache(u->uc, range.start, range.start + range.size);
+    UC.ctl(u->uc, UC_CTL_WRITE(UC_CTL_TB_REMOVE_CACHE, 2), range.start, range.start + range.size);
 }
 
 static uc_err run_private(unicorn *u, const uint32_t *words, uint32_t count)
@@ -217,10 +218,10 @@ static uc_err run_private(unicorn *u, const uint32_t *words, uint32_t count)
     uint8_t code[sizeof u->isa->boot + 4 * sizeof *words] = {0};
     for (uint32_t i = 0; i < count; i++)
         keel_write(code + i * sizeof *words, sizeof *words, u->isa->order, words[i]);
-    uc_mem_write(u->uc, PRIVATE_CODE, code, sizeof code);
+    UC.mem_write(u->uc, PRIVATE_CODE, code, sizeof code);
     keel_unicorn_forget_code(u->core, (keel_range){PRIVATE_CODE, sizeof code});
     u->left = count;
-    return uc_emu_start(u->uc, PRIVATE_CODE, 0, 0, 0);
+    return UC.emu_start(u->uc, PRIVATE_CODE, 0, 0, 0);
 }
 
 /* ---- Registers ---- */
@@ -238,12 +239,12 @@ static void reorder(uint8_t *to, keel_byte_order to_order, const uint8_t *from,
 static void move_hidden(unicorn *u, uint32_t id, keel_use use)
 {
     uint32_t old = 0;
-    uc_reg_read(u->uc, (int)u->isa->spare, &old);
+    UC.reg_read(u->uc, (int)u->isa->spare, &old);
     const uint32_t address = PRIVATE_DATA;
     const uint32_t word = u->isa->move_float(id - HIDDEN_FLOAT, use);
-    uc_reg_write(u->uc, (int)u->isa->spare, &address);
+    UC.reg_write(u->uc, (int)u->isa->spare, &address);
     run_private(u, &word, 1);
-    uc_reg_write(u->uc, (int)u->isa->spare, &old);
+    UC.reg_write(u->uc, (int)u->isa->spare, &old);
 }
 
 void keel_unicorn_read(keel_sim_core *core, uint32_t id, uint8_t *bytes, uint32_t size)
@@ -255,11 +256,11 @@ void keel_unicorn_read(keel_sim_core *core, uint32_t id, uint8_t *bytes, uint32_
     } else if (id >= HIDDEN_FLOAT) {
         if (!u->stop) {
             move_hidden(u, id, KEEL_USE_WRITE);
-            uc_mem_read(u->uc, PRIVATE_DATA, value, size);
+            UC.mem_read(u->uc, PRIVATE_DATA, value, size);
         }
         reorder(bytes, KEEL_LITTLE_ENDIAN, value, u->isa->order, size);
     } else {
-        uc_reg_read(u->uc, (int)id, value);
+        UC.reg_read(u->uc, (int)id, value);
         reorder(bytes, KEEL_LITTLE_ENDIAN, value, KEEL_HOST_ORDER, size);
     }
 }
@@ -272,10 +273,10 @@ void keel_unicorn_write(keel_sim_core *core, uint32_t id, const uint8_t *bytes, 
         u->pc = keel_read(bytes, size, KEEL_LITTLE_ENDIAN);
     } else if (id < HIDDEN_FLOAT) {
         reorder(value, KEEL_HOST_ORDER, bytes, KEEL_LITTLE_ENDIAN, size);
-        uc_reg_write(u->uc, (int)id, value);
+        UC.reg_write(u->uc, (int)id, value);
     } else if (!u->stop) {
         reorder(value, u->isa->order, bytes, KEEL_LITTLE_ENDIAN, size);
-        uc_mem_write(u->uc, PRIVATE_DATA, value, size);
+        UC.mem_write(u->uc, PRIVATE_DATA, value, size);
         move_hidden(u, id, KEEL_USE_READ);
     }
 }
@@ -291,17 +292,17 @@ bool keel_unicorn_save(keel_sim_core *core, void **saved)
     if (!*saved)
         *saved = keel_allocate(core->allocator, sizeof(saved_registers));
     saved_registers *s = *saved;
-    if (!s || (!s->context && uc_context_alloc(u->uc, &s->context) != UC_ERR_OK))
+    if (!s || (!s->context && UC.context_alloc(u->uc, &s->context) != UC_ERR_OK))
         return false;
     s->pc = u->pc;
-    return uc_context_save(u->uc, s->context) == UC_ERR_OK;
+    return UC.context_save(u->uc, s->context) == UC_ERR_OK;
 }
 
 void keel_unicorn_restore(keel_sim_core *core, void *saved)
 {
     unicorn *u = core->cpu;
     const saved_registers *s = saved;
-    uc_context_restore(u->uc, s->context);
+    UC.context_restore(u->uc, s->context);
     u->pc = s->pc;
 }
 
@@ -309,7 +310,7 @@ void keel_unicorn_discard(keel_sim_core *core, void *saved)
 {
     saved_registers *s = saved;
     if (s->context)
-        uc_context_free(s->context);
+        UC.context_free(s->context);
     keel_release(core->allocator, s);
 }
 
@@ -319,7 +320,7 @@ void keel_unicorn_discard(keel_sim_core *core, void *saved)
 static uc_err add_hook(unicorn *u, int type, void (*callback)(void))
 {
     uc_hook hook;
-    return uc_hook_add(u->uc, &hook, type, (void *)(uintptr_t)callback, u, 1, 0);
+    return UC.hook_add(u->uc, &hook, type, (void *)(uintptr_t)callback, u, 1, 0);
 }
 
 static uc_err boot(unicorn *u)
@@ -329,7 +330,7 @@ static uc_err boot(unicorn *u)
         count++;
     const uint64_t zero = 0;
     const uc_err failure = count ? run_private(u, u->isa->boot, count) : UC_ERR_OK;
-    return failure || !u->isa->spare ? failure : uc_reg_write(u->uc, (int)u->isa->spare, &zero);
+    return failure || !u->isa->spare ? failure : UC.reg_write(u->uc, (int)u->isa->spare, &zero);
 }
 
 /* Unicorn reads ahead of the instruction that runs, so a page follows the block. */
@@ -337,14 +338,14 @@ static uc_err start(unicorn *u)
 {
     const unicorn_isa *isa = u->isa;
     const keel_sim_core *core = u->core;
-    uc_err failure = uc_open(isa->arch, isa->mode, &u->uc);
+    uc_err failure = UC.open(isa->arch, isa->mode, &u->uc);
     if (!failure && isa->model != DEFAULT_MODEL)
-        failure = uc_ctl_set_cpu_model(u->uc, isa->model);
-    if (failure || (failure = uc_ctl_exits_enable(u->uc)) ||
-        (failure = uc_mem_map_ptr(u->uc, 0, core->size, UC_PROT_ALL, core->memory)) ||
-        (failure = uc_mem_map(u->uc, core->size, PAGE, UC_PROT_ALL)) ||
-        (failure = uc_mem_map(u->uc, KEEL_SIM_GATE, (size_t)2 * PAGE, UC_PROT_ALL)) ||
-        (failure = uc_context_alloc(u->uc, &u->before)) ||
+        failure = UC.ctl(u->uc, UC_CTL_WRITE(UC_CTL_CPU_MODEL, 1), isa->model);
+    if (failure || (failure = UC.ctl(u->uc, UC_CTL_WRITE(UC_CTL_UC_USE_EXITS, 1), 1)) ||
+        (failure = UC.mem_map_ptr(u->uc, 0, core->size, UC_PROT_ALL, core->memory)) ||
+        (failure = UC.mem_map(u->uc, core->size, PAGE, UC_PROT_ALL)) ||
+        (failure = UC.mem_map(u->uc, KEEL_SIM_GATE, (size_t)2 * PAGE, UC_PROT_ALL)) ||
+        (failure = UC.context_alloc(u->uc, &u->before)) ||
         (failure = add_hook(u, UC_HOOK_CODE, (void (*)(void))on_instruction)) ||
         (failure = add_hook(u, UC_HOOK_MEM_READ | UC_HOOK_MEM_WRITE, (void (*)(void))on_access)) ||
         (failure = add_hook(u, UC_HOOK_MEM_UNMAPPED, (void (*)(void))on_unmapped)) ||
@@ -355,13 +356,15 @@ static uc_err start(unicorn *u)
 
 keel_status keel_unicorn_open(const keel_engine *engine, keel_sim_core *core, keel_error *error)
 {
+    if (keel_unicorn_load(error) != KEEL_OK)
+        return KEEL_UNSUPPORTED;
     unicorn *u = core->cpu = keel_allocate(core->allocator, sizeof *u);
     if (u)
         *u = (unicorn){.isa = (const unicorn_isa *)engine, .core = core};
     const uc_err failure = u ? start(u) : UC_ERR_NOMEM;
     if (failure)
         return keel_fail(error, failure == UC_ERR_NOMEM ? KEEL_NO_MEMORY : KEEL_UNSUPPORTED,
-                         "Unicorn cannot run %s: %s", engine->target, uc_strerror(failure));
+                         "Unicorn cannot run %s: %s", engine->target, UC.strerror(failure));
     return KEEL_OK;
 }
 
@@ -369,8 +372,8 @@ void keel_unicorn_close(keel_sim_core *core)
 {
     unicorn *u = core->cpu;
     if (u->before)
-        uc_context_free(u->before);
+        UC.context_free(u->before);
     if (u->uc)
-        uc_close(u->uc);
+        UC.close(u->uc);
     keel_release(core->allocator, u);
 }

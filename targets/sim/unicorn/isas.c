@@ -1,5 +1,5 @@
 /* The targets that Unicorn 2.0 runs. Its SPARC64 mode hangs, its SPARC32 mode cannot turn the FPU
- * on, and its MIPS64 mode starts at a wild pc. */
+ * on, and its MIPS64 mode has no processor of Release 2. */
 #include "isa.h"
 
 #include "../../arm/machine.h"

@@ -1,5 +1,5 @@
 /* Engines for the mainstream targets, from Unicorn. They are in Keel::unicorn, a library apart,
- * since Unicorn is under the GPL. */
+ * since Unicorn is under the GPL. Unicorn itself is loaded when keel_sim_new first needs it. */
 #ifndef KEEL_SIM_UNICORN_H
 #define KEEL_SIM_UNICORN_H
 
