@@ -66,7 +66,8 @@ static keel_regs candidates(const keel_target *target, keel_duty duty)
     case KEEL_DUTY_ARGUMENT:
         return shared & ~KEEL_BIT(target->call_target);
     case KEEL_DUTY_RESULT:
-        return shared;
+        /* A frame may restore such floats as one run, with any that lie between those it saved. */
+        return shared & (integers_of(target) | ~target->conventions[KEEL_CONV_C].preserved);
     case KEEL_DUTY_PRESERVED:
         /* A port's frames know how to save just what C has them save. */
         return target->window.own |
