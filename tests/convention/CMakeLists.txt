@@ -3,5 +3,5 @@ if(CMAKE_CROSSCOMPILING)
   return()
 endif()
 
-keel_test(test-convention keel_targets)
+keel_test(test-convention keel_unicorn)
 target_include_directories(test-convention PRIVATE ${PROJECT_SOURCE_DIR}/codegen)
