@@ -8,10 +8,10 @@ enum {
     PAIR_OPERANDS = 31 << 10 | 31,
 };
 
-static bool is_pair(a64_word word, a64_word opcode)
+static bool is_pair(a64_word word, a64_word opcode, a64_word base)
 {
     const a64_word rest = word & ~(a64_word)PAIR_OPERANDS & ~(SF | PAIR_OF_DOUBLES);
-    return rest == (opcode | SP << 5);
+    return rest == (opcode | base << 5);
 }
 
 /* Register 31 only pads a pair. */
@@ -37,10 +37,12 @@ static void read_step(const uint8_t *at, uint32_t left, uint32_t depth, keel_ste
     const a64_word adding = word & ~(a64_word)IS_SUB;
     const a64_word sp_to_sp = SF | SP << 5 | SP;
     step->size = 4;
-    if (is_pair(word, OP_STP_PUSH)) {
+    if (is_pair(word, OP_STP_PUSH, SP)) {
         read_push(word, step);
-    } else if (is_pair(word, OP_LDP_POP)) {
+    } else if (is_pair(word, OP_LDP_POP, SP)) {
         step->lowers = -16;
+    } else if (is_pair(word, OP_LDP_POP, SCRATCH)) {
+        step->takes_link = !(word & IS_VECTOR) && (word >> 10 & 31) == LR;
     } else if ((adding & 0xff8003ff) == (OP_ADD_IMM | sp_to_sp)) {
         const int32_t bytes = (int32_t)((word >> 10 & 0xfff) << (word & 1 << 22 ? 12 : 0));
         step->lowers = word & IS_SUB ? bytes : -bytes;

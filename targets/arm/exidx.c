@@ -14,6 +14,8 @@ enum {
     PROGRAM_WORDS = 12, /* enough for the most saves that a frame has, and the largest frame */
     REACH = 1 << 30,    /* of an offset in an entry */
     HINT_STEP = REACH / 64,
+    LOOKED_BACK = 2, /* the unwinder asks for a pc less this */
+    CANNOT_UNWIND = 1,
     LONG_MODEL = 0x81, /* the second of the ABI's personalities */
     LONGEST_SHORT_ADD = 256,
     LEAST_LONG_ADD = 0x204,
@@ -158,9 +160,11 @@ void *keel_arm_enrol_frames(const keel_frame_map *map, const keel_allocator *all
     for (uint32_t i = 0; i < t->count; i++) {
         entry *e = &t->entries[i];
         e->start = map->address + map->rows.items[i].offset;
-        /* A return address is looked up as two less, and its row starts at one less. */
-        e->index[0] = e->start <= (uintptr_t)e ? offset_to(e->index, e->start - 1) : 0;
-        e->index[1] = offset_to(&e->index[1], (uintptr_t)e->program);
+        e->index[0] = e->start <= (uintptr_t)e ? offset_to(e->index, e->start - LOOKED_BACK) : 0;
+        /* The unwinder overwrites its copy of the scratch register. */
+        e->index[1] = map->rows.items[i].is_from_scratch
+                          ? CANNOT_UNWIND
+                          : offset_to(&e->index[1], (uintptr_t)e->program);
         write_program(map, &map->rows.items[i], e->program);
     }
     pthread_mutex_lock(&lock);
@@ -195,12 +199,28 @@ typedef struct search {
     int count;
 } search;
 
+static bool follows_call(uintptr_t pc)
+{
+    const uint32_t word = ((const uint32_t *)pc)[-1];
+    return word >> 24 == 0xeb || word >> 4 == 0xe12fff3; /* bl or blx */
+}
+
+/* Unless a call ends at the pc, it may be that of a signal, and so the row that starts there holds.
+ */
+static bool has_row_for(const table *t, uintptr_t *pc)
+{
+    if (*pc < t->entries[0].start || *pc > t->end)
+        return false;
+    *pc -= *pc > t->entries[0].start && follows_call(*pc);
+    return *pc < t->end;
+}
+
 static void search_generated(search *s)
 {
-    const uintptr_t pc = s->pc + 1;
+    uintptr_t pc = (s->pc + LOOKED_BACK) & ~3U;
     pthread_mutex_lock(&lock);
     const table *t = tables;
-    while (t && (pc < t->entries[0].start || pc >= t->end))
+    while (t && !has_row_for(t, &pc))
         t = t->next;
     pthread_mutex_unlock(&lock);
     if (!t)

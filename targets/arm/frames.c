@@ -60,8 +60,10 @@ static void read_step(const uint8_t *at, uint32_t left, uint32_t depth, keel_ste
         step->lowers = immediate_of(word);
     } else if (on_sp == (OP_ADD | HAS_IMM)) {
         step->lowers = -immediate_of(word);
+    } else if ((word & ~(a32_word)UINT16_MAX) == (OP_STR | WRITES_BACK | SP << 16)) {
+        *step = (keel_step){.size = 12, .probes = word & OPERAND};
     } else {
-        step->moves_far = (word & ~(a32_word)UINT16_MAX) == (OP_STR | WRITES_BACK | SP << 16);
+        step->takes_link = (word & 0xfd70f000) == (OP_LDR | LR << 12);
         step->transfers = transfers(word);
     }
 }
@@ -70,6 +72,7 @@ const keel_frame_reader keel_host_frames = {
     .read_step = read_step,
     .sp = SP,
     .link = LR,
+    .scratch = SCRATCH,
     .enrol = keel_arm_enrol_frames,
     .withdraw = keel_arm_withdraw_frames,
 };

@@ -78,9 +78,11 @@ static void read_step(const uint8_t *at, uint32_t left, uint32_t depth, keel_ste
             read_save(at + 4, left - 4, depth, step);
     } else if (is_from_sp(word, ADD_IMM_WORD) && rt_of(word) == SP) {
         step->lowers = -(int16_t)word;
-        step->moves_far = step->lowers == PROBE_STEP;
+        if (left >= 12 && word_at(at + 4) == i_type(BNE, SCRATCH, SP, (uint16_t)-2))
+            *step = (keel_step){.size = 12, .probes = PROBE_STEP};
     } else {
         step->moves_far = word == r_type(OP_ADD_WORD, SP, SP, OWN_SCRATCH);
+        step->takes_link = word >> MAJOR_SHIFT == LOAD_WORD && rt_of(word) == RA;
         read_save(at, left, depth, step);
     }
 }
@@ -89,5 +91,6 @@ const keel_frame_reader keel_host_frames = {
     .read_step = read_step,
     .sp = SP,
     .link = RA,
+    .scratch = SCRATCH,
     KEEL_LIBGCC_FRAMES,
 };

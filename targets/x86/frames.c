@@ -7,6 +7,7 @@
 enum {
     WORD = sizeof(void *),
     IS_WIDE = WORD == 8,
+    SCRATCH = IS_WIDE ? R11 : RCX,
     LONGEST = 32, /* more than any instruction, however its bytes are misread */
 
     OP_VEX3 = 0xc4,
@@ -128,7 +129,7 @@ static uint32_t dwarf_number(uint32_t reg)
     return IS_WIDE && reg < R8 ? wide[reg] : reg;
 }
 
-static void read_effect(const instruction *in, bool is_last, keel_step *step)
+static void read_effect(const instruction *in, uint32_t depth, bool is_last, keel_step *step)
 {
     const bool rm_is_sp = in->rm == RSP && !(in->rex & 1);
     switch (in->code) {
@@ -143,6 +144,10 @@ static void read_effect(const instruction *in, bool is_last, keel_step *step)
     case OP_ALU_IMM8:
         if (in->is_on_regs && rm_is_sp && (in->reg == ALU_ADD || in->reg == ALU_SUB))
             step->lowers = in->reg == ALU_SUB ? in->number : -in->number;
+        break;
+    case OP_MOV:
+        step->takes_link = !in->is_on_regs && rm_is_sp && in->number == (int32_t)(depth - WORD) &&
+                           ((in->rex & 4) << 1 | in->reg) == SCRATCH;
         break;
     case OP_LEA:
         if (in->reg == RSP && !(in->rex & 4) && rm_is_sp)
@@ -161,7 +166,6 @@ static void read_effect(const instruction *in, bool is_last, keel_step *step)
 
 static void read_step(const uint8_t *at, uint32_t left, uint32_t depth, keel_step *step)
 {
-    (void)depth;
     uint8_t bytes[LONGEST] = {0};
     memcpy(bytes, at, left < LONGEST ? left : LONGEST);
     instruction in = {0};
@@ -169,13 +173,14 @@ static void read_step(const uint8_t *at, uint32_t left, uint32_t depth, keel_ste
     if (has_modrm(in.code))
         p = read_operands(p, &in);
     step->size = (uint32_t)(read_number(p, immediate_size(&in), &in) - bytes);
-    read_effect(&in, step->size >= left, step);
+    read_effect(&in, depth, step->size >= left, step);
 }
 
 const keel_frame_reader keel_host_frames = {
     .read_step = read_step,
     .sp = IS_WIDE ? 7 : 4,
     .link = IS_WIDE ? 16 : 8,
+    .scratch = SCRATCH, /* whose number is the same */
     .pushed_bytes = WORD,
     KEEL_LIBGCC_FRAMES,
 };

@@ -21,6 +21,10 @@ typedef struct keel_step {
     bool moves_far; /* sp, by a distance that is not here: it makes a frame's locals, or frees them
                      */
     bool transfers; /* control, always: a call, a jump, a return or a trap */
+    /* Not 0 for a whole loop, which lowers sp by this as often as the frame has room, to the
+     * address in the scratch register. */
+    uint32_t probes;
+    bool takes_link; /* from the frame into a register, as its place may then be overwritten */
     uint32_t save_count;
     struct {
         uint16_t reg;
@@ -40,10 +44,18 @@ typedef struct keel_save {
     uint32_t below_base;
 } keel_save;
 
+typedef enum keel_link_place {
+    KEEL_LINK_USUAL, /* where the saves say, or else in its register */
+    KEEL_LINK_HELD,  /* in the link register, or the scratch if there is none */
+    KEEL_LINK_PUSHED,
+} keel_link_place;
+
 /* How to find the caller, from `offset` in an object to the next row. */
 typedef struct keel_frame_row {
     uint32_t offset;
-    uint32_t base; /* from sp. Where there are windows, it only says whether one is open. */
+    uint32_t base;        /* from sp. Where there are windows, it only says whether one is open. */
+    bool is_from_scratch; /* and not from sp */
+    keel_link_place link_place;
     uint32_t first_save;
     uint64_t saved; /* a bit for each of the saves, from the first on, that holds here */
 } keel_frame_row;
@@ -61,7 +73,8 @@ typedef struct keel_frame_reader {
      * NULL on a host with no port. */
     void (*read_step)(const uint8_t *at, uint32_t left, uint32_t depth, keel_step *step);
     uint8_t sp;
-    uint8_t link;         /* the column of the return address */
+    uint8_t link; /* the column of the return address */
+    uint8_t scratch;
     uint8_t pushed_bytes; /* by a call */
     struct {
         uint8_t fp; /* these two are sp and the link in an open window; 0 if there are none */

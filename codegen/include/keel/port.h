@@ -279,6 +279,7 @@ typedef void keel_hook_fill_with_nops(uint8_t *at, uint32_t size);
     X(jump, named) X(jump_table, named) X(trap, named) X(lay_out_frame, named)              \
     X(enter, named) X(leave, named) X(call, named) X(tail_call, named)
 /* clang-format on */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `hook` is a name being declared. */
 #define KEEL_HOOK_MEMBER(hook, named) keel_hook_##hook *hook;
 #define KEEL_HOOK_DECLARATION(hook, named) keel_hook_##hook named(hook);
 #define KEEL_HOOK_INITIALISER(hook, named) .hook = named(hook),

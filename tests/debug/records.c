@@ -1,0 +1,168 @@
+/* What is written for gdb and perf, and how starting and placing fail. tools/ has those read it. */
+#include "fixture.h"
+
+#include <keel/asm.h>
+#include <keel/file.h>
+#include <keel/targets.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+typedef struct gdb_entry {
+    const struct gdb_entry *next, *previous;
+} gdb_entry;
+
+extern struct {
+    uint32_t version, action;
+    const gdb_entry *changed, *first;
+} __jit_debug_descriptor;
+
+static uint32_t files_for_gdb(void)
+{
+    uint32_t count = 0;
+    for (const gdb_entry *entry = __jit_debug_descriptor.first; entry; entry = entry->next)
+        count++;
+    return count;
+}
+
+Test(records, gdb_has_a_file_for_each_object_while_that_lasts)
+{
+    keel_heap *quiet = heap_with((keel_debug_options){0});
+    keel_heap *heap = heap_with((keel_debug_options){.tools = KEEL_DEBUG_GDB});
+    chain_in(quiet, KEEL_TIER_FAST, abort, NULL);
+    chain_in(heap, KEEL_TIER_INTERP, abort, NULL);
+    cr_expect_eq(files_for_gdb(), 0);
+    const chain placed = chain_in(heap, KEEL_TIER_FAST, abort, NULL);
+    cr_expect_eq(files_for_gdb(), 2);
+    keel_code_free(placed.assembled);
+    cr_expect_eq(files_for_gdb(), 1);
+    keel_heap_free(heap);
+    cr_expect_eq(files_for_gdb(), 0);
+    keel_heap_free(quiet);
+}
+
+/* ---- perf ---- */
+
+static const char *map_path(void)
+{
+    static char path[32];
+    snprintf(path, sizeof path, "/tmp/perf-%d.map", (int)getpid());
+    return path;
+}
+
+/* Places a function, and checks that this process's map has it and nothing else. */
+static bool map_shows(keel_heap *heap, const char *name, const char *shown)
+{
+    keel_asm *a = keel_asm_new(keel_target_host(), 0, NULL, NULL);
+    keel_asm_begin(a, keel_asm_declare(a, name));
+    keel_asm_ret(a);
+    const keel_object *object = keel_asm_finish(a);
+    const keel_code *code = keel_heap_place(heap, object, NULL, 0, NULL);
+    char line[128];
+    snprintf(line, sizeof line, "%llx %x %s\n", (unsigned long long)keel_code_start(code),
+             object->size, shown);
+    keel_asm_free(a);
+    size_t size = 0;
+    uint8_t *text = keel_file_read(map_path(), NULL, &size, NULL);
+    const bool is_right = text && strcmp((const char *)text, line) == 0;
+    keel_release(NULL, text);
+    unlink(map_path());
+    return is_right;
+}
+
+Test(records, a_name_is_one_line_of_the_map_of_the_process_that_placed_it)
+{
+    require_port();
+    unlink(map_path());
+    keel_heap *heap = heap_with((keel_debug_options){.tools = KEEL_DEBUG_PERF_MAP});
+    const pid_t child = fork();
+    if (child == 0) {
+        unlink(map_path());
+        _exit(!map_shows(heap, "", "(unnamed)"));
+    }
+    int status = 0;
+    cr_expect(waitpid(child, &status, 0) == child && status == 0);
+    cr_expect(map_shows(heap, "set-car! %s λ\n10 10 forged\x1b", "set-car! %s λ?10 10 forged?"));
+    keel_heap_free(heap);
+}
+
+static void expect_refusal(keel_heap *heap, keel_debug_options options, keel_status status,
+                           const char *words)
+{
+    keel_error error = {0};
+    cr_expect_eq(keel_debug_start(heap, &options, &error), status);
+    cr_expect_not_null(strstr(error.message, words), "%s", error.message);
+}
+
+Test(records, a_link_in_the_place_of_the_map_is_refused)
+{
+    char path[] = P_tmpdir "/keel-debug-XXXXXX";
+    cr_assert_eq(close(mkstemp(path)), 0);
+    keel_heap *heap = heap_with((keel_debug_options){0});
+    int (*const ways[])(const char *, const char *) = {symlink, link};
+    for (size_t i = 0; i < KEEL_COUNT(ways); i++) {
+        unlink(map_path());
+        cr_assert_eq(ways[i](path, map_path()), 0);
+        expect_refusal(heap, (keel_debug_options){.tools = KEEL_DEBUG_PERF_MAP}, KEEL_SYSTEM,
+                       map_path());
+    }
+    unlink(map_path());
+    unlink(path);
+    keel_heap_free(heap);
+}
+
+Test(records, starting_says_why_it_fails)
+{
+    keel_heap *heap = heap_with((keel_debug_options){0});
+    expect_refusal(heap, (keel_debug_options){.tools = 16}, KEEL_INVALID, "0x10");
+    expect_refusal(heap,
+                   (keel_debug_options){.tools = KEEL_DEBUG_JITDUMP, .jitdump_folder = "/dev/null"},
+                   KEEL_SYSTEM, "/dev/null/jit-");
+    const keel_debug_options for_gdb = {.tools = KEEL_DEBUG_GDB};
+    cr_expect_eq(keel_debug_start(heap, &for_gdb, NULL), KEEL_OK);
+    expect_refusal(heap, for_gdb, KEEL_INVALID, "already");
+    keel_heap_free(heap);
+}
+
+/* ---- Memory ---- */
+
+typedef struct budget {
+    int calls_left;
+    int blocks;
+} budget;
+
+static void *resize_within(void *self, void *block, size_t size)
+{
+    budget *b = self;
+    if (size == 0) {
+        b->blocks -= block != NULL;
+        free(block);
+        return NULL;
+    }
+    if (b->calls_left-- == 0)
+        return NULL;
+    b->blocks += block == NULL;
+    return realloc(block, size);
+}
+
+Test(records, any_allocation_may_fail_and_nothing_is_left_behind)
+{
+    require_port();
+    const keel_debug_options options = {.tools = KEEL_DEBUG_UNWINDER | KEEL_DEBUG_GDB,
+                                        .source = "chain.src"};
+    budget b = {.calls_left = -1};
+    for (int allowed = 0; b.calls_left < 0; allowed++) {
+        b.calls_left = allowed;
+        const keel_allocator allocator = {resize_within, &b};
+        keel_error error = {0};
+        keel_heap *heap = keel_heap_new(keel_host_space(), &allocator, &error);
+        const bool is_placed = heap && keel_debug_start(heap, &options, &error) == KEEL_OK &&
+                               place_chain(heap, KEEL_TIER_FAST, abort, NULL, &error).compiled;
+        cr_assert(is_placed || (b.calls_left < 0 && error.status == KEEL_NO_MEMORY), "%d: %s",
+                  allowed, error.message);
+        keel_heap_free(heap);
+        cr_assert(b.blocks == 0 && files_for_gdb() == 0, "after %d allocations", allowed);
+    }
+}

@@ -1,0 +1,33 @@
+set breakpoint pending on
+set width 0
+break outer
+run
+set $file = *(char ***)((char *)&__jit_debug_descriptor + 8)
+dump binary memory object.elf $file[2] $file[2] + *(long long *)&$file[3]
+next
+break reached
+continue
+backtrace
+
+# At every instruction, from the first of outer to its return, the frames lead back to main.
+delete
+break keel_compiler_free
+run
+break *outer
+continue
+delete
+set $steps = 0
+set $lost = 0
+while !$_caller_is("main", 0)
+    if !$_any_caller_is("main", 6)
+        x/i $pc
+        set $lost = $lost + 1
+    end
+    stepi
+    set $steps = $steps + 1
+end
+printf "%d steps, %d lost\n", $steps, $lost
+
+break freed
+continue
+info address outer
