@@ -191,7 +191,7 @@ static void into_float(keel_buffer *b, uint32_t op, keel_reg rd, keel_reg ra, ke
 }
 
 #define RULE(on_regs, on_imm, code) \
-    ((keel_rule){.regs = on_regs, .imm = on_imm, .encoding = (code)})
+    ((keel_rule){.regs = (on_regs), .imm = (on_imm), .encoding = (code)})
 
 keel_rule keel_i860_integer_rule(keel_op op)
 {

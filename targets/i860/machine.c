@@ -34,9 +34,9 @@ static keel_addr read_word(const uint8_t *site, keel_addr address)
 }
 
 static const keel_reloc_kind reloc_kinds[I860_RELOC_COUNT] = {
-    [I860_RELOC_BRANCH] = {"off26", 4, true, I860_BRANCH_REACH, apply_branch, NULL},
-    [I860_RELOC_FAR] = {"far", 16, true, 0, apply_far, NULL},
-    [I860_RELOC_WORD] = {"halves", 8, false, 0, apply_word, read_word},
+    [I860_RELOC_BRANCH] = {"off26", 4, true, I860_BRANCH_REACH, apply_branch, NULL, NULL},
+    [I860_RELOC_FAR] = {"far", 16, true, 0, apply_far, NULL, NULL},
+    [I860_RELOC_WORD] = {"halves", 8, false, 0, apply_word, read_word, NULL},
 };
 
 /* The map lies in the smallest block that a simulator reserves for itself. */

@@ -140,7 +140,7 @@ static void access(keel_buffer *b, uint32_t encoding, keel_reg reg, keel_address
     const i860_word word = prepare(&p, opcode, reg, at);
     p = touch(b, p, encoding, word);
     if (encoding & ZERO_EXTENDS)
-        p = put_imm(p, AND, (int64_t)KEEL_BIT(8 * access_size_of(opcode)) - 1, reg, reg);
+        p = put_imm(p, AND, access_size_of(opcode) == 1 ? UINT8_MAX : UINT16_MAX, reg, reg);
     keel_buffer_advance(b, p);
 }
 

@@ -185,9 +185,9 @@ uint64_t keel_i860_run_traces(i860_traces *traces, i860_cpu *cpu, uint64_t limit
     while (done < limit) {
         const uint32_t allowance = limit - done < INT32_MAX ? (uint32_t)(limit - done) : INT32_MAX;
         const uintptr_t trace = visit(traces, cpu->pc);
-        const uint32_t left =
-            trace ? traces->enter(cpu, core->memory, core->open_pages, allowance, trace)
-                  : allowance;
+        if (!trace || !traces->enter)
+            break;
+        const uint32_t left = traces->enter(cpu, core->memory, core->open_pages, allowance, trace);
         if (left == allowance)
             break;
         done += allowance - left;

@@ -107,11 +107,12 @@ static bool call_host(keel_sim *sim, const sim_thunk *thunk, uint64_t *values, c
     if (at < results)
         keel_convert_struct(at, copy, host, original, guest);
     *value = (uintptr_t)copy;
-    if (!call_host(sim, thunk, values, at + keel_c_layout_of(at, host).entry_count, value + 1))
-        return false;
-    if (at == results)
+    const bool is_made =
+        call_host(sim, thunk, values, at + keel_c_layout_of(at, host).entry_count, value + 1);
+    if (is_made && at == results)
         keel_convert_struct(at, original, guest, copy, host);
-    return true;
+    /* NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): no argument is read again. */
+    return is_made;
 }
 
 bool keel_sim_pass_gate(keel_sim *sim)
@@ -126,6 +127,7 @@ bool keel_sim_pass_gate(keel_sim *sim)
     if (!keel_sim_allows(&sim->core, KEEL_USE_WRITE, cells, (count + 1) * SIM_CELL))
         return false;
     uint64_t values[count + 1];
+    memset(values, 0, sizeof values);
     for (uint32_t i = 0; i < count; i++)
         values[i] = keel_sim_peek(sim, cells + (uint64_t)i * SIM_CELL, signature->params[i]);
 
@@ -233,7 +235,7 @@ static keel_status call_through(keel_sim *sim, const sim_thunk *thunk, const gue
     enter(sim, thunk->address, cells - STACK_GAP);
 
     const keel_status status = run_to_exit(sim, call, error);
-    for (uint32_t i = 0; status == KEEL_OK && i < signature->result_count; i++)
+    for (uint32_t i = 0; status == KEEL_OK && call->results && i < signature->result_count; i++)
         call->results[i] =
             keel_sim_peek(sim, cells + (uint64_t)i * SIM_CELL, signature->results[i]);
     return status;

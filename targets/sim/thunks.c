@@ -109,6 +109,7 @@ static keel_status prepare(keel_sim *sim, keel_error *error)
     const keel_compiler_options options = {.target = sim->target, .allocator = sim->core.allocator};
     if (!sim->compiler)
         sim->compiler = keel_compiler_new(&options, NULL);
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers. */
     if (!sim->compiler || !KEEL_RESERVE(sim->core.allocator, sim->thunks, 1))
         return sim_out_of_memory(error);
     return sim->mailbox ? KEEL_OK

@@ -118,7 +118,8 @@ static bool is_beyond_scalar(i860_word word)
 {
     static const uint8_t others[] = {0x24, 0x50, 0x51, 0x57, 0x5a, 0x5f};
     if (major_of(word) == FLOAT)
-        return (word & FLOAT_OP_MASK) < FMUL || memchr(others, word & FLOAT_OP_MASK, sizeof others);
+        return (word & FLOAT_OP_MASK) < FMUL ||
+               memchr(others, (int)(word & FLOAT_OP_MASK), sizeof others);
     return major_of(word) == ESCAPE ? word % 32 > UNLOCK
                                     : major_of(word) / 2 == PFLD / 2 && access_size_of(word) == 16;
 }

@@ -84,10 +84,10 @@ static uint32_t odd_word(rng *seed)
 /* Accesses go through r20, which leads to the data, and jumps through r21, to the start. */
 static i860_word random_instruction(rng *seed)
 {
-    size_t count = 0;
+    uint32_t count = 0;
     while (keel_i860_forms[count].name)
         count++;
-    const i860_form *form = &keel_i860_forms[random_bits(seed) % count];
+    const i860_form *form = &keel_i860_forms[below(seed, count)];
     const char *operands = form->operands;
     const bool is_access = strchr(operands, '(');
     uint32_t regs[3];

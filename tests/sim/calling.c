@@ -44,6 +44,41 @@ EACH_ENGINE(calling, guest_and_host_call_each_other)
     close_guest(&current);
 }
 
+typedef struct tagged {
+    int8_t tag;
+    uintptr_t word;
+    double number;
+} tagged;
+
+static tagged retag(tagged old, int16_t tag)
+{
+    return (tagged){(int8_t)(old.tag + tag), old.word + 1, old.number * 2};
+}
+
+/* The guest's layout need not be the host's. */
+EACH_ENGINE(calling, a_struct_passes_to_the_host_and_back)
+{
+    current = open_space(isa);
+    keel_addr function = 0;
+    keel_addr data = 0;
+    static const char signature[] = "({i8, ptr, f64}, i16) -> {i8, ptr, f64}";
+    keel_space *space = current.space;
+    cr_assert_eq(space->bind(space, (void (*)(void))retag, signature, &function, NULL), KEEL_OK);
+    cr_assert_eq(space->map(space, KEEL_SIM_PAGE, KEEL_ACCESS_WRITE, &data, NULL), KEEL_OK);
+    uint8_t *bytes = space->view(space, data, KEEL_SIM_PAGE);
+    const size_t word = current.machine->word_size;
+    const keel_byte_order order = current.machine->byte_order;
+    bytes[0] = 50;
+    keel_write(bytes + word, word, order, 1000);
+    keel_write(bytes + 2 * word, 8, order, UINT64_C(0x4000000000000000));
+    cr_assert_eq(keel_sim_call(current.sim, function, signature,
+                               ARGS(data, (uint32_t)-8, data + 32), NULL, NULL),
+                 KEEL_OK);
+    cr_assert(bytes[32] == 42 && keel_read(bytes + 32 + word, word, order) == 1001, "%s", isa);
+    cr_assert_eq(keel_read(bytes + 32 + 2 * word, 8, order), UINT64_C(0x4010000000000000));
+    close_guest(&current);
+}
+
 static void give_up(void)
 {
     keel_raise(&anchor, KEEL_TRAP_USER);
