@@ -45,19 +45,24 @@ typedef struct keel_machine_frame {
     keel_addr held_at; /* the word from which its callee will return to it, if known; else 0 */
 } keel_machine_frame;
 
-/* Fills an item. `within` is an address in the function. NULL if that is not machine code. */
-const keel_frame_shape *keel_shape_learn(keel_shapes *shapes, uint32_t item, keel_addr within,
-                                         keel_addr pc);
+/* The shape at a return address, which may be just past its function's end. False if that is not
+ * in machine code of the heap. */
+bool keel_find_shape(const keel_heap *heap, keel_addr pc, keel_frame_shape *shape);
 
-/* A return address may be just past its function's end. */
+KEEL_INLINE uint32_t keel_hash_pc(keel_addr pc, uint32_t bits)
+{
+    return (uint32_t)pc * UINT32_C(0x9e3779b1) >> (32 - bits);
+}
+
 KEEL_INLINE const keel_frame_shape *keel_shape_at_return(keel_shapes *shapes, keel_addr pc)
 {
-    const uint32_t item = (uint32_t)pc * UINT32_C(0x9e3779b1) >> (32 - KEEL_SHAPE_BITS);
-    if (KEEL_LIKELY((shapes->known >> item & 1) && shapes->items[item].pc == pc))
-        return &shapes->items[item];
-    const keel_frame_shape *shape = keel_shape_learn(shapes, item, pc - 1, pc);
-    shapes->known |= (uint64_t)(shape != NULL) << item;
-    return shape;
+    const uint32_t item = keel_hash_pc(pc, KEEL_SHAPE_BITS);
+    keel_frame_shape *shape = &shapes->items[item];
+    if (KEEL_LIKELY((shapes->known >> item & 1) && shape->pc == pc))
+        return shape;
+    const bool is_found = keel_find_shape(shapes->heap, pc, shape);
+    shapes->known = is_found ? shapes->known | KEEL_BIT(item) : 0;
+    return is_found ? shape : NULL;
 }
 
 /* The frame that stands at a trap, or that has linked itself to an anchor. It has no shape if that

@@ -45,6 +45,7 @@ void keel_heap_free(keel_heap *heap)
     keel_fork_withdraw(heap);
     if (heap->listener)
         keel_fault_unlisten(heap->listener, heap);
+    keel_memo_close(heap);
     keel_grace_drain(&heap->grace);
     keel_heap_free_racks(heap);
     keel_pool_destroy(&heap->machine_code);

@@ -56,7 +56,10 @@ keel_text *compile_text(keel_tier tier, const char *text)
     if (tier != KEEL_TIER_INTERP)
         require_port();
     const keel_text_options options = {
-        .compiler = {.target = keel_target_host(), .features = keel_host_features(), .tier = tier},
+        .compiler = {.target = keel_target_host(),
+                     .features = keel_host_features(),
+                     .tier = tier,
+                     .checks_allocation = true},
     };
     keel_error error = {0};
     keel_text *read = keel_text_read(text, strlen(text), &options, &error);

@@ -21,6 +21,10 @@
     {                                         \
         name(KEEL_TIER_FAST);                 \
     }                                         \
+    Test(suite, name##_opt, ##__VA_ARGS__)    \
+    {                                         \
+        name(KEEL_TIER_OPT);                  \
+    }                                         \
     static void name(keel_tier tier)
 
 #define ARGS(...) ((const uint64_t[]){__VA_ARGS__})

@@ -87,6 +87,9 @@ static void collect_at_each_tick(mutator *self, uint32_t requests)
 
 WAY_TEST(threads, a_signal_preempts_a_loop_with_no_call)
 {
+#ifdef __SANITIZE_THREAD__
+    cr_skip_test("ThreadSanitizer holds a signal back until the thread calls C's library");
+#endif
     const keel_addr spin = load_spin();
     vm.main.at_poll = collect_at_each_tick;
     signal(SIGALRM, tick);

@@ -108,7 +108,8 @@ void open_vm(way how)
     const keel_compiler_options options = {.target = keel_target_host(),
                                            .features = keel_host_features(),
                                            .tier = (keel_tier)how,
-                                           .pin_count = 1};
+                                           .pin_count = 1,
+                                           .checks_allocation = true};
     if (how == ASSEMBLED)
         vm.assembler = keel_asm_new(options.target, options.features, NULL, &error);
     else
