@@ -17,7 +17,7 @@ TestSuite(convention, .timeout = 60);
 
 static const char *named(char bank, int number)
 {
-    static char name[8];
+    static char name[16];
     snprintf(name, sizeof name, "%c%d", bank, number);
     return name;
 }
