@@ -2,6 +2,11 @@
  * register is better used: it is loaded again at its next use, or on an edge. */
 #include "opt/registers.h"
 
+enum {
+    ADDRESS_OPERANDS = 3,
+    ALL_OPERANDS = 15,
+};
+
 static void swap(uint32_t *pair)
 {
     const uint32_t first = pair[0];
@@ -15,12 +20,12 @@ KEEL_INLINE bool is_in_slot(const opt_value *value)
 }
 
 /* Whether the second operand is best read from its slot. It may swap them to make it so. */
-KEEL_INLINE bool reads_slot(keel_opt *o, opt_id id, opt_term *is)
+static bool reads_slot(keel_opt *o, opt_id id, opt_term *is)
 {
     const opt_back_end *back = o->back;
     uint32_t *keys = back->values[id].keys;
-    if (is->op >= KEEL_OP_COUNT || is->count != 2 || opt_is_load(is->op) ||
-        !o->rules.of[is->op][is->type].mem || is->in[0] == is->in[1])
+    if (!o->habits[is->op][is->type].reads_memory || is->form != OPT_PLAIN ||
+        is->in[0] == is->in[1])
         return false;
     if (is_in_slot(&back->values[is->in[0]]) && back->values[is->in[1]].reg != KEEL_NO_REG &&
         opt_commutes(is->op) && keys[1] == OPT_DEAD) {
@@ -32,39 +37,43 @@ KEEL_INLINE bool reads_slot(keel_opt *o, opt_id id, opt_term *is)
            (keys[1] > OPT_FAR + OPT_CERTAIN / 2 || !(back->groups[second->group] & ~back->used));
 }
 
-/* The registers in which the result costs no move. */
-KEEL_INLINE keel_regs shared_with(const opt_term *is, const keel_reg *from)
+/* Loads the operands that are in no register, unless the node can read one from its slot. */
+static void bring_operands(keel_opt *o, opt_step *step)
 {
-    if (is->op == KEEL_INSN_SELECT)
-        return KEEL_BIT(from[2]) | KEEL_BIT(from[3]);
-    if (is->form != OPT_PLAIN)
-        return KEEL_BIT(from[2]);
-    if (is->op == KEEL_INSN_COMPARE)
-        return ~(KEEL_BIT(from[0]) | KEEL_BIT(from[1]));
-    if (is->op >= KEEL_OP_COUNT || opt_is_load(is->op))
-        return 0;
-    return KEEL_BIT(from[0]) | (keel_regs)opt_commutes(is->op) << from[1];
+    const opt_value *values = o->back->values;
+    opt_term *is = opt_is(o, step->value);
+    const bool is_left = reads_slot(o, step->value, is);
+    const uint32_t count = is_left ? 1 : is->count;
+    keel_regs locked = 0;
+    for (uint32_t i = 0; i < count; i++)
+        locked |= KEEL_BIT(values[is->in[i]].reg);
+    for (uint32_t i = 0; i < count; i++)
+        if (values[is->in[i]].reg == KEEL_NO_REG && values[is->in[i]].group != OPT_LITERAL)
+            locked |= KEEL_BIT(keel_opt_bring(o, is->in[i], locked));
+    for (uint32_t i = 0; i < is->count; i++)
+        step->from[i] = values[is->in[i]].reg;
+    step->place = is_left ? opt_need_slot(o, is->in[1]) : 0;
 }
 
-/* Those in which it would cost more than one, on a machine of two addresses. */
-KEEL_INLINE keel_regs awkward_for(const keel_opt *o, const opt_term *is, const keel_reg *from)
+/* The registers of a set of operands. */
+KEEL_INLINE keel_regs regs_of(const opt_step *step, keel_regs set)
 {
-    if (is->form != OPT_PLAIN)
-        return (KEEL_BIT(from[0]) | KEEL_BIT(from[1])) & ~KEEL_BIT(from[2]);
-    return opt_is_binary(is->op) && !opt_commutes(is->op) && opt_has_rich_addresses(o)
-               ? KEEL_BIT(from[1]) & ~KEEL_BIT(from[0])
-               : 0;
+    return (set & 1U) << step->from[0] | (set >> 1 & 1U) << step->from[1] |
+           (set >> 2 & 1U) << step->from[2] | (set >> 3 & 1U) << step->from[3];
 }
 
-KEEL_INLINE keel_reg choose_result(keel_opt *o, opt_id id, const keel_reg *from, keel_regs operands)
+KEEL_INLINE keel_reg choose_result(keel_opt *o, const opt_step *step, opt_habit habit)
 {
     const opt_back_end *back = o->back;
-    const opt_term *is = opt_is(o, id);
-    if (is->op == KEEL_INSN_ATOMIC)
-        return keel_opt_pick(o, id, operands, 0);
-    const keel_regs awkward = awkward_for(o, is, from);
-    const bool has_others = back->groups[back->values[id].group] & ~back->used & ~awkward;
-    return keel_opt_pick(o, id, has_others ? awkward : 0, shared_with(is, from));
+    const opt_term *is = opt_is(o, step->value);
+    if (KEEL_UNLIKELY(is->op == KEEL_INSN_ATOMIC))
+        return keel_opt_pick(o, step->value, regs_of(step, ALL_OPERANDS), 0);
+    const keel_regs shared =
+        regs_of(step, is->form == OPT_PLAIN ? habit.shares : ALL_OPERANDS - ADDRESS_OPERANDS);
+    const keel_regs shunned =
+        regs_of(step, is->form == OPT_PLAIN ? habit.shuns : ADDRESS_OPERANDS) & ~shared;
+    const keel_regs others = back->groups[back->values[step->value].group] & ~back->used & ~shunned;
+    return keel_opt_pick(o, step->value, KEEL_CHOOSE(others, shunned, 0), shared);
 }
 
 /* A jump table changes the register of its index. */
@@ -79,35 +88,42 @@ static keel_reg spare_for_switch(keel_opt *o, const opt_term *is, keel_reg index
     return reg;
 }
 
+/* Passes the operands, and clears the way for the node. */
+KEEL_INLINE void take_operands(keel_opt *o, opt_step *step, opt_habit habit)
+{
+    opt_back_end *back = o->back;
+    opt_value *values = back->values;
+    const opt_term *is = opt_is(o, step->value);
+    bool is_lacking = false;
+#pragma GCC unroll 4
+    for (uint32_t i = 0; i < KEEL_COUNT(is->in); i++) {
+        step->from[i] = values[is->in[i]].reg;
+        is_lacking |= (step->from[i] == KEEL_NO_REG) & (values[is->in[i]].group != OPT_LITERAL);
+    }
+    if (is_lacking)
+        bring_operands(o, step);
+    opt_pass(back, is->in[0], values[step->value].keys[0]);
+    opt_pass(back, is->in[1], values[step->value].keys[1]);
+    for (uint32_t i = 2; i < is->count; i++)
+        opt_pass(back, is->in[i], values[step->value].keys[i]);
+    if (KEEL_UNLIKELY(habit.clobbers)) {
+        keel_opt_vacate(o, habit.clobbers, regs_of(step, ALL_OPERANDS));
+        back->touched |= habit.clobbers;
+    }
+}
+
 KEEL_INLINE void allocate_node(keel_opt *o, opt_id id)
 {
     opt_back_end *back = o->back;
-    opt_node *node = opt_at(o, id);
-    opt_term *is = &node->is;
-    const keel_regs clobbers = opt_clobbers_of(o, is);
-    const uint32_t loaded = reads_slot(o, id, is) ? 1 : is->count;
+    const opt_node *node = opt_at(o, id);
+    const opt_term *is = &node->is;
+    const opt_habit habit = o->habits[is->op][is->type];
     opt_step step = {.kind = OPT_RUN, .value = id, .to = KEEL_NO_REG};
-    memset(step.from, KEEL_NO_REG, sizeof step.from);
-    keel_regs operands = 0;
-    for (uint32_t i = 0; i < loaded; i++)
-        operands |= KEEL_BIT(back->values[is->in[i]].reg);
-    for (uint32_t i = 0; i < loaded; i++) {
-        const opt_value *value = &back->values[is->in[i]];
-        if (KEEL_UNLIKELY(value->reg == KEEL_NO_REG && value->group != OPT_LITERAL))
-            operands |= KEEL_BIT(keel_opt_bring(o, is->in[i], operands));
-        step.from[i] = value->reg;
-    }
-    for (uint32_t i = 0; i < is->count; i++)
-        opt_pass(back, is->in[i], back->values[id].keys[i]);
-    if (KEEL_UNLIKELY(clobbers)) {
-        keel_opt_vacate(o, clobbers, operands);
-        back->touched |= clobbers;
-    }
-
+    take_operands(o, &step, habit);
     if (KEEL_UNLIKELY(node->to_pin))
         step.to = o->target->pins.regs[node->to_pin - 1];
     else if (is->result != KEEL_VOID)
-        opt_produce(back, id, step.to = choose_result(o, id, step.from, operands));
+        opt_produce(back, id, step.to = choose_result(o, &step, habit));
     else if (is->op == KEEL_INSN_SWITCH)
         step.to = spare_for_switch(o, is, step.from[0]);
     OPT_PUSH(o, back->drafts, step);
@@ -117,18 +133,25 @@ KEEL_INLINE void allocate_node(keel_opt *o, opt_id id)
 static void keep(keel_opt *o, opt_id id)
 {
     const opt_id ref = opt_is(o, id)->in[0];
-    opt_draft(o, OPT_RUN, id, KEEL_NO_REG, opt_value_of(o, ref)->reg);
+    const keel_reg reg = opt_value_of(o, ref)->reg;
+    const uint32_t slot = reg == KEEL_NO_REG ? opt_need_slot(o, ref) : 0;
+    opt_draft(o, OPT_RUN, id, KEEL_NO_REG, reg)->place = slot;
     opt_pass(o->back, ref, opt_value_of(o, id)->keys[0]);
 }
 
-static opt_range save_state(keel_opt *o)
+KEEL_INLINE opt_range save_state(keel_opt *o, bool is_entry)
 {
     opt_back_end *back = o->back;
+    const keel_regs dirty = back->dirty;
     const uint32_t first = back->held.count;
     OPT_RESERVE(o, back->held, KEEL_COUNT(back->holders));
-    KEEL_EACH_BIT(reg, back->used)
-        back->held.items[back->held.count++] =
-            (opt_held){back->holders[reg], (keel_reg)reg, keel_has_bit(back->dirty, reg)};
+    opt_held *next = back->held.items + first;
+    KEEL_EACH_BIT(reg, back->used) {
+        const opt_id id = back->holders[reg];
+        *next++ = (opt_held){id, (keel_reg)reg, keel_has_bit(dirty, reg),
+                             is_entry && opt_is_phi_of(o, id, o->block)};
+    }
+    back->held.count = (uint32_t)(next - back->held.items);
     return (opt_range){first, back->held.count};
 }
 
@@ -165,7 +188,7 @@ static void allocate_block(keel_opt *o, opt_stage *stage)
         back->now += op != OPT_PHI;
     }
     stage->steps.end = back->drafts.count;
-    stage->exit = save_state(o);
+    stage->exit = save_state(o, false);
 }
 
 static void reset(keel_opt *o)
@@ -188,9 +211,12 @@ void keel_opt_allocate(keel_opt *o)
         const bool is_header = opt_is_header(o, o->block);
         if (block->loop != loop && !is_header)
             set_homes(o, loop = block->loop);
+        stage->is_join =
+            (block->in_count > 1) | block->is_reentered | (opt_is(o, block->head)->op == OPT_PHI);
         if (o->block)
             keel_opt_enter_block(o);
-        stage->entry = opt_is_join(o, o->block) ? save_state(o) : (opt_range){0};
+        if (stage->is_join)
+            stage->entry = save_state(o, true);
         if (is_header)
             set_homes(o, loop = block->loop);
         allocate_block(o, stage);

@@ -31,7 +31,7 @@ void *keel_arena_take(opt_arena *arena, const keel_allocator *allocator, uint64_
         return NULL;
     void *taken = arena->chunks->words + arena->used / sizeof(uint64_t);
     arena->used += (size_t)bytes;
-    return memset(taken, 0, (size_t)bytes);
+    return taken;
 }
 
 void keel_arena_clear(opt_arena *arena, const keel_allocator *allocator)

@@ -29,10 +29,11 @@ typedef struct opt_value {
     /* A web is a phi, its operands and theirs, named by one of them. They would share a register.
      */
     opt_id web;
-    opt_id owner; /* of its slot: one of its web, or itself if another is live where it is made */
-    opt_id like;  /* a value that would be made in this one's register */
-    uint32_t slot;
-    uint32_t stamp; /* these two are for any pass */
+    opt_id owner;  /* of its slot: one of its web, or itself if another is live where it is made */
+    opt_id like;   /* a value that would be made in this one's register */
+    uint32_t slot; /* an owner's */
+    uint32_t refuge; /* another slot, which it has moved to for the length of an edge */
+    uint32_t stamp;  /* these two are for any pass */
     uint32_t note;
     uint8_t group;
     keel_reg reg;
@@ -42,9 +43,10 @@ typedef struct opt_value {
     bool is_ref;
     bool crosses_call;
     bool stores_at_once;
-    bool
-        is_always_stored; /* an owner's: each member is stored as it is made, so no phi has to be */
-    uint64_t spill_cost;  /* of the stores that have been asked for */
+    bool is_in_web;        /* with some other value, or as a phi */
+    bool is_always_stored; /* each of its web is stored as it is made, so no phi has to be */
+    uint64_t spill_cost;   /* of the stores that have been asked for */
+    uint64_t web_cost;     /* see opt/resolve.c */
 } opt_value;
 
 typedef enum __attribute__((packed)) opt_step_kind {
@@ -52,9 +54,10 @@ typedef enum __attribute__((packed)) opt_step_kind {
                */
     OPT_MOVE, /* to = from[0]; all at once with the next, if it `is_joined` */
     OPT_LOAD, /* to = the slot `place`; or the constant, if that is 0 */
-    OPT_STORE, /* the slot `place` = from[0] */
-    OPT_SPILL, /* a request for a store */
-    OPT_PASS,  /* from[0] goes on the stack, at the offset `place` */
+    OPT_STORE,     /* the slot `place` = from[0] */
+    OPT_SPILL,     /* a request for a store */
+    OPT_PASS,      /* from[0] goes on the stack, at the offset `place` */
+    OPT_IF_ALWAYS, /* what follows, up to a store, is done only if `value` is always stored */
 } opt_step_kind;
 
 typedef struct opt_step {
@@ -71,6 +74,7 @@ typedef struct opt_held {
     opt_id value;
     keel_reg reg;
     bool is_dirty;
+    bool is_phi; /* of the block that starts in this state */
 } opt_held;
 
 /* How hard some code is on the registers. */
@@ -86,6 +90,7 @@ typedef struct opt_stage {
     opt_range entry; /* these two are in `held` */
     opt_range exit;
     opt_range steps;
+    bool is_join; /* it has a state of its own, which each edge to it has to match */
     uint32_t end; /* of its steps and those of its edges */
 
     /* See opt/layout.c. */
@@ -110,6 +115,8 @@ typedef struct opt_trap {
 
 struct opt_back_end {
     opt_value *values;
+    opt_id *members; /* the values that are in webs */
+    uint32_t member_count;
     opt_stage *stages;
     opt_strain *loop_strains; /* without their cold blocks */
     uint32_t *live_keys;      /* these two go with o->live */
@@ -126,7 +133,9 @@ struct opt_back_end {
     keel_regs costly;   /* the function saves each of these that it touches */
     keel_regs shelters; /* some call keeps these */
     keel_regs groups[KEEL_MAX_CLASSES];
+    uint8_t group_sizes[KEEL_MAX_CLASSES];
     uint32_t now;
+    uint32_t stamp; /* the last that was given to any value */
 
     KEEL_ARRAY(opt_held) held;
     KEEL_ARRAY(opt_step) steps;
@@ -211,14 +220,6 @@ KEEL_INLINE keel_location opt_arrival(const keel_opt *o, const opt_term *source,
 
 /* In opt/calls.c: the registers whose values outlast the call, if they are no refs. */
 keel_regs keel_opt_kept_by(const keel_opt *o, opt_id call);
-
-/* The registers that a node changes, besides its result's. */
-KEEL_INLINE keel_regs opt_clobbers_of(const keel_opt *o, const opt_term *is)
-{
-    return is->op >= KEEL_OP_COUNT || opt_is_load(is->op) || opt_is_store(is->op)
-               ? 0
-               : o->rules.of[is->op][is->type].clobbers;
-}
 
 /* ---- The passes, in order ---- */
 

@@ -40,7 +40,8 @@ void keel_opt_take_params(keel_opt *o, opt_id start)
         } else if (keel_only_waits(location)) {
             const keel_reg reg = keel_own_reg(o->target, &back->frame, location.foreign);
             opt_draft(o, OPT_RUN, id, reg, KEEL_NO_REG);
-            opt_draft(o, OPT_STORE, id, KEEL_NO_REG, reg);
+            const uint32_t slot = opt_need_slot(o, id);
+            opt_draft(o, OPT_STORE, id, KEEL_NO_REG, reg)->place = slot;
         } else {
             value->slot = back->slots.count;
             OPT_PUSH(o, back->slots, (opt_slot){.cell = location.offset, .is_param = true});
@@ -100,7 +101,7 @@ static void call(keel_opt *o, opt_id id, opt_transfer *transfer, keel_regs dying
         safe |= KEEL_BIT(from);
         dirty |= (keel_regs)keel_has_bit(back->dirty, from) << reg;
     }
-    keel_opt_clean(o, ~safe);
+    keel_opt_clean(o, ~safe, opt_block_at(o, o->block)->frequency);
     keel_opt_transfer(o, transfer);
     opt_draft(o, OPT_RUN, id, KEEL_NO_REG, KEEL_NO_REG);
     opt_release(back, back->used);

@@ -99,7 +99,7 @@ static void run(checker *c, const opt_step *step)
         else if (!opt_is_literal(o, is->in[i]))
             expect(c, place_of_slot(c, step->place), is->in[i]);
     }
-    clobber(c, opt_clobbers_of(o, is));
+    clobber(c, o->habits[is->op][is->type].clobbers);
     if (step->to != KEEL_NO_REG)
         write_register(c, step->to, step->value);
     else if (is->op == OPT_RESULT)

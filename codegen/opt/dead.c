@@ -1,11 +1,11 @@
 /* Removes the phis that choose nothing and the nodes that nothing needs, and counts the uses of the
- * rest. */
+ * rest. Nodes are still numbered in order, so only a loop's phi uses one that comes after it. */
 #include "opt/graph.h"
 
-KEEL_INLINE opt_id resolved(const keel_opt *o, opt_id id)
+static opt_id resolved(const keel_opt *o, opt_id id)
 {
     const opt_id start = id;
-    while (KEEL_UNLIKELY(opt_at(o, id)->replacement))
+    while (opt_at(o, id)->replacement)
         id = opt_at(o, id)->replacement;
     if (id != start)
         opt_at(o, start)->replacement = id;
@@ -40,55 +40,63 @@ static void replace_idle_phis(keel_opt *o)
     }
 }
 
+/* The nodes after `at` have been passed. One of those that turns out to be needed is stacked. */
 typedef struct marker {
-    keel_opt *o;
-    bool *is_needed;
+    opt_node *nodes;
+    opt_id at;
     opt_id *top;
 } marker;
 
-KEEL_INLINE void need(marker *m, opt_id id)
+KEEL_INLINE void use(const keel_opt *o, marker *m, opt_id *operand)
 {
-    *m->top = id;
-    m->top += !m->is_needed[id];
-    m->is_needed[id] = true;
+    if (KEEL_UNLIKELY(m->nodes[*operand].replacement))
+        *operand = resolved(o, *operand);
+    opt_node *node = &m->nodes[*operand];
+    *m->top = *operand;
+    m->top += (*operand > m->at) & !node->is_needed;
+    node->is_needed = true;
+    node->uses++;
 }
 
-KEEL_INLINE void use(marker *m, opt_id *operand)
+KEEL_INLINE void use_operands(const keel_opt *o, marker *m, opt_id id)
 {
-    *operand = resolved(m->o, *operand);
-    opt_at(m->o, *operand)->uses++;
-    need(m, *operand);
-}
-
-KEEL_INLINE void use_operands(marker *m, opt_id id)
-{
-    keel_opt *o = m->o;
-    opt_node *node = opt_at(o, id);
-    const opt_operands operands = opt_operands_of(o, &node->is);
-    for (uint32_t i = 0; i < operands.count; i++)
-        use(m, &operands.ids[i]);
-    if (node->is.op == OPT_PHI) {
+    opt_node *node = &m->nodes[id];
+    if (node->is.count) {
+        use(o, m, &node->is.in[0]);
+        use(o, m, &node->is.in[1]);
+        use(o, m, &node->is.in[2]);
+        if (node->is.count > 3)
+            use(o, m, &node->is.in[3]);
+    } else if (node->is.op == OPT_PHI) {
         OPT_EACH_IN(o, edge, opt_block_at(o, node->block))
-            use(m, opt_phi_operand(o, id, edge));
-    } else if (opt_carries(node->is.op)) {
-        need(m, node->is.in[2]);
+            use(o, m, opt_phi_operand(o, id, edge));
+    } else {
+        const opt_operands operands = opt_operands_of(o, &node->is);
+        for (uint32_t i = 0; i < operands.count; i++)
+            use(o, m, &operands.ids[i]);
     }
 }
 
 void keel_opt_remove_dead_code(keel_opt *o)
 {
-    replace_idle_phis(o);
-    opt_id *stack = OPT_TAKE(o, opt_id, o->nodes.count + 1);
-    marker m = {o, OPT_TAKE(o, bool, o->nodes.count), stack};
-    for (opt_id id = 0; id < o->nodes.count; id++) {
-        if (opt_is_literal(o, id))
-            m.is_needed[id] = true;
-        else if (opt_has_effect(opt_is(o, id)))
-            need(&m, id);
+    if (o->loops.count > 1 || !o->is_reducible)
+        replace_idle_phis(o);
+    opt_id *stack = OPT_TAKE_RAW(o, opt_id, 2 * (uint64_t)o->nodes.count + 1);
+    opt_id *const first_doubtful = stack + o->nodes.count + 1;
+    opt_id *doubtful = first_doubtful;
+    marker m = {o->nodes.items, o->nodes.count, stack};
+    while (--m.at) {
+        opt_node *node = &m.nodes[m.at];
+        node->is_needed |= opt_has_effect(&node->is) | (node->is.op >= OPT_FIRST_LITERAL);
+        if (KEEL_UNLIKELY(!node->is_needed)) {
+            *doubtful++ = m.at;
+            continue;
+        }
+        *m.top++ = m.at;
+        while (m.top != stack)
+            use_operands(o, &m, *--m.top);
     }
-    while (m.top != stack)
-        use_operands(&m, *--m.top);
-    for (opt_id id = 0; id < o->nodes.count; id++)
-        if (!m.is_needed[id])
-            opt_unlink(o, id);
+    for (const opt_id *id = first_doubtful; id != doubtful; id++)
+        if (!m.nodes[*id].is_needed)
+            opt_unlink(o, *id);
 }

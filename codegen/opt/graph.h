@@ -28,7 +28,8 @@ typedef uint32_t opt_id;
  *   switch          `index` is 1 if it is a few tests, and 0 if it is a table
  *   call, ret       the operands are a list, in which a call's first is its pointer or 0
  *
- * There is no jump: a block that has one edge just ends. */
+ * Selection clears whatever in `in` is no operand, unless `count` is 0. There is no jump: a block
+ * that has one edge just ends. */
 typedef enum __attribute__((packed)) opt_opcode {
     OPT_START = KEEL_INSN_COUNT,
     OPT_RESULT,  /* number `index` of in[0], which it follows: a call, or else the start */
@@ -83,7 +84,18 @@ typedef struct opt_node {
     keel_name variable; /* whose phis it may share a place with */
     uint8_t width;      /* an integer is less than 2 to this power, taken as unsigned */
     uint8_t to_pin;     /* if not 0, its result goes straight to the pin before this one */
+    bool is_needed;
+    bool is_wide; /* a constant that takes an emitter more instructions */
 } opt_node;
+
+/* How a port does an operation on a type. The sets have a bit for each operand. */
+typedef struct opt_habit {
+    uint32_t clobbers;
+    uint8_t immediates;
+    uint8_t shares; /* the result is best in one of these registers, and worst in one of the next */
+    uint8_t shuns;
+    bool reads_memory;
+} opt_habit;
 
 /* ---- Blocks, edges and loops ---- */
 
@@ -156,7 +168,7 @@ typedef struct opt_loop {
 typedef struct opt_mention {
     uint32_t block;
     uint32_t next;
-    bool defines;
+    uint32_t defines; /* 0 or 1 */
 } opt_mention;
 
 /* Those of 64 items that are live in a block. */
@@ -176,9 +188,11 @@ struct keel_opt {
     KEEL_ARRAY(opt_edge) edges;
     KEEL_ARRAY(opt_loop) loops;
     bool is_reducible;
+    bool has_casts; /* to or from a ref */
 
     /* See opt/live.h. */
-    KEEL_ARRAY(opt_mention) mentions;
+    opt_mention *mentions;
+    uint32_t mention_count;
     KEEL_ARRAY(opt_live) found;
     uint32_t *first_mentions;
     uint32_t *live;
@@ -203,6 +217,7 @@ struct keel_opt {
     const keel_compiler_options *options;
     const keel_allocator *allocator;
     keel_unit *unit;
+    opt_habit habits[OPT_OPCODE_COUNT][8];
     keel_rules rules;
 };
 
@@ -212,7 +227,13 @@ KEEL_COLD _Noreturn void keel_opt_give_up(keel_opt *o);
 KEEL_COLD _Noreturn void keel_opt_out_of_memory(keel_opt *o);
 void *keel_opt_take(keel_opt *o, uint64_t bytes);
 
-#define OPT_TAKE(o, type, count) ((type *)keel_opt_take((o), sizeof(type) * (uint64_t)(count)))
+KEEL_INLINE void *opt_take_zeroed(keel_opt *o, uint64_t bytes)
+{
+    return memset(keel_opt_take(o, bytes), 0, (size_t)bytes);
+}
+
+#define OPT_TAKE(o, type, count) ((type *)opt_take_zeroed((o), sizeof(type) * (uint64_t)(count)))
+#define OPT_TAKE_RAW(o, type, count) ((type *)keel_opt_take((o), sizeof(type) * (uint64_t)(count)))
 #define OPT_RESERVE(o, array, extra) \
     (KEEL_RESERVE((o)->allocator, array, extra) ? (void)0 : keel_opt_out_of_memory(o))
 #define OPT_PUSH(o, array, ...) \
@@ -236,13 +257,14 @@ KEEL_INLINE uint32_t opt_new_list(keel_opt *o, uint32_t count)
 
 /* ---- Reading the graph ---- */
 
-#define OPT_EACH(i, range) for (uint32_t i = (range).first; i < (range).end; i++)
-#define OPT_EACH_OUT(o, edge, block)                               \
-    for (opt_edge *edge = (o)->edges.items + (block)->edges.first; \
-         edge != (o)->edges.items + (block)->edges.end; edge++)
+#define OPT_EACH(i, range) for (uint32_t i = (range).first, i##_end = (range).end; i < i##_end; i++)
+#define OPT_EACH_OUT(o, edge, block)                                   \
+    for (opt_edge *edge = (o)->edges.items + (block)->edges.first,     \
+                  *edge##_end = (o)->edges.items + (block)->edges.end; \
+         edge != edge##_end; edge++)
 #define OPT_EACH_IN(o, edge, block)                                                       \
-    for (opt_edge *edge = (o)->edges.items + (block)->first_in; edge != (o)->edges.items; \
-         edge = (o)->edges.items + edge->next_in)
+    for (opt_edge *edge##_all = (o)->edges.items, *edge = edge##_all + (block)->first_in; \
+         edge != edge##_all; edge = edge##_all + edge->next_in)
 #define OPT_EACH_NODE(o, id, block) for (opt_id id = (block)->head; id; id = opt_at(o, id)->next)
 #define OPT_EACH_PHI(o, id, block) \
     for (opt_id id = (block)->head; opt_is(o, id)->op == OPT_PHI; id = opt_at(o, id)->next)
@@ -308,7 +330,7 @@ KEEL_INLINE bool opt_is_constant(const keel_opt *o, opt_id id)
 
 KEEL_INLINE bool opt_is_phi_of(const keel_opt *o, opt_id id, uint32_t block)
 {
-    return opt_is(o, id)->op == OPT_PHI && opt_at(o, id)->block == block;
+    return (opt_is(o, id)->op == OPT_PHI) & (opt_at(o, id)->block == block);
 }
 
 KEEL_INLINE bool opt_is_load(uint8_t op)
@@ -319,11 +341,6 @@ KEEL_INLINE bool opt_is_load(uint8_t op)
 KEEL_INLINE bool opt_is_store(uint8_t op)
 {
     return op >= KEEL_OP_STORE && op <= KEEL_OP_STORE32;
-}
-
-KEEL_INLINE bool opt_is_binary(uint8_t op)
-{
-    return op < KEEL_OP_COUNT && keel_family_of(op) == KEEL_FAMILY_BINARY;
 }
 
 KEEL_INLINE bool opt_commutes(uint8_t op)
@@ -349,14 +366,15 @@ KEEL_INLINE bool opt_tests(uint8_t op)
 
 KEEL_INLINE bool opt_has_list(uint8_t op)
 {
-    return op == KEEL_INSN_CALL || op == KEEL_INSN_TAIL_CALL || op == KEEL_INSN_RET;
+    return (op == KEEL_INSN_CALL) | (op == KEEL_INSN_TAIL_CALL) | (op == KEEL_INSN_RET);
 }
 
 /* Whether it must run even if nothing uses its value. */
 KEEL_INLINE bool opt_has_effect(const opt_term *is)
 {
-    return is->result == KEEL_VOID || (is->flags & (KEEL_MEM_MAY_TRAP | KEEL_MEM_VOLATILE)) ||
-           is->op == KEEL_INSN_SITE || is->op == KEEL_INSN_ATOMIC;
+    return (is->result == KEEL_VOID) |
+           ((is->flags & (KEEL_MEM_MAY_TRAP | KEEL_MEM_VOLATILE)) != 0) |
+           (is->op == KEEL_INSN_SITE) | (is->op == KEEL_INSN_ATOMIC);
 }
 
 /* Whether its value depends on where a collector has put something. No pass may carry such a value
@@ -422,6 +440,8 @@ KEEL_INLINE void opt_unlink(keel_opt *o, opt_id id)
     *(node->previous ? &opt_at(o, node->previous)->next : &block->head) = node->next;
     *(node->next ? &opt_at(o, node->next)->previous : &block->tail) = node->previous;
 }
+
+void keel_opt_learn_habits(keel_opt *o);
 
 /* ---- The passes, in order ---- */
 

@@ -32,6 +32,7 @@ typedef struct join {
     const opt_block *block;
     candidate *all;
     uint32_t count;
+    uint32_t stamp; /* of the candidates */
     uint64_t total;
     shortlist chosen[KEEL_MAX_CLASSES];
 } join;
@@ -39,7 +40,7 @@ typedef struct join {
 static void nominate(join *j, opt_id id, uint32_t key, uint32_t score)
 {
     opt_value *value = opt_value_of(j->o, id);
-    value->stamp = j->o->block;
+    value->stamp = j->stamp;
     value->note = j->count;
     j->all[j->count++] = (candidate){.value = id, .key = key, .score = score, .reg = KEEL_NO_REG};
 }
@@ -68,7 +69,7 @@ static void count_edge(join *j, const opt_edge *edge)
     opt_resume(back, opt_stage_of(o, edge->from)->exit);
     KEEL_EACH_BIT(reg, back->used) {
         const opt_value *value = &back->values[back->holders[reg]];
-        if (value->stamp == o->block)
+        if (value->stamp == j->stamp)
             vote(back, &j->all[value->note], (keel_reg)reg, weight);
     }
     OPT_EACH_PHI(o, phi, j->block) {
@@ -87,7 +88,7 @@ static void count_edge(join *j, const opt_edge *edge)
 static void shortlist_add(join *j, candidate *c)
 {
     const uint32_t group = opt_value_of(j->o, c->value)->group;
-    const uint32_t room = keel_count_bits(j->o->back->groups[group]);
+    const uint32_t room = j->o->back->group_sizes[group];
     shortlist *list = &j->chosen[group];
     uint32_t at = list->count;
     for (; at && list->items[at - 1]->worth < c->worth; at--)
@@ -118,8 +119,8 @@ static uint32_t room_in(const join *j, uint32_t b, uint32_t group, uint32_t live
     const opt_strain *strain =
         loop == j->block->loop ? &opt_stage_of(o, b)->strain : &o->back->loop_strains[loop];
     const keel_regs all = o->back->groups[group];
-    const uint32_t count = keel_count_bits(all);
-    const uint32_t kept = keel_count_bits(all & ~strain->clobbered);
+    const uint32_t count = o->back->group_sizes[group];
+    const uint32_t kept = strain->clobbered ? keel_count_bits(all & ~strain->clobbered) : count;
     const uint32_t more = strain->pressure[group] > live ? strain->pressure[group] - live : 0;
     const uint32_t left = count > more ? count - more : 0;
     return left < kept ? left : kept;
@@ -198,8 +199,7 @@ static void seat(opt_back_end *back, const candidate *c, keel_reg reg)
     opt_value *value = &back->values[c->value];
     opt_hold(back, c->value, reg, c->is_dirty);
     value->key = c->key;
-    if (!opt_loop_home(back, value))
-        back->values[value->web].home = reg;
+    opt_move_home(back, value, reg);
 }
 
 static void seat_all(keel_opt *o, const shortlist *list)
@@ -229,6 +229,7 @@ static void enter_join(keel_opt *o, const opt_block *block)
     j.block = block;
     j.all = (candidate *)back->scratch.items;
     j.count = 0;
+    j.stamp = ++back->stamp;
     j.total = 0;
     for (uint32_t group = 0; group < KEEL_MAX_CLASSES; group++)
         j.chosen[group].count = 0;
@@ -253,7 +254,7 @@ void keel_opt_enter_block(keel_opt *o)
 {
     opt_back_end *back = o->back;
     const opt_block *block = opt_block_at(o, o->block);
-    if (opt_is_join(o, o->block)) {
+    if (opt_stage_of(o, o->block)->is_join) {
         enter_join(o, block);
         return;
     }

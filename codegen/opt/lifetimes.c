@@ -29,47 +29,63 @@ typedef struct scanner {
 static void describe_values(keel_opt *o)
 {
     opt_value *values = o->back->values = OPT_TAKE(o, opt_value, o->nodes.count);
-    for (opt_id id = 0; id < o->nodes.count; id++) {
-        const opt_term *is = opt_is(o, id);
+    const opt_node *nodes = o->nodes.items;
+    const uint8_t *class_of = o->target->class_of;
+    for (opt_id id = 0, count = o->nodes.count; id < count; id++) {
+        const opt_term *is = &nodes[id].is;
         opt_value *value = &values[id];
-        const bool is_literal = is->op >= OPT_FIRST_LITERAL;
-        value->key = is_literal ? 0 : OPT_DEAD;
-        value->web = id;
-        value->group = is_literal ? OPT_LITERAL : o->target->class_of[is->result];
+        const uint8_t op = is->op;
+        const bool is_literal = op >= OPT_FIRST_LITERAL;
+        value->key = (uint32_t)is_literal - 1;
+        value->web = value->owner = id;
+        value->group = (uint8_t)keel_blend(is_literal, OPT_LITERAL, class_of[is->result]);
         value->reg = value->hint = value->home = KEEL_NO_REG;
-        if (KEEL_UNLIKELY(is->op > OPT_CONSTANT && is->op != OPT_MEMORY))
-            value->reg = is->op == OPT_PIN ? o->target->pins.regs[is->index] : o->target->sp;
         value->is_ref = is->result == KEEL_REF;
         value->is_constant =
-            is->op == OPT_CONSTANT || (is->op == KEEL_OP_COPY && opt_is_constant(o, is->in[0]));
+            (op == OPT_CONSTANT) | (op == KEEL_OP_COPY && opt_is_constant(o, is->in[0]));
+        if (op == OPT_PIN)
+            value->reg = o->target->pins.regs[is->index];
     }
+    values[o->frame].reg = o->target->sp;
 }
 
 KEEL_INLINE void mention(keel_opt *o, opt_id id, uint32_t block)
 {
-    const uint32_t made = opt_at(o, id)->block;
-    if ((made == block) | opt_is_literal(o, id) | (opt_last_mention(o, id)->block == block))
-        return;
-    if (!o->first_mentions[id])
-        opt_mention_in(o, id, made, true);
-    opt_mention_in(o, id, block, false);
+    const opt_node *node = opt_at(o, id);
+    opt_mention_if(o,
+                   (node->block != block) & (node->is.op < OPT_FIRST_LITERAL) &
+                       (opt_last_mention(o, id)->block != block),
+                   id, block, false);
+}
+
+static void mention_operands(keel_opt *o, opt_id id, uint32_t b)
+{
+    opt_term *is = opt_is(o, id);
+    if (is->count - 1U < 3) {
+        mention(o, is->in[0], b);
+        mention(o, is->in[1], b);
+        mention(o, is->in[2], b);
+    } else if (is->op == OPT_PHI) {
+        OPT_EACH_IN(o, edge, opt_block_at(o, b))
+            mention(o, *opt_phi_operand(o, id, edge), edge->from);
+    } else {
+        const opt_operands operands = opt_operands_of(o, is);
+        for (uint32_t i = 0; i < operands.count; i++)
+            mention(o, operands.ids[i], b);
+    }
 }
 
 static void find_live_values(keel_opt *o)
 {
-    keel_opt_start_mentions(o, o->nodes.count);
+    keel_opt_start_mentions(o, o->nodes.count, 5 * (uint64_t)o->nodes.count + o->lists.count);
     for (uint32_t b = 1; b < o->blocks.count; b++)
-        OPT_EACH_NODE(o, id, opt_block_at(o, b)) {
-            const opt_operands operands = opt_operands_of(o, opt_is(o, id));
-            for (uint32_t i = 0; i < operands.count; i++)
-                mention(o, operands.ids[i], b);
-            if (opt_is(o, id)->op == OPT_PHI)
-                OPT_EACH_IN(o, edge, opt_block_at(o, b))
-                    mention(o, *opt_phi_operand(o, id, edge), edge->from);
-        }
+        OPT_EACH_NODE(o, id, opt_block_at(o, b))
+            mention_operands(o, id, b);
+    for (uint32_t id = 1, end = o->nodes.count; id < end && o->blocks.count > 1; id++)
+        opt_mention_if(o, o->first_mentions[id] != 0, id, opt_at(o, id)->block, true);
     const uint32_t count = keel_opt_find_live(o, o->nodes.count);
-    o->back->live_keys = OPT_TAKE(o, uint32_t, count);
-    o->back->live_scores = OPT_TAKE(o, uint32_t, count);
+    o->back->live_keys = OPT_TAKE_RAW(o, uint32_t, count);
+    o->back->live_scores = OPT_TAKE_RAW(o, uint32_t, count);
 }
 
 /* ---- Webs ---- */
@@ -81,20 +97,29 @@ static opt_id web_of(opt_value *values, opt_id id)
     return id;
 }
 
+static void enrol(opt_back_end *back, opt_id id)
+{
+    if (!back->values[id].is_in_web)
+        back->members[back->member_count++] = id;
+    back->values[id].is_in_web = true;
+}
+
 /* Values that were one variable seldom overlap, unless the operand outlives the edge. */
 static void join_operands(keel_opt *o, opt_id phi, uint32_t b)
 {
     opt_value *values = o->back->values;
+    enrol(o->back, phi);
     OPT_EACH_IN(o, edge, opt_block_at(o, b)) {
         const opt_id operand = *opt_phi_operand(o, phi, edge);
         keel_name *variable = &opt_at(o, operand)->variable;
-        if (values[operand].group == OPT_LITERAL || values[operand].stamp == b)
+        if (values[operand].group == OPT_LITERAL || values[operand].stamp == o->back->stamp)
             continue;
         if (*variable && *variable != opt_at(o, phi)->variable) {
             values[operand].like = phi;
             continue;
         }
         *variable = opt_at(o, phi)->variable;
+        enrol(o->back, operand);
         const opt_id web = web_of(values, phi);
         values[web_of(values, operand)].web = web;
     }
@@ -104,6 +129,8 @@ static void find_webs(keel_opt *o)
 {
     opt_value *values = o->back->values;
     const opt_id start = opt_block_at(o, 0)->head;
+    o->back->members = OPT_TAKE_RAW(o, opt_id, o->nodes.count);
+    o->back->member_count = o->back->stamp = 0;
     /* A parameter on the stack has its own slot there. */
     OPT_EACH_RESULT(o, param, start)
         if (opt_arrival(o, opt_is(o, start), param).reg == KEEL_NO_REG)
@@ -112,13 +139,16 @@ static void find_webs(keel_opt *o)
         const opt_block *block = opt_block_at(o, b);
         if (opt_is(o, block->head)->op != OPT_PHI)
             continue;
+        const uint32_t stamp = ++o->back->stamp;
         OPT_EACH(i, block->live)
-            values[o->live[i]].stamp = b;
+            values[o->live[i]].stamp = stamp;
         OPT_EACH_PHI(o, phi, block)
             join_operands(o, phi, b);
     }
-    for (opt_id id = 0; id < o->nodes.count; id++)
+    for (uint32_t i = 0; i < o->back->member_count; i++) {
+        const opt_id id = o->back->members[i];
         values[id].owner = values[id].web = web_of(values, id);
+    }
 }
 
 /* ---- Scanning a block ---- */
@@ -338,12 +368,12 @@ static void scan_block(scanner *s, uint32_t b)
 /* A web's slot is owned by the first member that can share it. `owners` is zeroed. */
 static void choose_owners(const keel_opt *o, opt_id *owners)
 {
-    for (opt_id id = 0; id < o->nodes.count; id++) {
+    for (uint32_t i = 0; i < o->back->member_count; i++) {
+        const opt_id id = o->back->members[i];
         opt_value *value = opt_value_of(o, id);
         if (value->owner && !owners[value->web])
             owners[value->web] = id;
         value->owner = value->owner ? owners[value->web] : id;
-        value->stamp = 0;
     }
 }
 
@@ -370,13 +400,14 @@ void keel_opt_find_lifetimes(keel_opt *o)
     describe_values(o);
     find_live_values(o);
     find_webs(o);
-    o->back->stages = OPT_TAKE(o, opt_stage, o->blocks.count + o->edges.count);
-    o->back->list_keys = OPT_TAKE(o, uint32_t, o->lists.count);
+    o->back->stages = OPT_TAKE_RAW(o, opt_stage, o->blocks.count + o->edges.count);
+    memset(o->back->stages, 0, o->blocks.count * sizeof(opt_stage));
+    o->back->list_keys = OPT_TAKE_RAW(o, uint32_t, o->lists.count);
     scanner s = {.o = o,
                  .values = o->back->values,
                  .members = OPT_TAKE(o, uint32_t, o->nodes.count),
-                 .leaving = OPT_TAKE(o, opt_id, o->nodes.count),
-                 .refs = OPT_TAKE(o, opt_id, o->nodes.count)};
+                 .leaving = OPT_TAKE_RAW(o, opt_id, o->nodes.count),
+                 .refs = OPT_TAKE_RAW(o, opt_id, o->nodes.count)};
     for (uint32_t b = o->blocks.count; b--;)
         if (opt_block_at(o, b)->is_reached && opt_block_at(o, b)->loop)
             skim_block(&s, b);

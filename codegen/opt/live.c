@@ -8,11 +8,12 @@ typedef struct masks {
     uint64_t live;
 } masks;
 
-void keel_opt_start_mentions(keel_opt *o, uint32_t count)
+void keel_opt_start_mentions(keel_opt *o, uint32_t count, uint64_t most)
 {
     o->first_mentions = OPT_TAKE(o, uint32_t, count);
-    o->mentions.count = 0;
-    OPT_PUSH(o, o->mentions, (opt_mention){.block = UINT32_MAX});
+    o->mentions = OPT_TAKE_RAW(o, opt_mention, most + 2);
+    o->mentions[0] = (opt_mention){.block = UINT32_MAX};
+    o->mention_count = 1;
 }
 
 KEEL_INLINE void widen(opt_range *range, uint32_t block)
@@ -46,8 +47,8 @@ static void explore(keel_opt *o, masks *by_block, const uint32_t *items, opt_ran
 {
     opt_range all = {UINT32_MAX, 0};
     OPT_EACH(k, word)
-        for (uint32_t i = o->first_mentions[items[k]]; i; i = o->mentions.items[i].next) {
-            const opt_mention *mention = &o->mentions.items[i];
+        for (uint32_t i = o->first_mentions[items[k]]; i; i = o->mentions[i].next) {
+            const opt_mention *mention = &o->mentions[i];
             by_block[mention->block].defined |= (uint64_t)mention->defines << k % 64;
             by_block[mention->block].live |= (uint64_t)!mention->defines << k % 64;
             widen(&all, mention->block);
@@ -74,7 +75,7 @@ static void explore(keel_opt *o, masks *by_block, const uint32_t *items, opt_ran
 uint32_t keel_opt_find_live(keel_opt *o, uint32_t count)
 {
     masks *by_block = OPT_TAKE(o, masks, o->blocks.count);
-    uint32_t *items = OPT_TAKE(o, uint32_t, count + 1);
+    uint32_t *items = OPT_TAKE_RAW(o, uint32_t, count + 1);
     uint32_t item_count = 0;
     for (uint32_t item = 1; item < count; item++) {
         items[item_count] = item;
@@ -94,7 +95,7 @@ uint32_t keel_opt_find_live(keel_opt *o, uint32_t count)
         *live = (opt_range){total, total};
         total += size;
     }
-    o->live = OPT_TAKE(o, uint32_t, total);
+    o->live = OPT_TAKE_RAW(o, uint32_t, total);
     for (const opt_live *found = o->found.items; found != o->found.items + o->found.count;
          found++) {
         uint32_t *next = o->live + opt_block_at(o, found->block)->live.end;

@@ -7,6 +7,7 @@
 
 enum {
     PROBES = 4,
+    NARROW_IMMEDIATE_BITS = 12, /* on a machine whose instructions have one size */
     SMALLEST_TABLE = 64,
     TAG_LIMIT = 16, /* a collector changes no bit of a ref that is below this */
 };
@@ -39,7 +40,7 @@ KEEL_INLINE opt_id *entry_for(const keel_opt *o, const opt_term *is, uint64_t de
     opt_id *first = first_probe(o, pair(is->in[0], is->in[1]) + detail,
                                 pair(is->op + (is->in[2] << 8), is->in[3]));
     for (opt_id *entry = first; entry != first + PROBES; entry++) {
-        *is_found = memcmp(opt_is(o, *entry), is, sizeof *is) == 0;
+        *is_found = *entry && memcmp(opt_is(o, *entry), is, sizeof *is) == 0;
         if (*is_found || !*entry)
             return entry;
     }
@@ -49,6 +50,12 @@ KEEL_INLINE opt_id *entry_for(const keel_opt *o, const opt_term *is, uint64_t de
 static uint8_t width_of_bits(uint64_t bits)
 {
     return bits ? (uint8_t)(64 - __builtin_clzll(bits)) : 0;
+}
+
+static bool is_wide(const keel_opt *o, int64_t constant)
+{
+    return !keel_fits_signed(constant, opt_has_rich_addresses(o) ? 32 : NARROW_IMMEDIATE_BITS) &&
+           constant != UINT32_MAX;
 }
 
 opt_id keel_opt_constant(keel_opt *o, keel_type type, uint64_t bits)
@@ -63,6 +70,7 @@ opt_id keel_opt_constant(keel_opt *o, keel_type type, uint64_t bits)
     if (!is_found) {
         *entry = opt_new_node(o, &is, 0);
         opt_at(o, *entry)->width = width_of_bits(keel_eval_unsigned(machine_type, bits));
+        opt_at(o, *entry)->is_wide = is_wide(o, is.constant);
     }
     return *entry;
 }
@@ -128,6 +136,7 @@ opt_id keel_opt_number(keel_opt *o, const opt_term *is)
     if (is_found && is_at_hand(o, *entry))
         return *entry;
     *entry = opt_append(o, is);
+    o->has_casts |= (is->op == KEEL_OP_BITCAST) & opt_sees_refs(is);
     const uint32_t whole = opt_width_of(o->rules.machine_types[is->result]);
     opt_at(o, *entry)->width = (uint8_t)smaller(width_of_result(o, is), whole);
     return *entry;

@@ -30,6 +30,7 @@ keel_opt *keel_opt_new(const keel_compiler_options *options, keel_unit *unit)
     }
     keel_rules_init(&o->rules, o->target, unit->object.features);
     o->word = o->rules.machine_types[KEEL_PTR];
+    keel_opt_learn_habits(o);
     return o;
 }
 
@@ -48,8 +49,8 @@ void keel_opt_free(keel_opt *o)
 {
     if (!o)
         return;
-    void *const arrays[] = {o->nodes.items, o->lists.items,    o->blocks.items, o->edges.items,
-                            o->loops.items, o->mentions.items, o->found.items,  o->text.items};
+    void *const arrays[] = {o->nodes.items, o->lists.items, o->blocks.items, o->edges.items,
+                            o->loops.items, o->found.items, o->text.items};
     for (size_t i = 0; i < KEEL_COUNT(arrays); i++)
         keel_release(o->allocator, arrays[i]);
     if (o->back)
@@ -83,6 +84,7 @@ static void start(keel_opt *o)
     o->nodes.count = o->lists.count = o->blocks.count = o->edges.count = o->loops.count = 0;
     o->back->steps.count = o->back->layout_count = 0;
     o->budget = FREE_WORK + WORK_PER_INSN * ((uint64_t)o->fn->insns.count + o->fn->lists.count);
+    o->has_casts = false;
     opt_new_list(o, 1);
 }
 
@@ -123,8 +125,10 @@ static void choose_registers(keel_opt *o, keel_regs saved)
     back->shelters = 0;
     KEEL_EACH_BIT(conv, o->fn->callee_convs)
         back->shelters |= target->conventions[conv].preserved;
-    for (uint32_t group = 0; group < target->class_count; group++)
+    for (uint32_t group = 0; group < target->class_count; group++) {
         back->groups[group] = target->classes[group].allocatable & ~pins;
+        back->group_sizes[group] = (uint8_t)keel_count_bits(back->groups[group]);
+    }
 }
 
 /* False if the frame has come to need a window, in which the registers have other names. */

@@ -5,19 +5,39 @@ enum {
     FAR_SCALE = 32 /* a use that is as likely as not is as good as one this many nodes later */
 };
 
-void keel_opt_clean(keel_opt *o, keel_regs regs)
+uint32_t keel_opt_new_slot(keel_opt *o)
+{
+    OPT_PUSH(o, o->back->slots, (opt_slot){0});
+    return o->back->slots.count - 1;
+}
+
+static void draft_load(keel_opt *o, opt_id id, keel_reg to)
+{
+    const opt_value *value = opt_value_of(o, id);
+    const uint32_t slot = value->is_constant ? 0
+                          : value->refuge    ? value->refuge
+                                             : opt_need_slot(o, id);
+    opt_draft(o, OPT_LOAD, id, to, KEEL_NO_REG)->place = slot;
+}
+
+void keel_opt_clean(keel_opt *o, keel_regs regs, uint64_t frequency)
 {
     opt_back_end *back = o->back;
     KEEL_EACH_BIT(reg, regs & back->used & back->dirty) {
-        opt_draft(o, OPT_SPILL, back->holders[reg], KEEL_NO_REG, (keel_reg)reg);
-        back->values[back->holders[reg]].spill_cost += opt_block_at(o, o->block)->frequency;
+        const opt_id id = back->holders[reg];
+        opt_value *value = &back->values[id];
+        const uint32_t slot = opt_need_slot(o, id);
+        opt_draft(o, OPT_SPILL, id, KEEL_NO_REG, (keel_reg)reg)->place = slot;
+        value->spill_cost += frequency;
+        value->stores_at_once =
+            value->spill_cost >= opt_block_at(o, opt_at(o, id)->block)->frequency;
     }
     back->dirty &= ~regs;
 }
 
 static void spill(keel_opt *o, keel_regs regs)
 {
-    keel_opt_clean(o, regs);
+    keel_opt_clean(o, regs, opt_block_at(o, o->block)->frequency);
     opt_release(o->back, regs);
 }
 
@@ -33,7 +53,7 @@ static uint32_t dispensability(const keel_opt *o, keel_reg reg)
     const uint32_t wait =
         time - back->now + 1 + FAR_SCALE * (OPT_CERTAIN + 1) / (score + 1) - FAR_SCALE;
     const uint64_t one_store = opt_block_at(o, opt_at(o, id)->block)->frequency;
-    const bool is_stored = !keel_has_bit(back->dirty, reg) | (value->spill_cost >= one_store) |
+    const bool is_stored = !keel_has_bit(back->dirty, reg) | value->stores_at_once |
                            (2 * one_store < opt_block_at(o, o->block)->frequency);
     return wait * (1U + is_stored + value->is_constant);
 }
@@ -71,15 +91,14 @@ keel_reg keel_opt_pick(keel_opt *o, opt_id id, keel_regs locked, keel_regs share
         free = wishes_of(back, &back->values[value->like], free);
     free = opt_prefer(opt_prefer(free, shared), ~back->homes);
     const keel_reg reg = (keel_reg)keel_lowest_bit(opt_prefer(free, back->touched | ~back->costly));
-    if (!opt_loop_home(back, value))
-        back->values[value->web].home = reg;
+    opt_move_home(back, value, reg);
     return reg;
 }
 
 keel_reg keel_opt_bring(keel_opt *o, opt_id id, keel_regs locked)
 {
     const keel_reg reg = keel_opt_pick(o, id, locked, 0);
-    opt_draft(o, OPT_LOAD, id, reg, KEEL_NO_REG);
+    draft_load(o, id, reg);
     opt_hold(o->back, id, reg, false);
     return reg;
 }
@@ -116,12 +135,14 @@ void keel_opt_transfer(keel_opt *o, const opt_transfer *transfer)
     if (back->drafts.count > first)
         back->drafts.items[back->drafts.count - 1].is_joined = false;
     KEEL_EACH_BIT(to, loads)
-        opt_draft(o, OPT_LOAD, transfer->values[to], (keel_reg)to, KEEL_NO_REG);
+        draft_load(o, transfer->values[to], (keel_reg)to);
 }
 
 keel_reg keel_opt_borrow(keel_opt *o, opt_id id)
 {
     const keel_reg reg = opt_value_of(o, id)->reg;
-    return reg != KEEL_NO_REG ? reg
-                              : opt_draft(o, OPT_LOAD, id, opt_scratch_for(o, id), KEEL_NO_REG)->to;
+    if (reg != KEEL_NO_REG)
+        return reg;
+    draft_load(o, id, opt_scratch_for(o, id));
+    return opt_scratch_for(o, id);
 }

@@ -55,10 +55,19 @@ KEEL_INLINE void opt_produce(opt_back_end *back, opt_id id, keel_reg reg)
 /* Takes up a state that was saved. */
 KEEL_INLINE void opt_resume(opt_back_end *back, opt_range state)
 {
+    opt_value *values = back->values;
+    const opt_held *held = back->held.items;
+    keel_regs used = 0;
+    keel_regs dirty = 0;
     opt_release(back, back->used);
-    OPT_EACH(i, state)
-        opt_hold(back, back->held.items[i].value, back->held.items[i].reg,
-                 back->held.items[i].is_dirty);
+    OPT_EACH(i, state) {
+        used |= KEEL_BIT(held[i].reg);
+        dirty |= (keel_regs)held[i].is_dirty << held[i].reg;
+        back->holders[held[i].reg] = held[i].value;
+        values[held[i].value].reg = held[i].reg;
+    }
+    back->used = used;
+    back->dirty = dirty;
 }
 
 KEEL_INLINE keel_regs opt_prefer(keel_regs among, keel_regs preferred)
@@ -73,11 +82,11 @@ KEEL_INLINE keel_regs opt_loop_home(const opt_back_end *back, const opt_value *v
     return back->homes & (keel_regs)(back->home_owners[home] == value->web) << home;
 }
 
-/* Whether the block has a state of its own, which each edge to it has to match. */
-KEEL_INLINE bool opt_is_join(const keel_opt *o, uint32_t b)
+/* Outside a loop that has settled it, a web's home is the last register that it had. */
+KEEL_INLINE void opt_move_home(const opt_back_end *back, const opt_value *value, keel_reg reg)
 {
-    const opt_block *block = opt_block_at(o, b);
-    return block->in_count > 1 || block->is_reentered || opt_is(o, block->head)->op == OPT_PHI;
+    keel_reg *home = &back->values[value->web].home;
+    *home = (keel_reg)keel_blend(opt_loop_home(back, value) != 0, *home, reg);
 }
 
 /* Steps on an edge from a branch take a jump too. */
@@ -88,8 +97,18 @@ KEEL_INLINE uint64_t opt_edge_cost(const keel_opt *o, const opt_edge *edge)
 
 /* ---- In opt/registers.c ---- */
 
-/* Asks for the registers' slots to be brought up to date. */
-void keel_opt_clean(keel_opt *o, keel_regs regs);
+/* Asks for the registers' slots to be brought up to date, which will be done this often. */
+void keel_opt_clean(keel_opt *o, keel_regs regs, uint64_t frequency);
+
+uint32_t keel_opt_new_slot(keel_opt *o);
+
+KEEL_INLINE uint32_t opt_need_slot(keel_opt *o, opt_id id)
+{
+    opt_value *owner = opt_value_of(o, opt_value_of(o, id)->owner);
+    if (!owner->slot)
+        owner->slot = keel_opt_new_slot(o);
+    return owner->slot;
+}
 
 /* A register for the value, which is free, though it may not have been. */
 keel_reg keel_opt_pick(keel_opt *o, opt_id id, keel_regs locked, keel_regs shared);

@@ -2,219 +2,187 @@
  * stored: at each place that asks, or once where they are made, or all through their web. */
 #include "opt/registers.h"
 
-typedef struct web_costs {
-    uint64_t as_asked;
-    uint64_t always;
-} web_costs;
-
 typedef struct resolver {
     keel_opt *o;
-    web_costs *costs; /* by owner */
+    opt_value *values;
     opt_range *edge_steps;
     uint32_t stamp;
-    bool is_counting;
 } resolver;
-
-static uint32_t new_slot(keel_opt *o)
-{
-    OPT_PUSH(o, o->back->slots, (opt_slot){0});
-    return o->back->slots.count - 1;
-}
-
-static uint32_t slot_of(keel_opt *o, opt_id id)
-{
-    opt_value *owner = opt_value_of(o, opt_value_of(o, id)->owner);
-    if (!owner->slot)
-        owner->slot = new_slot(o);
-    return owner->slot;
-}
 
 /* Stamps the values that the block expects to find in memory. */
 static void stamp_stored(resolver *r, uint32_t b)
 {
-    keel_opt *o = r->o;
+    const keel_opt *o = r->o;
     const opt_block *block = opt_block_at(o, b);
-    r->stamp++;
+    const uint32_t stamp = ++r->stamp;
     OPT_EACH(i, block->live)
-        opt_value_of(o, o->live[i])->stamp = r->stamp;
+        r->values[o->live[i]].stamp = stamp;
     OPT_EACH_PHI(o, phi, block)
-        opt_value_of(o, phi)->stamp = r->stamp;
+        r->values[phi].stamp = stamp;
     OPT_EACH(i, opt_stage_of(o, b)->entry) {
         const opt_held held = o->back->held.items[i];
-        if (held.is_dirty)
-            opt_value_of(o, held.value)->stamp = 0;
+        r->values[held.value].stamp = held.is_dirty ? 0 : stamp;
     }
 }
 
-static void ask_for_store(resolver *r, opt_id id, const opt_edge *edge)
+/* The registers whose values go to their own slots, be they live on or a phi's. */
+static keel_regs stored_in_place(const resolver *r, const opt_edge *edge, bool *has_strangers)
 {
-    opt_back_end *back = r->o->back;
-    opt_value *value = &back->values[id];
-    if (value->reg == KEEL_NO_REG || !keel_has_bit(back->dirty, value->reg))
-        return;
-    if (r->is_counting)
-        value->spill_cost += opt_edge_cost(r->o, edge);
-    else
-        opt_draft(r->o, OPT_SPILL, id, KEEL_NO_REG, value->reg);
-}
-
-static bool needs_copying(const resolver *r, opt_id phi, const opt_edge *edge)
-{
-    const opt_value *values = r->o->back->values;
-    const opt_id owner = values[phi].owner;
-    return owner != values[*opt_phi_operand(r->o, phi, edge)].owner &&
-           (values[phi].stamp == r->stamp || values[owner].is_always_stored);
-}
-
-static void store_in_place(resolver *r, const opt_edge *edge)
-{
-    keel_opt *o = r->o;
-    opt_back_end *back = o->back;
+    const keel_opt *o = r->o;
+    const opt_back_end *back = o->back;
+    keel_regs regs = 0;
     KEEL_EACH_BIT(reg, back->used & back->dirty) {
         const opt_id id = back->holders[reg];
-        if (back->values[id].stamp == r->stamp && !opt_is_phi_of(o, id, edge->to))
-            ask_for_store(r, id, edge);
+        regs |= (keel_regs)((r->values[id].stamp == r->stamp) & !opt_is_phi_of(o, id, edge->to))
+                << reg;
     }
     OPT_EACH_PHI(o, phi, opt_block_at(o, edge->to)) {
-        const opt_id operand = *opt_phi_operand(o, phi, edge);
-        const opt_id owner = back->values[phi].owner;
-        const bool is_stored = back->values[phi].stamp == r->stamp;
-        if (is_stored && back->values[operand].owner == owner)
-            ask_for_store(r, operand, edge);
-        else if (!is_stored && back->values[operand].owner != owner && r->is_counting)
-            r->costs[owner].always += opt_edge_cost(o, edge);
+        const opt_value *operand = &r->values[*opt_phi_operand(o, phi, edge)];
+        const bool is_kin = operand->owner == r->values[phi].owner;
+        regs |= (keel_regs)(is_kin & (r->values[phi].stamp == r->stamp)) << operand->reg;
+        *has_strangers |= !is_kin;
     }
+    return regs;
 }
 
-/* An operand that is only in a slot which the edge overwrites moves to a new one first. Its `note`
- * is then that slot. While this runs, an owner's `score` is the last edge that overwrites it. */
-static void rescue_operands(resolver *r, const opt_edge *edge)
+static bool is_stranger(const resolver *r, opt_id phi, const opt_edge *edge)
+{
+    return r->values[phi].owner != r->values[*opt_phi_operand(r->o, phi, edge)].owner;
+}
+
+/* An operand that is only in a slot which the edge may overwrite moves to a new one first. While
+ * this runs, an owner's `score` is the last edge that may overwrite its slot. */
+static bool rescue_operands(const resolver *r, const opt_edge *edge)
 {
     keel_opt *o = r->o;
     const opt_block *to = opt_block_at(o, edge->to);
     const uint32_t mark = OPT_DEAD - (uint32_t)(edge - o->edges.items);
-    OPT_EACH_PHI(o, phi, to) {
-        opt_value_of(o, *opt_phi_operand(o, phi, edge))->note = 0;
-        if (needs_copying(r, phi, edge))
-            opt_value_of(o, opt_value_of(o, phi)->owner)->score = mark;
-    }
+    bool has_rescued = false;
+    OPT_EACH_PHI(o, phi, to)
+        if (is_stranger(r, phi, edge))
+            r->values[r->values[phi].owner].score = mark;
     OPT_EACH_PHI(o, phi, to) {
         const opt_id id = *opt_phi_operand(o, phi, edge);
-        opt_value *operand = opt_value_of(o, id);
-        if (operand->reg != KEEL_NO_REG || operand->note ||
-            opt_value_of(o, operand->owner)->score != mark)
+        opt_value *operand = &r->values[id];
+        if (operand->reg != KEEL_NO_REG || operand->refuge ||
+            r->values[operand->owner].score != mark)
             continue;
         const keel_reg scratch = keel_opt_borrow(o, id);
-        operand->note = new_slot(o);
-        opt_draft(o, OPT_STORE, id, KEEL_NO_REG, scratch)->place = operand->note;
+        operand->refuge = keel_opt_new_slot(o);
+        opt_draft(o, OPT_STORE, id, KEEL_NO_REG, scratch)->place = operand->refuge;
+        has_rescued = true;
+    }
+    return has_rescued;
+}
+
+/* Copies operands to the slots of phis that have others. Where the block does not expect that, it
+ * is done only if the phi's web turns out to be always stored. */
+static void copy_strangers(const resolver *r, const opt_edge *edge)
+{
+    keel_opt *o = r->o;
+    OPT_EACH_PHI(o, phi, opt_block_at(o, edge->to)) {
+        const opt_id operand = *opt_phi_operand(o, phi, edge);
+        const bool is_expected = r->values[phi].stamp == r->stamp;
+        if (!is_stranger(r, phi, edge))
+            continue;
+        if (!is_expected) {
+            r->values[r->values[phi].owner].web_cost += opt_edge_cost(o, edge);
+            opt_draft(o, OPT_IF_ALWAYS, phi, KEEL_NO_REG, KEEL_NO_REG);
+        }
+        const keel_reg from = keel_opt_borrow(o, operand);
+        const uint32_t slot = opt_need_slot(o, phi);
+        opt_draft(o, OPT_STORE, operand, KEEL_NO_REG, from)->place = slot;
     }
 }
 
-static void cross(resolver *r, const opt_edge *edge)
+static void cross(const resolver *r, const opt_edge *edge)
 {
     keel_opt *o = r->o;
     opt_back_end *back = o->back;
-    const opt_block *to = opt_block_at(o, edge->to);
-    OPT_EACH(i, opt_stage_of(o, edge->to)->entry)
-        back->values[back->held.items[i].value].note = 0;
-    rescue_operands(r, edge);
-    const uint32_t first = back->drafts.count;
-    OPT_EACH_PHI(o, phi, to) {
-        if (!needs_copying(r, phi, edge))
-            continue;
-        const opt_id operand = *opt_phi_operand(o, phi, edge);
-        const keel_reg from = keel_opt_borrow(o, operand);
-        const uint32_t slot = slot_of(o, phi);
-        opt_draft(o, OPT_STORE, operand, KEEL_NO_REG, from)->place = slot;
-    }
+    bool has_strangers = false;
+    opt_resume(back, opt_stage_of(o, edge->from)->exit);
+    keel_opt_clean(o, stored_in_place(r, edge, &has_strangers), opt_edge_cost(o, edge));
+    const bool has_rescued = has_strangers && rescue_operands(r, edge);
+    if (has_strangers)
+        copy_strangers(r, edge);
     opt_transfer transfer;
     transfer.targets = 0;
     OPT_EACH(i, opt_stage_of(o, edge->to)->entry) {
         const opt_held held = back->held.items[i];
-        opt_send(&transfer,
-                 opt_is_phi_of(o, held.value, edge->to) ? *opt_phi_operand(o, held.value, edge)
-                                                        : held.value,
-                 held.reg);
+        const opt_id source = held.is_phi ? *opt_phi_operand(o, held.value, edge) : held.value;
+        transfer.targets |= (keel_regs)(r->values[source].reg != held.reg) << held.reg;
+        transfer.values[held.reg] = source;
     }
-    keel_opt_transfer(o, &transfer);
-    for (opt_step *step = back->drafts.items + first;
-         step != back->drafts.items + back->drafts.count; step++)
-        if (step->kind == OPT_LOAD)
-            step->place = back->values[step->value].note;
+    if (transfer.targets)
+        keel_opt_transfer(o, &transfer);
+    if (KEEL_UNLIKELY(has_rescued))
+        OPT_EACH_PHI(o, phi, opt_block_at(o, edge->to))
+            r->values[*opt_phi_operand(o, phi, edge)].refuge = 0;
 }
 
-static void visit_edges(resolver *r)
+static void cross_all(resolver *r)
 {
     keel_opt *o = r->o;
-    opt_back_end *back = o->back;
     for (uint32_t b = 1; b < o->blocks.count; b++) {
-        if (!opt_block_at(o, b)->is_reached || !opt_is_join(o, b))
+        if (!opt_stage_of(o, b)->is_join)
             continue;
         stamp_stored(r, b);
         OPT_EACH_IN(o, edge, opt_block_at(o, b)) {
-            const uint32_t first = back->drafts.count;
-            opt_resume(back, opt_stage_of(o, edge->from)->exit);
-            store_in_place(r, edge);
-            if (!r->is_counting)
-                cross(r, edge);
-            r->edge_steps[edge - o->edges.items] = (opt_range){first, back->drafts.count};
+            const uint32_t first = o->back->drafts.count;
+            cross(r, edge);
+            r->edge_steps[edge - o->edges.items] = (opt_range){first, o->back->drafts.count};
         }
     }
 }
 
-static void settle_stores(resolver *r)
+/* A web is always stored if that costs less than its members' own best. `web_cost` has the first
+ * less the second. */
+static void choose_stored_webs(const resolver *r)
 {
-    keel_opt *o = r->o;
-    opt_value *values = o->back->values;
-    for (uint32_t b = 0; b < o->blocks.count; b++) {
-        const uint64_t once = opt_block_at(o, b)->frequency;
-        OPT_EACH_NODE(o, id, opt_block_at(o, b)) {
-            web_costs *costs = &r->costs[values[id].owner];
-            values[id].stores_at_once = values[id].spill_cost >= once;
-            costs->as_asked += values[id].stores_at_once ? once : values[id].spill_cost;
-            costs->always += opt_is(o, id)->op == OPT_PHI ? 0 : once;
-        }
+    const keel_opt *o = r->o;
+    const opt_back_end *back = o->back;
+    for (uint32_t i = 0; i < back->member_count; i++) {
+        const opt_id id = back->members[i];
+        const opt_value *value = &r->values[id];
+        const uint64_t once = opt_block_at(o, opt_at(o, id)->block)->frequency;
+        r->values[value->owner].web_cost += (opt_is(o, id)->op == OPT_PHI ? 0 : once) -
+                                            (value->stores_at_once ? once : value->spill_cost);
     }
-    for (opt_id id = 0; id < o->nodes.count; id++)
-        values[id].is_always_stored = r->costs[id].always < r->costs[id].as_asked;
+    for (uint32_t i = 0; i < back->member_count; i++) {
+        opt_value *value = &r->values[back->members[i]];
+        const bool is_always = (int64_t)r->values[value->owner].web_cost < 0;
+        value->is_always_stored = is_always;
+        value->stores_at_once |= is_always;
+    }
 }
 
 /* ---- From drafts to steps ---- */
 
+/* Needs room. */
 static void add_store(keel_opt *o, opt_id id, keel_reg from)
 {
-    const opt_step store = {
-        .kind = OPT_STORE, .to = KEEL_NO_REG, .from = {from}, .value = id, .place = slot_of(o, id)};
-    OPT_PUSH(o, o->back->steps, store);
+    const uint32_t slot = opt_need_slot(o, id);
+    o->back->steps.items[o->back->steps.count++] = (opt_step){
+        .kind = OPT_STORE, .to = KEEL_NO_REG, .from = {from}, .value = id, .place = slot};
 }
 
-KEEL_INLINE bool is_stored_when_made(const opt_value *values, opt_id id)
+KEEL_INLINE void settle(const resolver *r, opt_range drafts)
 {
-    return values[id].stores_at_once || values[values[id].owner].is_always_stored;
-}
-
-static void settle(keel_opt *o, opt_range drafts)
-{
-    opt_back_end *back = o->back;
-    OPT_EACH(i, drafts) {
-        opt_step step = back->drafts.items[i];
-        const opt_term *is = opt_is(o, step.value);
-        if (step.kind == OPT_SPILL) {
-            if (!is_stored_when_made(back->values, step.value))
-                add_store(o, step.value, step.from[0]);
+    opt_back_end *back = r->o->back;
+    const opt_step *end = back->drafts.items + drafts.end;
+    for (const opt_step *step = back->drafts.items + drafts.first; step < end; step++) {
+        const opt_value *value = &r->values[step->value];
+        if (KEEL_UNLIKELY(step->kind == OPT_IF_ALWAYS)) {
+            while (!value->is_always_stored && step->kind != OPT_STORE)
+                step++;
             continue;
         }
-        if (step.kind == OPT_RUN) {
-            const uint32_t last = is->count - 1U;
-            if (last < 2 && step.from[last] == KEEL_NO_REG && !opt_is_literal(o, is->in[last]))
-                step.place = slot_of(o, is->in[last]);
-        } else if ((step.kind == OPT_LOAD || step.kind == OPT_STORE) && !step.place &&
-                   !back->values[step.value].is_constant) {
-            step.place = slot_of(o, step.value);
-        }
-        OPT_PUSH(o, back->steps, step);
-        if (step.kind == OPT_RUN && is_stored_when_made(back->values, step.value))
-            add_store(o, step.value, step.to);
+        opt_step *settled = &back->steps.items[back->steps.count];
+        *settled = *step;
+        settled->kind = (opt_step_kind)KEEL_CHOOSE(step->kind == OPT_SPILL, OPT_STORE, step->kind);
+        back->steps.count += (step->kind != OPT_SPILL) | !value->stores_at_once;
+        if (KEEL_UNLIKELY((step->kind == OPT_RUN) & value->stores_at_once))
+            add_store(r->o, step->value, step->to);
     }
 }
 
@@ -233,7 +201,7 @@ static void add_stub(keel_opt *o, uint32_t index, opt_range steps)
     OPT_PUSH(o, o->edges, edge);
     o->edges.items[o->edges.count - 1].from = stub;
     o->edges.items[index].to = stub;
-    opt_stage_of(o, stub)->steps = steps;
+    *opt_stage_of(o, stub) = (opt_stage){.steps = steps};
 }
 
 static void settle_block(const resolver *r, uint32_t b)
@@ -245,19 +213,18 @@ static void settle_block(const resolver *r, uint32_t b)
     const uint32_t first = back->steps.count;
     OPT_EACH(i, stage->entry) {
         const opt_held held = back->held.items[i];
-        const opt_value *value = &back->values[held.value];
-        if (value->stores_at_once && opt_is_phi_of(o, held.value, b) &&
-            !back->values[value->owner].is_always_stored)
+        if (held.is_phi & r->values[held.value].stores_at_once &
+            !r->values[held.value].is_always_stored)
             add_store(o, held.value, held.reg);
     }
-    settle(o, stage->steps);
-    if (opt_size(edges) == 1)
-        settle(o, r->edge_steps[edges.first]);
+    settle(r, stage->steps);
     stage->steps = (opt_range){first, back->steps.count};
-    for (uint32_t i = edges.first; opt_size(edges) > 1 && i < edges.end; i++) {
+    OPT_EACH(i, edges) {
         const uint32_t start = back->steps.count;
-        settle(o, r->edge_steps[i]);
-        if (back->steps.count > start)
+        settle(r, r->edge_steps[i]);
+        if (opt_size(edges) == 1)
+            stage->steps.end = back->steps.count;
+        else if (back->steps.count > start)
             add_stub(o, i, (opt_range){start, back->steps.count});
     }
     stage->end = back->steps.count;
@@ -265,17 +232,16 @@ static void settle_block(const resolver *r, uint32_t b)
 
 void keel_opt_resolve(keel_opt *o)
 {
+    opt_back_end *back = o->back;
     resolver r = {.o = o,
-                  .costs = OPT_TAKE(o, web_costs, o->nodes.count),
+                  .values = back->values,
                   .edge_steps = OPT_TAKE(o, opt_range, o->edges.count),
-                  .stamp = o->blocks.count,
-                  .is_counting = true};
-    visit_edges(&r);
-    settle_stores(&r);
-    r.is_counting = false;
-    visit_edges(&r);
-    o->back->stubs = o->blocks.count;
-    for (uint32_t b = 0; b < o->back->stubs; b++)
+                  .stamp = back->stamp};
+    cross_all(&r);
+    choose_stored_webs(&r);
+    OPT_RESERVE(o, back->steps, (uint64_t)back->drafts.count + o->nodes.count);
+    back->stubs = o->blocks.count;
+    for (uint32_t b = 0; b < back->stubs; b++)
         if (opt_block_at(o, b)->is_reached)
             settle_block(&r, b);
 }

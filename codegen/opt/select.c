@@ -3,10 +3,6 @@
  * needs one. */
 #include "opt/graph.h"
 
-enum {
-    NARROW_IMMEDIATE_BITS = 12 /* on a machine whose instructions have one size */
-};
-
 typedef struct selector {
     keel_opt *o;
     uint32_t *times; /* by node: when it was passed */
@@ -82,7 +78,7 @@ static void read_operand_in_place(const selector *s, opt_id id)
 {
     keel_opt *o = s->o;
     opt_term *is = opt_is(o, id);
-    if (!o->rules.of[is->op][is->type].mem || opt_carries(is->op))
+    if (opt_carries(is->op))
         return;
     for (uint32_t i = 2; i-- > !opt_commutes(is->op);) {
         const opt_term *load = movable_load(s, is->in[i]);
@@ -145,37 +141,30 @@ static void add_three(keel_opt *o, opt_id id)
     opt_unlink(o, first);
 }
 
+/* Most nodes cannot, and this finds that out with one branch. */
+KEEL_INLINE bool may_combine(const keel_opt *o, opt_id id)
+{
+    const opt_term *is = opt_is(o, id);
+    const opt_node *a = opt_at(o, is->in[0]);
+    const opt_node *b = opt_at(o, is->in[1]);
+    const bool is_sum =
+        (is->op == KEEL_OP_ADD) & ((a->is.op == KEEL_OP_ADD) | (a->is.op == KEEL_INSN_ADD_SHIFTED));
+    return (is->op < KEEL_OP_LOAD) & (((opt_is_load(a->is.op) | is_sum) & (a->uses == 1)) |
+                                      (opt_is_load(b->is.op) & (b->uses == 1)));
+}
+
 static void combine(const selector *s, opt_id id)
 {
     const opt_term *is = opt_is(s->o, id);
     if (is->op == KEEL_OP_ADD && opt_is_constant(s->o, is->in[1]) && opt_has_rich_addresses(s->o))
         add_three(s->o, id);
-    else if (opt_is_binary(is->op))
+    else if (s->o->habits[is->op][is->type].reads_memory)
         read_operand_in_place(s, id);
     else if (is->op >= KEEL_OP_SEXT8 && is->op <= KEEL_OP_U_TO_I64)
         extend_while_loading(s, id);
 }
 
 /* ---- Constants ---- */
-
-static bool has_immediate_form(const keel_opt *o, const opt_term *is, uint32_t operand)
-{
-    if (is->op == OPT_SET_PIN)
-        return true;
-    if (opt_tests(is->op))
-        return operand == 1 && !keel_type_is_float(is->type);
-    if (opt_is_store(is->op))
-        return operand == 2 && o->rules.of[is->op][is->type].store_imm;
-    return opt_is_binary(is->op) && is->form == OPT_PLAIN && operand == 1 &&
-           o->rules.of[is->op][is->type].imm;
-}
-
-/* Whether an emitter would take more instructions to build it. */
-static bool is_wide(const keel_opt *o, int64_t constant)
-{
-    return !keel_fits_signed(constant, opt_has_rich_addresses(o) ? 32 : NARROW_IMMEDIATE_BITS) &&
-           constant != UINT32_MAX;
-}
 
 /* A constant's `replacement` is the last copy that was made of it. */
 static opt_id copy_of(keel_opt *o, opt_id constant, uint32_t block, opt_id user)
@@ -195,14 +184,18 @@ static opt_id copy_of(keel_opt *o, opt_id constant, uint32_t block, opt_id user)
 static void place_constants(keel_opt *o, opt_id id)
 {
     opt_term *is = opt_is(o, id);
-    for (uint32_t i = 0; i < is->count; i++) {
-        if (!opt_is_constant(o, is->in[i]))
-            continue;
-        const bool may_stay = has_immediate_form(o, is, i);
-        if (may_stay && !is_wide(o, opt_is(o, is->in[i])->constant))
-            continue;
+    const uint32_t immediates = is->form == OPT_PLAIN ? o->habits[is->op][is->type].immediates : 0;
+    uint32_t wanting = 0;
+#pragma GCC unroll 4
+    for (uint32_t i = 0; i < KEEL_COUNT(is->in); i++) {
+        is->in[i] &= 0 - (uint32_t)(i < is->count);
+        const opt_node *operand = opt_at(o, is->in[i]);
+        wanting |= (uint32_t)(operand->is.op == OPT_CONSTANT) << i &
+                   (~immediates | (uint32_t)operand->is_wide << i);
+    }
+    KEEL_EACH_BIT(i, wanting) {
         const uint32_t block = keel_opt_hoist_from(o, o->block, 0, true);
-        if (!may_stay || block != o->block)
+        if (!keel_has_bit(immediates, i) || block != o->block)
             is->in[i] = copy_of(o, is->in[i], block, id);
     }
 }
@@ -238,13 +231,12 @@ static void pass(selector *s, opt_id id)
 {
     const opt_term *is = opt_is(s->o, id);
     s->times[id] = ++s->now;
-    if (!opt_has_effect(is))
-        return;
-    s->last_effect = s->now;
-    if (!opt_is_load(is->op) && is->op != KEEL_INSN_TRAP_IF && is->form != OPT_READS_MEMORY)
-        s->last_change = s->now;
-    if (is->op == KEEL_INSN_CALL)
-        s->last_call = s->now;
+    const bool shows = opt_has_effect(is);
+    const bool only_reads =
+        opt_is_load(is->op) | (is->op == KEEL_INSN_TRAP_IF) | (is->form == OPT_READS_MEMORY);
+    s->last_effect = KEEL_CHOOSE(shows, s->now, s->last_effect);
+    s->last_change = KEEL_CHOOSE(shows & !only_reads, s->now, s->last_change);
+    s->last_call = KEEL_CHOOSE(is->op == KEEL_INSN_CALL, s->now, s->last_call);
 }
 
 void keel_opt_select(keel_opt *o)
@@ -263,9 +255,13 @@ void keel_opt_select(keel_opt *o)
                 continue;
             }
             o->position = opt_at(o, id)->position;
-            skip_casts(&s, opt_is(o, id));
-            combine(&s, id);
-            place_constants(o, id);
+            if (o->has_casts)
+                skip_casts(&s, opt_is(o, id));
+            if (opt_is(o, id)->count) {
+                if (may_combine(o, id))
+                    combine(&s, id);
+                place_constants(o, id);
+            }
             if (opt_is(o, id)->op == OPT_SET_PIN)
                 make_in_pin(o, id);
             pass(&s, id);

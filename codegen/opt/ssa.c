@@ -13,7 +13,8 @@ enum {
 typedef struct builder {
     keel_opt *o;
     const keel_fn *fn;
-    opt_id *values; /* by name: never a pin */
+    opt_id *values; /* by name: only a pin's own is a pin */
+    bool has_refs;
 } builder;
 
 static keel_type plain_type(const keel_opt *o, keel_type type)
@@ -23,24 +24,27 @@ static keel_type plain_type(const keel_opt *o, keel_type type)
 
 /* ---- Where variables are live ---- */
 
+/* Needs room. */
 KEEL_INLINE void mention(keel_opt *o, keel_name name, uint32_t block, bool defines)
 {
     const opt_mention *last = opt_last_mention(o, name);
-    if ((o->fn->names.items[name].kind == KEEL_NAME_VARIABLE) &
-        ((last->block != block) | (defines > last->defines)))
-        opt_mention_in(o, name, block, defines);
+    opt_mention_if(o,
+                   (o->fn->names.items[name].kind == KEEL_NAME_VARIABLE) &
+                       ((last->block != block) | (defines > last->defines)),
+                   name, block, defines);
 }
 
 /* It goes backwards, so that each variable's mentions are linked in the order of the blocks. */
 static void find_live_variables(keel_opt *o)
 {
     const keel_fn *fn = o->fn;
-    keel_opt_start_mentions(o, fn->names.count);
+    keel_opt_start_mentions(o, fn->names.count, 5 * (uint64_t)fn->insns.count + fn->lists.count);
     for (uint32_t b = o->blocks.count; b--;)
         OPT_EACH(i, opt_block_at(o, b)->insns) {
             const keel_insn *insn = &fn->insns.items[i];
-            for (uint32_t k = 0; k < KEEL_COUNT(insn->in); k++)
-                mention(o, insn->in[k], b, false);
+            mention(o, insn->in[0], b, false);
+            mention(o, insn->in[1], b, false);
+            mention(o, insn->in[2], b, false);
             if (insn->op == KEEL_INSN_SELECT)
                 mention(o, insn->index, b, false);
             if (keel_has_list(insn)) {
@@ -65,29 +69,37 @@ static bool is_set_in(keel_opt *o, keel_name variable, const opt_loop *loop)
 
 /* ---- Names ---- */
 
-static void change_world(keel_opt *o, uint32_t effects)
+static void change_world(const builder *s, uint32_t effects)
 {
+    keel_opt *o = s->o;
     KEEL_EACH_BIT(pin, effects & (KEEL_BIT(o->fn->pin_count) - 1))
         o->world.pins[pin] = opt_new_node(
             o, &(opt_term){.op = OPT_PIN, .result = o->word, .index = (uint32_t)pin}, o->block);
     if (effects & OPT_STORES)
         o->world.memory = opt_new_node(o, &(opt_term){.op = OPT_MEMORY}, o->block);
+    memcpy(s->values + KEEL_FIRST_PIN, o->world.pins, sizeof o->world.pins);
 }
 
-KEEL_INLINE opt_id value_of(builder *s, keel_name name)
+static void number_constants(builder *s)
 {
-    if (name < KEEL_FIRST_PARAM)
-        return name ? s->o->world.pins[name - KEEL_FIRST_PIN] : 0;
-    const keel_name_info *info = &s->fn->names.items[name];
-    if (info->kind == KEEL_NAME_CONSTANT)
-        return keel_opt_constant(s->o, info->type, info->bits);
-    return s->values[name];
+    const keel_name_info *names = s->fn->names.items;
+    keel_name *constants = OPT_TAKE_RAW(s->o, keel_name, s->fn->names.count);
+    uint32_t count = 0;
+    for (keel_name name = KEEL_FIRST_PARAM; name < s->fn->names.count; name++) {
+        constants[count] = name;
+        count += names[name].kind == KEEL_NAME_CONSTANT;
+        s->has_refs |= names[name].type == KEEL_REF;
+    }
+    OPT_RESERVE(s->o, s->o->nodes, count + OPT_NODE_ROOM);
+    for (uint32_t i = 0; i < count; i++)
+        s->values[constants[i]] =
+            keel_opt_constant(s->o, names[constants[i]].type, names[constants[i]].bits);
 }
 
 /* A pin serves for a copy of itself until it changes. */
 KEEL_INLINE opt_id operand(builder *s, keel_name name)
 {
-    const opt_id id = value_of(s, name);
+    const opt_id id = s->values[name];
     const opt_term *is = opt_is(s->o, id);
     if (KEEL_UNLIKELY(is->op == KEEL_OP_COPY) &&
         s->o->world.pins[opt_is(s->o, is->in[0])->index] == is->in[0])
@@ -111,7 +123,7 @@ KEEL_INLINE void assign(builder *s, keel_name name, opt_id value)
 static void add_copy(builder *s, const keel_insn *insn)
 {
     if (insn->out >= KEEL_FIRST_PARAM) {
-        assign(s, insn->out, value_of(s, insn->in[0]));
+        assign(s, insn->out, s->values[insn->in[0]]);
         return;
     }
     const uint32_t pin = insn->out - KEEL_FIRST_PIN;
@@ -121,7 +133,7 @@ static void add_copy(builder *s, const keel_insn *insn)
     opt_append(s->o,
                &(opt_term){
                    .op = OPT_SET_PIN, .type = s->o->word, .count = 1, .index = pin, .in = {value}});
-    change_world(s->o, 1U << pin);
+    change_world(s, 1U << pin);
 }
 
 static void add_results(builder *s, keel_name first, uint32_t count)
@@ -140,7 +152,6 @@ static void add_with_list(builder *s, const keel_insn *insn)
     keel_opt *o = s->o;
     const keel_operand_list list = keel_list_of(s->fn, insn);
     const uint32_t first = opt_new_list(o, 1 + list.count);
-    OPT_RESERVE(o, o->nodes, list.count + OPT_NODE_ROOM);
     o->lists.items[first] = operand(s, insn->in[0]);
     for (uint32_t i = 0; i < list.count; i++)
         o->lists.items[first + 1 + i] = operand(s, list.names[i]);
@@ -153,7 +164,7 @@ static void add_with_list(builder *s, const keel_insn *insn)
     if (!opt_block_at(o, o->block)->is_cold)
         o->last_warm_call = id;
     add_results(s, insn->out, list.sig->result_count);
-    change_world(o, list.sig->conv != KEEL_CONV_C ? OPT_ALL_PINS : 0);
+    change_world(s, list.sig->conv != KEEL_CONV_C ? OPT_ALL_PINS : 0);
 }
 
 static void keep_only_edge(const keel_opt *o, uint32_t nth)
@@ -207,10 +218,10 @@ static opt_id add_half(keel_opt *o, opt_term *is)
 }
 
 /* A ref that is used after a call is in that call's stack map, even if the use comes to nothing. */
-static void keep_alive(keel_opt *o, opt_id ref)
+static void keep_alive(keel_opt *o, opt_id id)
 {
-    if (ref <= o->last_call || opt_is(o, ref)->op == OPT_PHI)
-        opt_append(o, &(opt_term){.op = OPT_KEEP, .count = 1, .in = {ref}});
+    if (opt_is(o, id)->result == KEEL_REF && (id <= o->last_call || opt_is(o, id)->op == OPT_PHI))
+        opt_append(o, &(opt_term){.op = OPT_KEEP, .count = 1, .in = {id}});
 }
 
 /* Returns its value, if it has one. */
@@ -220,8 +231,7 @@ static opt_id add_other(builder *s, const keel_insn *insn, opt_term *is)
     switch (insn->op) {
     case KEEL_INSN_SELECT:
         is->in[is->count++] = operand(s, insn->index);
-        if (opt_is(o, is->in[3])->result == KEEL_REF)
-            keep_alive(o, is->in[3]);
+        keep_alive(o, is->in[3]);
         /* fall through */
     case KEEL_INSN_COMPARE:
         is->cond = (keel_cond)insn->detail;
@@ -290,12 +300,13 @@ static void add_insn(builder *s, const keel_insn *insn)
     opt_term is = {.op = insn->op,
                    .type = plain_type(o, insn->type),
                    .result = plain_type(o, s->fn->names.items[insn->out].type)};
-    for (uint32_t i = 0; i < KEEL_COUNT(insn->in); i++) {
-        is.in[i] = operand(s, insn->in[i]);
-        is.count = (uint8_t)(is.count + (insn->in[i] != 0));
-        if (KEEL_UNLIKELY(opt_is(o, is.in[i])->result == KEEL_REF) && !opt_is_store(insn->op))
+    is.in[0] = operand(s, insn->in[0]);
+    is.in[1] = operand(s, insn->in[1]);
+    is.in[2] = operand(s, insn->in[2]);
+    is.count = (uint8_t)((insn->in[0] != 0) + (insn->in[1] != 0) + (insn->in[2] != 0));
+    if (KEEL_UNLIKELY(s->has_refs) && !opt_is_store(insn->op))
+        for (uint32_t i = 0; i < KEEL_COUNT(insn->in); i++)
             keep_alive(o, is.in[i]);
-    }
     const opt_id value = insn->op >= KEEL_OP_COUNT ? add_other(s, insn, &is)
                          : opt_is_load(insn->op) || opt_is_store(insn->op)
                              ? add_access(o, insn, &is)
@@ -393,8 +404,8 @@ static bool enter_block(builder *s)
         if (edge->values)
             effects |= meet(s, edge, !taken++);
     }
-    if (!taken || block->in_count == 1)
-        return taken != 0;
+    if (!taken)
+        return false;
 
     if (block->is_reentered)
         effects |= o->is_reducible ? opt_loop_of(o, o->block)->effects : UINT8_MAX;
@@ -403,8 +414,9 @@ static bool enter_block(builder *s)
     if (effects & OPT_CALLS_WARMLY)
         o->last_warm_call = o->last_call;
     OPT_RESERVE(o, o->nodes, opt_size(block->live) + OPT_NODE_ROOM);
-    change_world(o, effects);
-    add_phis(s, block);
+    change_world(s, effects);
+    if (block->in_count > 1)
+        add_phis(s, block);
     return true;
 }
 
@@ -417,16 +429,17 @@ static void enter_function(builder *s)
     OPT_RESERVE(o, o->nodes, opt_size(live) + OPT_NODE_ROOM);
     opt_new_node(o, &(opt_term){.op = OPT_MEMORY}, 0);
     o->frame = opt_new_node(o, &(opt_term){.op = OPT_FRAME, .result = o->word}, 0);
-    change_world(o, OPT_ALL_PINS | OPT_STORES);
+    change_world(s, OPT_ALL_PINS | OPT_STORES);
     OPT_EACH(i, live)
         s->values[o->live[i]] = keel_opt_constant(o, s->fn->names.items[o->live[i]].type, 0);
+    number_constants(s);
     opt_append(o, &(opt_term){.op = OPT_START});
     add_results(s, KEEL_FIRST_PARAM, s->fn->param_count);
 }
 
 void keel_opt_build_ssa(keel_opt *o)
 {
-    builder s = {o, o->fn, OPT_TAKE(o, opt_id, o->fn->names.count)};
+    builder s = {.o = o, .fn = o->fn, .values = OPT_TAKE(o, opt_id, o->fn->names.count)};
     find_live_variables(o);
     keel_opt_start_numbering(o);
     enter_function(&s);
