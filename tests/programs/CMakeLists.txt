@@ -97,7 +97,7 @@ function(keel_program name)
     endif()
   endif()
 
-  set(tiers interp fast)
+  set(tiers interp fast opt)
   keel_keep_runnable(tiers)
   foreach(way run snapshot)
     foreach(tier IN LISTS tiers)
@@ -106,6 +106,17 @@ function(keel_program name)
                 ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:keel-wasm>)
     endforeach()
   endforeach()
+
+  if(NOT CMAKE_CROSSCOMPILING)
+    set(ways run snapshot)
+    set(tiers fast opt)
+    foreach(way tier IN ZIP_LISTS ways tiers)
+      add_test(NAME program-${name}-i860-${way}
+        COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check.sh ${stem} ${arg_WORK} ${way} ${tier}
+                $<TARGET_FILE:keel-wasm>)
+      set_tests_properties(program-${name}-i860-${way} PROPERTIES ENVIRONMENT KEEL_TARGET=i860)
+    endforeach()
+  endif()
 endfunction()
 
 keel_program(duktape WORK 1 INPUT ${CMAKE_CURRENT_SOURCE_DIR}/duktape.js
