@@ -5,15 +5,16 @@
 #include "exidx.h"
 
 #include <keel/bits.h>
+#include <keel/file.h>
+#include <keel/vm.h>
 
 #include <link.h>
 #include <pthread.h>
-#include <sys/mman.h>
 
 enum {
     PROGRAM_WORDS = 12, /* enough for the most saves that a frame has, and the largest frame */
     REACH = 1 << 30,    /* of an offset in an entry */
-    HINT_STEP = REACH / 64,
+    LOW_STEP = 1 << 16,
     LOOKED_BACK = 2, /* the unwinder asks for a pc less this */
     CANNOT_UNWIND = 1,
     LONG_MODEL = 0x81, /* the second of the ABI's personalities */
@@ -119,18 +120,19 @@ static bool is_in_reach(const table *t, size_t size, uintptr_t code)
     return (uintptr_t)t + size <= (uint64_t)code + REACH;
 }
 
-/* The address that mmap is given is only a hint. */
-static table *map_in_reach(size_t size, uintptr_t code)
+/* The lowest addresses are in reach of any code. The program's own heap starts among them. */
+static table *map_low(size_t size)
 {
-    for (uintptr_t hint = HINT_STEP; hint < REACH; hint += HINT_STEP) {
-        table *t =
-            mmap((void *)hint, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (t == MAP_FAILED)
-            return NULL;
-        t->mapped_bytes = size;
-        if (is_in_reach(t, size, code))
+    for (uintptr_t at = REACH - LOW_STEP; at >= LOW_STEP; at -= LOW_STEP) {
+        table *t = (table *)at;
+        if (size > REACH - at || keel_file_reserve(t, size, NULL) != KEEL_OK)
+            continue;
+        if (keel_vm_protect(t, size, KEEL_ACCESS_WRITE, NULL) == KEEL_OK) {
+            t->mapped_bytes = size;
             return t;
-        munmap(t, size);
+        }
+        keel_vm_unmap(t, size);
+        break;
     }
     return NULL;
 }
@@ -141,7 +143,7 @@ static table *new_table(size_t size, uintptr_t code, const keel_allocator *alloc
     table *t = keel_allocate(allocator, size);
     if (t && !is_in_reach(t, size, code)) {
         keel_release(allocator, t);
-        t = map_in_reach(size, code);
+        t = map_low(size);
     }
     if (!t)
         keel_fail(error, KEEL_NO_MEMORY, "out of memory for an unwinding table");
@@ -186,7 +188,7 @@ void keel_arm_withdraw_frames(void *enrolled, const keel_allocator *allocator)
         t->next->link = t->link;
     pthread_mutex_unlock(&lock);
     if (t->mapped_bytes)
-        munmap(t, t->mapped_bytes);
+        keel_vm_unmap(t, t->mapped_bytes);
     else
         keel_release(allocator, t);
 }

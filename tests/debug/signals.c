@@ -15,7 +15,13 @@ enum {
 
 static keel_heap *heap;
 static void *goal;
-static volatile sig_atomic_t ticks, sampled, lost, was_whole;
+static volatile sig_atomic_t ticks, sampled, lost, passes_signals;
+
+/* One at a time, so that the code gets on however slow a backtrace is. */
+static void tick_after(int microseconds)
+{
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = microseconds}, NULL);
+}
 
 static void sample(int number)
 {
@@ -30,9 +36,10 @@ static void sample(int number)
         is_whole |= trace[i] == goal;
     }
     ticks++;
-    was_whole = is_whole;
+    passes_signals |= is_whole;
     sampled += is_generated;
     lost += is_generated && !is_whole;
+    tick_after(300);
 }
 
 /* Not C, whose own tables need not hold at every instruction. */
@@ -56,16 +63,18 @@ static __attribute__((noinline)) void run(keel_addr outer)
     goal = trace[1];
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = sample}, NULL);
     raise(SIGALRM);
-    if (!was_whole)
-        cr_skip_test("a backtrace does not pass a signal's frame here, even among C's");
-    setitimer(ITIMER_REAL, &(struct itimerval){{0, 500}, {0, 500}}, NULL);
-    while (sampled < SAMPLES && ticks < MOST_TICKS)
+    while (passes_signals && sampled < SAMPLES && ticks < MOST_TICKS)
         ((outer_function *)(uintptr_t)outer)(zeros, 0);
-    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+    signal(SIGALRM, SIG_IGN);
+    if (!passes_signals)
+        cr_skip_test("a backtrace does not pass a signal's frame here, even among C's");
 }
 
 Test(signals, a_backtrace_from_wherever_the_code_is_interrupted_is_whole)
 {
+#ifdef __SANITIZE_THREAD__
+    cr_skip_test("TSan holds a signal back until C calls its library");
+#endif
 #ifdef __arm__
     large_bytes = 1000; /* a backtrace ends in the loop that makes a larger frame */
 #endif

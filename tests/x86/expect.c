@@ -1,6 +1,8 @@
 /* Collects the expected instructions, and compares objdump's with them. */
 #include "expect.h"
 
+#include <keel/host_frames.h>
+
 #include <stdio.h>
 
 keel_asm *as;
@@ -18,11 +20,24 @@ void start(keel_features features)
     keel_asm_begin(as, keel_asm_declare(as, "f"));
 }
 
+/* The reader of frames must find each instruction as long as objdump does. */
+static void check_lengths(const keel_object *object, const listing *lines)
+{
+    for (const line *l = lines->items; l < lines->items + lines->count; l++) {
+        keel_step step = {0};
+        keel_host_frames.read_step(object->bytes + l->offset, object->size - l->offset, 0, &step);
+        if (step.size != l->size && strcmp(l->text, "(data)") != 0)
+            cr_assert_fail("\"%s\" has %u bytes, not %u", l->text, l->size, step.size);
+    }
+}
+
 listing finish(void)
 {
     const keel_object *object = keel_asm_finish(as);
     cr_assert_not_null(object, "%s", keel_asm_error(as)->message);
     const listing lines = disassemble(object);
+    if (port == keel_target_host())
+        check_lengths(object, &lines);
     keel_asm_free(as);
     return lines;
 }
