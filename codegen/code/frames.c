@@ -40,15 +40,21 @@ struct keel_memo_line {
     atomic_uintptr_t words[SHAPE_WORDS];
 };
 
-void keel_memo_open(keel_heap *heap)
+static const size_t memo_bytes = sizeof(keel_memo_line) << MEMO_BITS;
+
+/* Without the memory, walks are only slower. */
+static KEEL_COLD void open_memo(keel_heap *heap)
 {
-    heap->memo = keel_vm_map(sizeof(keel_memo_line) << MEMO_BITS, KEEL_ACCESS_WRITE, NULL);
+    keel_memo_line *none = NULL;
+    keel_memo_line *memo = keel_vm_map(memo_bytes, KEEL_ACCESS_WRITE, NULL);
+    if (memo && !atomic_compare_exchange_strong(&heap->memo, &none, memo))
+        keel_vm_unmap(memo, memo_bytes);
 }
 
 void keel_memo_close(keel_heap *heap)
 {
     if (heap->memo)
-        keel_vm_unmap(heap->memo, sizeof(keel_memo_line) << MEMO_BITS);
+        keel_vm_unmap(heap->memo, memo_bytes);
 }
 
 static bool recall(keel_memo_line *line, uintptr_t departures, keel_addr pc,
@@ -82,15 +88,16 @@ static void memorise(keel_memo_line *line, uintptr_t departures, const keel_fram
 bool keel_find_shape(const keel_heap *heap, keel_addr pc, keel_frame_shape *shape)
 {
     keel_memo_line *memo = atomic_load_explicit(&heap->memo, memory_order_acquire);
-    if (!memo)
-        return read_shape(heap, pc - 1, pc, shape);
-    keel_memo_line *line = &memo[keel_hash_pc(pc, MEMO_BITS)];
+    keel_memo_line *line = memo ? &memo[keel_hash_pc(pc, MEMO_BITS)] : NULL;
     const uintptr_t departures = atomic_load_explicit(&heap->departures, memory_order_relaxed);
-    if (recall(line, departures, pc, shape))
+    if (line && recall(line, departures, pc, shape))
         return true;
     if (!read_shape(heap, pc - 1, pc, shape))
         return false;
-    memorise(line, departures, shape);
+    if (line)
+        memorise(line, departures, shape);
+    else if (shape->map != KEEL_MAP_EMPTY)
+        open_memo(heap->self);
     return true;
 }
 

@@ -36,7 +36,7 @@ struct keel_heap {
     keel_code *linked; /* the code that has a linkage or sites */
     struct keel_rack *racks;
     uint64_t placings;
-    _Atomic(keel_memo_line *) memo; /* once there are stack maps: see frames.c */
+    _Atomic(keel_memo_line *) memo; /* once a walk has met a ref: see frames.c */
     atomic_uintptr_t departures;    /* counts the code that has been freed or moved */
     keel_watcher *watcher;
     keel_trap_handler *trap_handler;
@@ -98,15 +98,11 @@ KEEL_INLINE keel_pool *keel_pool_for(keel_heap *heap, bool interpreted)
     return interpreted ? &heap->interpreted_code : &heap->machine_code;
 }
 
-/* Gives the heap a memo of shapes for all its walks, unless memory runs out. */
-KEEL_COLD void keel_memo_open(keel_heap *heap);
 void keel_memo_close(keel_heap *heap);
 
 /* These two come with the lock held, once code is complete and before it is freed or moved. */
 KEEL_INLINE keel_status keel_code_arrives(keel_code *code, keel_error *error)
 {
-    if (KEEL_UNLIKELY(code->table_sizes[KEEL_TABLE_MAPS]) && !code->heap->memo)
-        keel_memo_open(code->heap);
     keel_watcher *watcher = code->heap->watcher;
     return KEEL_UNLIKELY(watcher) && !code->interpreted ? watcher->arrives(watcher, code, error)
                                                         : KEEL_OK;

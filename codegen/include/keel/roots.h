@@ -11,7 +11,7 @@ typedef keel_addr keel_ref_visitor(keel_addr ref, void *user);
 
 /* Visits the refs in the frames of every invocation on the anchor, and moves each derived word as
  * far as its base. The stack is the caller's, a suspended fiber's or a stopped thread's, and
- * several threads may each visit a stack at once. It allocates nothing and takes no lock.
+ * several threads may each visit a stack at once. It calls no allocator and takes no lock.
  *
  * KEEL_INVALID if an invocation left for C without linking its frame to the anchor. */
 KEEL_API keel_status keel_visit_stack(const keel_anchor *anchor, keel_ref_visitor *visit,
