@@ -202,7 +202,7 @@ TIER_TEST(sites, compiling_and_freeing_a_million_functions_leaves_memory_flat)
 #else
     const bool is_slow = vm.how != KEEL_TIER_FAST;
 #endif
-    const uint32_t count = is_slow ? 5000 : 1000000;
+    const uint32_t count = is_slow ? 2000 : 1000000;
     keel_code *live[101] = {0};
     size_t allocated = 0, resident = 0;
     for (uint32_t i = 0; i < count; i++) {

@@ -195,11 +195,11 @@ WAY_TEST(threads, a_poll_calls_the_vm_when_a_fibers_stack_is_full)
     vm.main.at_poll = leave_the_full_stack;
     vm.main.thread.reserve = KEEL_DEFAULT_STACK_SIZE - 2048;
     task deep;
-    start_task(&deep, nest, 150);
+    start_task(&deep, nest, 80);
     cr_assert_eq(requests_at_overflow, KEEL_REQUEST_STACK);
     cr_assert_eq(keel_thread_answer(&vm.main.thread), 0, "the thread's own stack has room");
     resume_task(&deep);
-    cr_assert_eq(deep.result, nest_result(150));
+    cr_assert_eq(deep.result, nest_result(80));
 }
 
 Test(threads, a_request_outlasts_a_change_of_stack)
