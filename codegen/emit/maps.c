@@ -1,9 +1,20 @@
-/* Encodes stack maps, and keeps one copy of those that are equal. */
+/* Gathers and encodes stack maps, and keeps one copy of those that are equal. */
 #include "emit/maps.h"
 
 enum {
     FIRST_KNOWN_MAPS = 64
 };
+
+void keel_map_add(keel_map_builder *map, uint32_t offset, uint32_t count)
+{
+    keel_ref_run *last = map->runs.count ? &map->runs.items[map->runs.count - 1] : NULL;
+    if (last && last->offset + last->count * map->word_size == offset)
+        last->count += count;
+    else if (count && !KEEL_PUSH(map->unit->allocator, map->runs, (keel_ref_run){offset, count}))
+        keel_unit_out_of_memory(map->unit);
+}
+
+/* ---- Encoding ---- */
 
 /* 0 if the map has no small form. */
 static uint32_t small_form(const keel_stack_map *map, uint32_t word_size)

@@ -84,6 +84,7 @@ static keel_value append_atomic(keel_fn *fn, keel_rmw rmw, keel_value address, k
     keel_value in[] = {address, value, expected};
     if (!keel_prepare(fn, KEEL_INSN_ATOMIC, in, rmw == KEEL_RMW_COMPARE_SWAP ? 3 : 2))
         return KEEL_NO_VALUE;
+    fn->holds_four_regs = true;
     const keel_insn insn = {.op = KEEL_INSN_ATOMIC,
                             .type = keel_type_of(value),
                             .detail = rmw,

@@ -88,7 +88,7 @@ KEEL_INLINE bool aim_at(keel_fn *fn, keel_block block, const char *what)
     return true;
 }
 
-void keel_terminate_with(keel_fn *fn, keel_insn insn, uint32_t operands)
+inline void keel_terminate_with(keel_fn *fn, keel_insn insn, uint32_t operands)
 {
     if (!keel_make_room(fn, 0))
         return;

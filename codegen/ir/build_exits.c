@@ -76,7 +76,7 @@ static bool check_exit(keel_fn *fn, keel_value test, const keel_exit *exit)
     keel_check_type(fn, "guard", 1, test, KEEL_TEST_TYPES);
     keel_check_type(fn, "guard", 2, exit->context, 1U << KEEL_PTR);
     for (uint32_t i = 0; i < exit->count && !keel_fn_failed(fn); i++)
-        if (keel_type_of(exit->values[i]) == KEEL_VOID)
+        if (!exit->values || keel_type_of(exit->values[i]) == KEEL_VOID)
             keel_fn_fail(fn, KEEL_INVALID, "guard: value %u is missing", i + 1);
     return !keel_fn_failed(fn);
 }

@@ -14,15 +14,23 @@ keel_slot keel_ref_slot_new(keel_fn *fn, uint32_t count)
 {
     if (count > KEEL_MAX_SLOT_REFS - fn->slot_refs)
         keel_fn_fail(fn, KEEL_LIMIT, "slot: more than %d refs", KEEL_MAX_SLOT_REFS);
-    const keel_slot slot = keel_slot_new(fn, count * fn->word_size, fn->word_size);
+    const keel_slot slot = keel_slot_new(fn, 0, 1);
     if (keel_fn_failed(fn))
         return slot;
-    keel_slot_info *info = &fn->slots.items[fn->slots.count - 1];
-    info->holds_refs = true;
+    const uint32_t word = fn->word_size;
+    fn->slots.items[fn->slots.count - 1] =
+        (keel_slot_info){fn->slot_refs * word, count * word, word, .holds_refs = true};
     fn->slot_refs += count;
-    if (count && !KEEL_PUSH(fn->allocator, fn->ref_slots, (keel_ref_run){info->offset, count}))
-        keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for slots");
     return slot;
+}
+
+void keel_place_ref_slots(keel_fn *fn)
+{
+    const uint32_t start = (uint32_t)keel_align_up(fn->slot_bytes, fn->word_size);
+    for (uint32_t i = 0; i < fn->slots.count; i++)
+        if (fn->slots.items[i].holds_refs)
+            fn->slots.items[i].offset += start;
+    fn->slot_bytes = start + fn->slot_refs * fn->word_size;
 }
 
 /* ---- Derived pointers ---- */

@@ -288,6 +288,7 @@ keel_value keel_select(keel_fn *fn, keel_value test, keel_value then, keel_value
     const keel_name second = keel_use(fn, otherwise, KEEL_INSN_SELECT);
     if (!keel_can_test(fn, test) && !keel_prepare_test(fn, KEEL_INSN_SELECT, &test))
         return KEEL_NO_VALUE;
+    fn->holds_four_regs = true;
     keel_insn insn = keel_zero_test(fn, KEEL_INSN_SELECT, KEEL_NE, test);
     insn.in[2] = first;
     insn.index = second;

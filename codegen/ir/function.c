@@ -1,5 +1,6 @@
 /* The life of a function under construction, its memory, and the builder's error messages. */
 #include "abi/build.h"
+#include "ir/build_roots.h"
 #include "ir/build_test.h"
 #include "ir/verify.h"
 #include "lower/expand.h"
@@ -35,7 +36,6 @@ void keel_builder_release(keel_fn *fn)
     keel_release(fn->allocator, fn->lists.items);
     keel_release(fn->allocator, fn->blocks.items);
     keel_release(fn->allocator, fn->slots.items);
-    keel_release(fn->allocator, fn->ref_slots.items);
     keel_release(fn->allocator, fn->sites.items);
     keel_release(fn->allocator, fn->entries.items);
     keel_release(fn->allocator, fn->header.items);
@@ -63,7 +63,6 @@ void keel_builder_close(keel_fn *fn)
     fn->lists.count = 0;
     fn->blocks.count = 0;
     fn->slots.count = 0;
-    fn->ref_slots.count = 0;
     fn->slot_refs = 0;
     fn->sites.count = 0;
     fn->entries.count = 0;
@@ -88,6 +87,8 @@ void keel_builder_close(keel_fn *fn)
     fn->has_cold_blocks = false;
     fn->has_positions = false;
     fn->catches = false;
+    fn->shares_refs = false;
+    fn->holds_four_regs = false;
     fn->needs_verifying = false;
     fn->must_record_again = false;
     fn->checks_stack = false;
@@ -158,6 +159,8 @@ void keel_builder_complete(keel_fn *fn)
     for (uint32_t i = 0; i < fn->blocks.count; i++)
         if (KEEL_UNLIKELY(fn->blocks.items[i].targeted > fn->blocks.items[i].started))
             keel_fn_fail(fn, KEEL_INVALID, "block %u is jumped to but never started", i);
+    if (KEEL_UNLIKELY(fn->slot_refs))
+        keel_place_ref_slots(fn);
     if (fn->captures.count && !keel_fn_failed(fn))
         keel_insert_captures(fn);
     if (fn->must_record_again && !keel_fn_failed(fn))

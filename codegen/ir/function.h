@@ -187,7 +187,6 @@ struct keel_fn {
     KEEL_ARRAY(uint32_t) lists;
     KEEL_ARRAY(keel_block_info) blocks;
     KEEL_ARRAY(keel_slot_info) slots;
-    KEEL_ARRAY(keel_ref_run) ref_slots; /* in the slot area: zero on entry, and in every map */
     KEEL_ARRAY(keel_site_spec) sites;
     KEEL_ARRAY(keel_symbol) entries;
     keel_bytes header;
@@ -200,7 +199,7 @@ struct keel_fn {
     uint32_t word_size;
     uint32_t pin_count;
     uint32_t slot_bytes;
-    uint32_t slot_refs;
+    uint32_t slot_refs;      /* the last words of those bytes: zero on entry, and in every map */
     uint32_t outgoing_bytes; /* the most stack that any call's arguments and results take */
     uint8_t callee_convs;    /* a bit for each convention that is called */
     bool makes_calls;        /* other than tail calls */
@@ -210,6 +209,8 @@ struct keel_fn {
     bool has_cold_blocks;
     bool has_positions;
     bool catches;
+    bool shares_refs;     /* a ref crosses blocks */
+    bool holds_four_regs; /* at once: it has a select or an atomic */
     bool needs_verifying; /* some value may be used where it has not been made */
     bool checks_stack;
     uint32_t limit_pin;
@@ -271,6 +272,12 @@ struct keel_fn {
 KEEL_INLINE uint8_t keel_foreign_order(const keel_machine *machine)
 {
     return machine->byte_order == KEEL_BIG_ENDIAN ? KEEL_MEM_LITTLE : KEEL_MEM_BIG;
+}
+
+/* Where the slots of refs start in the slot area, once the function is complete. */
+KEEL_INLINE uint32_t keel_ref_slots_offset(const keel_fn *fn)
+{
+    return fn->slot_bytes - fn->slot_refs * fn->word_size;
 }
 
 /* The names that a call or a return takes, and where they go. */

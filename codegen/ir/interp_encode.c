@@ -1,5 +1,6 @@
 /* Turning a function's IR into the interpreter's form, and giving each value a cell. */
 #include "code/tables.h"
+#include "emit/maps.h"
 #include "ir/interp.h"
 #include "ir/interp_format.h"
 #include "ir/interp_roots.h"
@@ -45,9 +46,6 @@ typedef struct encoder {
     uint32_t outgoing_count;
     keel_interp_roots roots;
     KEEL_ARRAY(safepoint) safepoints;
-    KEEL_ARRAY(keel_ref_run) runs;
-    uint32_t ref_slots_start; /* these two span the slots that hold refs */
-    uint32_t ref_slots_end;
     uint32_t slot_bytes; /* the function's own, and then the copies of its struct parameters */
     uint32_t copy_cells; /* the first of two for making those */
     bool out_of_memory;
@@ -463,7 +461,7 @@ static void note_safepoint(encoder *e)
 {
     const safepoint here = {e->bytes->count, e->roots.at_call ? e->roots.at_call[e->insn] : 0};
     const bool has_roots =
-        here.roots || e->ref_slots_end || e->roots.first_lasting < e->fn->names.count;
+        here.roots || e->fn->slot_refs || e->roots.first_lasting < e->fn->names.count;
     if (has_roots && !KEEL_PUSH(e->fn->allocator, e->safepoints, here))
         e->out_of_memory = true;
 }
@@ -701,49 +699,33 @@ static uint32_t first_slot_cell(const encoder *e)
     return (uint32_t)keel_align_up(e->cell_count + e->outgoing_count, 2);
 }
 
-static void push_run(encoder *e, keel_ref_run run)
-{
-    if (!KEEL_PUSH(e->fn->allocator, e->runs, run))
-        e->out_of_memory = true;
-}
-
-/* Lengthens the last run, if it ends where these bytes start. */
-static void add_lasting_bytes(encoder *e, uint32_t offset, uint32_t size)
-{
-    const uint32_t words = size / (uint32_t)sizeof(uintptr_t);
-    keel_ref_run *last = e->runs.count ? &e->runs.items[e->runs.count - 1] : NULL;
-    if (last && last->offset + last->count * sizeof(uintptr_t) == offset)
-        last->count += words;
-    else if (words)
-        push_run(e, (keel_ref_run){offset, words});
-}
-
 /* Whole cells make one run. Where a cell has two words, the other one is a ref that is zero. */
-static void add_lasting_runs(encoder *e)
+static void add_lasting_runs(const encoder *e, keel_map_builder *map)
 {
     const keel_fn *fn = e->fn;
     for (keel_name name = e->roots.first_lasting; name < fn->names.count; name++)
         if (is_lasting_root(e, name))
-            add_lasting_bytes(e, 8 * e->names[name].cell, 8);
-    for (uint32_t i = 0; i < fn->slots.count; i++)
-        if (fn->slots.items[i].holds_refs)
-            add_lasting_bytes(e, 8 * first_slot_cell(e) + fn->slots.items[i].offset,
-                              fn->slots.items[i].size);
+            keel_map_add(map, 8 * e->names[name].cell, 8 / fn->word_size);
+    keel_map_add(map, 8 * first_slot_cell(e) + keel_ref_slots_offset(fn), fn->slot_refs);
 }
 
 static void add_stack_maps(encoder *e)
 {
-    add_lasting_runs(e);
-    const uint32_t lasting = e->runs.count;
+    keel_map_builder lasting = {.unit = e->unit, .word_size = e->fn->word_size};
+    keel_map_builder map = lasting;
+    add_lasting_runs(e, &lasting);
     const keel_list_item *items = e->roots.items.items;
-    for (uint32_t i = 0; i < e->safepoints.count && !e->out_of_memory; i++) {
-        e->runs.count = lasting;
+    for (uint32_t i = 0; i < e->safepoints.count && !keel_unit_failed(e->unit); i++) {
+        keel_map_start(&map, e->unit, e->fn->word_size);
+        for (uint32_t k = 0; k < lasting.runs.count; k++)
+            keel_map_add(&map, lasting.runs.items[k].offset, lasting.runs.items[k].count);
         for (uint32_t at = e->safepoints.items[i].roots; at; at = items[at].next)
-            push_run(e, (keel_ref_run){8 * e->names[items[at].value].cell + LOW_WORD, 1});
-        keel_unit_note_stack_map(
-            e->unit, e->safepoints.items[i].at,
-            &(keel_stack_map){.runs = e->runs.items, .run_count = e->runs.count});
+            keel_map_add(&map, 8 * e->names[items[at].value].cell + LOW_WORD, 1);
+        const keel_stack_map whole = keel_map_so_far(&map);
+        keel_unit_note_stack_map(e->unit, e->safepoints.items[i].at, &whole);
     }
+    keel_release(e->fn->allocator, lasting.runs.items);
+    keel_release(e->fn->allocator, map.runs.items);
 }
 
 /* ---- The function ---- */
@@ -767,28 +749,16 @@ static void write_header(const encoder *e, uint8_t *to, const keel_signature *ow
         keel_write_le32(to + 4 * i, words[i]);
 }
 
-static void find_ref_slots(encoder *e)
-{
-    for (uint32_t i = 0; i < e->fn->slots.count; i++) {
-        const keel_slot_info *slot = &e->fn->slots.items[i];
-        if (!slot->holds_refs || !slot->size)
-            continue;
-        if (!e->ref_slots_end)
-            e->ref_slots_start = slot->offset;
-        e->ref_slots_end = slot->offset + slot->size;
-    }
-}
-
 /* Starts the function or one of its entries, with room for the header. Returns where. */
 static uint32_t begin_entry(encoder *e)
 {
     const uint32_t start = e->bytes->count;
     for (uint32_t i = 0; i < KEEL_HEADER_WORDS; i++)
         put(e, 0);
-    if (e->ref_slots_end) {
+    if (e->fn->slot_refs) {
         put_verb(e, KEEL_VERB_CLEAR_SLOTS, KEEL_VOID, 0);
-        put(e, e->ref_slots_start);
-        put(e, e->ref_slots_end - e->ref_slots_start);
+        put(e, keel_ref_slots_offset(e->fn));
+        put(e, e->fn->slot_refs * e->fn->word_size);
     }
     convert_params(e);
     return start;
@@ -823,7 +793,6 @@ static void encode_function(encoder *e, uint32_t flags)
     keel_fn *fn = e->fn;
     const keel_signature own = keel_signature_at(fn->compiler, fn->sig);
     find_last_uses(e);
-    find_ref_slots(e);
     give_lasting_cells(e, &own);
 
     keel_unit_add_header(e->unit, fn->header.items, fn->header.count);
@@ -863,9 +832,9 @@ void keel_interp_compile(keel_fn *fn, uint32_t flags)
     if (e.out_of_memory)
         keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory");
 
-    void *const arrays[] = {e.names,       e.block_starts,    e.targets.items, e.free_cells.items,
-                            e.dying.items, e.operands.items,  e.roots.at_call, e.roots.items.items,
-                            e.runs.items,  e.safepoints.items};
+    void *const arrays[] = {
+        e.names,          e.block_starts,  e.targets.items,     e.free_cells.items, e.dying.items,
+        e.operands.items, e.roots.at_call, e.roots.items.items, e.safepoints.items};
     for (size_t i = 0; i < KEEL_COUNT(arrays); i++)
         keel_release(allocator, arrays[i]);
 }

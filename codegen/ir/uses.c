@@ -4,6 +4,7 @@
 void keel_track(keel_fn *fn, keel_name name)
 {
     keel_name_info *info = &fn->names.items[name];
+    fn->shares_refs |= info->type == KEEL_REF;
     if (fn->tracked_count < KEEL_TRACKED_BITS) {
         info->bit = (uint8_t)fn->tracked_count;
         fn->tracked[fn->tracked_count++] = name;

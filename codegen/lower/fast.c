@@ -134,7 +134,7 @@ KEEL_INLINE void lower_copy(keel_fast *f, const keel_insn *insn)
     }
 }
 
-static void lower_unary(keel_fast *f, const keel_insn *insn)
+KEEL_INLINE void lower_unary(keel_fast *f, const keel_insn *insn)
 {
     const uint32_t *uses = keel_take_uses(f, 2);
     if (skips(f, insn, uses, 1))
@@ -549,9 +549,6 @@ static uint32_t emit(keel_fast *f, uint32_t spill_slots)
     f->reachable = true;
     f->keeps_nothing = fn->is_stub;
     f->position = 0;
-    f->roots.tracked = 0;
-    f->roots.are_possible = false;
-    f->roots.spills.count = 0;
     f->free_slots.count = 0;
     f->asides.count = 0;
     f->states.count = 1;

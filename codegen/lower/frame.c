@@ -11,6 +11,7 @@ enum {
     FEWEST_LOCALS = 3,
     MOST_LOCAL_SLOTS = 32,
     MOST_LOCAL_REGS = 16,
+    MOST_HELD_AT_ONCE = 4, /* registers, by a select or an atomic; any other takes FEWEST_LOCALS */
 };
 
 /* A guess at how many of the values that never leave their block are live at once. */
@@ -18,6 +19,14 @@ static uint32_t guess_locals(const keel_fn *fn, uint32_t most)
 {
     const uint32_t guess = FEWEST_LOCALS + fn->insns.count / INSNS_PER_LOCAL;
     return guess < most ? guess : most;
+}
+
+/* How many registers of each class the function should have. */
+static uint32_t demand_of(const keel_fn *fn)
+{
+    const uint32_t demand =
+        fn->tracked_count + fn->untracked_count + guess_locals(fn, MOST_LOCAL_REGS);
+    return fn->holds_four_regs && demand < MOST_HELD_AT_ONCE ? MOST_HELD_AT_ONCE : demand;
 }
 
 static void take_registers(keel_fast *f, keel_regs regs)
@@ -37,7 +46,7 @@ static bool choose_registers(keel_fast *f, keel_conv conv)
     const keel_regs preserved = f->target->conventions[conv].preserved;
     f->fragile_pins = pins & ~f->target->conventions[KEEL_CONV_C].preserved;
     const uint32_t crossing = f->fn->tracked_count + f->fn->untracked_count;
-    const uint32_t demand = crossing + guess_locals(f->fn, MOST_LOCAL_REGS);
+    const uint32_t demand = demand_of(f->fn);
     const uint32_t across_calls = f->fn->makes_calls ? demand - FEWEST_LOCALS + 1 : 0;
     bool is_enough = !f->fn->makes_calls;
 
@@ -125,7 +134,8 @@ inline void keel_lower_entry(keel_fast *f)
     f->target->enter(&f->buffer, &f->frame);
     receive_params(f, &fn->signatures->records.items[fn->sig.index]);
     zero_variables(f);
-    keel_zero_roots(f);
+    if (KEEL_UNLIKELY(fn->slot_refs | f->roots.untracked.count))
+        keel_zero_roots(f);
 }
 
 void keel_open_frame(keel_fast *f, uint32_t spill_slots)
@@ -139,7 +149,8 @@ void keel_open_frame(keel_fast *f, uint32_t spill_slots)
     lay_out(f, spill_slots);
     if (KEEL_UNLIKELY(f->frame.has_window))
         take_registers(f, f->allocatable | f->target->window.own);
-    if (f->fn->makes_calls)
+    keel_start_roots(f);
+    if (f->fn->makes_calls && (f->fn->shares_refs || f->fn->slot_refs || sig->passing.arg_bytes))
         keel_plan_roots(f);
     keel_enter_segment(f, f->fn->segments.items);
     keel_lower_entry(f);

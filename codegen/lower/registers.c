@@ -12,14 +12,14 @@ static __attribute__((noinline)) void find_slot(keel_fast *f, keel_place *place)
 {
     /* Other paths rely on the slot of a name that crosses blocks, so it is nobody else's. */
     place->borrows_slot = place->bit == KEEL_BIT_LOCAL;
-    if (place->borrows_slot && f->free_slots.count) {
+    if (KEEL_UNLIKELY(place->type == KEEL_REF) && place->borrows_slot) {
+        keel_borrow_ref_slot(f, place);
+    } else if (place->borrows_slot && f->free_slots.count) {
         place->slot = f->free_slots.items[--f->free_slots.count];
     } else {
         place->slot = f->next_slot + 1;
         f->next_slot += KEEL_SPILL_BYTES;
     }
-    if (KEEL_UNLIKELY(place->type == KEEL_REF) && place->borrows_slot)
-        keel_mark_spill(f, place, true);
 }
 
 inline keel_address keel_slot_of(keel_fast *f, keel_name name)
@@ -32,10 +32,10 @@ inline keel_address keel_slot_of(keel_fast *f, keel_name name)
 
 void keel_recycle_slot(keel_fast *f, keel_place *place)
 {
-    if (!KEEL_PUSH(f->unit->allocator, f->free_slots, (uint32_t)place->slot))
-        keel_unit_out_of_memory(f->unit);
     if (KEEL_UNLIKELY(place->type == KEEL_REF))
-        keel_mark_spill(f, place, false);
+        keel_return_ref_slot(f, place);
+    else if (!KEEL_PUSH(f->unit->allocator, f->free_slots, (uint32_t)place->slot))
+        keel_unit_out_of_memory(f->unit);
     place->slot = 0;
     place->borrows_slot = false;
 }

@@ -53,7 +53,11 @@ typedef struct keel_run {
 typedef struct keel_roots {
     keel_live tracked;
     bool are_possible;
-    KEEL_ARRAY(uint64_t) spills;  /* a bit for each spill slot */
+    keel_ref_run untracked;       /* their slots, which come first */
+    uint32_t first_word;          /* the offset of the slots that follow those */
+    KEEL_ARRAY(uint64_t) spills;  /* a bit for each word of them */
+    uint32_t pool_bytes;          /* how many have been set apart for locals that are refs */
+    KEEL_ARRAY(uint32_t) pool;    /* those that are free, as a place has its slot */
     KEEL_ARRAY(keel_name) params; /* that came on the stack */
     keel_map_builder map;
 } keel_roots;

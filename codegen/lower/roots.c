@@ -2,13 +2,15 @@
  *
  * A local's spill slot is marked while it has one. A tracked name's is marked for each map, if the
  * verdict on its latest access says that it lives. An untracked name is always live, so its slot
- * starts as zero and stays marked. */
+ * starts as zero and is in every map.
+ *
+ * A map costs as much as it has runs, so the untracked refs lie together a word apart, and so do
+ * the local ones, in a pool of their own. */
 #include "lower/roots.h"
 
-KEEL_INLINE uint32_t first_spill(const keel_fast *f)
-{
-    return (uint32_t)f->frame.locals + f->fn->outgoing_bytes;
-}
+enum {
+    POOL_GROWTH = 4 /* it grows by one part in this many */
+};
 
 KEEL_INLINE bool is_param(const keel_fast *f, keel_name name)
 {
@@ -27,10 +29,11 @@ static bool came_on_stack(const keel_fast *f, keel_name name)
     return at.reg == KEEL_NO_REG && !keel_only_waits(at);
 }
 
-void keel_mark_spill(keel_fast *f, const keel_place *place, bool holds_ref)
+static void mark(keel_fast *f, const keel_place *place, bool holds_ref)
 {
     keel_roots *roots = &f->roots;
-    const uint32_t index = ((uint32_t)place->slot - 1 - first_spill(f)) / KEEL_SPILL_BYTES;
+    const uint32_t index =
+        ((uint32_t)place->slot - 1 - roots->first_word) >> keel_lowest_bit(f->fn->word_size);
     while (roots->spills.count <= index / 64) {
         if (!KEEL_PUSH(f->unit->allocator, roots->spills, 0)) {
             keel_unit_out_of_memory(f->unit);
@@ -42,10 +45,36 @@ void keel_mark_spill(keel_fast *f, const keel_place *place, bool holds_ref)
     roots->are_possible = true;
 }
 
-static void mark_name(keel_fast *f, keel_name name, bool holds_ref)
+static void release_word(keel_fast *f, uint32_t slot)
 {
-    keel_slot_of(f, name);
-    keel_mark_spill(f, keel_place_of(f, name), holds_ref);
+    if (!KEEL_PUSH(f->unit->allocator, f->roots.pool, slot))
+        keel_unit_out_of_memory(f->unit);
+}
+
+static void grow_pool(keel_fast *f)
+{
+    const uint32_t bytes =
+        KEEL_SPILL_BYTES * (1 + f->roots.pool_bytes / (POOL_GROWTH * KEEL_SPILL_BYTES));
+    for (uint32_t end = bytes; end; end -= f->fn->word_size)
+        release_word(f, f->next_slot + end - f->fn->word_size + 1);
+    f->next_slot += bytes;
+    f->roots.pool_bytes += bytes;
+}
+
+void keel_borrow_ref_slot(keel_fast *f, keel_place *place)
+{
+    keel_roots *roots = &f->roots;
+    if (!roots->pool.count)
+        grow_pool(f);
+    /* Without memory the code is not kept, so any slot will do. */
+    place->slot = roots->pool.count ? roots->pool.items[--roots->pool.count] : f->next_slot + 1;
+    mark(f, place, true);
+}
+
+void keel_return_ref_slot(keel_fast *f, const keel_place *place)
+{
+    mark(f, place, false);
+    release_word(f, (uint32_t)place->slot);
 }
 
 static bool is_untracked_ref(const keel_fast *f, keel_name name)
@@ -54,32 +83,40 @@ static bool is_untracked_ref(const keel_fast *f, keel_name name)
     return place->bit == KEEL_BIT_UNTRACKED && place->type == KEEL_REF && !came_on_stack(f, name);
 }
 
+static void place_untracked_refs(keel_fast *f)
+{
+    keel_ref_run *run = &f->roots.untracked;
+    const uint32_t word_size = f->fn->word_size;
+    for (keel_name name = 0; name < f->fn->names.count; name++)
+        if (is_untracked_ref(f, name))
+            keel_place_of(f, name)->slot = run->offset + word_size * run->count++ + 1;
+    f->next_slot += (uint32_t)keel_align_up((uint64_t)word_size * run->count, KEEL_SPILL_BYTES);
+    f->roots.first_word = f->next_slot;
+}
+
 void keel_plan_roots(keel_fast *f)
 {
     const keel_fn *fn = f->fn;
     keel_roots *roots = &f->roots;
     for (uint32_t bit = 0; bit < fn->tracked_count; bit++)
         roots->tracked |= (keel_live)(keel_place_of(f, fn->tracked[bit])->type == KEEL_REF) << bit;
-    roots->params.count = 0;
     for (keel_name name = KEEL_FIRST_PARAM; is_param(f, name); name++)
         if (keel_place_of(f, name)->type == KEEL_REF && came_on_stack(f, name) &&
             !KEEL_PUSH(f->unit->allocator, roots->params, name))
             keel_unit_out_of_memory(f->unit);
-    roots->are_possible = roots->tracked || roots->params.count || fn->slot_refs;
-    for (keel_name name = 0; fn->untracked_count && name < fn->names.count; name++)
-        if (is_untracked_ref(f, name))
-            mark_name(f, name, true);
+    if (fn->untracked_count)
+        place_untracked_refs(f);
+    roots->are_possible =
+        roots->tracked || roots->untracked.count || roots->params.count || fn->slot_refs;
 }
 
 void keel_zero_roots(keel_fast *f)
 {
     const keel_fn *fn = f->fn;
-    if (!fn->slot_refs && !(fn->untracked_count && f->roots.are_possible))
-        return;
     const keel_reg zero = keel_pick(f, f->regs_of[KEEL_REF], 0, 0);
     f->target->constant(&f->buffer, f->rules.machine_types[KEEL_REF], zero, 0);
     keel_zero_ref_slots(&f->buffer, &f->rules, fn, f->own_slots, zero);
-    for (keel_name name = 0; fn->untracked_count && name < fn->names.count; name++)
+    for (keel_name name = 0; f->roots.untracked.count && name < fn->names.count; name++)
         if (is_untracked_ref(f, name) && keel_place_of(f, name)->kind == KEEL_NAME_SHARED &&
             !is_param(f, name))
             keel_store_name(f, name, zero);
@@ -101,9 +138,24 @@ static bool lives_on(const keel_fast *f, keel_name name)
 
 static void mark_tracked(keel_fast *f, bool holds_ref)
 {
-    KEEL_EACH_BIT(bit, f->roots.tracked)
-        if (lives_on(f, f->fn->tracked[bit]) && !came_on_stack(f, f->fn->tracked[bit]))
-            mark_name(f, f->fn->tracked[bit], holds_ref);
+    KEEL_EACH_BIT(bit, f->roots.tracked) {
+        const keel_name name = f->fn->tracked[bit];
+        if (!lives_on(f, name) || came_on_stack(f, name))
+            continue;
+        keel_slot_of(f, name);
+        mark(f, keel_place_of(f, name), holds_ref);
+    }
+}
+
+/* `bits` are for the words from `offset` on. */
+static void add_marked(keel_map_builder *map, uint32_t offset, uint64_t bits)
+{
+    while (bits) {
+        const uint64_t others = bits & (bits + (bits & (0 - bits)));
+        keel_map_add(map, offset + keel_lowest_bit(bits) * map->word_size,
+                     keel_count_bits(bits ^ others));
+        bits = others;
+    }
 }
 
 void keel_map_roots(keel_fast *f)
@@ -111,10 +163,10 @@ void keel_map_roots(keel_fast *f)
     keel_roots *roots = &f->roots;
     keel_map_builder *map = &roots->map;
     keel_map_start(map, f->unit, f->fn->word_size);
+    keel_map_add(map, roots->untracked.offset, roots->untracked.count);
     mark_tracked(f, true);
     for (uint32_t i = 0; i < roots->spills.count; i++)
-        KEEL_EACH_BIT(bit, roots->spills.items[i])
-            keel_map_add(map, first_spill(f) + (64 * i + (uint32_t)bit) * KEEL_SPILL_BYTES, 1);
+        add_marked(map, roots->first_word + 64 * i * map->word_size, roots->spills.items[i]);
     mark_tracked(f, false);
     keel_map_add_ref_slots(map, f->fn, f->own_slots);
     for (uint32_t i = 0; i < roots->params.count; i++)
@@ -126,6 +178,7 @@ void keel_map_roots(keel_fast *f)
 void keel_release_roots(keel_roots *roots, const keel_allocator *allocator)
 {
     keel_release(allocator, roots->spills.items);
+    keel_release(allocator, roots->pool.items);
     keel_release(allocator, roots->params.items);
     keel_release(allocator, roots->map.runs.items);
 }

@@ -11,39 +11,23 @@ enum {
     WORD_TOP = offsetof(keel_catcher, top) / sizeof(uintptr_t),
 };
 
-void keel_map_add(keel_map_builder *map, uint32_t offset, uint32_t count)
-{
-    keel_ref_run *last = map->runs.count ? &map->runs.items[map->runs.count - 1] : NULL;
-    if (last && last->offset + last->count * map->word_size == offset)
-        last->count += count;
-    else if (!KEEL_PUSH(map->unit->allocator, map->runs, (keel_ref_run){offset, count}))
-        keel_unit_out_of_memory(map->unit);
-}
-
 void keel_map_add_ref_slots(keel_map_builder *map, const keel_fn *fn, int32_t slots)
 {
-    for (uint32_t i = 0; i < fn->ref_slots.count; i++)
-        keel_map_add(map, (uint32_t)slots + fn->ref_slots.items[i].offset,
-                     fn->ref_slots.items[i].count);
+    keel_map_add(map, (uint32_t)slots + keel_ref_slots_offset(fn), fn->slot_refs);
 }
 
 void keel_map_finish(const keel_map_builder *map, keel_buffer *b)
 {
-    if (map->runs.count)
-        keel_note_stack_map(
-            b, &(keel_stack_map){.runs = map->runs.items, .run_count = map->runs.count});
+    const keel_stack_map whole = keel_map_so_far(map);
+    keel_note_stack_map(b, &whole);
 }
 
 void keel_zero_ref_slots(keel_buffer *b, const keel_rules *rules, const keel_fn *fn, int32_t slots,
                          keel_reg zero)
 {
-    for (uint32_t i = 0; i < fn->ref_slots.count; i++) {
-        const keel_ref_run run = fn->ref_slots.items[i];
-        for (uint32_t k = 0; k < run.count; k++)
-            keel_emit_transfer(
-                b, &rules->of[KEEL_OP_STORE][KEEL_REF], zero,
-                keel_at(b->target->sp, slots + (int32_t)(run.offset + k * fn->word_size)));
-    }
+    for (uint32_t at = keel_ref_slots_offset(fn); at < fn->slot_bytes; at += fn->word_size)
+        keel_emit_transfer(b, &rules->of[KEEL_OP_STORE][KEEL_REF], zero,
+                           keel_at(b->target->sp, slots + (int32_t)at));
 }
 
 static keel_address word_of(const keel_buffer *b, keel_reg record, int32_t word)

@@ -2,26 +2,11 @@
 #ifndef KEEL_LOWER_RUNTIME_H
 #define KEEL_LOWER_RUNTIME_H
 
+#include "emit/maps.h"
 #include "emit/rules.h"
 #include "ir/function.h"
 
 /* ---- Stack maps ---- */
-
-typedef struct keel_map_builder {
-    KEEL_ARRAY(keel_ref_run) runs;
-    keel_unit *unit;
-    uint32_t word_size;
-} keel_map_builder;
-
-KEEL_INLINE void keel_map_start(keel_map_builder *map, keel_unit *unit, uint32_t word_size)
-{
-    map->runs.count = 0;
-    map->unit = unit;
-    map->word_size = word_size;
-}
-
-/* Offsets count from sp, and come in rising order. */
-void keel_map_add(keel_map_builder *map, uint32_t offset, uint32_t count);
 
 /* `slots` is the offset of the function's own slots. */
 void keel_map_add_ref_slots(keel_map_builder *map, const keel_fn *fn, int32_t slots);

@@ -47,10 +47,11 @@ KEEL_API void keel_call_catching(keel_fn *fn, const keel_call_spec *callee, cons
 /* What was thrown, as a ptr or a ref. It is no root, so take it before the next call. */
 KEEL_API keel_value keel_caught(keel_fn *fn, keel_type type, keel_value catcher);
 
-/* Abandons every frame above the catching call, in constant time, and keeps the pins as they are.
+/* Abandons every frame above the catching call, and keeps the pins as they are.
  * `value` is a ptr or a ref. The function has Keel's convention, and so has each frame in between:
  * to pass C frames, end the inner invocation with a trap, and throw again once they have returned.
- * Like a return, it ends its block. */
+ * Like a return, it ends its block. Thrower and catcher are both compiled, or both interpreted; the
+ * interpreter takes a step for each frame, and compiled code takes constant time. */
 KEEL_API void keel_throw(keel_fn *fn, keel_value catcher, keel_value value);
 
 KEEL_END_DECLS

@@ -74,6 +74,16 @@ def change_under_pressure(f, name, change, result):
     f.expect([[1000]], meaning)
 
 
+def swap_in_a_small_function(f):
+    """As C's, it starts with the fewest registers."""
+    f.function("small_swap", {"p": "ptr", "a": "i32", "b": "i32"}, ["i32"],
+               ["%was = compare_swap [%p], %a, %b", "ret %was"], keel=False)
+    f.function("through_small_swap", {"a": "i32"}, ["i32", "i32"],
+               ["store [@host_memory], 5:i32", "%was = call @small_swap(@host_memory, %a, 9)",
+                "%now: i32 = load [@host_memory]", "ret %was, %now"])
+    f.expect([[5], [6]], lambda word, a: [5, 9 if a == 5 else 5])
+
+
 def atomics():
     with File("optional/compare_swap.kir", "Each atomic change of each type, and the same with "
               "every register in use. A target may lack the features for these.") as f:
@@ -85,6 +95,7 @@ def atomics():
         for name in ("add", "or"):
             change_under_pressure(f, name, f"atomic_{name} [%p + 4092], %k{{i}}",
                                   lambda held, v, k: CHANGES[name](held, k))
+        swap_in_a_small_function(f)
     with File("10-atomics/orders.kir", "Atomic loads and stores of each type, in each order.") as f:
         f.add("", "import @host_memory")
         for t in ("i32", "ptr", "ref"):
@@ -160,6 +171,22 @@ def many_refs(f, count):
     f.expect([[]], lambda word: digest(numbers))
 
 
+def refs_among_words(f, count):
+    """Refs and other words are spilled in turn. Every other ref then gives its slot to a later one."""
+    first, kept = range(1, count + 1), range(2, count + 1, 2)
+    later = range(count + 1, 2 * count)
+    body = []
+    for i in first:
+        body += [f"%r{i} = {new(i)}", f"%a{i} = bitcast %r{i}"]
+    body += [f"store [%r{i}], 0:i64" for i in first if i not in kept]
+    body += [f"%r{i} = {new(i)}" for i in later] + [f"%left = {COLLECT}"]
+    body += [f"trap_if ne %left, {len(kept) + len(later)}, 16"]
+    body += [f"trap_if eq %a{i}, 0, 16" for i in first]
+    f.function(f"among_words{count}", {}, ["i64"],
+               body + contents_of([f"%r{i}" for i in [*kept, *later]]))
+    f.expect([[]], lambda word: digest([*kept, *later]))
+
+
 def arguments(f, count):
     params = {f"p{i}": "ref" for i in range(count)}
     names = [f"%{p}" for p in params]
@@ -193,6 +220,7 @@ def roots():
             "jump_if lt $i, 512, fill", "ret"])
         for count in (20, 70):
             many_refs(f, count)
+        refs_among_words(f, 40)
     with File("13-roots/arguments.kir", "Refs that are arguments and results, in registers and on "
               "the stack, move while calls and tail calls are under way.") as f:
         f.add(*COLLECTOR)
