@@ -6,6 +6,7 @@ typedef struct run {
     opt_range insns;
     opt_range edges; /* in the graph */
     uint32_t cases;
+    uint32_t forward;  /* where its edges really lead */
     uint32_t first_in; /* plus 1, as are the links that follow it */
     uint32_t rank;     /* in reverse postorder, from 1; 0 if nothing reaches it */
     uint32_t header;   /* of the innermost loop that it is in and does not head; or 0 */
@@ -81,8 +82,23 @@ static uint64_t cut(finder *f)
     return 2 * (uint64_t)f->graph.node_count + cases;
 }
 
+/* A run that only jumps forwards is passed over. */
+static void pass_over_jumps(const finder *f)
+{
+    const keel_insn *insns = f->o->fn->insns.items;
+    for (uint32_t i = f->graph.node_count; i--;) {
+        run *r = &f->runs[i];
+        const keel_insn *only = &insns[r->insns.first];
+        const bool only_jumps =
+            opt_size(r->insns) == 1 && only->op == KEEL_INSN_JUMP && !r->is_cold;
+        r->forward =
+            only_jumps && f->run_of[only->index] > i ? f->runs[f->run_of[only->index]].forward : i;
+    }
+}
+
 static void add_edge(finder *f, uint32_t from, uint32_t to)
 {
+    to = f->runs[to].forward;
     f->next_in[f->graph.edges.count] = f->runs[to].first_in;
     f->graph.edges.items[f->graph.edges.count++] = (keel_edge){from, to};
     f->runs[to].first_in = f->graph.edges.count;
@@ -96,7 +112,7 @@ static void add_cases(finder *f, uint32_t from, const uint32_t *list)
     uint32_t *cases = o->lists.items + f->runs[from].cases;
     cases[0] = list[0];
     for (uint32_t i = 1; i <= list[0] + 1; i++) {
-        run *target = &f->runs[f->run_of[list[i]]];
+        run *target = &f->runs[f->runs[f->run_of[list[i]]].forward];
         if (target->last_switch != from + 1) {
             target->last_switch = from + 1;
             target->case_edge = f->graph.edges.count - f->runs[from].edges.first;
@@ -290,22 +306,15 @@ static void find_dominators(finder *f)
     keel_release(f->o->allocator, found);
 }
 
-static uint32_t count_cuts(const keel_fn *fn)
-{
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < fn->insns.count; i++)
-        count += fn->insns.items[i].op >= KEEL_INSN_BLOCK;
-    return count;
-}
-
 void keel_opt_find_blocks(keel_opt *o)
 {
     finder f = {.o = o};
-    f.runs = OPT_TAKE(o, run, count_cuts(o->fn) + 1);
+    f.runs = OPT_TAKE(o, run, (uint64_t)o->fn->segments.count + o->fn->blocks.count + 2);
     f.run_of = OPT_TAKE(o, uint32_t, o->fn->blocks.count);
     const uint64_t most_edges = cut(&f);
     f.graph.edges.items = OPT_TAKE(o, keel_edge, most_edges);
     f.next_in = OPT_TAKE(o, uint32_t, most_edges);
+    pass_over_jumps(&f);
     connect(&f);
     rank(&f);
     find_dominators(&f);

@@ -9,6 +9,8 @@ enum {
     KEPT_ANYWAY = OPT_CERTAIN / 16 /* the score of one that is in a register, and is used later */
 };
 
+#define HOME_VOTE (UINT64_C(1) << 62) /* no other register can outvote a loop's own */
+
 typedef struct candidate {
     opt_id value;
     uint32_t key;
@@ -32,31 +34,38 @@ typedef struct join {
     const opt_block *block;
     candidate *all;
     uint32_t count;
-    uint32_t stamp; /* of the candidates */
+    uint32_t stamp; /* of the values that are live */
     uint64_t total;
     shortlist chosen[KEEL_MAX_CLASSES];
 } join;
 
-static void nominate(join *j, opt_id id, uint32_t key, uint32_t score)
+/* A live value's `note` is its place in o->live until it is a candidate, and then its place among
+ * those. Its stamp is then one more. */
+KEEL_INLINE candidate *nominate(join *j, opt_id id, uint32_t key, uint32_t score)
 {
     opt_value *value = opt_value_of(j->o, id);
-    value->stamp = j->stamp;
+    value->stamp = j->stamp + 1;
     value->note = j->count;
-    j->all[j->count++] = (candidate){.value = id, .key = key, .score = score, .reg = KEEL_NO_REG};
+    j->all[j->count] = (candidate){.value = id, .key = key, .score = score, .reg = KEEL_NO_REG};
+    return &j->all[j->count++];
 }
 
-static void vote(const opt_back_end *back, candidate *c, keel_reg reg, uint64_t weight)
+KEEL_INLINE candidate *nominate_live(join *j, uint32_t place)
 {
-    const bool is_home = opt_loop_home(back, &back->values[c->value]) == KEEL_BIT(reg);
-    const uint64_t strength = is_home ? UINT64_MAX : weight;
+    const keel_opt *o = j->o;
+    return nominate(j, o->live[place], o->back->live_keys[place], o->back->live_scores[place]);
+}
+
+KEEL_INLINE void vote(const opt_back_end *back, candidate *c, keel_reg reg, uint64_t weight)
+{
+    const uint64_t strength =
+        weight + HOME_VOTE * (opt_loop_home(back, &back->values[c->value]) == KEEL_BIT(reg));
+    const uint64_t support = strength + keel_blend(reg == c->reg, c->vote, 0);
     c->present += weight;
-    c->dirty += keel_has_bit(back->dirty, reg) ? weight : 0;
-    if (reg == c->reg && c->vote != UINT64_MAX) {
-        c->vote += weight;
-    } else if (strength > c->vote) {
-        c->reg = reg;
-        c->vote = strength;
-    }
+    c->dirty += keel_blend(keel_has_bit(back->dirty, reg), weight, 0);
+    c->reg = (keel_reg)keel_blend(support > c->vote, reg, c->reg);
+    c->vote = support > c->vote ? support : c->vote;
+    c->vote = c->vote < HOME_VOTE ? c->vote : HOME_VOTE;
 }
 
 /* A phi whose operand has another slot, or none, would need a store to be in memory. */
@@ -69,8 +78,10 @@ static void count_edge(join *j, const opt_edge *edge)
     opt_resume(back, opt_stage_of(o, edge->from)->exit);
     KEEL_EACH_BIT(reg, back->used) {
         const opt_value *value = &back->values[back->holders[reg]];
-        if (value->stamp == j->stamp)
-            vote(back, &j->all[value->note], (keel_reg)reg, weight);
+        if (value->stamp >= j->stamp)
+            vote(back,
+                 value->stamp > j->stamp ? &j->all[value->note] : nominate_live(j, value->note),
+                 (keel_reg)reg, weight);
     }
     OPT_EACH_PHI(o, phi, j->block) {
         const opt_value *operand = &back->values[*opt_phi_operand(o, phi, edge)];
@@ -229,19 +240,25 @@ static void enter_join(keel_opt *o, const opt_block *block)
     j.block = block;
     j.all = (candidate *)back->scratch.items;
     j.count = 0;
-    j.stamp = ++back->stamp;
+    j.stamp = back->stamp + 1;
+    back->stamp += 2;
     j.total = 0;
     for (uint32_t group = 0; group < KEEL_MAX_CLASSES; group++)
         j.chosen[group].count = 0;
-    OPT_EACH(i, block->live)
-        nominate(&j, o->live[i], back->live_keys[i], back->live_scores[i]);
+    const bool is_header = opt_is_header(o, o->block);
+    OPT_EACH(i, block->live) {
+        back->values[o->live[i]].stamp = j.stamp;
+        back->values[o->live[i]].note = i;
+        if (is_header)
+            nominate_live(&j, i);
+    }
     OPT_EACH_PHI(o, phi, block)
         nominate(&j, phi, back->values[phi].first_key, back->values[phi].score);
     OPT_EACH_IN(o, edge, block)
         if (edge->from < o->block)
             count_edge(&j, edge);
 
-    if (opt_is_header(o, o->block))
+    if (is_header)
         choose_for_loop(&j);
     else
         choose_for_merge(&j);

@@ -7,10 +7,10 @@ enum {
     HALF_LIFE = 128,   /* in nodes: a use that is this far off scores half */
     LOG_EXIT_LOSS = 5, /* of the score of a use that is after the loop */
     LOG_CALL_LOSS = 5, /* and after a call that keeps no register for it */
-    LOG_SUM_SCALE = 8, /* scores are summed with this many more bits */
 };
 
 #define NO_VARIABLE UINT32_MAX
+#define UNLIKELIEST (OPT_FAR + OPT_CERTAIN)
 
 typedef struct scanner {
     keel_opt *o;
@@ -165,20 +165,21 @@ KEEL_INLINE void revive(scanner *s, opt_id id, bool was_dead)
     s->ref_count += was_dead & value->is_ref;
 }
 
-KEEL_INLINE void retire(scanner *s, opt_value *value)
+KEEL_INLINE void note_calls(const scanner *s, opt_value *value)
 {
-    s->counts[value->group]--;
-    s->members[value->owner]--;
     value->crosses_call |= (value->note != s->first_call) & !s->block->is_cold;
-    value->key = OPT_DEAD;
 }
 
 KEEL_INLINE void define(scanner *s, opt_id id)
 {
     opt_value *value = &s->values[id];
     value->first_key = value->key;
-    if (KEEL_LIKELY(value->key != OPT_DEAD))
-        retire(s, value);
+    if (KEEL_LIKELY(value->key != OPT_DEAD)) {
+        s->counts[value->group]--;
+        s->members[value->owner]--;
+        note_calls(s, value);
+        value->key = OPT_DEAD;
+    }
     if (s->members[value->owner])
         value->owner = 0;
 }
@@ -189,34 +190,34 @@ KEEL_INLINE void note_pressure(scanner *s, uint32_t group)
     s->pressure[group] = s->counts[group] > most ? s->counts[group] : most;
 }
 
-KEEL_INLINE opt_id *add_score(const scanner *s, opt_id *end, opt_id id, uint64_t score)
+KEEL_INLINE opt_id *add_score(opt_value *values, opt_id *end, opt_id id, uint64_t score)
 {
-    opt_value *value = &s->values[id];
-    const bool is_new = value->key == OPT_DEAD;
-    const uint32_t sum =
-        value->key + is_new + (uint32_t)(score >> (OPT_LOG_CERTAIN - LOG_SUM_SCALE));
-    value->key = sum < OPT_FAR ? sum : OPT_FAR;
+    const uint32_t key = values[id].key;
+    const uint32_t lower =
+        (key < UNLIKELIEST ? key : UNLIKELIEST) - (uint32_t)(score >> OPT_LOG_CERTAIN);
+    values[id].key = lower > OPT_FAR ? lower : OPT_FAR;
     *end = id;
-    return end + is_new;
+    return end + (key == OPT_DEAD);
 }
 
 /* Gives each value that leaves the block its key, and returns the end of their list. */
-static const opt_id *start_at_end(scanner *s)
+static const opt_id *start_at_end(const scanner *s)
 {
-    keel_opt *o = s->o;
+    const keel_opt *o = s->o;
+    const uint32_t *live = o->live;
+    const uint32_t *scores = o->back->live_scores;
+    opt_value *values = s->values;
     opt_id *end = s->leaving;
     OPT_EACH_OUT(o, edge, s->block) {
         const opt_block *to = opt_block_at(o, edge->to);
-        const uint64_t chance = edge->chance >> (opt_leaves_loop(o, edge) ? LOG_EXIT_LOSS : 0);
-        const opt_range live = to->live;
-        OPT_EACH(i, live)
-            end = add_score(s, end, o->live[i], o->back->live_scores[i] * chance);
-        OPT_EACH_PHI(o, phi, to)
-            end = add_score(s, end, *opt_phi_operand(o, phi, edge), s->values[phi].score * chance);
-    }
-    for (const opt_id *id = s->leaving; id != end; id++) {
-        const uint32_t score = s->values[*id].key >> LOG_SUM_SCALE;
-        s->values[*id].key = OPT_FAR + OPT_CERTAIN - (score < OPT_CERTAIN ? score : OPT_CERTAIN);
+        const uint64_t chance = edge->chance >> LOG_EXIT_LOSS * opt_leaves_loop(o, edge);
+        OPT_EACH(i, to->live)
+            end = add_score(values, end, live[i], scores[i] * chance);
+        OPT_EACH_PHI(o, phi, to) {
+            const opt_id operand = *opt_phi_operand(o, phi, edge);
+            if (values[operand].group != OPT_LITERAL)
+                end = add_score(values, end, operand, values[phi].score * chance);
+        }
     }
     return end;
 }
@@ -293,14 +294,23 @@ KEEL_INLINE void scan_node(scanner *s, opt_id id, uint32_t time)
         pass_on_liking(s, id, is);
 }
 
-KEEL_INLINE uint32_t score_of(const scanner *s, const opt_value *value, uint32_t key,
-                              uint32_t start)
+/* What turns a key into a score, at the start of a block. */
+typedef struct outlook {
+    uint32_t start;
+    uint32_t first_call;
+    uint32_t exposed; /* a bit for each class of which the calls keep no register */
+} outlook;
+
+KEEL_INLINE uint32_t score_of(outlook from, const opt_value *value, uint32_t key)
 {
     const uint32_t time = key < OPT_FAR ? key : OPT_FAR;
-    const uint32_t score = (OPT_CERTAIN - (key - time)) * HALF_LIFE / (HALF_LIFE + time - start);
-    const bool has_shelter =
-        ((s->o->back->groups[value->group] & ~s->strain->clobbered) != 0) & !value->is_ref;
-    return score >> LOG_CALL_LOSS * ((key > s->first_call) & !has_shelter);
+    const uint32_t score =
+        (OPT_CERTAIN - (key - time)) * HALF_LIFE / (HALF_LIFE + time - from.start);
+    if (from.first_call == OPT_DEAD)
+        return score;
+    const uint32_t is_lost =
+        (key > from.first_call) & (from.exposed >> value->group | value->is_ref);
+    return score >> LOG_CALL_LOSS * is_lost;
 }
 
 static const opt_id *start_scan(scanner *s, uint32_t b)
@@ -311,16 +321,27 @@ static const opt_id *start_scan(scanner *s, uint32_t b)
     return start_at_end(s);
 }
 
-static void score_entry(const scanner *s, uint32_t start)
+/* It leaves every value dead. */
+KEEL_INLINE void score_entry(const scanner *s, uint32_t start, bool is_counted)
 {
     const keel_opt *o = s->o;
-    const opt_range live = s->block->live;
+    outlook from = {start, s->first_call, 0};
+    for (uint32_t group = 0; group < KEEL_MAX_CLASSES; group++)
+        from.exposed |= (uint32_t) !(o->back->groups[group] & ~s->strain->clobbered) << group;
+    opt_value *values = s->values;
+    const uint32_t *live = o->live;
+    uint32_t *keys = o->back->live_keys;
+    uint32_t *scores = o->back->live_scores;
+    uint32_t *members = s->members;
     OPT_EACH_PHI(o, phi, s->block)
-        s->values[phi].score = score_of(s, &s->values[phi], s->values[phi].first_key, start);
-    OPT_EACH(i, live) {
-        opt_value *value = &s->values[o->live[i]];
-        o->back->live_keys[i] = value->key;
-        o->back->live_scores[i] = score_of(s, value, value->key, start);
+        values[phi].score = score_of(from, &values[phi], values[phi].first_key);
+    OPT_EACH(i, s->block->live) {
+        opt_value *value = &values[live[i]];
+        scores[i] = score_of(from, value, value->key);
+        if (is_counted) {
+            keys[i] = value->key;
+            members[value->owner] = 0;
+        }
         value->key = OPT_DEAD;
     }
 }
@@ -344,7 +365,7 @@ static void skim_block(scanner *s, uint32_t b)
             s->strain->clobbered |= ~keel_opt_kept_by(o, id);
         }
     }
-    score_entry(s, time);
+    score_entry(s, time, false);
 }
 
 static void scan_block(scanner *s, uint32_t b)
@@ -352,6 +373,7 @@ static void scan_block(scanner *s, uint32_t b)
     const keel_opt *o = s->o;
     const opt_id *end = start_scan(s, b);
     s->ref_count = 0;
+    memset(s->counts, 0, sizeof s->counts);
     for (const opt_id *id = s->leaving; id != end; id++)
         revive(s, *id, true);
     memcpy(s->pressure, s->counts, sizeof s->pressure);
@@ -360,9 +382,10 @@ static void scan_block(scanner *s, uint32_t b)
         scan_node(s, id, time -= opt_is(o, id)->op != OPT_PHI);
     opt_stage_of(o, b)->start = time;
     memcpy(s->strain->pressure, s->pressure, sizeof s->strain->pressure);
-    score_entry(s, time);
-    OPT_EACH(i, s->block->live)
-        retire(s, &s->values[o->live[i]]);
+    score_entry(s, time, true);
+    if (s->first_call != OPT_DEAD && o->back->shelters)
+        OPT_EACH(i, s->block->live)
+            note_calls(s, &s->values[o->live[i]]);
 }
 
 /* A web's slot is owned by the first member that can share it. `owners` is zeroed. */
