@@ -38,11 +38,10 @@ static uint8_t effects_of(const keel_fn *fn, const keel_insn *insn)
     if (insn->op == KEEL_INSN_CALL)
         return OPT_CALLS | OPT_STORES |
                (keel_list_of(fn, insn).sig->conv != KEEL_CONV_C ? OPT_ALL_PINS : 0);
-    if (insn->out - KEEL_FIRST_PIN < KEEL_MAX_PINS)
+    if (KEEL_UNLIKELY(insn->out - KEEL_FIRST_PIN < KEEL_MAX_PINS))
         return (uint8_t)(1U << (insn->out - KEEL_FIRST_PIN));
-    return opt_is_store(insn->op) || insn->op == KEEL_INSN_FENCE || insn->op == KEEL_INSN_ATOMIC
-               ? OPT_STORES
-               : 0;
+    return (uint8_t)(OPT_STORES * (opt_is_store(insn->op) | (insn->op == KEEL_INSN_FENCE) |
+                                   (insn->op == KEEL_INSN_ATOMIC)));
 }
 
 static run *start_run(run *open, uint32_t first, uint32_t position)
@@ -74,6 +73,7 @@ static uint64_t cut(finder *f)
             open->is_cold = fn->blocks.items[insn->index].is_cold;
             f->run_of[insn->index] = (uint32_t)(open - f->runs);
         } else if (insn->op > KEEL_INSN_BLOCK) {
+            f->o->has_cold_blocks |= insn->op == KEEL_INSN_TRAP;
             cases += insn->op == KEEL_INSN_SWITCH ? fn->lists.items[insn->index] : 0;
             open = start_run(open, i + 1, position);
         }

@@ -85,16 +85,18 @@ void keel_opt_remove_dead_code(keel_opt *o)
     opt_id *const first_doubtful = stack + o->nodes.count + 1;
     opt_id *doubtful = first_doubtful;
     marker m = {o->nodes.items, o->nodes.count, stack};
-    while (--m.at) {
+    for (const opt_id start = opt_block_at(o, 0)->head; --m.at > start;) {
         opt_node *node = &m.nodes[m.at];
         node->is_needed |= opt_has_effect(&node->is) | (node->is.op >= OPT_FIRST_LITERAL);
         if (KEEL_UNLIKELY(!node->is_needed)) {
             *doubtful++ = m.at;
             continue;
         }
-        *m.top++ = m.at;
-        while (m.top != stack)
-            use_operands(o, &m, *--m.top);
+        for (opt_id id = m.at;; id = *--m.top) {
+            use_operands(o, &m, id);
+            if (KEEL_LIKELY(m.top == stack))
+                break;
+        }
     }
     for (const opt_id *id = first_doubtful; id != doubtful; id++)
         if (!m.nodes[*id].is_needed)

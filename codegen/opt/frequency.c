@@ -49,33 +49,32 @@ static void sum_effects(keel_opt *o)
 static uint32_t weight_by_target(const keel_opt *o, const opt_edge *edge)
 {
     const opt_block *to = opt_block_at(o, edge->to);
-    if (to->is_cold)
-        return 1;
-    if (opt_leaves_loop(o, edge))
-        return EVEN / (2 * TRIPS);
-    if (edge->to <= edge->from || !to->insns.end)
-        return EVEN;
-    const bool is_aside = (to->effects & OPT_CALLS) || last_insn(o, to)->op == KEEL_INSN_RET;
-    return to->in_count == 1 && is_aside ? EVEN / 2 : EVEN;
+    const bool is_aside =
+        (to->in_count == 1) & (edge->to > edge->from) &
+        (((to->effects & OPT_CALLS) != 0) | (last_insn(o, to)->op == KEEL_INSN_RET));
+    return KEEL_CHOOSE(
+        to->is_cold, 1,
+        KEEL_CHOOSE(opt_leaves_loop(o, edge), EVEN / (2 * TRIPS), (uint32_t)EVEN >> is_aside));
 }
 
 /* Two numbers are seldom equal, and one is seldom negative. */
 static void weigh_by_test(const keel_opt *o, const keel_insn *branch, opt_edge *taken)
 {
     const keel_name_info *second = &o->fn->names.items[branch->in[1]];
-    const bool is_zero = second->kind == KEEL_NAME_CONSTANT && !second->bits;
+    const uint32_t is_zero = (second->kind == KEEL_NAME_CONSTANT) & !second->bits;
     const keel_cond cond = (keel_cond)branch->detail;
+    const uint32_t seldom = 1U << KEEL_EQ | is_zero << KEEL_LT | is_zero << KEEL_LE;
+    const uint32_t mostly = 1U << KEEL_NE | is_zero << KEEL_GE | is_zero << KEEL_GT;
+    taken[0].weight += keel_has_bit(mostly, cond) * taken[0].weight / 2;
+    taken[1].weight += keel_has_bit(seldom, cond) * taken[1].weight / 2;
     if (cond >= KEEL_COND_COUNT)
         taken[keel_cond_fits(cond)].weight = 1;
-    else if (cond == KEEL_EQ || (is_zero && (cond == KEEL_LT || cond == KEEL_LE)))
-        taken[1].weight += taken[1].weight / 2;
-    else if (cond == KEEL_NE || (is_zero && (cond == KEEL_GE || cond == KEEL_GT)))
-        taken[0].weight += taken[0].weight / 2;
 }
 
 void keel_opt_guess_branches(keel_opt *o)
 {
-    find_cold_blocks(o);
+    if (o->has_cold_blocks)
+        find_cold_blocks(o);
     sum_effects(o);
     for (uint32_t b = 0; b < o->blocks.count; b++) {
         const opt_block *block = opt_block_at(o, b);

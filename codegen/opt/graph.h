@@ -167,8 +167,7 @@ typedef struct opt_loop {
 
 typedef struct opt_mention {
     uint32_t block;
-    uint32_t next;
-    uint32_t defines; /* 0 or 1 */
+    uint32_t link; /* see opt/live.h */
 } opt_mention;
 
 /* Those of 64 items that are live in a block. */
@@ -188,11 +187,12 @@ struct keel_opt {
     KEEL_ARRAY(opt_edge) edges;
     KEEL_ARRAY(opt_loop) loops;
     bool is_reducible;
+    bool has_cold_blocks;
+    bool has_lost_edges;
     bool has_casts; /* to or from a ref */
 
     /* See opt/live.h. */
     opt_mention *mentions;
-    uint32_t mention_count;
     KEEL_ARRAY(opt_live) found;
     uint32_t *first_mentions;
     uint32_t *live;
@@ -302,7 +302,7 @@ KEEL_INLINE bool opt_is_header(const keel_opt *o, uint32_t block)
 KEEL_INLINE bool opt_leaves_loop(const keel_opt *o, const opt_edge *edge)
 {
     const opt_loop *loop = opt_loop_of(o, edge->from);
-    return edge->to >= loop->end || edge->to < loop->header;
+    return edge->to - loop->header >= loop->end - loop->header;
 }
 
 KEEL_INLINE bool opt_dominates(const keel_opt *o, uint32_t a, uint32_t b)

@@ -24,6 +24,7 @@ typedef struct scanner {
     uint32_t first_call; /* so far; or OPT_DEAD */
     opt_strain *strain;
     const opt_block *block;
+    bool has_shelters;
 } scanner;
 
 static void describe_values(keel_opt *o)
@@ -49,41 +50,38 @@ static void describe_values(keel_opt *o)
     values[o->frame].reg = o->target->sp;
 }
 
-KEEL_INLINE void mention(keel_opt *o, opt_id id, uint32_t block)
+KEEL_INLINE opt_mention *mention(const opt_node *nodes, opt_mention *end, opt_id id, uint32_t block)
 {
-    const opt_node *node = opt_at(o, id);
-    opt_mention_if(o,
-                   (node->block != block) & (node->is.op < OPT_FIRST_LITERAL) &
-                       (opt_last_mention(o, id)->block != block),
-                   id, block, false);
+    return opt_mention_if((nodes[id].block != block) & (nodes[id].is.op < OPT_FIRST_LITERAL), end,
+                          id, block, false);
 }
 
-static void mention_operands(keel_opt *o, opt_id id, uint32_t b)
+KEEL_INLINE opt_mention *mention_operands(const keel_opt *o, opt_mention *end, opt_id id,
+                                          uint32_t b)
 {
-    opt_term *is = opt_is(o, id);
+    opt_node *nodes = o->nodes.items;
+    opt_term *is = &nodes[id].is;
     if (is->count - 1U < 3) {
-        mention(o, is->in[0], b);
-        mention(o, is->in[1], b);
-        mention(o, is->in[2], b);
-    } else if (is->op == OPT_PHI) {
-        OPT_EACH_IN(o, edge, opt_block_at(o, b))
-            mention(o, *opt_phi_operand(o, id, edge), edge->from);
-    } else {
-        const opt_operands operands = opt_operands_of(o, is);
-        for (uint32_t i = 0; i < operands.count; i++)
-            mention(o, operands.ids[i], b);
+        end = mention(nodes, end, is->in[0], b);
+        end = mention(nodes, end, is->in[1], b);
+        return mention(nodes, end, is->in[2], b);
     }
+    if (is->op == OPT_PHI)
+        OPT_EACH_IN(o, edge, opt_block_at(o, b))
+            end = mention(nodes, end, *opt_phi_operand(o, id, edge), edge->from);
+    const opt_operands operands = opt_operands_of(o, is);
+    for (uint32_t i = 0; i < operands.count; i++)
+        end = mention(nodes, end, operands.ids[i], b);
+    return end;
 }
 
 static void find_live_values(keel_opt *o)
 {
-    keel_opt_start_mentions(o, o->nodes.count, 5 * (uint64_t)o->nodes.count + o->lists.count);
+    opt_mention *end = opt_start_mentions(o, 4 * (uint64_t)o->nodes.count + o->lists.count);
     for (uint32_t b = 1; b < o->blocks.count; b++)
         OPT_EACH_NODE(o, id, opt_block_at(o, b))
-            mention_operands(o, id, b);
-    for (uint32_t id = 1, end = o->nodes.count; id < end && o->blocks.count > 1; id++)
-        opt_mention_if(o, o->first_mentions[id] != 0, id, opt_at(o, id)->block, true);
-    const uint32_t count = keel_opt_find_live(o, o->nodes.count);
+            end = mention_operands(o, end, id, b);
+    const uint32_t count = keel_opt_find_live(o, o->nodes.count, end, true);
     o->back->live_keys = OPT_TAKE_RAW(o, uint32_t, count);
     o->back->live_scores = OPT_TAKE_RAW(o, uint32_t, count);
 }
@@ -160,9 +158,12 @@ KEEL_INLINE void revive(scanner *s, opt_id id, bool was_dead)
     opt_value *value = &s->values[id];
     s->counts[value->group] += was_dead;
     s->members[value->owner] += was_dead;
-    value->note = KEEL_CHOOSE(was_dead, s->first_call, value->note);
-    s->refs[s->ref_count] = id;
-    s->ref_count += was_dead & value->is_ref;
+    if (s->has_shelters)
+        value->note = KEEL_CHOOSE(was_dead, s->first_call, value->note);
+    if (KEEL_UNLIKELY(value->is_ref)) {
+        s->refs[s->ref_count] = id;
+        s->ref_count += was_dead;
+    }
 }
 
 KEEL_INLINE void note_calls(const scanner *s, opt_value *value)
@@ -177,7 +178,8 @@ KEEL_INLINE void define(scanner *s, opt_id id)
     if (KEEL_LIKELY(value->key != OPT_DEAD)) {
         s->counts[value->group]--;
         s->members[value->owner]--;
-        note_calls(s, value);
+        if (s->has_shelters)
+            note_calls(s, value);
         value->key = OPT_DEAD;
     }
     if (s->members[value->owner])
@@ -266,8 +268,10 @@ KEEL_INLINE void pass_on_liking(scanner *s, opt_id id, const opt_term *is)
 KEEL_INLINE void use_all(scanner *s, const opt_id *ids, uint32_t count, uint32_t *keys,
                          uint32_t time)
 {
+#pragma GCC unroll 2
     for (uint32_t i = 0; i < count; i++)
         keys[i] = s->values[ids[i]].key;
+#pragma GCC unroll 2
     for (uint32_t i = 0; i < count; i++) {
         opt_value *value = &s->values[ids[i]];
         revive(s, ids[i], value->key == OPT_DEAD);
@@ -285,9 +289,9 @@ KEEL_INLINE void scan_node(scanner *s, opt_id id, uint32_t time)
     if (is->count - 1U < 2) {
         use_all(s, is->in, 2, s->values[id].keys, time);
     } else {
-        const opt_operands operands = opt_operands_of(s->o, is);
         if (opt_has_list(is->op))
-            scan_list(s, id, time);
+            scan_list(s, id, time); /* which may move the lists */
+        const opt_operands operands = opt_operands_of(s->o, is);
         use_all(s, operands.ids, operands.count, opt_keys_of(s->o, id), time);
     }
     if (is->count)
@@ -326,7 +330,7 @@ KEEL_INLINE void score_entry(const scanner *s, uint32_t start, bool is_counted)
 {
     const keel_opt *o = s->o;
     outlook from = {start, s->first_call, 0};
-    for (uint32_t group = 0; group < KEEL_MAX_CLASSES; group++)
+    for (uint32_t group = 0; group < KEEL_MAX_CLASSES && s->first_call != OPT_DEAD; group++)
         from.exposed |= (uint32_t) !(o->back->groups[group] & ~s->strain->clobbered) << group;
     opt_value *values = s->values;
     const uint32_t *live = o->live;
@@ -383,7 +387,7 @@ static void scan_block(scanner *s, uint32_t b)
     opt_stage_of(o, b)->start = time;
     memcpy(s->strain->pressure, s->pressure, sizeof s->strain->pressure);
     score_entry(s, time, true);
-    if (s->first_call != OPT_DEAD && o->back->shelters)
+    if (s->first_call != OPT_DEAD && s->has_shelters)
         OPT_EACH(i, s->block->live)
             note_calls(s, &s->values[o->live[i]]);
 }
@@ -428,6 +432,7 @@ void keel_opt_find_lifetimes(keel_opt *o)
     o->back->list_keys = OPT_TAKE_RAW(o, uint32_t, o->lists.count);
     scanner s = {.o = o,
                  .values = o->back->values,
+                 .has_shelters = o->back->shelters != 0,
                  .members = OPT_TAKE(o, uint32_t, o->nodes.count),
                  .leaving = OPT_TAKE_RAW(o, opt_id, o->nodes.count),
                  .refs = OPT_TAKE_RAW(o, opt_id, o->nodes.count)};

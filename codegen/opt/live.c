@@ -8,14 +8,6 @@ typedef struct masks {
     uint64_t live;
 } masks;
 
-void keel_opt_start_mentions(keel_opt *o, uint32_t count, uint64_t most)
-{
-    o->first_mentions = OPT_TAKE(o, uint32_t, count);
-    o->mentions = OPT_TAKE_RAW(o, opt_mention, most + 2);
-    o->mentions[0] = (opt_mention){.block = UINT32_MAX};
-    o->mention_count = 1;
-}
-
 KEEL_INLINE void widen(opt_range *range, uint32_t block)
 {
     range->first = block < range->first ? block : range->first;
@@ -43,16 +35,30 @@ static opt_range sweep(keel_opt *o, masks *by_block, opt_range *range)
     return again;
 }
 
-static void explore(keel_opt *o, masks *by_block, const uint32_t *items, opt_range word)
+/* Returns the blocks that mention any of the word's items. */
+static opt_range mark(const keel_opt *o, masks *by_block, const uint32_t *items, opt_range word,
+                      bool are_values)
 {
+    const opt_mention *mentions = o->mentions;
     opt_range all = {UINT32_MAX, 0};
-    OPT_EACH(k, word)
-        for (uint32_t i = o->first_mentions[items[k]]; i; i = o->mentions[i].next) {
-            const opt_mention *mention = &o->mentions[i];
-            by_block[mention->block].defined |= (uint64_t)mention->defines << k % 64;
-            by_block[mention->block].live |= (uint64_t)!mention->defines << k % 64;
-            widen(&all, mention->block);
+    OPT_EACH(k, word) {
+        const uint64_t bit = KEEL_BIT(k % 64);
+        if (are_values) {
+            by_block[opt_at(o, items[k])->block].defined |= bit;
+            widen(&all, opt_at(o, items[k])->block);
         }
+        for (uint32_t i = o->first_mentions[items[k]]; i; i = opt_next_mention(&mentions[i])) {
+            masks *block = &by_block[mentions[i].block];
+            block->defined |= KEEL_CHOOSE(opt_defines(&mentions[i]), bit, 0);
+            block->live |= bit & ~block->defined;
+            widen(&all, mentions[i].block);
+        }
+    }
+    return all;
+}
+
+static void explore(keel_opt *o, masks *by_block, opt_range all, uint32_t first)
+{
     for (opt_range range = all; range.end;) {
         const opt_range again = sweep(o, by_block, &range);
         widen(&all, range.first);
@@ -63,7 +69,7 @@ static void explore(keel_opt *o, masks *by_block, const uint32_t *items, opt_ran
     uint64_t work = 0;
     OPT_EACH(b, all) {
         const uint32_t count = keel_count_bits(by_block[b].live);
-        o->found.items[o->found.count] = (opt_live){by_block[b].live, word.first, b};
+        o->found.items[o->found.count] = (opt_live){by_block[b].live, first, b};
         o->found.count += count != 0;
         opt_block_at(o, b)->live.end += count;
         work += (uint64_t)count * (opt_block_at(o, b)->in_count + !b);
@@ -72,21 +78,36 @@ static void explore(keel_opt *o, masks *by_block, const uint32_t *items, opt_ran
     opt_spend(o, work);
 }
 
-uint32_t keel_opt_find_live(keel_opt *o, uint32_t count)
+/* Links the mentions, and lists the items that have any. Returns how many do. */
+static uint32_t link_mentions(keel_opt *o, uint32_t count, const opt_mention *end, uint32_t *items)
 {
-    masks *by_block = OPT_TAKE(o, masks, o->blocks.count);
-    uint32_t *items = OPT_TAKE_RAW(o, uint32_t, count + 1);
+    uint32_t *first = o->first_mentions = OPT_TAKE(o, uint32_t, count);
+    opt_mention *mentions = o->mentions;
+    for (uint32_t i = (uint32_t)(end - mentions); --i;) {
+        const uint32_t item = mentions[i].link >> 1;
+        mentions[i].link = first[item] << 1 | opt_defines(&mentions[i]);
+        first[item] = i;
+    }
     uint32_t item_count = 0;
     for (uint32_t item = 1; item < count; item++) {
         items[item_count] = item;
-        item_count += o->first_mentions[item] != 0;
+        item_count += first[item] != 0;
     }
+    return item_count;
+}
+
+uint32_t keel_opt_find_live(keel_opt *o, uint32_t count, const opt_mention *end, bool are_values)
+{
+    masks *by_block = OPT_TAKE(o, masks, o->blocks.count);
+    uint32_t *items = OPT_TAKE_RAW(o, uint32_t, count + 1);
+    const uint32_t item_count = link_mentions(o, count, end, items);
     for (uint32_t b = 0; b < o->blocks.count; b++)
         opt_block_at(o, b)->live = (opt_range){0};
     o->found.count = 0;
-    for (uint32_t first = 0; first < item_count; first += 64)
-        explore(o, by_block, items,
-                (opt_range){first, item_count - first < 64 ? item_count : first + 64});
+    for (uint32_t first = 0; first < item_count; first += 64) {
+        const opt_range word = {first, item_count - first < 64 ? item_count : first + 64};
+        explore(o, by_block, mark(o, by_block, items, word, are_values), first);
+    }
 
     uint32_t total = 0;
     for (uint32_t b = 0; b < o->blocks.count; b++) {

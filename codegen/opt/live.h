@@ -4,28 +4,35 @@
 
 #include "opt/graph.h"
 
-/* Items are numbered below `count`, and there will be no more mentions than `most`. */
-void keel_opt_start_mentions(keel_opt *o, uint32_t count, uint64_t most);
-
-/* The block defines the item, or else uses it before it defines it. An item's mentions are linked
- * from the last to be made. */
-KEEL_INLINE void opt_mention_if(keel_opt *o, bool is_news, uint32_t item, uint32_t block,
-                                bool defines)
+/* Returns the end of an empty list, which has room for `most` mentions. */
+KEEL_INLINE opt_mention *opt_start_mentions(keel_opt *o, uint64_t most)
 {
-    const uint32_t last = o->first_mentions[item];
-    const uint32_t count = o->mention_count;
-    o->first_mentions[item] = KEEL_CHOOSE(is_news, count, last);
-    o->mention_count = count + is_news;
-    o->mentions[count] = (opt_mention){block, last, defines};
+    o->mentions = OPT_TAKE_RAW(o, opt_mention, most + 2);
+    o->mentions[0] = (opt_mention){.block = UINT32_MAX};
+    return o->mentions + 1;
 }
 
-/* The item's last mention, which is in no block if it has none. */
-KEEL_INLINE const opt_mention *opt_last_mention(const keel_opt *o, uint32_t item)
+/* The block defines the item, or else uses it. Returns the list's new end. */
+KEEL_INLINE opt_mention *opt_mention_if(bool matters, opt_mention *end, uint32_t item,
+                                        uint32_t block, bool defines)
 {
-    return &o->mentions[o->first_mentions[item]];
+    *end = (opt_mention){block, item << 1 | defines};
+    return end + matters;
 }
 
-/* Gives each block its range of o->live, whose items ascend. Returns the length of that. */
-uint32_t keel_opt_find_live(keel_opt *o, uint32_t count);
+KEEL_INLINE bool opt_defines(const opt_mention *mention)
+{
+    return mention->link & 1U;
+}
+
+KEEL_INLINE uint32_t opt_next_mention(const opt_mention *mention)
+{
+    return mention->link >> 1;
+}
+
+/* Items are numbered below `count`. Gives each block its range of o->live, and returns the length
+ * of that. Each item's mentions are left linked in order, from o->first_mentions to mention 0. If
+ * the items `are_values`, their definitions need no mentions. */
+uint32_t keel_opt_find_live(keel_opt *o, uint32_t count, const opt_mention *end, bool are_values);
 
 #endif

@@ -6,7 +6,6 @@
 #include "ir/eval.h"
 
 enum {
-    PROBES = 4,
     NARROW_IMMEDIATE_BITS = 12, /* on a machine whose instructions have one size */
     SMALLEST_TABLE = 64,
     TAG_LIMIT = 16, /* a collector changes no bit of a ref that is below this */
@@ -17,7 +16,7 @@ void keel_opt_start_numbering(keel_opt *o)
     uint32_t size = SMALLEST_TABLE;
     while (size < 2 * o->fn->insns.count)
         size *= 2;
-    o->table = OPT_TAKE(o, opt_id, size + PROBES);
+    o->table = OPT_TAKE(o, opt_id, size + 1);
     o->table_mask = size - 1;
     o->last_call = o->last_warm_call = 0;
 }
@@ -33,18 +32,18 @@ KEEL_INLINE uint64_t pair(uint32_t low, uint32_t high)
     return low | (uint64_t)high << 32;
 }
 
-/* The entry that has an equal term, or else the one to put it in. */
+/* The entry that has an equal term, or else the one to put it in. Of the two that a term may have,
+ * the first is the newer. */
 KEEL_INLINE opt_id *entry_for(const keel_opt *o, const opt_term *is, uint64_t detail,
                               bool *is_found)
 {
-    opt_id *first = first_probe(o, pair(is->in[0], is->in[1]) + detail,
+    opt_id *entry = first_probe(o, pair(is->in[0], is->in[1]) + detail,
                                 pair(is->op + (is->in[2] << 8), is->in[3]));
-    for (opt_id *entry = first; entry != first + PROBES; entry++) {
-        *is_found = *entry && memcmp(opt_is(o, *entry), is, sizeof *is) == 0;
-        if (*is_found || !*entry)
-            return entry;
-    }
-    return first;
+    const bool is_first = memcmp(opt_is(o, entry[0]), is, sizeof *is) == 0;
+    const bool is_second = memcmp(opt_is(o, entry[1]), is, sizeof *is) == 0;
+    *is_found = is_first | is_second;
+    entry[1] = KEEL_CHOOSE(*is_found | !entry[0], entry[1], entry[0]);
+    return entry + (is_second & !is_first);
 }
 
 static uint8_t width_of_bits(uint64_t bits)

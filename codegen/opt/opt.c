@@ -84,7 +84,8 @@ static void start(keel_opt *o)
     o->nodes.count = o->lists.count = o->blocks.count = o->edges.count = o->loops.count = 0;
     o->back->steps.count = o->back->layout_count = 0;
     o->budget = FREE_WORK + WORK_PER_INSN * ((uint64_t)o->fn->insns.count + o->fn->lists.count);
-    o->has_casts = false;
+    o->has_casts = o->has_lost_edges = false;
+    o->has_cold_blocks = o->fn->has_cold_blocks;
     opt_new_list(o, 1);
 }
 
@@ -141,7 +142,8 @@ static bool allocate(keel_opt *o, keel_regs saved)
     keel_opt_allocate(o);
     keel_opt_resolve(o);
     keel_opt_share_slots(o);
-    keel_opt_link_edges(o);
+    if (o->blocks.count > back->stubs)
+        keel_opt_link_edges(o);
     back->frame.saved |= back->touched & back->costly;
     back->locals = keel_plan_frame(o->target, o->fn, &back->frame,
                                    back->cell_count + keel_count_bits(back->fragile_pins));

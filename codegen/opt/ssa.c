@@ -24,46 +24,42 @@ static keel_type plain_type(const keel_opt *o, keel_type type)
 
 /* ---- Where variables are live ---- */
 
-/* Needs room. */
-KEEL_INLINE void mention(keel_opt *o, keel_name name, uint32_t block, bool defines)
+KEEL_INLINE opt_mention *mention(const keel_name_info *names, opt_mention *end, keel_name name,
+                                 uint32_t block, bool defines)
 {
-    const opt_mention *last = opt_last_mention(o, name);
-    opt_mention_if(o,
-                   (o->fn->names.items[name].kind == KEEL_NAME_VARIABLE) &
-                       ((last->block != block) | (defines > last->defines)),
-                   name, block, defines);
+    return opt_mention_if(names[name].kind == KEEL_NAME_VARIABLE, end, name, block, defines);
 }
 
-/* It goes backwards, so that each variable's mentions are linked in the order of the blocks. */
 static void find_live_variables(keel_opt *o)
 {
     const keel_fn *fn = o->fn;
-    keel_opt_start_mentions(o, fn->names.count, 5 * (uint64_t)fn->insns.count + fn->lists.count);
-    for (uint32_t b = o->blocks.count; b--;)
+    const keel_name_info *names = fn->names.items;
+    opt_mention *end = opt_start_mentions(o, 5 * (uint64_t)fn->insns.count + fn->lists.count);
+    for (uint32_t b = 0; b < o->blocks.count; b++)
         OPT_EACH(i, opt_block_at(o, b)->insns) {
             const keel_insn *insn = &fn->insns.items[i];
-            mention(o, insn->in[0], b, false);
-            mention(o, insn->in[1], b, false);
-            mention(o, insn->in[2], b, false);
+            end = mention(names, end, insn->in[0], b, false);
+            end = mention(names, end, insn->in[1], b, false);
+            end = mention(names, end, insn->in[2], b, false);
             if (insn->op == KEEL_INSN_SELECT)
-                mention(o, insn->index, b, false);
+                end = mention(names, end, insn->index, b, false);
             if (keel_has_list(insn)) {
                 const keel_operand_list list = keel_list_of(fn, insn);
                 for (uint32_t k = 0; k < list.count; k++)
-                    mention(o, list.names[k], b, false);
+                    end = mention(names, end, list.names[k], b, false);
             }
-            mention(o, insn->out, b, true);
+            end = mention(names, end, insn->out, b, true);
         }
-    keel_opt_find_live(o, fn->names.count);
+    keel_opt_find_live(o, fn->names.count, end, false);
 }
 
 /* Loops are asked about in order, so it drops the mentions that it passes. */
-static bool is_set_in(keel_opt *o, keel_name variable, const opt_loop *loop)
+static bool is_set_in(const keel_opt *o, keel_name variable, const opt_loop *loop)
 {
-    const opt_mention *at = opt_last_mention(o, variable);
-    for (; at->block < loop->end && (at->block < loop->header || !at->defines);
-         at = opt_last_mention(o, variable))
-        o->first_mentions[variable] = at->next;
+    uint32_t *first = &o->first_mentions[variable];
+    const opt_mention *at = &o->mentions[*first];
+    while (at->block < loop->end && (at->block < loop->header || !opt_defines(at)))
+        at = &o->mentions[ *first = opt_next_mention(at)];
     return at->block < loop->end;
 }
 
@@ -167,8 +163,9 @@ static void add_with_list(builder *s, const keel_insn *insn)
     change_world(s, list.sig->conv != KEEL_CONV_C ? OPT_ALL_PINS : 0);
 }
 
-static void keep_only_edge(const keel_opt *o, uint32_t nth)
+static void keep_only_edge(keel_opt *o, uint32_t nth)
 {
+    o->has_lost_edges = true;
     opt_range *edges = &opt_block_at(o, o->block)->edges;
     edges->first += nth;
     edges->end = edges->first + 1;
@@ -453,5 +450,6 @@ void keel_opt_build_ssa(keel_opt *o)
             add_insn(&s, &s.fn->insns.items[i]);
         leave_block(&s);
     }
-    keel_opt_link_edges(o);
+    if (o->has_lost_edges)
+        keel_opt_link_edges(o);
 }
