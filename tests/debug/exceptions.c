@@ -48,7 +48,7 @@ static inline __attribute__((always_inline)) void catch_it(const values *v)
 
 static __attribute__((noinline)) void call_with_values(void (*function)(void *), void *argument)
 {
-    const values v __attribute__((cleanup(catch_it))) = {EACH(LOAD)};
+    const values v __attribute__((cleanup(catch_it), unused)) = {EACH(LOAD)};
     function(argument);
     cr_assert_fail("nothing was thrown");
 }

@@ -11,14 +11,17 @@ backtrace
 
 # At every instruction, from the first of outer to its return, the frames lead back to main.
 delete
-break keel_compiler_free
+break placed_all
 run
 break *outer
 continue
 delete
+up
+set $return = $pc
+down
 set $steps = 0
 set $lost = 0
-while !$_caller_is("main", 0)
+while $pc != $return
     if !$_any_caller_is("main", 6)
         x/i $pc
         set $lost = $lost + 1

@@ -15,7 +15,7 @@ void throw_it()
     throw std::runtime_error("from below");
 }
 
-keel_source_line locate(const keel_function_info *function, uint32_t position, void *)
+keel_source_line locate(const keel_function_info *function, uint32_t position, void * /*user*/)
 {
     return {std::string(function->name) == "large" ? "other file.src" : "chain.src", position};
 }
@@ -30,7 +30,12 @@ uint32_t tool_for(const std::string &mode)
 
 } // namespace
 
-// gdb stops in these two.
+// gdb stops in these three, whose bodies differ so that they stay apart.
+extern "C" __attribute__((noinline)) void placed_all()
+{
+    __asm__ volatile("");
+}
+
 extern "C" __attribute__((noinline)) void reached()
 {
     __asm__ volatile("nop");
@@ -60,6 +65,7 @@ int main(int argc, char **argv)
         return 1;
     }
 
+    placed_all();
     bool is_caught = false;
     try {
         const int32_t values[CHAIN_VALUES] = {};
