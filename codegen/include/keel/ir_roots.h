@@ -1,8 +1,8 @@
 /* What the builder offers a moving collector. Ownership, threads and errors are as in keel/ir.h.
  *
  * Every call is a safepoint: it has a stack map, which lists each ref that is used after it, and
- * in a large function may list dead ones too, which are zero or valid. A ptr
- * that was made from a ref is stale after a call, unless it is in a derived variable. */
+ * in a large function may list dead ones too, which are zero or valid. A ptr that was made from a
+ * ref is stale after a call, unless it is in a derived variable. */
 #ifndef KEEL_IR_ROOTS_H
 #define KEEL_IR_ROOTS_H
 
