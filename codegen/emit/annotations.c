@@ -243,8 +243,7 @@ void keel_note_stack_map(keel_buffer *b, const keel_stack_map *map)
     keel_note_encoded_map(b, keel_buffer_encode_map(b, map));
 }
 
-/* The no-op keeps the trap's map apart from that of a call just before. It also keeps the trap from
- * a label, where a branch's delay slot could take every register to be dead. */
+/* The no-op keeps the trap's map apart from that of a call just before. */
 void keel_emit_resumable_trap(keel_buffer *b, keel_cause cause, uint32_t map)
 {
     b->target->fill_with_nops(b->cursor, NOP_BYTES);
@@ -257,11 +256,13 @@ void keel_emit_resumable_trap(keel_buffer *b, keel_cause cause, uint32_t map)
 
 void keel_note_position(keel_buffer *b, uint32_t position)
 {
+    b->has_path = 0;
     annotate(b, (keel_annotation){.kind = POSITION, .values = {position}});
 }
 
 void keel_note_entry(keel_buffer *b, keel_symbol symbol)
 {
+    b->has_path = 0;
     annotate(b, (keel_annotation){.kind = ENTRY, .values = {symbol.index}});
 }
 

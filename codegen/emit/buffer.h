@@ -21,6 +21,7 @@ KEEL_INLINE void keel_buffer_forget_code(keel_buffer *b)
         keel_buffer_forget_deadlines(b);
     b->held_below = 0;
     b->fence = 0;
+    b->has_path = 0;
     b->fixups.count = 0;
     for (keel_note_kind kind = 0; kind < KEEL_NOTE_KINDS; kind++)
         b->notes[kind].count = 0;

@@ -145,15 +145,16 @@ static bool suits_slot(const keel_buffer *b, keel_mark mark)
            word != slots->nop && slots->effects(word).mobility == KEEL_WORD_MOVABLE;
 }
 
-/* What the code at `mark` does not need. A trap needs only what leads to the caller's frame. */
+/* What the code at `mark` does not need. A trap at another depth than the usual is a stack check's,
+ * after which a handler may enter the function again with its arguments. */
 static uint64_t dead_at(const keel_buffer *b, keel_mark mark)
 {
-    const keel_target *target = b->target;
-    const keel_delay_slots *slots = target->delay_slots;
-    const bool traps =
+    const keel_delay_slots *slots = b->target->delay_slots;
+    const bool ends =
         has_note_at(b, KEEL_NOTE_TRAP, mark.offset) &&
+        !has_note_at(b, KEEL_NOTE_DEPTH, mark.offset) &&
         slots->effects(word_at(b, b->bytes.items + mark.offset)).mobility == KEEL_WORD_FIXED;
-    return slots->scratch | (traps ? target->classes[target->class_of[KEEL_PTR]].allocatable : 0);
+    return slots->scratch | (ends ? b->hidden_from_traps : 0);
 }
 
 /* A branch back is likely to be taken, so its slot is better filled from its target. */

@@ -136,14 +136,22 @@ Test(filling, an_instruction_that_is_patched_later_is_not_copied)
     cr_assert_eq(toy_word_at(&t, 1), TOY_NOP);
 }
 
-/* A branch over `next` to the halt. Returns whether `next` is in its slot. */
-static bool takes_next(uint32_t next, bool halt_is_trap)
+typedef enum ending {
+    HALT,
+    TRAP,
+    FAILED_STACK_CHECK
+} ending;
+
+/* A branch over `next` to the end. Returns whether `next` is in its slot. */
+static bool takes_next(uint32_t next, ending how)
 {
     const keel_label end = keel_buffer_label(b);
     toy_branch(&t, 0, end);
     toy_emit(&t, next);
     keel_buffer_bind(b, end);
-    if (halt_is_trap)
+    if (how == FAILED_STACK_CHECK)
+        keel_buffer_note(b, KEEL_NOTE_DEPTH, b->cursor, 0);
+    if (how != HALT)
         keel_buffer_note(b, KEEL_NOTE_TRAP, b->cursor, KEEL_TRAP_UNREACHABLE);
     toy_finish(&t);
     cr_assert_eq(toy_word_at(&t, 0), toy_word(TOY_BRANCH, 0, 0, (int32_t)t.size - 1));
@@ -152,27 +160,40 @@ static bool takes_next(uint32_t next, bool halt_is_trap)
 
 Test(filling, an_empty_slot_gives_way_to_a_write_of_a_scratch_register)
 {
-    cr_assert(takes_next(toy_word(TOY_ADD, TOY_SCRATCH, 1, 1), false));
+    cr_assert(takes_next(toy_word(TOY_ADD, TOY_SCRATCH, 1, 1), HALT));
 }
 
 Test(filling, an_empty_slot_stays_before_a_write_that_the_target_may_see)
 {
-    cr_assert(!takes_next(WORK, false));
+    cr_assert(!takes_next(WORK, HALT));
 }
 
-Test(filling, the_slot_of_a_branch_to_a_trap_gives_way_to_any_arithmetic)
+Test(filling, the_slot_of_a_branch_to_a_trap_gives_way_to_what_no_handler_sees)
 {
-    cr_assert(takes_next(WORK, true));
+    b->hidden_from_traps = KEEL_BIT(1);
+    cr_assert(takes_next(WORK, TRAP));
+}
+
+Test(filling, a_register_that_a_handler_may_read_does_not_change_early)
+{
+    b->hidden_from_traps = KEEL_BIT(2);
+    cr_assert(!takes_next(WORK, TRAP));
+}
+
+Test(filling, a_failed_stack_check_leaves_the_arguments_as_they_came)
+{
+    b->hidden_from_traps = KEEL_BIT(1);
+    cr_assert(!takes_next(WORK, FAILED_STACK_CHECK));
 }
 
 Test(filling, a_load_never_runs_before_the_branch_that_guards_it)
 {
-    cr_assert(!takes_next(toy_word(TOY_LOAD, TOY_SCRATCH, 0, 0), true));
+    cr_assert(!takes_next(toy_word(TOY_LOAD, TOY_SCRATCH, 0, 0), TRAP));
 }
 
 Test(filling, a_store_never_runs_before_the_branch_that_guards_it)
 {
-    cr_assert(!takes_next(toy_word(TOY_STORE, 0, 1, 0), true));
+    cr_assert(!takes_next(toy_word(TOY_STORE, 0, 1, 0), TRAP));
 }
 
 /* ---- Random programs ---- */

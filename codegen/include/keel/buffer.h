@@ -104,7 +104,8 @@ typedef struct keel_deadlines {
 } keel_deadlines;
 
 enum {
-    KEEL_POOL_BUCKETS = 256
+    KEEL_POOL_BUCKETS = 256,
+    KEEL_PATH_KINDS = 16,
 };
 
 typedef struct keel_buffer {
@@ -130,6 +131,7 @@ typedef struct keel_buffer {
     uint32_t first_look; /* these two are the offsets of an empty buffer's next_look and limit */
     uint32_t first_limit;
     bool has_deadlines; /* the three arrays above, or `deadlines`, are in use */
+    uint16_t has_path;  /* a bit for each of `paths` that may still be used */
     uint32_t pool_buckets[KEEL_POOL_BUCKETS];
 
     const keel_target *target;
@@ -138,6 +140,9 @@ typedef struct keel_buffer {
 
     KEEL_ARRAY(keel_annotation) annotations; /* either of these sets has_deadlines too */
     keel_bytes map_parts;
+
+    keel_label paths[KEEL_PATH_KINDS];
+    keel_regs hidden_from_traps; /* the registers that mean nothing to a trap's handler */
 } keel_buffer;
 
 KEEL_API KEEL_COLD void keel_buffer_make_room(keel_buffer *b);
@@ -238,6 +243,25 @@ KEEL_INLINE void keel_buffer_bind(keel_buffer *b, keel_label label)
     const keel_mark here = keel_buffer_mark(b, b->cursor);
     b->labels.items[label.index] = here;
     b->fence = here.offset;
+}
+
+/* Binds `label` to a rare path, which the port numbers `kind`, so that later operations can branch
+ * back to it instead of having their own. It may trap, so it serves one source position only. */
+KEEL_INLINE void keel_buffer_start_path(keel_buffer *b, uint32_t kind, keel_label label)
+{
+    keel_buffer_bind(b, label);
+    b->paths[kind] = label;
+    b->has_path |= (uint16_t)(1U << kind);
+}
+
+/* The last such path, if it may be used and is less than `reach` bytes back; or else label 0. */
+KEEL_INLINE keel_label keel_buffer_find_path(const keel_buffer *b, uint32_t kind, uint32_t reach)
+{
+    const keel_label none = {0};
+    if (!(b->has_path >> kind & 1))
+        return none;
+    const keel_label path = b->paths[kind];
+    return keel_buffer_size(b) - b->labels.items[path.index].offset < reach ? path : none;
 }
 
 /* The label of a pool entry of 8 aligned bytes, in the target's order, for a fixup that reaches any
