@@ -79,6 +79,15 @@ static KEEL_COLD bool ask_for_room(keel_activation *activation, const uint8_t *f
     return false;
 }
 
+/* A tail call keeps the cells if they are enough. If not they at least double, so a chain of any
+ * length takes less than four times its largest frame. */
+KEEL_INLINE size_t growth_for(size_t size, size_t capacity)
+{
+    if (size <= capacity)
+        return 0;
+    return size > 2 * capacity ? size : 2 * capacity;
+}
+
 /* Takes and touches the next `size` bytes of the stack a step at a time, so that a frame of that
  * size cannot step over the stack's guard. */
 static __attribute__((noinline)) void probe(size_t size)
@@ -350,21 +359,16 @@ static keel_status run(keel_activation *activation, keel_interp_frame *frame)
     const uint64_t *pins = frame->pins;
     uint64_t *cells = NULL;
     size_t capacity = 0;
+    size_t more = HEADER(FRAME_SIZE); /* bytes to take in place of the cells, or 0 to keep those */
+    uintptr_t sp = (uintptr_t)__builtin_frame_address(0);
     const uint8_t *ip = NULL;
     keel_interp_frame callee;
 
 enter : {
-    /* A tail call keeps the cells if they are enough. If not they at least double, so a chain of
-     * any length takes less than four times its largest frame. */
-    size_t size = HEADER(FRAME_SIZE);
-    size_t more = 0;
-    if (size > capacity)
-        more = size > 2 * capacity ? size : 2 * capacity;
-    uintptr_t sp = (uintptr_t)(cells ? cells : __builtin_frame_address(0));
     if (KEEL_UNLIKELY(!has_room(frame->function, pins, sp, more)) &&
         !ask_for_room(activation, frame->function, pins, sp, more))
         return KEEL_TRAPPED;
-    if (!cells || more > 0) {
+    if (more > 0 || !cells) {
         if (KEEL_UNLIKELY(more > PROBE_STEP))
             probe(more);
         uint8_t *memory = __builtin_alloca(more + FRAME_ALIGNMENT);
@@ -481,6 +485,8 @@ pass_arguments : {
             frame->code = callee.code;
             frame->function = callee.function;
             args = values;
+            more = growth_for(HEADER(FRAME_SIZE), capacity);
+            sp = (uintptr_t)cells;
             goto enter;
         }
         callee.caller = frame;

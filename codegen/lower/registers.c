@@ -8,7 +8,7 @@ enum {
     MAX_INSN_USES = 5 /* an instruction takes its words before it has passed them */
 };
 
-static __attribute__((noinline)) void find_slot(keel_fast *f, keel_place *place)
+static void find_slot(keel_fast *f, keel_place *place)
 {
     /* Other paths rely on the slot of a name that crosses blocks, so it is nobody else's. */
     place->borrows_slot = place->bit == KEEL_BIT_LOCAL;
@@ -22,12 +22,17 @@ static __attribute__((noinline)) void find_slot(keel_fast *f, keel_place *place)
     }
 }
 
+KEEL_INLINE keel_address slot_at(const keel_fast *f, const keel_place *place)
+{
+    return keel_at(f->target->sp, (int32_t)place->slot - 1);
+}
+
 inline keel_address keel_slot_of(keel_fast *f, keel_name name)
 {
     keel_place *place = keel_place_of(f, name);
     if (!place->slot)
         find_slot(f, place);
-    return keel_at(f->target->sp, (int32_t)place->slot - 1);
+    return slot_at(f, place);
 }
 
 void keel_recycle_slot(keel_fast *f, keel_place *place)
@@ -40,21 +45,40 @@ void keel_recycle_slot(keel_fast *f, keel_place *place)
     place->borrows_slot = false;
 }
 
+KEEL_INLINE void transfer(keel_fast *f, keel_op op, const keel_place *place, keel_reg reg)
+{
+    keel_emit_transfer(&f->buffer, &f->rules.of[op][place->type], reg, slot_at(f, place));
+}
+
+/* It is apart so that the usual case needs no frame. */
+static __attribute__((noinline)) void transfer_anew(keel_fast *f, keel_op op, keel_place *place,
+                                                    keel_reg reg)
+{
+    find_slot(f, place);
+    transfer(f, op, place, reg);
+}
+
+KEEL_INLINE void transfer_name(keel_fast *f, keel_op op, keel_name name, keel_reg reg)
+{
+    keel_place *place = keel_place_of(f, name);
+    if (place->slot)
+        transfer(f, op, place, reg);
+    else
+        transfer_anew(f, op, place, reg);
+}
+
 void keel_store_name(keel_fast *f, keel_name name, keel_reg reg)
 {
-    const keel_rule *store = &f->rules.of[KEEL_OP_STORE][keel_place_of(f, name)->type];
-    keel_emit_transfer(&f->buffer, store, reg, keel_slot_of(f, name));
+    transfer_name(f, KEEL_OP_STORE, name, reg);
 }
 
 inline void keel_load_name(keel_fast *f, keel_name name, keel_reg reg)
 {
-    const keel_type type = keel_place_of(f, name)->type;
     if (keel_is_constant(f, name))
-        f->target->constant(&f->buffer, f->rules.machine_types[type], reg,
+        f->target->constant(&f->buffer, f->rules.machine_types[keel_place_of(f, name)->type], reg,
                             keel_constant_of(f, name));
     else
-        keel_emit_transfer(&f->buffer, &f->rules.of[KEEL_OP_LOAD][type], reg,
-                           keel_slot_of(f, name));
+        transfer_name(f, KEEL_OP_LOAD, name, reg);
 }
 
 /* The best victim is needed late, and best of all needs no store. */
