@@ -153,7 +153,7 @@ static keel_status load_into(keel_image *image, const image_source *source,
 {
     if (!image->space->native && !image->space->guest)
         return keel_fail(error, KEEL_UNSUPPORTED,
-                         "an image loads only into a process or a simulator");
+                         "an image loads only into a native space or a simulator's");
     keel_status status = keel_image_open(image, source, error);
     if (status == KEEL_OK)
         status = keel_image_check(&image->contents, image->space,
