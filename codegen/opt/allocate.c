@@ -126,7 +126,12 @@ KEEL_INLINE void allocate_node(keel_opt *o, opt_id id)
         opt_produce(back, id, step.to = choose_result(o, &step, habit));
     else if (is->op == KEEL_INSN_SWITCH)
         step.to = spare_for_switch(o, is, step.from[0]);
-    OPT_PUSH(o, back->drafts, step);
+    /* Field by field: a copy of the whole would wait for those to be stored. */
+    opt_step *drafted = opt_draft(o, OPT_RUN, id, step.to, step.from[0]);
+    drafted->from[1] = step.from[1];
+    drafted->from[2] = step.from[2];
+    drafted->from[3] = step.from[3];
+    drafted->place = step.place;
 }
 
 /* The ref may be anywhere. */

@@ -381,6 +381,8 @@ static void scan_block(scanner *s, uint32_t b)
     for (const opt_id *id = s->leaving; id != end; id++)
         revive(s, *id, true);
     memcpy(s->pressure, s->counts, sizeof s->pressure);
+    if (opt_is(o, s->block->tail)->op == KEEL_INSN_SWITCH)
+        s->pressure[o->target->class_of[KEEL_I32]]++; /* it changes a register */
     uint32_t time = OPT_FAR;
     for (opt_id id = s->block->tail; id; id = opt_at(o, id)->previous)
         scan_node(s, id, time -= opt_is(o, id)->op != OPT_PHI);

@@ -6,6 +6,7 @@ enum {
      */
     WORK_PER_INSN = 100,
     FREE_WORK = 1 << 18,
+    MOST_INSNS = 1 << 20, /* each takes several hundred bytes */
 };
 
 typedef enum outcome {
@@ -174,11 +175,16 @@ bool keel_opt_compile(keel_opt *o, keel_fn *fn, uint32_t flags)
     o->fn = fn;
     switch (setjmp(o->escape)) {
     case COMPILED:
+        if (fn->insns.count > MOST_INSNS)
+            keel_opt_give_up(o);
         compile(o, flags);
         return true;
     case FAILED:
         return true;
     default:
+        if (o->options->show_pass)
+            o->options->show_pass("fast", "; it is too costly, and is left to the fast tier\n",
+                                  o->options->user);
         return false;
     }
 }

@@ -107,6 +107,8 @@ static void say_node(keel_opt *o, const opt_step *step)
     say(o, "%s%s", name_of(is->op), is->form == OPT_UPDATES_MEMORY ? " to" : "");
     if (opt_tests(is->op))
         say(o, " %s", keel_conds[is->cond].name);
+    else if (is->op == KEEL_INSN_SWITCH)
+        say(o, is->index ? " by tests" : " by table");
     else if (is->op == OPT_RESULT || is->op == OPT_SET_PIN || is->op == KEEL_INSN_TRAP)
         say(o, " #%u", is->index);
     say_operands(o, step->value, step->from);
@@ -136,6 +138,12 @@ static void say_step(keel_opt *o, const opt_step *step)
     say(o, "\n");
 }
 
+static void say_steps(keel_opt *o, uint32_t b)
+{
+    OPT_EACH(i, opt_stage_of(o, b)->steps)
+        say_step(o, &o->back->steps.items[i]);
+}
+
 static void say_block(keel_opt *o, uint32_t b, bool has_steps)
 {
     const opt_block *block = opt_block_at(o, b);
@@ -144,8 +152,11 @@ static void say_block(keel_opt *o, uint32_t b, bool has_steps)
         say(o, ", in the loop at b%u", opt_loop_of(o, b)->header);
     say(o, block->is_cold ? ", cold\n" : "\n");
     if (has_steps) {
-        OPT_EACH(i, opt_stage_of(o, b)->steps)
-            say_step(o, &o->back->steps.items[i]);
+        say_steps(o, b);
+        if (o->back->layout_count && opt_stage_of(o, b)->repeats != b) {
+            say_steps(o, opt_stage_of(o, b)->repeats);
+            block = opt_block_at(o, opt_stage_of(o, b)->repeats);
+        }
     } else {
         opt_step step = {.to = KEEL_NO_REG};
         memset(step.from, KEEL_NO_REG, sizeof step.from);
@@ -153,7 +164,8 @@ static void say_block(keel_opt *o, uint32_t b, bool has_steps)
             say_node(o, &step);
     }
     OPT_EACH_OUT(o, edge, block)
-        say(o, edge == &o->edges.items[block->edges.first] ? "    -> b%u" : ", b%u", edge->to);
+        say(o, edge == &o->edges.items[block->edges.first] ? "    -> b%u" : ", b%u",
+            o->back->layout_count ? opt_target_of(o, edge) : edge->to);
     say(o, "%s", opt_size(block->edges) ? "\n" : "");
 }
 

@@ -3,7 +3,9 @@
 # programs at their smallest size of work. Each run's output is checked, and its figures go to
 # standard error.
 # Usage: against_gcc.sh PRESET..., from the top folder, once `default` and those are configured.
+# KEEL_TIER names the tier, which is fast by default.
 set -eu
+tier=${KEEL_TIER:-fast}
 programs=build/default/programs
 plugin=build/default/tests/programs/libcount-generated.so
 scratch=$(mktemp -d)
@@ -25,10 +27,10 @@ count_checked() {
 # Prints Keel's bytes and GCC's, then Keel's instructions, without those of compiling, and GCC's.
 measure() {
     twin=build/$preset/programs/${stem##*/}
-    compiling=$(count "build/$preset/bin/keel-wasm" compile "$stem.wasm")
+    compiling=$(count "build/$preset/bin/keel-wasm" compile --tier "$tier" "$stem.wasm")
     bytes=$(sed -n 's/.*code_bytes=//p' "$scratch/output")
     gcc_bytes=$(size -A "$twin.o" | awk '$1 ~ /^\.text/ { sum += $2 } END { print sum }')
-    running=$(count_checked "build/$preset/bin/keel-wasm" run "$stem.wasm")
+    running=$(count_checked "build/$preset/bin/keel-wasm" run --tier "$tier" "$stem.wasm")
     gcc_running=$(count_checked "$twin.gcc")
     echo "$bytes $gcc_bytes $((running - compiling)) $gcc_running $preset ${stem##*/}"
 }
