@@ -64,7 +64,7 @@ static uint8_t *probe_pages(uint8_t *p, uint32_t bytes)
     p = SPARC(load_wide)(p, SCRATCH, G0, 32, bytes / PROBE_STEP);
     p = put3(p, OP_ADD, SP, SP, simm13(-PROBE_STEP));
     p = put(put3(p, OP_SUB | SETS_CC, SCRATCH, SCRATCH, simm13(1)),
-            SPARC(near_branch)(KEEL_I32, KEEL_NE, false, -8));
+            SPARC(near_branch)(KEEL_NE, -8));
     return put3(p, OP_LDUW, G0, SP, simm13(STACK_BIAS));
 }
 

@@ -224,10 +224,18 @@ KEEL_INLINE uint8_t *put_branch(keel_buffer *b, uint8_t *p, sparc_fixup kind, sp
 }
 
 /* Such a branch is mostly taken. */
-sparc_word SPARC(near_branch)(keel_type type, keel_cond cond, bool annuls, int32_t distance)
+sparc_word SPARC(near_branch)(keel_cond cond, int32_t distance)
 {
-    const sparc_word branch = branch_on(type, conds[cond].of_integers) | (annuls ? ANNULS : 0);
+    const sparc_word branch = branch_on(KEEL_I32, conds[cond].of_integers);
     return with_distance(branch | (IS_64 ? PREDICTS_TAKEN : 0), FIXUP_BRANCH, distance);
+}
+
+/* V8's form reaches as far as a jump, and so is always short. */
+uint8_t *SPARC(branch_annulling)(keel_buffer *b, uint8_t *p, keel_cond cond, keel_label target,
+                                 sparc_word slot)
+{
+    const sparc_word branch = OP_BICC | ANNULS | (uint32_t)conds[cond].of_integers << COND_SHIFT;
+    return put_branch(b, p, FIXUP_JUMP, branch, target, slot);
 }
 
 uint8_t *SPARC(branch_if_below)(keel_buffer *b, uint8_t *p, keel_label target, sparc_word slot)

@@ -29,8 +29,7 @@ keel_rule SPARC(memory_rule)(keel_op op, keel_type type, keel_features features)
 uint8_t *SPARC(access)(uint8_t *p, sparc_word opcode, uint32_t rd, keel_address at);
 
 /* unaligned.c */
-void SPARC(load_unaligned)(keel_buffer *b, uint32_t encoding, keel_reg rd);
-void SPARC(store_unaligned)(keel_buffer *b, uint32_t encoding, keel_reg rs, int64_t imm);
+void SPARC(access_unaligned)(keel_buffer *b, uint32_t encoding, uint32_t rd);
 
 /* atomic.c */
 uint32_t SPARC(atomics)(keel_features features);
@@ -46,8 +45,11 @@ keel_hook_resolve SPARC(resolve);
 keel_hook_fill_with_nops SPARC(fill_with_nops);
 /* Branches if the last subtraction of words borrowed. `slot` runs either way. */
 uint8_t *SPARC(branch_if_below)(keel_buffer *b, uint8_t *p, keel_label target, sparc_word slot);
-/* A branch within an operation, after a test of integers. */
-sparc_word SPARC(near_branch)(keel_type type, keel_cond cond, bool annuls, int32_t distance);
+/* Branches on the last test of i32s to a label within 8 MiB. `slot` runs only if it does. */
+uint8_t *SPARC(branch_annulling)(keel_buffer *b, uint8_t *p, keel_cond cond, keel_label target,
+                                 sparc_word slot);
+/* A branch within an operation, after a test of i32s. */
+sparc_word SPARC(near_branch)(keel_cond cond, int32_t distance);
 uint32_t SPARC(skip_first)(uint32_t word);
 
 /* slots.c */

@@ -38,7 +38,7 @@ enum {
     STACK_BIAS = IS_64 ? SPARC64_STACK_BIAS : 0,
     RESERVED_BYTES = IS_64 ? SPARC64_RESERVED_BYTES : SPARC32_RESERVED_BYTES,
     SP_OFFSET = STACK_BIAS + RESERVED_BYTES,
-    /* From %sp, 8 bytes that values pass through between integer and float registers. They are
+    /* From %sp, 16 bytes that values pass through, as between integer and float registers. They are
      * homes of arguments, which are free outside a call, and a function with no window owns too. */
     CROSSING = SP_OFFSET - 16,
 
@@ -60,6 +60,8 @@ enum {
     ASI_PRIMARY_LITTLE = 0x88 << 5,
     OP_LOAD_I32 = IS_64 ? OP_LDSW : OP_LDUW,
     OP_LOAD_WORD = IS_64 ? OP_LDX : OP_LDUW,
+    OP_STORE_WORD = IS_64 ? OP_STX : OP_STW,
+    STATE_PC = 5,
 
     OP_FPOP1 = ARITHMETIC(0x34), /* 10 rd op3 rs1 opf rs2 */
     OP_FPOP2 = ARITHMETIC(0x35),
@@ -170,9 +172,6 @@ KEEL_INLINE uint32_t float_of(sparc_word opcode, keel_reg reg)
  * V8 can only call, so the next instruction is in a delay slot, and %o7 waits in OWN_SCRATCH. */
 KEEL_INLINE keel_reg read_pc(const keel_buffer *b, uint8_t **p)
 {
-    enum {
-        STATE_PC = 5
-    };
     if (has_v9(b)) {
         *p = put3(*p, OP_RD, OWN_SCRATCH, STATE_PC, 0);
         return OWN_SCRATCH;

@@ -78,8 +78,19 @@ static uint8_t *access_swapped(uint8_t *p, sparc_word opcode, uint32_t rd, terms
     return put3(p, opcode | IN_OTHER_SPACE, rd, sum.rs1, ASI_PRIMARY_LITTLE | (sum.operand & 31));
 }
 
+static void access_anywhere(keel_buffer *b, uint8_t *p, uint32_t encoding, uint32_t rd, terms sum)
+{
+    const bool is_there = sum.rs1 == OWN_SCRATCH && (sum.operand == G0 || sum.operand == simm13(0));
+    keel_buffer_advance(b, is_there ? p : put3(p, OP_ADD, OWN_SCRATCH, sum.rs1, sum.operand));
+    SPARC(access_unaligned)(b, encoding, rd);
+}
+
 KEEL_INLINE void finish(keel_buffer *b, uint8_t *p, uint32_t encoding, uint32_t rd, terms sum)
 {
+    if (encoding & KEEL_UNALIGNED) {
+        access_anywhere(b, p, encoding, rd, sum);
+        return;
+    }
     p = encoding & KEEL_SWAPPED ? access_swapped(p, opcode_in(encoding), rd, sum)
                                 : put3(p, opcode_in(encoding), rd, sum.rs1, sum.operand);
     keel_buffer_advance(b, note_access(b, p, encoding));
@@ -92,19 +103,9 @@ KEEL_INLINE void transfer(keel_buffer *b, uint32_t encoding, keel_reg reg, keel_
     finish(b, p, encoding, reg, sum);
 }
 
-static void sum_in_own_scratch(keel_buffer *b, keel_address at)
-{
-    SPARC(address)(b, (keel_type)WORD_TYPE, OWN_SCRATCH, at);
-}
-
 static void load(keel_buffer *b, uint32_t encoding, keel_reg reg, keel_address at)
 {
-    if (encoding & KEEL_UNALIGNED) {
-        sum_in_own_scratch(b, at);
-        SPARC(load_unaligned)(b, encoding, reg);
-    } else {
-        transfer(b, encoding, reg, at);
-    }
+    transfer(b, encoding, reg, at);
 }
 
 /* As terms_of, for a store of SCRATCH. */
@@ -119,21 +120,17 @@ KEEL_INLINE terms terms_without_scratch(uint8_t **p, keel_address at)
 
 static KEEL_COLD void store_scratch_indexed(keel_buffer *b, uint32_t encoding, keel_address at)
 {
-    uint8_t *p = put3(b->cursor, IS_64 ? OP_STX : OP_STW, SCRATCH, SP, simm13(CROSSING));
+    uint8_t *p = put3(b->cursor, OP_STORE_WORD, SCRATCH, SP, simm13(CROSSING));
     const terms sum = terms_without_scratch(&p, at);
     finish(b, put3(p, OP_LOAD_WORD, SCRATCH, SP, simm13(CROSSING)), encoding, SCRATCH, sum);
 }
 
 static void store(keel_buffer *b, uint32_t encoding, keel_reg reg, keel_address at)
 {
-    if (encoding & KEEL_UNALIGNED) {
-        sum_in_own_scratch(b, at);
-        SPARC(store_unaligned)(b, encoding, reg, 0);
-    } else if (KEEL_UNLIKELY(reg == SCRATCH) && at.index != KEEL_NO_REG) {
+    if (KEEL_UNLIKELY(reg == SCRATCH) && at.index != KEEL_NO_REG)
         store_scratch_indexed(b, encoding, at);
-    } else {
+    else
         transfer(b, encoding, reg, at);
-    }
 }
 
 static uint8_t *load_stored(uint8_t *p, uint32_t encoding, int64_t imm)
@@ -145,10 +142,6 @@ static void store_imm(keel_buffer *b, uint32_t encoding, int64_t imm, keel_addre
 {
     if (imm == 0) {
         store(b, encoding, G0, at);
-    } else if (encoding & KEEL_UNALIGNED) {
-        sum_in_own_scratch(b, at);
-        keel_buffer_advance(b, load_stored(b->cursor, encoding, imm));
-        SPARC(store_unaligned)(b, encoding, SCRATCH, imm);
     } else {
         uint8_t *p = b->cursor;
         const terms sum = terms_without_scratch(&p, at);
@@ -163,7 +156,7 @@ static void transfer_float(keel_buffer *b, uint32_t encoding, keel_reg reg, keel
 {
     if (!(encoding & IS_DOUBLE)) {
         transfer(b, encoding, (keel_reg)single_of(reg), at);
-    } else if (IS_64 || at.base != SP || !(at.offset & WORD)) {
+    } else if (IS_64 || at.base != SP || (encoding & KEEL_UNALIGNED) || !(at.offset & WORD)) {
         transfer(b, encoding, (keel_reg)double_of(reg), at);
     } else {
         for (uint32_t half = 0; half < 2; half++, at.offset += WORD)
@@ -202,8 +195,7 @@ static uint32_t oddities_taken(keel_op op, keel_type type, keel_features feature
     const uint32_t size = keel_access_size(op, type, WORD);
     if (!is_v9(features) || size == 1)
         return 0;
-    const bool tests = !keel_type_is_float(type) && size >= 4;
-    return KEEL_SWAPPED | (tests ? KEEL_UNALIGNED : 0);
+    return KEEL_SWAPPED | (size >= 4 ? KEEL_UNALIGNED : 0);
 }
 
 keel_rule SPARC(memory_rule)(keel_op op, keel_type type, keel_features features)

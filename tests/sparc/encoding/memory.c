@@ -102,37 +102,49 @@ Test(memory, a_swapped_access_goes_through_the_little_endian_address_space)
     verify();
 }
 
-#define IF_ALIGNED(mask, distance) \
-    "add %l0,8,%g5; btst " #mask ",%g5; " BY_WIDTH("be,a,pt %icc,", "be,a ") ".+" #distance "; "
+#define TEST_ADDRESS(mask) "add %l0,8,%g5; btst " #mask ",%g5; "
+#define ENTER_COPIER BY_WIDTH("stx", "st") " %g1,[" CROSSING "+8]"
+#define LEAVE_COPIER \
+    LOAD_WORD " [" CROSSING "+8],%g1; jmp %g1+4; add %sp," BY_WIDTH("2207", "72") ",%g5"
 
-static void emit_unaligned(keel_op op, keel_type type, uint32_t flags)
+static void emit_unaligned(keel_op op, keel_type type, keel_reg reg, uint32_t flags)
 {
     const keel_rule *rule = rule_of(op, type);
-    rule->access(buffer, rule->encoding | KEEL_UNALIGNED | flags, O0, keel_at(L0, 8));
+    cr_assert(rule->takes & KEEL_UNALIGNED);
+    rule->access(buffer, rule->encoding | KEEL_UNALIGNED | flags, reg, keel_at(L0, 8));
 }
 
-Test(memory, an_unaligned_load_tries_one_access_and_else_loops_over_the_bytes)
+Test(memory, unaligned_loads_share_what_copies_their_bytes)
 {
-    emit_unaligned(KEEL_OP_LOAD, KEEL_I32, KEEL_SWAPPED | KEEL_MAY_TRAP);
-    expect("%s", BY_WIDTH(IF_ALIGNED(3, 40), IF_ALIGNED(3, 36)) "!" LOAD_I32 "a [%g5]0x88,%o0");
-    expect("%s", "mov 0x80,%o0; !ldub [%g5+3],%g1; cmp %o0,%g0; sll %o0,8,%o0; add %g5,-1,%g5");
-    expect("%s",
-           BY_WIDTH("bge,pt %icc,", "bge ") ".-16; or %o0,%g1,%o0" BY_WIDTH("; signx %o0", ""));
-    if (ARCH == V9) {
-        emit_unaligned(KEEL_OP_LOAD, KEEL_I64, 0);
-        expect("%s",
-               IF_ALIGNED(7, 36) "ldx [%g5],%o0; mov 0x80,%o0; ldub [%g5+0],%g1; cmp %o0,%g0");
-        expect("%s", "sllx %o0,8,%o0; add %g5,1,%g5; bge,pt %xcc,.-16; or %o0,%g1,%o0");
-    }
+    emit_unaligned(KEEL_OP_LOAD, KEEL_I32, O0, KEEL_SWAPPED | KEEL_MAY_TRAP);
+    expect("%s", TEST_ADDRESS(3) "be,a .+72; !" LOAD_I32 "a [%g5]0x88,%o0");
+    expect("%s", "bne,a .+16; rd %pc,%g1; !" LOAD_I32 "a [%g5]0x88,%o0; ba,a .+52");
+    const int32_t copier = here();
+    expect("%s", ENTER_COPIER);
+    for (int at = 0; at < 4; at++)
+        expect("!ldub [%%g5+%d],%%g1; stb %%g1,[%s+%d]", at, CROSSING, at);
+    expect("%s", LEAVE_COPIER);
+
+    emit_unaligned(KEEL_OP_LOAD, KEEL_F32, D0, KEEL_MAY_TRAP);
+    expect("%s", TEST_ADDRESS(3));
+    expect("bne,a .%d; rd %%pc,%%g1; !ld [%%g5],%%f%d", copier - here(), BY_WIDTH(1, 0));
     verify();
 }
 
-Test(memory, an_unaligned_store_tries_one_access_and_else_writes_the_last_byte_first)
+Test(memory, unaligned_stores_share_what_writes_the_last_byte_first)
 {
-    emit_unaligned(KEEL_OP_STORE, KEEL_I32, KEEL_SWAPPED | KEEL_MAY_TRAP);
-    expect("%s", IF_ALIGNED(3, 44) "!sta %o0,[%g5]0x88; !ldub [%g5],%g1; !stb %g1,[%g5]");
-    expect("%s", "srl %o0,24,%g1; !stb %g1,[%g5+3]; srl %o0,16,%g1; stb %g1,[%g5+2]");
-    expect("%s", "srl %o0,8,%g1; stb %g1,[%g5+1]; stb %o0,[%g5+0]");
+    emit_unaligned(KEEL_OP_STORE, KEEL_F64, D0, KEEL_SWAPPED | KEEL_MAY_TRAP);
+    expect("%s", TEST_ADDRESS(7) "be,a .+112; !stda %f0,[%g5]0x88; std %f0,[" CROSSING "]");
+    expect("%s", "bne,a .+12; rd %pc,%g1; ba,a .+92");
+    const int32_t copier = here();
+    expect("%s", ENTER_COPIER "; !ldub [%g5+0],%g1; !stb %g1,[%g5+0]");
+    for (int at = 7; at >= 0; at--)
+        expect("ldub [%s+%d],%%g1; !stb %%g1,[%%g5+%d]", CROSSING, 7 - at, at);
+    expect("%s", LEAVE_COPIER);
+
+    emit_unaligned(KEEL_OP_STORE, KEEL_F64, D0 + 1, KEEL_SWAPPED | KEEL_MAY_TRAP);
+    expect("%s", TEST_ADDRESS(7) "be,a .+20; !stda %f2,[%g5]0x88; std %f2,[" CROSSING "]");
+    expect("bne,a .%d; rd %%pc,%%g1", copier - here());
     verify();
 }
 #endif
