@@ -136,12 +136,13 @@ KEEL_INLINE bool may_tear(uint32_t encoding)
 }
 
 /* All that comes before a store needs its value. One in two parts must trap before it writes, so
- * its first byte is read: into a real register, as some processors take a load of ZERO as a hint.
- */
+ * its first byte is written back as it is: that page may be one that can only be read. */
 KEEL_INLINE uint8_t *prepare_store(keel_buffer *b, uint8_t *p, uint32_t encoding, keel_address *at)
 {
     p = simplify(p, at, span_of(encoding));
-    return may_tear(encoding) ? touch(b, p, encoding, LBU, SCRATCH, *at, 0) : p;
+    if (!may_tear(encoding))
+        return p;
+    return touch(b, touch(b, p, encoding, LBU, SCRATCH, *at, 0), encoding, SB, SCRATCH, *at, 0);
 }
 
 KEEL_INLINE void finish_store(keel_buffer *b, uint8_t *p, uint32_t encoding, keel_reg rs,

@@ -77,8 +77,10 @@ static void check_unaligned(const keel_rule *rule, const char *mnemonic, const s
     const char *gathered = loads && o.d == o.a && !*f->before ? "$25" : "{d}";
     rule->access(buffer, rule->encoding | KEEL_MAY_TRAP | KEEL_UNALIGNED, o.d, address_of(f));
     expect("%s", f->before);
-    if (!loads)
+    if (!loads) {
         expect_access(f, "lbu", "$25");
+        expect_access(f, "sb", "$25");
+    }
     expect_parts(f, mnemonic, gathered);
     if (strcmp(mnemonic, "lwu") == 0)
         expect("dext {d},%s,0,32", gathered);
