@@ -22,9 +22,14 @@ static keel_value as_integer(keel_fn *fn, keel_op op, keel_type type, const keel
 /* A narrow value is swapped at the top of its register. */
 static keel_value swapped(keel_fn *fn, keel_op op, keel_type type, keel_mem mem, keel_value stored)
 {
-    const uint64_t spare_bytes =
-        keel_type_size(type, fn->word_size) - keel_access_size(op, type, fn->word_size);
+    const uint32_t size = keel_access_size(op, type, fn->word_size);
+    const uint64_t spare_bytes = keel_type_size(type, fn->word_size) - size;
     mem.flags &= ~(uint32_t)fn->foreign_order;
+    int64_t known = 0;
+    if (stored.handle && keel_is_known(fn, stored, &known)) {
+        const uint64_t bits = __builtin_bswap64((uint64_t)known) >> (64 - 8 * size);
+        return access(fn, op, type, &mem, keel_const(fn, type, bits));
+    }
     keel_value value = stored.handle ? stored : keel_load_mem(fn, op, type, &mem);
     value = keel_unary(fn, KEEL_OP_BSWAP, value);
     if (spare_bytes)
