@@ -19,6 +19,9 @@ KEEL_INLINE bool keel_tier_buffer_init(keel_buffer *b, const keel_target *target
     b->clobbers_are_free = true;
     b->i32s_may_be_loose = true;
     b->word_form = word_form;
+    b->hidden_from_traps = target->classes[target->class_of[KEEL_PTR]].allocatable;
+    for (uint32_t pin = 0; pin < target->pins.count; pin++)
+        b->hidden_from_traps &= ~KEEL_BIT(target->pins.regs[pin]);
     return true;
 }
 
