@@ -74,12 +74,14 @@ static size_t port_count(void)
 }
 
 /* The last round has no target. */
-#define FAILS_IN(signature, status, text, ...)                            \
-    for (size_t way = 0; way <= port_count(); way++) {                    \
-        open_function(keel_target_at(way), ~(keel_features)0, signature); \
-        __VA_ARGS__;                                                      \
-        expect_error(#__VA_ARGS__, status, text);                         \
-    }
+#define FAILS_IN(signature, status, text, ...)                                \
+    do {                                                                      \
+        for (size_t way = 0; way <= port_count(); way++) {                    \
+            open_function(keel_target_at(way), ~(keel_features)0, signature); \
+            __VA_ARGS__;                                                      \
+            expect_error(#__VA_ARGS__, status, text);                         \
+        }                                                                     \
+    } while (0)
 #define INVALID(text, ...) FAILS_IN("keel " SIGNATURE, KEEL_INVALID, text, __VA_ARGS__)
 #define LIMIT(text, ...) FAILS_IN("keel " SIGNATURE, KEEL_LIMIT, text, __VA_ARGS__)
 
@@ -95,20 +97,20 @@ static void derive_many(uint32_t count)
 
 Test(runtime_misuse, roots)
 {
-    LIMIT("f: slot: more than 65536 refs", keel_ref_slot_new(FN, KEEL_MAX_SLOT_REFS + 1))
-    LIMIT("f: slot: more than 65536 refs", keel_ref_slot_new(FN, UINT32_MAX))
-    INVALID("f: derive: expected a ptr variable", keel_derive(FN, t.ref, t.ref))
-    INVALID("and a ref variable", keel_derive(FN, t.pointer, t.pointer))
-    INVALID("that is no pin", keel_derive(FN, keel_pin(FN, 0), t.ref))
-    INVALID("f: derive: expected", keel_derive(FN, (keel_var){t.p.handle}, t.ref))
-    INVALID("f: derive: expected", keel_derive(FN, t.pointer, (keel_var){0}))
+    LIMIT("f: slot: more than 65536 refs", keel_ref_slot_new(FN, KEEL_MAX_SLOT_REFS + 1));
+    LIMIT("f: slot: more than 65536 refs", keel_ref_slot_new(FN, UINT32_MAX));
+    INVALID("f: derive: expected a ptr variable", keel_derive(FN, t.ref, t.ref));
+    INVALID("and a ref variable", keel_derive(FN, t.pointer, t.pointer));
+    INVALID("that is no pin", keel_derive(FN, keel_pin(FN, 0), t.ref));
+    INVALID("f: derive: expected", keel_derive(FN, (keel_var){t.p.handle}, t.ref));
+    INVALID("f: derive: expected", keel_derive(FN, t.pointer, (keel_var){0}));
     INVALID("f: derive: the variable has a base already", keel_derive(FN, t.pointer, t.ref),
-            keel_derive(FN, t.pointer, t.ref))
-    INVALID("f: underive: the variable has no base", keel_underive(FN, t.pointer))
-    LIMIT("f: derive: more than 256", derive_many(257))
-    INVALID("f: poll: operand 1 is f64", keel_poll(FN, t.x, 0, CALL_OF(t.c_callee), NULL))
-    INVALID("table is data", keel_poll(FN, t.p, 0, CALL_OF(t.data), NULL))
-    INVALID("argument 1 is missing", keel_poll(FN, t.p, 0, CALL_OF(t.handler), NULL))
+            keel_derive(FN, t.pointer, t.ref));
+    INVALID("f: underive: the variable has no base", keel_underive(FN, t.pointer));
+    LIMIT("f: derive: more than 256", derive_many(257));
+    INVALID("f: poll: operand 1 is f64", keel_poll(FN, t.x, 0, CALL_OF(t.c_callee), NULL));
+    INVALID("table is data", keel_poll(FN, t.p, 0, CALL_OF(t.data), NULL));
+    INVALID("argument 1 is missing", keel_poll(FN, t.p, 0, CALL_OF(t.handler), NULL));
 }
 
 static void guard(keel_value test, keel_symbol handler, keel_value context, keel_value value,
@@ -119,64 +121,60 @@ static void guard(keel_value test, keel_symbol handler, keel_value context, keel
     keel_guard(FN, test, &exit);
 }
 
-Test(runtime_misuse, guards){
-    INVALID("f: guard: operand 1 is f64", guard(t.x, t.handler, t.p, t.p, 1))
-        INVALID("f: guard: the handler does not take (ptr, i32, ptr)",
-                guard(t.p, t.data, t.p, t.p, 1))
-            INVALID("f: guard: the handler does not take", guard(t.p, NO_SYMBOL, t.p, t.p, 1))
-                INVALID("f: guard: the handler does not take", guard(t.p, t.c_callee, t.p, t.p, 1))
-                    INVALID("f: guard: the handler does not take",
-                            guard(t.p, t.odd_handler, t.p, t.p, 1))
-                        INVALID("f: guard: the handler's results are not this function's",
-                                guard(t.p, t.void_handler, t.p, t.p, 1))
-                            INVALID("f: guard: operand 2 is ref, expected ptr",
-                                    guard(t.p, t.handler, t.r, t.p, 1))
-                                INVALID("f: guard: value 1 is missing",
-                                        guard(t.p, t.handler, t.p, KEEL_NO_VALUE, 1))
-                                    LIMIT("f: guard: more than 65535 values",
-                                          guard(t.p, t.handler, t.p, t.p, KEEL_MAX_ARITY + 1))}
+Test(runtime_misuse, guards)
+{
+    INVALID("f: guard: operand 1 is f64", guard(t.x, t.handler, t.p, t.p, 1));
+    INVALID("f: guard: the handler does not take (ptr, i32, ptr)", guard(t.p, t.data, t.p, t.p, 1));
+    INVALID("f: guard: the handler does not take", guard(t.p, NO_SYMBOL, t.p, t.p, 1));
+    INVALID("f: guard: the handler does not take", guard(t.p, t.c_callee, t.p, t.p, 1));
+    INVALID("f: guard: the handler does not take", guard(t.p, t.odd_handler, t.p, t.p, 1));
+    INVALID("f: guard: the handler's results are not this function's",
+            guard(t.p, t.void_handler, t.p, t.p, 1));
+    INVALID("f: guard: operand 2 is ref, expected ptr", guard(t.p, t.handler, t.r, t.p, 1));
+    INVALID("f: guard: value 1 is missing", guard(t.p, t.handler, t.p, KEEL_NO_VALUE, 1));
+    INVALID(
+        "f: guard: value 1 is missing",
+        keel_guard(FN, t.p, &(keel_exit){.handler.symbol = t.handler, .context = t.p, .count = 1}));
+    LIMIT("f: guard: more than 65535 values", guard(t.p, t.handler, t.p, t.p, KEEL_MAX_ARITY + 1));
+}
 
-Test(runtime_misuse, throws){
+Test(runtime_misuse, throws)
+{
     INVALID("f: call_catching: the callee needs Keel's convention",
-            keel_call_catching(FN, CALL_OF(t.c_callee), NULL, NULL, t.p, t.block))
-        INVALID("and no anchor",
-                keel_call_catching(FN, &(keel_call_spec){.symbol = t.keel_callee, .anchor = t.p},
-                                   NULL, NULL, t.p, t.block))
-            INVALID("f: call_catching: operand 1 is ref, expected ptr",
-                    keel_call_catching(FN, CALL_OF(t.keel_callee), NULL, NULL, t.r, t.block))
-                INVALID("f: call_catching: operand 1 is missing",
-                        keel_call_catching(FN, CALL_OF(t.keel_callee), NULL, NULL, KEEL_NO_VALUE,
-                                           t.block))
-                    INVALID("symbol 999 is not declared",
-                            keel_call_catching(FN, CALL_OF(NO_SYMBOL), NULL, NULL, t.p, t.block))
-                        INVALID("not a block of this function",
-                                keel_call_catching(FN, CALL_OF(t.keel_callee), NULL, NULL, t.p,
-                                                   NO_BLOCK))
-                            INVALID("f: caught: the type is neither ptr nor ref",
-                                    keel_caught(FN, KEEL_I32,
-                                                t.p)) INVALID("f: caught: operand 1 is f64",
-                                                              keel_caught(FN, KEEL_PTR, t.x))
-                                INVALID("f: throw: operand 1 is ref, expected ptr",
-                                        keel_throw(FN, t.r, t.p))
-                                    INVALID("f: throw: operand 2 is f64, expected ptr or ref",
-                                            keel_throw(FN, t.p, t.x))
-                                        FAILS_IN(SIGNATURE, KEEL_INVALID,
-                                                 "f: throw: the function needs Keel's convention",
-                                                 keel_throw(FN, t.p, t.r))}
+            keel_call_catching(FN, CALL_OF(t.c_callee), NULL, NULL, t.p, t.block));
+    INVALID("and no anchor",
+            keel_call_catching(FN, &(keel_call_spec){.symbol = t.keel_callee, .anchor = t.p}, NULL,
+                               NULL, t.p, t.block));
+    INVALID("f: call_catching: operand 1 is ref, expected ptr",
+            keel_call_catching(FN, CALL_OF(t.keel_callee), NULL, NULL, t.r, t.block));
+    INVALID("f: call_catching: operand 1 is missing",
+            keel_call_catching(FN, CALL_OF(t.keel_callee), NULL, NULL, KEEL_NO_VALUE, t.block));
+    INVALID("symbol 999 is not declared",
+            keel_call_catching(FN, CALL_OF(NO_SYMBOL), NULL, NULL, t.p, t.block));
+    INVALID("not a block of this function",
+            keel_call_catching(FN, CALL_OF(t.keel_callee), NULL, NULL, t.p, NO_BLOCK));
+    INVALID("f: caught: the type is neither ptr nor ref", keel_caught(FN, KEEL_I32, t.p));
+    INVALID("f: caught: operand 1 is f64", keel_caught(FN, KEEL_PTR, t.x));
+    INVALID("f: throw: operand 1 is ref, expected ptr", keel_throw(FN, t.r, t.p));
+    INVALID("f: throw: operand 2 is f64, expected ptr or ref", keel_throw(FN, t.p, t.x));
+    FAILS_IN(SIGNATURE, KEEL_INVALID, "f: throw: the function needs Keel's convention",
+             keel_throw(FN, t.p, t.r));
+}
 
 Test(runtime_misuse, sites)
 {
     INVALID("f: patchable: there is no such use",
-            keel_patchable(FN, (keel_site_use)3, KEEL_PATCH_LIVE, 0, NULL))
-    INVALID("or way of patching", keel_patchable(FN, KEEL_SITE_WORD, (keel_patching)2, 0, NULL))
-    INVALID("is not a function", keel_patchable_address(FN, t.data, NULL))
+            keel_patchable(FN, (keel_site_use)3, KEEL_PATCH_LIVE, 0, NULL));
+    INVALID("or way of patching", keel_patchable(FN, KEEL_SITE_WORD, (keel_patching)2, 0, NULL));
+    INVALID("is not a function", keel_patchable_address(FN, t.data, NULL));
     INVALID("f: patchable: symbol 999 is not a function",
-            keel_patchable_call(FN, NO_SYMBOL, NULL, NULL))
-    INVALID("argument 1 is missing", keel_patchable_call(FN, t.handler, NULL, NULL))
-    INVALID("both functions need Keel's convention", keel_patchable_tail_call(FN, t.c_callee, NULL))
-    INVALID("f: patchable_jump: there is no target", keel_patchable_jump(FN, NULL, 0))
+            keel_patchable_call(FN, NO_SYMBOL, NULL, NULL));
+    INVALID("argument 1 is missing", keel_patchable_call(FN, t.handler, NULL, NULL));
+    INVALID("both functions need Keel's convention",
+            keel_patchable_tail_call(FN, t.c_callee, NULL));
+    INVALID("f: patchable_jump: there is no target", keel_patchable_jump(FN, NULL, 0));
     INVALID("not a block of this function",
-            keel_patchable_jump(FN, (keel_block[]){t.block, NO_BLOCK, t.block}, 3))
+            keel_patchable_jump(FN, (keel_block[]){t.block, NO_BLOCK, t.block}, 3));
 }
 
 static void enter_many(uint32_t count)
@@ -190,22 +188,22 @@ Test(runtime_misuse, entries_and_headers)
 {
     static const uint8_t bytes[KEEL_MAX_HEADER_BYTES + 1];
     INVALID("f: entry: it comes after an instruction", keel_add(FN, t.p, t.p),
-            keel_entry(FN, t.twin, t.block))
-    INVALID("enters it already", keel_entry(FN, t.self, t.block))
-    INVALID("enters it already", keel_entry(FN, t.twin, t.block), keel_entry(FN, t.twin, t.block))
-    INVALID("handler: an import has no body", keel_entry(FN, t.handler, t.block))
-    INVALID("symbol 999 is not declared", keel_entry(FN, NO_SYMBOL, t.block))
+            keel_entry(FN, t.twin, t.block));
+    INVALID("enters it already", keel_entry(FN, t.self, t.block));
+    INVALID("enters it already", keel_entry(FN, t.twin, t.block), keel_entry(FN, t.twin, t.block));
+    INVALID("handler: an import has no body", keel_entry(FN, t.handler, t.block));
+    INVALID("symbol 999 is not declared", keel_entry(FN, NO_SYMBOL, t.block));
     INVALID("f: entry: other has another signature",
             keel_entry(FN, keel_declare(t.compiler, "other", keel_sig_parse(t.compiler, SIGNATURE)),
-                       t.block))
-    INVALID("f: entry: not a block of this function", keel_entry(FN, t.twin, NO_BLOCK))
-    INVALID("is jumped to but never started", keel_entry(FN, t.twin, keel_block_new(FN)))
+                       t.block));
+    INVALID("f: entry: not a block of this function", keel_entry(FN, t.twin, NO_BLOCK));
+    INVALID("is jumped to but never started", keel_entry(FN, t.twin, keel_block_new(FN)));
     FAILS_IN("(ptr, ref, f64, u8)", KEEL_UNSUPPORTED, "f: entry: the signature has more than plain",
-             keel_entry(FN, t.twin, t.block))
-    LIMIT("f: entry: more than 1024", enter_many(KEEL_MAX_ENTRIES + 1))
+             keel_entry(FN, t.twin, t.block));
+    LIMIT("f: entry: more than 1024", enter_many(KEEL_MAX_ENTRIES + 1));
     INVALID("f: header: the function has one already", keel_header(FN, bytes, 1),
-            keel_header(FN, bytes, 1))
-    LIMIT("f: header: more than 65536 bytes", keel_header(FN, bytes, sizeof bytes))
+            keel_header(FN, bytes, 1));
+    LIMIT("f: header: more than 65536 bytes", keel_header(FN, bytes, sizeof bytes));
 }
 
 static void use_a_value_that_an_entry_skips(void)
@@ -234,52 +232,49 @@ static void use_a_result_where_it_is_caught(void)
     keel_store(FN, t.p, 0, result);
 }
 
-Test(runtime_misuse, a_value_that_a_new_kind_of_edge_skips){
-    INVALID("but a path reaches its use", use_a_value_that_an_entry_skips())
-        INVALID("but a path reaches its use", use_a_sum_that_overflowed())
-            INVALID("but a path reaches its use", use_a_result_where_it_is_caught())}
+Test(runtime_misuse, a_value_that_a_new_kind_of_edge_skips)
+{
+    INVALID("but a path reaches its use", use_a_value_that_an_entry_skips());
+    INVALID("but a path reaches its use", use_a_sum_that_overflowed());
+    INVALID("but a path reaches its use", use_a_result_where_it_is_caught());
+}
 
-Test(runtime_misuse, overflow_and_cold_paths){
+Test(runtime_misuse, overflow_and_cold_paths)
+{
     INVALID("f: checked: the operation is not add, sub or mul",
-            keel_checked(FN, KEEL_OP_AND, t.p, t.p,
-                         t.block)) INVALID("operand 1 is f64, expected i32, i64 or ptr",
-                                           keel_checked(FN, KEEL_OP_ADD, t.x, t.x, t.block))
-        INVALID("operand 2 is ref, expected ptr", keel_checked(FN, KEEL_OP_MUL, t.p, t.r, t.block))
-            INVALID("not a block of this function",
-                    keel_checked(FN, KEEL_OP_SUB, t.p, t.p, NO_BLOCK))
-                INVALID("f: compare: operand 1 is ref", keel_compare(FN, KEEL_ADD_FITS, t.r, t.r))
-                    INVALID("is not a condition", keel_compare(FN, KEEL_COND_END, t.p, t.p))
-                        INVALID("operand 1 is f64", keel_if_rarely(FN, t.x))
-                            INVALID("is jumped to but never started", keel_if_rarely(FN, t.p))}
+            keel_checked(FN, KEEL_OP_AND, t.p, t.p, t.block));
+    INVALID("operand 1 is f64, expected i32, i64 or ptr",
+            keel_checked(FN, KEEL_OP_ADD, t.x, t.x, t.block));
+    INVALID("operand 2 is ref, expected ptr", keel_checked(FN, KEEL_OP_MUL, t.p, t.r, t.block));
+    INVALID("not a block of this function", keel_checked(FN, KEEL_OP_SUB, t.p, t.p, NO_BLOCK));
+    INVALID("f: compare: operand 1 is ref", keel_compare(FN, KEEL_ADD_FITS, t.r, t.r));
+    INVALID("is not a condition", keel_compare(FN, KEEL_COND_END, t.p, t.p));
+    INVALID("operand 1 is f64", keel_if_rarely(FN, t.x));
+    INVALID("is jumped to but never started", keel_if_rarely(FN, t.p));
+}
 
-Test(runtime_misuse, atomics){
-    INVALID("f: fence: it cannot have that order", keel_fence(FN, KEEL_RELAXED)) INVALID(
-        "f: fence: it cannot have that order",
-        keel_fence(FN, (keel_order)4)) INVALID("f: atomic_load: it cannot have that order",
-                                               keel_atomic_load(FN, KEEL_I32, t.p, 0, KEEL_RELEASE))
-        INVALID("f: atomic_load: operand 2 is f32",
-                keel_atomic_load(FN, KEEL_F32, t.p, 0, KEEL_ACQUIRE))
-            INVALID("is of no type", keel_atomic_load(FN, (keel_type)99, t.p, 0, KEEL_ACQUIRE))
-                INVALID("is f64, expected ptr or ref",
-                        keel_atomic_load(FN, KEEL_I32, t.x, 0, KEEL_ACQUIRE))
-                    INVALID("f: atomic_store: it cannot have that order",
-                            keel_atomic_store(FN, t.p, 0, t.p, KEEL_ACQUIRE))
-                        INVALID("f: atomic_store: operand 2 is f64",
-                                keel_atomic_store(FN, t.p, 0, t.x, KEEL_RELEASE))
-                            INVALID("is not a change with one operand",
-                                    keel_atomic(FN, KEEL_RMW_COMPARE_SWAP, t.p, 0, t.p))
-                                INVALID("is not a change with one operand",
-                                        keel_atomic(FN, KEEL_RMW_COUNT, t.p, 0,
-                                                    t.p)) INVALID("f: atomic_add: operand 2 is ref",
-                                                                  keel_atomic(FN, KEEL_RMW_ADD, t.p,
-                                                                              0, t.r))
-                                    INVALID("f: atomic_swap: operand 1 is f64",
-                                            keel_atomic(FN, KEEL_RMW_SWAP, t.x, 0, t.p))
-                                        INVALID("f: compare_swap: operand 2 is f64",
-                                                keel_compare_swap(FN, t.p, 0, t.x, t.x))
-                                            INVALID(
-                                                "f: compare_swap: operand 3 is ref, expected ptr",
-                                                keel_compare_swap(FN, t.p, 0, t.p, t.r))}
+Test(runtime_misuse, atomics)
+{
+    INVALID("f: fence: it cannot have that order", keel_fence(FN, KEEL_RELAXED));
+    INVALID("f: fence: it cannot have that order", keel_fence(FN, (keel_order)4));
+    INVALID("f: atomic_load: it cannot have that order",
+            keel_atomic_load(FN, KEEL_I32, t.p, 0, KEEL_RELEASE));
+    INVALID("f: atomic_load: operand 2 is f32",
+            keel_atomic_load(FN, KEEL_F32, t.p, 0, KEEL_ACQUIRE));
+    INVALID("is of no type", keel_atomic_load(FN, (keel_type)99, t.p, 0, KEEL_ACQUIRE));
+    INVALID("is f64, expected ptr or ref", keel_atomic_load(FN, KEEL_I32, t.x, 0, KEEL_ACQUIRE));
+    INVALID("f: atomic_store: it cannot have that order",
+            keel_atomic_store(FN, t.p, 0, t.p, KEEL_ACQUIRE));
+    INVALID("f: atomic_store: operand 2 is f64", keel_atomic_store(FN, t.p, 0, t.x, KEEL_RELEASE));
+    INVALID("is not a change with one operand",
+            keel_atomic(FN, KEEL_RMW_COMPARE_SWAP, t.p, 0, t.p));
+    INVALID("is not a change with one operand", keel_atomic(FN, KEEL_RMW_COUNT, t.p, 0, t.p));
+    INVALID("f: atomic_add: operand 2 is ref", keel_atomic(FN, KEEL_RMW_ADD, t.p, 0, t.r));
+    INVALID("f: atomic_swap: operand 1 is f64", keel_atomic(FN, KEEL_RMW_SWAP, t.x, 0, t.p));
+    INVALID("f: compare_swap: operand 2 is f64", keel_compare_swap(FN, t.p, 0, t.x, t.x));
+    INVALID("f: compare_swap: operand 3 is ref, expected ptr",
+            keel_compare_swap(FN, t.p, 0, t.p, t.r));
+}
 
 Test(runtime_misuse, what_a_target_cannot_do_atomically)
 {
@@ -318,6 +313,6 @@ static void use_everything(void)
 
 Test(runtime_misuse, every_call_is_harmless_after_an_error_or_after_the_end)
 {
-    INVALID("the cause is 0", keel_trap(FN, KEEL_TRAP_NONE), use_everything())
-    INVALID("outside a function", keel_trap(FN, KEEL_TRAP_USER), keel_fn_end(FN), use_everything())
+    INVALID("the cause is 0", keel_trap(FN, KEEL_TRAP_NONE), use_everything());
+    INVALID("outside a function", keel_trap(FN, KEEL_TRAP_USER), keel_fn_end(FN), use_everything());
 }
