@@ -32,8 +32,8 @@ static bool reverses(uint32_t encoding)
 
 static uint32_t kind_of_copier(uint32_t encoding)
 {
-    return (size_in(encoding) == 8) | stores(encoding) << 1 | reverses(encoding) << 2 |
-           !!(encoding & KEEL_MAY_TRAP) << 3;
+    return (size_in(encoding) == 8 ? 1U : 0) | (stores(encoding) ? 2U : 0) |
+           (reverses(encoding) ? 4U : 0) | (encoding & KEEL_MAY_TRAP ? 8U : 0);
 }
 
 /* Between SCRATCH and the byte that is `at` from the address. */
