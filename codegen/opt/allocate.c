@@ -23,7 +23,7 @@ KEEL_INLINE bool is_in_slot(const opt_value *value)
 static bool reads_slot(keel_opt *o, opt_id id, opt_term *is)
 {
     const opt_back_end *back = o->back;
-    uint32_t *keys = back->values[id].keys;
+    uint32_t *keys = back->keys[id];
     if (!o->habits[is->op][is->type].reads_memory || is->form != OPT_PLAIN ||
         is->in[0] == is->in[1])
         return false;
@@ -102,10 +102,12 @@ KEEL_INLINE void take_operands(keel_opt *o, opt_step *step, opt_habit habit)
     }
     if (is_lacking)
         bring_operands(o, step);
-    opt_pass(back, is->in[0], values[step->value].keys[0]);
-    opt_pass(back, is->in[1], values[step->value].keys[1]);
+    if (KEEL_UNLIKELY(!is->count))
+        return;
+    opt_pass(back, is->in[0], back->keys[step->value][0]);
+    opt_pass(back, is->in[1], back->keys[step->value][1]);
     for (uint32_t i = 2; i < is->count; i++)
-        opt_pass(back, is->in[i], values[step->value].keys[i]);
+        opt_pass(back, is->in[i], back->keys[step->value][i]);
     if (KEEL_UNLIKELY(habit.clobbers)) {
         keel_opt_vacate(o, habit.clobbers, regs_of(step, ALL_OPERANDS));
         back->touched |= habit.clobbers;
@@ -141,7 +143,7 @@ static void keep(keel_opt *o, opt_id id)
     const keel_reg reg = opt_value_of(o, ref)->reg;
     const uint32_t slot = reg == KEEL_NO_REG ? opt_need_slot(o, ref) : 0;
     opt_draft(o, OPT_RUN, id, KEEL_NO_REG, reg)->place = slot;
-    opt_pass(o->back, ref, opt_value_of(o, id)->keys[0]);
+    opt_pass(o->back, ref, o->back->keys[id][0]);
 }
 
 KEEL_INLINE opt_range save_state(keel_opt *o, bool is_entry)

@@ -4,13 +4,19 @@
 #include <keel/bits.h>
 
 enum {
-    FIRST_CHUNK = 16 << 10
+    FIRST_CHUNK = 16 << 10,
+    CACHE_LINE = 64,
 };
 
 struct opt_chunk {
     opt_chunk *older;
-    uint64_t words[];
+    uint8_t bytes[];
 };
+
+static void rewind_chunk(opt_arena *arena)
+{
+    arena->used = arena->chunks ? (0 - (uintptr_t)arena->chunks->bytes) % CACHE_LINE : 0;
+}
 
 static bool add_chunk(opt_arena *arena, const keel_allocator *allocator, uint64_t bytes)
 {
@@ -20,16 +26,17 @@ static bool add_chunk(opt_arena *arena, const keel_allocator *allocator, uint64_
     if (!chunk)
         return false;
     chunk->older = arena->chunks;
-    *arena = (opt_arena){chunk, (size_t)size, 0};
+    *arena = (opt_arena){.chunks = chunk, .size = (size_t)size};
+    rewind_chunk(arena);
     return true;
 }
 
 void *keel_arena_take(opt_arena *arena, const keel_allocator *allocator, uint64_t bytes)
 {
-    bytes = keel_align_up(bytes, sizeof(uint64_t));
+    bytes = keel_align_up(bytes, CACHE_LINE);
     if (bytes >= arena->size - arena->used && !add_chunk(arena, allocator, bytes))
         return NULL;
-    void *taken = arena->chunks->words + arena->used / sizeof(uint64_t);
+    void *taken = arena->chunks->bytes + arena->used;
     arena->used += (size_t)bytes;
     return taken;
 }
@@ -41,7 +48,7 @@ void keel_arena_clear(opt_arena *arena, const keel_allocator *allocator)
         arena->chunks->older = older->older;
         keel_release(allocator, older);
     }
-    arena->used = 0;
+    rewind_chunk(arena);
 }
 
 void keel_arena_release(opt_arena *arena, const keel_allocator *allocator)

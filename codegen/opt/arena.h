@@ -13,7 +13,7 @@ typedef struct opt_arena {
     size_t used;
 } opt_arena;
 
-/* Memory that holds anything, or NULL. */
+/* Memory that holds anything and starts a line of the cache, or NULL. */
 void *keel_arena_take(opt_arena *arena, const keel_allocator *allocator, uint64_t bytes);
 
 /* Forgets what was taken, and keeps the largest chunk. */

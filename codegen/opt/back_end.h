@@ -21,11 +21,11 @@ enum {
     OPT_LITERAL = KEEL_MAX_CLASSES /* as a value's class */
 };
 
+/* It fills one line of the cache. */
 typedef struct opt_value {
     uint32_t key;
     uint32_t first_key;
-    uint32_t keys[4]; /* of its node's operands, once that has run */
-    uint32_t score;   /* a phi's */
+    uint32_t score; /* a phi's */
     /* A web is a phi, its operands and theirs, named by one of them. They would share a register.
      */
     opt_id web;
@@ -33,6 +33,7 @@ typedef struct opt_value {
     opt_id like;   /* a value that would be made in this one's register */
     uint32_t slot; /* an owner's */
     uint32_t refuge; /* another slot, which it has moved to for the length of an edge */
+    uint32_t member; /* its place among the members of webs, from 1; or 0 */
     uint32_t stamp;  /* these two are for any pass */
     uint32_t note;
     uint8_t group;
@@ -43,11 +44,12 @@ typedef struct opt_value {
     bool is_ref;
     bool crosses_call;
     bool stores_at_once;
-    bool is_in_web;        /* with some other value, or as a phi */
     bool is_always_stored; /* each of its web is stored as it is made, so no phi has to be */
     uint64_t spill_cost;   /* of the stores that have been asked for */
-    uint64_t web_cost;     /* see opt/resolve.c */
 } opt_value;
+
+/* The keys of a node's operands, once it has run. */
+typedef uint32_t opt_keys[4];
 
 typedef enum __attribute__((packed)) opt_step_kind {
     OPT_RUN,  /* the node `value`. An operand with no register is a constant, or in the slot `place`
@@ -115,13 +117,14 @@ typedef struct opt_trap {
 
 struct opt_back_end {
     opt_value *values;
+    opt_keys *keys;
     opt_id *members; /* the values that are in webs */
     uint32_t member_count;
     opt_stage *stages;
     opt_strain *loop_strains; /* without their cold blocks */
     uint32_t *live_keys;      /* these two go with o->live */
     uint32_t *live_scores;
-    uint32_t *list_keys; /* as a value's `keys`, for the operands in o->lists */
+    uint32_t *list_keys; /* as `keys`, for the operands in o->lists */
 
     /* See opt/registers.h. */
     opt_id holders[64];
@@ -180,8 +183,7 @@ KEEL_INLINE uint32_t opt_target_of(const keel_opt *o, const opt_edge *edge)
 KEEL_INLINE uint32_t *opt_keys_of(const keel_opt *o, opt_id id)
 {
     const opt_term *is = opt_is(o, id);
-    return KEEL_UNLIKELY(opt_has_list(is->op)) ? o->back->list_keys + is->in[0]
-                                               : opt_value_of(o, id)->keys;
+    return KEEL_UNLIKELY(opt_has_list(is->op)) ? o->back->list_keys + is->in[0] : o->back->keys[id];
 }
 
 KEEL_INLINE const keel_sig_record *opt_own_sig(const keel_opt *o)

@@ -136,13 +136,20 @@ static void emit_copy(const emitter *e, const opt_term *is, keel_reg to, keel_re
         keel_emit_unary(e->b, &e->rules->of[KEEL_OP_COPY][is->type], to, from);
 }
 
+/* A small number is an i32 in whatever form a port gives those. */
+KEEL_INLINE bool only_copies(const keel_opt *o, const opt_term *is)
+{
+    return is->op == KEEL_OP_COPY || opt_sees_refs(is) ||
+           (is->op == KEEL_OP_WRAP && opt_at(o, is->in[0])->width < 32);
+}
+
 KEEL_INLINE void emit_operation(const emitter *e, const opt_term *is, const opt_step *step)
 {
     if (opt_is_load(is->op) || opt_is_store(is->op))
         emit_access(e, is, step);
     else if (is->count > 1)
         emit_binary(e, is, step);
-    else if (is->op == KEEL_OP_COPY || opt_sees_refs(is))
+    else if (only_copies(e->o, is))
         emit_copy(e, is, step->to, step->from[0]);
     else
         keel_emit_unary(e->b, &e->rules->of[is->op][is->type], step->to, step->from[0]);

@@ -56,13 +56,14 @@ KEEL_INLINE candidate *nominate_live(join *j, uint32_t place)
     return nominate(j, o->live[place], o->back->live_keys[place], o->back->live_scores[place]);
 }
 
-KEEL_INLINE void vote(const opt_back_end *back, candidate *c, keel_reg reg, uint64_t weight)
+KEEL_INLINE void vote(const opt_back_end *back, candidate *c, opt_held held, uint64_t weight)
 {
+    const keel_reg reg = held.reg;
     const uint64_t strength =
         weight + HOME_VOTE * (opt_loop_home(back, &back->values[c->value]) == KEEL_BIT(reg));
     const uint64_t support = strength + keel_blend(reg == c->reg, c->vote, 0);
     c->present += weight;
-    c->dirty += keel_blend(keel_has_bit(back->dirty, reg), weight, 0);
+    c->dirty += keel_blend(held.is_dirty, weight, 0);
     c->reg = (keel_reg)keel_blend(support > c->vote, reg, c->reg);
     c->vote = support > c->vote ? support : c->vote;
     c->vote = c->vote < HOME_VOTE ? c->vote : HOME_VOTE;
@@ -75,20 +76,26 @@ static void count_edge(join *j, const opt_edge *edge)
     opt_back_end *back = o->back;
     const uint64_t weight = opt_edge_cost(o, edge);
     j->total += weight;
-    opt_resume(back, opt_stage_of(o, edge->from)->exit);
-    KEEL_EACH_BIT(reg, back->used) {
-        const opt_value *value = &back->values[back->holders[reg]];
+    const opt_range state = opt_stage_of(o, edge->from)->exit;
+    OPT_EACH(i, state) {
+        const opt_held held = back->held.items[i];
+        const opt_value *value = &back->values[held.value];
         if (value->stamp >= j->stamp)
             vote(back,
                  value->stamp > j->stamp ? &j->all[value->note] : nominate_live(j, value->note),
-                 (keel_reg)reg, weight);
+                 held, weight);
     }
+    if (opt_is(o, j->block->head)->op == OPT_PHI)
+        opt_resume(back, state);
     OPT_EACH_PHI(o, phi, j->block) {
         const opt_value *operand = &back->values[*opt_phi_operand(o, phi, edge)];
         candidate *c = &j->all[back->values[phi].note];
         const uint64_t dirty = c->dirty;
         if (operand->reg != KEEL_NO_REG)
-            vote(back, c, operand->reg, weight);
+            vote(back, c,
+                 (opt_held){.reg = operand->reg,
+                            .is_dirty = keel_has_bit(back->dirty, operand->reg)},
+                 weight);
         if (operand->owner == back->values[phi].owner)
             continue;
         c->present += operand->reg == KEEL_NO_REG ? weight : 0;

@@ -15,6 +15,7 @@ enum {
 typedef struct scanner {
     keel_opt *o;
     opt_value *values;
+    opt_keys *keys;
     uint32_t *members; /* by web: how many are live */
     opt_id *leaving;   /* what is live at the block's end */
     opt_id *refs;      /* those that have been live in the block */
@@ -97,9 +98,10 @@ static opt_id web_of(opt_value *values, opt_id id)
 
 static void enrol(opt_back_end *back, opt_id id)
 {
-    if (!back->values[id].is_in_web)
-        back->members[back->member_count++] = id;
-    back->values[id].is_in_web = true;
+    if (back->values[id].member)
+        return;
+    back->members[back->member_count++] = id;
+    back->values[id].member = back->member_count;
 }
 
 /* Values that were one variable seldom overlap, unless the operand outlives the edge. */
@@ -259,7 +261,7 @@ KEEL_INLINE void pass_on_liking(scanner *s, opt_id id, const opt_term *is)
     const opt_value *result = &s->values[id];
     const uint32_t i = is->form != OPT_PLAIN || is->op == KEEL_INSN_SELECT ? 2 : 0;
     opt_value *operand = &s->values[is->in[i]];
-    const bool is_wanted = (is->op < KEEL_OP_LOAD || i) & (result->keys[i] == OPT_DEAD) &
+    const bool is_wanted = (is->op < KEEL_OP_LOAD || i) & (s->keys[id][i] == OPT_DEAD) &
                            (operand->group == result->group);
     operand->like =
         KEEL_CHOOSE(is_wanted, KEEL_CHOOSE(result->like, result->like, id), operand->like);
@@ -287,7 +289,7 @@ KEEL_INLINE void scan_node(scanner *s, opt_id id, uint32_t time)
     if (is->result != KEEL_VOID)
         define(s, id);
     if (is->count - 1U < 2) {
-        use_all(s, is->in, 2, s->values[id].keys, time);
+        use_all(s, is->in, 2, s->keys[id], time);
     } else {
         if (opt_has_list(is->op))
             scan_list(s, id, time); /* which may move the lists */
@@ -431,9 +433,11 @@ void keel_opt_find_lifetimes(keel_opt *o)
     find_webs(o);
     o->back->stages = OPT_TAKE_RAW(o, opt_stage, o->blocks.count + o->edges.count);
     memset(o->back->stages, 0, o->blocks.count * sizeof(opt_stage));
+    o->back->keys = OPT_TAKE_RAW(o, opt_keys, o->nodes.count);
     o->back->list_keys = OPT_TAKE_RAW(o, uint32_t, o->lists.count);
     scanner s = {.o = o,
                  .values = o->back->values,
+                 .keys = o->back->keys,
                  .has_shelters = o->back->shelters != 0,
                  .members = OPT_TAKE(o, uint32_t, o->nodes.count),
                  .leaving = OPT_TAKE_RAW(o, opt_id, o->nodes.count),

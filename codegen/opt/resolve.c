@@ -5,9 +5,16 @@
 typedef struct resolver {
     keel_opt *o;
     opt_value *values;
+    uint64_t *web_costs;
     opt_range *edge_steps;
     uint32_t stamp;
 } resolver;
+
+/* What it costs to store each member of the web as it is made, less the members' own best. */
+static uint64_t *web_cost_of(const resolver *r, const opt_value *member)
+{
+    return &r->web_costs[r->values[member->owner].member - 1];
+}
 
 /* Stamps the values that the block expects to find in memory. */
 static void stamp_stored(resolver *r, uint32_t b)
@@ -86,7 +93,7 @@ static void copy_strangers(const resolver *r, const opt_edge *edge)
         if (!is_stranger(r, phi, edge))
             continue;
         if (!is_expected) {
-            r->values[r->values[phi].owner].web_cost += opt_edge_cost(o, edge);
+            *web_cost_of(r, &r->values[phi]) += opt_edge_cost(o, edge);
             opt_draft(o, OPT_IF_ALWAYS, phi, KEEL_NO_REG, KEEL_NO_REG);
         }
         const keel_reg from = keel_opt_borrow(o, operand);
@@ -135,8 +142,6 @@ static void cross_all(resolver *r)
     }
 }
 
-/* A web is always stored if that costs less than its members' own best. `web_cost` has the first
- * less the second. */
 static void choose_stored_webs(const resolver *r)
 {
     const keel_opt *o = r->o;
@@ -145,12 +150,12 @@ static void choose_stored_webs(const resolver *r)
         const opt_id id = back->members[i];
         const opt_value *value = &r->values[id];
         const uint64_t once = opt_block_at(o, opt_at(o, id)->block)->frequency;
-        r->values[value->owner].web_cost += (opt_is(o, id)->op == OPT_PHI ? 0 : once) -
-                                            (value->stores_at_once ? once : value->spill_cost);
+        *web_cost_of(r, value) += (opt_is(o, id)->op == OPT_PHI ? 0 : once) -
+                                  (value->stores_at_once ? once : value->spill_cost);
     }
     for (uint32_t i = 0; i < back->member_count; i++) {
         opt_value *value = &r->values[back->members[i]];
-        const bool is_always = (int64_t)r->values[value->owner].web_cost < 0;
+        const bool is_always = (int64_t)*web_cost_of(r, value) < 0;
         value->is_always_stored = is_always;
         value->stores_at_once |= is_always;
     }
@@ -235,6 +240,7 @@ void keel_opt_resolve(keel_opt *o)
     opt_back_end *back = o->back;
     resolver r = {.o = o,
                   .values = back->values,
+                  .web_costs = OPT_TAKE(o, uint64_t, back->member_count),
                   .edge_steps = OPT_TAKE(o, opt_range, o->edges.count),
                   .stamp = back->stamp};
     cross_all(&r);
