@@ -170,6 +170,7 @@ keel_status keel_image_shelve_objects(keel_image *image, keel_error *error)
         .machine_code = keel_image_segment(image, KEEL_SEGMENT_CODE),
         .machine_pages = {code - code % contents->header.page_size,
                           image_segment_pages(contents, SEGMENT_CODE).size},
+        .cells = keel_image_segment(image, KEEL_SEGMENT_IO),
         .find = find,
         .describe = describe,
         .section = section,

@@ -46,8 +46,8 @@ void keel_heap_free(keel_heap *heap)
     if (heap->listener)
         keel_fault_unlisten(heap->listener, heap);
     keel_memo_close(heap);
-    keel_grace_drain(&heap->grace);
     keel_heap_free_racks(heap);
+    keel_grace_drain(&heap->grace);
     keel_pool_destroy(&heap->machine_code);
     keel_pool_destroy(&heap->interpreted_code);
     keel_pool_destroy(&heap->records);
@@ -310,11 +310,7 @@ void keel_code_free(keel_code *code)
     keel_heap *heap = code->heap;
     const bool is_locked = keel_heap_lock(heap);
     keel_code_leaves(code);
-    if (KEEL_UNLIKELY(code->link)) {
-        *code->link = code->next_linked;
-        if (code->next_linked)
-            code->next_linked->link = code->link;
-    }
+    keel_unlist(code);
     if (KEEL_UNLIKELY(code->body.chunk->rack)) {
         keel_rack_forget(code);
     } else {

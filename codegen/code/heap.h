@@ -17,8 +17,9 @@ typedef struct keel_watcher keel_watcher;
 struct keel_watcher {
     /* The code has its address, bytes and tables, and cannot have run there yet. */
     keel_status (*arrives)(keel_watcher *self, keel_code *code, keel_error *error);
-    void (*leaves)(keel_watcher *self, keel_code *code); /* only if code->watched */
-    void (*release)(keel_watcher *self);                 /* the heap is being freed */
+    void (*leaves)(keel_watcher *self, keel_code *code);    /* only if code->watched */
+    void (*is_copied)(keel_watcher *self, keel_range code); /* to new pages at its addresses */
+    void (*release)(keel_watcher *self);                    /* the heap is being freed */
 };
 
 typedef struct keel_memo_line keel_memo_line;
@@ -156,6 +157,15 @@ KEEL_INLINE void keel_list_as_linked(keel_code *code)
     if (code->next_linked)
         code->next_linked->link = &code->next_linked;
     *code->link = code;
+}
+
+KEEL_INLINE void keel_unlist(keel_code *code)
+{
+    if (KEEL_LIKELY(!code->link))
+        return;
+    *code->link = code->next_linked;
+    if (code->next_linked)
+        code->next_linked->link = code->link;
 }
 
 /* In bytes. STRINGS counts as rows of one byte. */

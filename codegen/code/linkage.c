@@ -99,6 +99,18 @@ keel_object keel_code_outline(const keel_code *code)
                          .imports = linkage.imports};
 }
 
+uint32_t keel_code_sections(const keel_code *code, keel_section *sections)
+{
+    uint32_t count = 0;
+    for (keel_table table = 0; table < KEEL_TABLE_COUNT; table++) {
+        if (code->table_sizes[table])
+            sections[count++] = keel_code_table(code, table);
+    }
+    for (uint32_t i = 0; code->linkage && i < code->linkage->other_count; i++)
+        sections[count++] = code->linkage->others[i];
+    return count;
+}
+
 keel_status keel_code_relocate(const keel_code *code, uint8_t *to, keel_addr address,
                                keel_error *error)
 {

@@ -30,6 +30,15 @@ keel_linkage keel_linkage_copy(const keel_object *object, void *room);
 /* The object that the code was placed from, without its bytes and its sections. */
 keel_object keel_code_outline(const keel_code *code);
 
+/* Lists the code's tables, and then the other sections that its object had. Returns their count,
+ * which is at most keel_most_sections. */
+uint32_t keel_code_sections(const keel_code *code, keel_section *sections);
+
+KEEL_INLINE uint64_t keel_most_sections(const keel_code *code)
+{
+    return KEEL_TABLE_COUNT + (uint64_t)(code->linkage ? code->linkage->other_count : 0);
+}
+
 /* Writes the code's bytes as they are now, relocated for `address`, with their cells after them. */
 keel_status keel_code_relocate(const keel_code *code, uint8_t *to, keel_addr address,
                                keel_error *error);

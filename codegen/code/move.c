@@ -1,5 +1,6 @@
 /* Moves code within the VM's memory. All that can fail comes first, and changes nothing. */
 #include "code/linkage.h"
+#include "code/rack.h"
 #include "code/sites.h"
 #include "code/walk.h"
 
@@ -210,8 +211,8 @@ static keel_status update_links(moving *m, keel_code *code, keel_ref_visitor *vi
             continue;
         const keel_range cell = {code->cells - code->address + (uint64_t)i * machine->word_size,
                                  machine->word_size};
-        keel_write(keel_code_writable(code, NULL) + cell.start, machine->word_size,
-                   machine->byte_order, address);
+        keel_write(keel_code_writable(code) + cell.start, machine->word_size, machine->byte_order,
+                   address);
         keel_flush_change(code, cell, false);
     }
     return keel_update_sites(code, KEEL_SITE_CODE, visit, m, m->error);
@@ -222,11 +223,28 @@ static keel_status check_links(moving *m)
 {
     for (keel_code *code = m->heap->linked; code; code = code->next_linked) {
         m->leads_to_moved = false;
-        const keel_status status = code->alignment ? KEEL_OK : update_links(m, code, note_if_moved);
+        keel_status status = code->alignment ? KEEL_OK : update_links(m, code, note_if_moved);
+        if (status == KEEL_OK && m->leads_to_moved)
+            status = keel_code_open(code, m->error);
         if (status != KEEL_OK)
             return status;
-        if (m->leads_to_moved && !keel_code_writable(code, m->error))
-            return KEEL_UNSUPPORTED;
+    }
+    return KEEL_OK;
+}
+
+/* An image has copies of its cells in its data and its sites, so they cannot follow. */
+static keel_status check_shelves(moving *m)
+{
+    keel_space *space = m->heap->space;
+    for (const keel_rack *rack = m->heap->racks; rack; rack = rack->next) {
+        const keel_range cells = rack->shelf->cells;
+        for (uint64_t at = 0; at < cells.size; at += space->machine->word_size) {
+            const keel_addr address = keel_load_word(space, cells.start + at);
+            if (translate(address, m) != address)
+                return keel_fail(m->error, KEEL_UNSUPPORTED,
+                                 "the code at 0x%" PRIx64 " cannot move, as an image imports it",
+                                 address);
+        }
     }
     return KEEL_OK;
 }
@@ -270,7 +288,7 @@ static const uint8_t *settle(const keel_move *move, const uint8_t *staged)
     chunk->region.start = move->to;
     chunk->region.end = move->to + size;
     keel_index_insert(&chunk->pool->chunks, &chunk->region);
-    memcpy(keel_code_writable(code, NULL), staged, (size_t)size);
+    memcpy(keel_code_writable(code), staged, (size_t)size);
     keel_flush_change(code, (keel_range){0, size}, true);
     return staged + size;
 }
@@ -304,6 +322,8 @@ keel_status keel_heap_move(keel_heap *heap, keel_move *moves, size_t count,
     keel_status status = check_places(&m);
     for (size_t i = 0; i < anchor_count && status == KEEL_OK; i++)
         status = check_stack(&m, anchors[i]);
+    if (status == KEEL_OK)
+        status = check_shelves(&m);
     if (status == KEEL_OK)
         status = check_links(&m);
     if (status == KEEL_OK)

@@ -13,18 +13,18 @@ keel_status keel_code_site(const keel_code *code, keel_site site, keel_site_info
 keel_status keel_code_patch(keel_code *code, keel_site site, uint64_t value, keel_error *error)
 {
     keel_site_info info;
-    const keel_status status = keel_code_site(code, site, &info, error);
+    keel_status status = keel_code_site(code, site, &info, error);
     if (status != KEEL_OK)
         return status;
     /* The lock keeps a fork from copying half a patch. */
     const bool is_locked = keel_heap_lock(code->heap);
-    uint8_t *bytes = keel_code_writable(code, error);
-    if (bytes) {
-        keel_site_write(&info, bytes, value);
+    status = keel_code_open(code, error);
+    if (status == KEEL_OK) {
+        keel_site_write(&info, keel_code_writable(code), value);
         keel_flush_change(code, (keel_range){info.offset, info.size}, info.kind != NULL);
     }
     keel_heap_unlock(code->heap, is_locked);
-    return bytes ? KEEL_OK : KEEL_UNSUPPORTED;
+    return status;
 }
 
 keel_status keel_code_read(const keel_code *code, keel_site site, uint64_t *value,

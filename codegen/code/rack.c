@@ -105,15 +105,19 @@ static keel_status open_machine_code(const keel_rack *rack, keel_error *error)
         return KEEL_OK;
     if (!space->own_code)
         return keel_fail(error, KEEL_UNSUPPORTED, "this space cannot change an image's code");
-    return space->own_code(space, rack->shelf->machine_pages, rack->shelf->machine_code, block,
-                           error);
+    const keel_range code = rack->shelf->machine_code;
+    const keel_status status =
+        space->own_code(space, rack->shelf->machine_pages, code, block, error);
+    keel_watcher *watcher = rack->heap->watcher;
+    if (status == KEEL_OK && watcher)
+        watcher->is_copied(watcher, code);
+    return status;
 }
 
-keel_status keel_rack_open(keel_code *code, keel_error *error)
+keel_status keel_rack_open(keel_rack *rack, keel_code *code, keel_error *error)
 {
     if (code->link)
         return KEEL_OK;
-    keel_rack *rack = code->body.chunk->rack;
     const keel_status status =
         code->interpreted ? open_interpreted(code, error) : open_machine_code(rack, error);
     if (status == KEEL_OK) {
@@ -139,6 +143,10 @@ static void release(keel_rack *rack)
     const keel_chunk *chunk = rack->machine_code.chunk;
     if (chunk && chunk->block.writable)
         rack->heap->space->unmap_code(rack->heap->space, &chunk->block);
+    if (chunk)
+        keel_pool_give_back(rack->machine_code);
+    if (rack->interpreted_code.chunk)
+        keel_pool_give_back(rack->interpreted_code);
     keel_release(rack->heap->allocator, rack->places);
     keel_release(rack->heap->allocator, rack);
 }
@@ -158,15 +166,20 @@ static keel_status reserve(keel_rack *rack, keel_error *error)
         rack->places = keel_allocate(rack->heap->allocator, shelf->count * sizeof *rack->places);
     if (!rack->places)
         return keel_fail(error, KEEL_NO_MEMORY, "out of memory for the records of a shelf");
-    keel_status status = borrow(rack, false, shelf->machine_code, &rack->machine_code, error);
+    const keel_status status = borrow(rack, false, shelf->machine_code, &rack->machine_code, error);
     if (status != KEEL_OK)
         return status;
-    status = borrow(rack, true, shelf->interpreted_code, &rack->interpreted_code, error);
-    if (status != KEEL_OK && rack->machine_code.chunk) {
-        keel_pool_give_back(rack->machine_code);
-        rack->machine_code.chunk = NULL;
+    return borrow(rack, true, shelf->interpreted_code, &rack->interpreted_code, error);
+}
+
+static void retract(keel_rack *rack)
+{
+    for (size_t i = 0; i < rack->shelf->count; i++) {
+        if (rack->places[i].state == READY) {
+            keel_code_leaves(&rack->places[i].code);
+            keel_unlist(&rack->places[i].code);
+        }
     }
-    return status;
 }
 
 /* A watcher needs every record now. So does a collector, if an earlier heap changed the code. */
@@ -178,10 +191,12 @@ static keel_status announce(keel_rack *rack, keel_error *error)
          (is_patched || rack->heap->watcher) && i < rack->shelf->count && status == KEEL_OK; i++) {
         keel_code *code = keel_rack_code(rack, i);
         if (code && is_patched)
-            status = keel_rack_open(code, error);
+            status = keel_rack_open(rack, code, error);
         if (code && status == KEEL_OK)
             status = keel_code_arrives(code, error);
     }
+    if (status != KEEL_OK)
+        retract(rack);
     return status;
 }
 
@@ -191,11 +206,14 @@ static keel_status adopt(keel_heap *heap, keel_shelf *shelf, keel_error *error)
     if (!rack)
         return keel_fail(error, KEEL_NO_MEMORY, "out of memory for a shelf");
     *rack = (keel_rack){.heap = heap, .shelf = shelf};
-    const keel_status status = reserve(rack, error);
+    keel_status status = reserve(rack, error);
+    if (status == KEEL_OK)
+        status = announce(rack, error);
     if (status != KEEL_OK) {
         release(rack);
         return status;
     }
+    /* Only from here on can a lookup reach the rack. */
     keel_rack **last = &heap->racks;
     while (*last)
         last = &(*last)->next;
@@ -204,7 +222,7 @@ static keel_status adopt(keel_heap *heap, keel_shelf *shelf, keel_error *error)
         rack->machine_code.chunk->rack = rack;
     if (rack->interpreted_code.chunk)
         rack->interpreted_code.chunk->rack = rack;
-    return announce(rack, error);
+    return KEEL_OK;
 }
 
 keel_status keel_heap_adopt_shelf(keel_heap *heap, keel_shelf *shelf, keel_error *error)

@@ -27,7 +27,7 @@ keel_code *keel_rack_code(keel_rack *rack, size_t object);
 bool keel_rack_has_freed(const keel_rack *rack, size_t object);
 
 /* These two take code of a rack. The first makes it writable. */
-keel_status keel_rack_open(keel_code *code, keel_error *error);
+keel_status keel_rack_open(keel_rack *rack, keel_code *code, keel_error *error);
 void keel_rack_forget(keel_code *code);
 
 /* Before the heap's pools go. */

@@ -84,7 +84,8 @@ KEEL_INLINE bool visit_interpreted(const keel_interp_frame *frame, void *state)
     return visit_map(v, v->host, frame->code, v->last_map, (uintptr_t)frame->cells);
 }
 
-/* A canonical signature has its types after "(" and ", ", and a struct's within braces. */
+/* A canonical signature has its types after "(" and ", ", and a struct's within braces. An ellipsis
+ * is no argument. */
 static void visit_held_args(const keel_activation *activation, void *state)
 {
     if (!activation->invocation->holds_args)
@@ -94,7 +95,7 @@ static void visit_held_args(const keel_activation *activation, void *state)
     const char *at = strchr(keel_function_text(activation->invoked, KEEL_FUNCTION_SIGNATURE), '(');
     for (int nesting = 0; at && *at && *at != ')'; at++) {
         nesting += (*at == '{') - (*at == '}');
-        arg += *at == ',' && !nesting;
+        arg += *at == ',' && !nesting && at[-1] != '.';
         if (!nesting && strncmp(at, "ref", 3) == 0 && *arg)
             *arg = v->visit(*arg, v->user);
     }

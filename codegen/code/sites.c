@@ -15,16 +15,15 @@ const uint8_t *keel_code_readable(const keel_code *code, keel_error *error)
     return bytes;
 }
 
-uint8_t *keel_code_writable(keel_code *code, keel_error *error)
+keel_status keel_code_open(keel_code *code, keel_error *error)
 {
-    if (KEEL_UNLIKELY(code->body.chunk->rack) && keel_rack_open(code, error) != KEEL_OK)
-        return NULL;
-    const keel_code_block *block = &code->body.chunk->block;
-    if (KEEL_LIKELY(block->writable))
-        return block->writable + (code->address - block->address);
-    keel_fail(error, KEEL_UNSUPPORTED,
-              "the heap cannot write code that it adopted: use keel_site_write");
-    return NULL;
+    const keel_chunk *chunk = code->body.chunk;
+    if (KEEL_UNLIKELY(chunk->rack))
+        return keel_rack_open(chunk->rack, code, error);
+    if (KEEL_LIKELY(chunk->block.writable))
+        return KEEL_OK;
+    return keel_fail(error, KEEL_UNSUPPORTED,
+                     "the heap cannot write code that it adopted: use keel_site_write");
 }
 
 void keel_flush_change(const keel_code *code, keel_range part, bool has_instructions)
@@ -89,10 +88,10 @@ typedef struct changes {
 static keel_status change_site(keel_code *code, const keel_site_info *info, uint64_t value,
                                changes *all, keel_error *error)
 {
-    uint8_t *bytes = keel_code_writable(code, error);
-    if (!bytes)
-        return KEEL_UNSUPPORTED;
-    keel_site_write(info, bytes, value);
+    const keel_status status = keel_code_open(code, error);
+    if (status != KEEL_OK)
+        return status;
+    keel_site_write(info, keel_code_writable(code), value);
     const uint32_t end = info->offset + info->size;
     all->start = info->offset < all->start ? info->offset : all->start;
     all->end = end > all->end ? end : all->end;
@@ -178,11 +177,11 @@ keel_status keel_code_write_header(keel_code *code, keel_addr pc, uint32_t offse
     if (find_in_header(code, pc, &part, error) != KEEL_OK)
         return KEEL_INVALID;
     const bool is_locked = keel_heap_lock(code->heap);
-    uint8_t *to = keel_code_writable(code, error);
-    if (to) {
-        memcpy(to + part.start, bytes, size);
+    const keel_status status = keel_code_open(code, error);
+    if (status == KEEL_OK) {
+        memcpy(keel_code_writable(code) + part.start, bytes, size);
         keel_flush_change(code, part, false);
     }
     keel_heap_unlock(code->heap, is_locked);
-    return to ? KEEL_OK : KEEL_UNSUPPORTED;
+    return status;
 }

@@ -6,9 +6,18 @@
 
 #include <keel/patch.h>
 
-/* The host's views of the code's first byte, or NULL: for KEEL_INVALID and KEEL_UNSUPPORTED. */
+/* The host's view of the code's first byte, or NULL for KEEL_INVALID. */
 const uint8_t *keel_code_readable(const keel_code *code, keel_error *error);
-uint8_t *keel_code_writable(keel_code *code, keel_error *error);
+
+/* Makes the code writable. It cannot fail for code that the heap placed. */
+keel_status keel_code_open(keel_code *code, keel_error *error);
+
+/* Where to write the first byte of code that is open. */
+KEEL_INLINE uint8_t *keel_code_writable(const keel_code *code)
+{
+    const keel_code_block *block = &code->body.chunk->block;
+    return block->writable + (code->address - block->address);
+}
 
 /* Interpreted code is data, so only a second view can be behind. */
 KEEL_INLINE bool keel_needs_flush(const keel_code *code)

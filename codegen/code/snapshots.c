@@ -18,7 +18,7 @@ typedef struct showing {
     const keel_rack *rack; /* that is being shown, and its next object */
     size_t object;
     KEEL_ARRAY(listed_code) placed;
-    KEEL_ARRAY(keel_section) sections;
+    KEEL_ARRAY(keel_section) sections; /* room for one object's */
 } showing;
 
 static keel_status out_of_memory(const showing *s)
@@ -64,32 +64,16 @@ static int by_serial(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static bool list_sections(showing *s, const keel_code *code)
-{
-    const keel_linkage linkage = code->linkage ? *code->linkage : (keel_linkage){0};
-    s->sections.count = 0;
-    if (!KEEL_RESERVE(s->heap->allocator, s->sections,
-                      KEEL_TABLE_COUNT + (uint64_t)linkage.other_count))
-        return false;
-    for (keel_table table = 0; table < KEEL_TABLE_COUNT; table++) {
-        if (code->table_sizes[table])
-            s->sections.items[s->sections.count++] = keel_code_table(code, table);
-    }
-    for (uint32_t i = 0; i < linkage.other_count; i++)
-        s->sections.items[s->sections.count++] = linkage.others[i];
-    return true;
-}
-
 static keel_status show_code(showing *s, const keel_code *code)
 {
     keel_object object = keel_code_outline(code);
     object.bytes = keel_code_readable(code, s->error);
     if (!object.bytes)
         return KEEL_INVALID;
-    if (!list_sections(s, code))
+    if (!KEEL_RESERVE(s->heap->allocator, s->sections, keel_most_sections(code)))
         return out_of_memory(s);
     object.sections = s->sections.items;
-    object.section_count = s->sections.count;
+    object.section_count = keel_code_sections(code, s->sections.items);
 
     keel_snapshot snapshot = {.name = "",
                               .object = &object,

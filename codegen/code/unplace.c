@@ -2,11 +2,10 @@
 #include "code/linkage.h"
 #include "code/sites.h"
 
-/* The start of the one block that the caller frees. The linkage, the bytes and the tables follow.
- */
+/* The start of the one block that the caller frees. The linkage and all the bytes follow. */
 typedef struct unplaced {
     keel_object object;
-    keel_section sections[KEEL_TABLE_COUNT];
+    keel_section sections[];
 } unplaced;
 
 typedef struct converter {
@@ -59,30 +58,39 @@ static void restart_sites(const keel_code *code, uint8_t *bytes, uint8_t *uses, 
 }
 
 /* Returns where the copy of SITE_USES is. */
-static uint8_t *copy_tables(const keel_code *code, unplaced *copy, uint8_t *room)
+static uint8_t *copy_sections(const keel_code *code, unplaced *copy, uint8_t *room)
 {
     uint8_t *uses = NULL;
     copy->object.sections = copy->sections;
-    for (keel_table table = 0; table < KEEL_TABLE_COUNT; table++) {
-        keel_section section = keel_code_table(code, table);
-        if (section.size == 0)
-            continue;
-        section.bytes = memcpy(room, section.bytes, section.size);
-        copy->sections[copy->object.section_count++] = section;
-        uses = table == KEEL_TABLE_SITE_USES ? room : uses;
-        room += section.size;
+    copy->object.section_count = keel_code_sections(code, copy->sections);
+    for (uint32_t i = 0; i < copy->object.section_count; i++) {
+        keel_section *section = &copy->sections[i];
+        section->bytes = section->size ? memcpy(room, section->bytes, section->size) : NULL;
+        uses = section->tag == KEEL_SECTION_SITE_USES ? room : uses;
+        room += section->size;
     }
     return uses;
+}
+
+static uint64_t section_bytes(const keel_code *code)
+{
+    uint64_t size = 0;
+    for (keel_table table = 0; table < KEEL_TABLE_COUNT; table++)
+        size += code->table_sizes[table];
+    for (uint32_t i = 0; code->linkage && i < code->linkage->other_count; i++)
+        size += code->linkage->others[i].size;
+    return size;
 }
 
 static keel_status fill(const keel_code *code, unplaced *copy, uint8_t *bytes, converter c,
                         keel_error *error)
 {
-    const keel_linkage linkage = keel_linkage_copy(&copy->object, copy + 1);
+    const keel_linkage linkage =
+        keel_linkage_copy(&copy->object, copy->sections + keel_most_sections(code));
     copy->object.relocs = linkage.relocs;
     copy->object.imports = linkage.imports;
     copy->object.bytes = bytes;
-    uint8_t *uses = copy_tables(code, copy, bytes + code->size);
+    uint8_t *uses = copy_sections(code, copy, bytes + code->size);
 
     /* At address 0, so that the copy keeps no trace of where the code was. */
     const bool is_locked = keel_heap_lock(code->heap);
@@ -101,11 +109,10 @@ keel_object *keel_code_object(const keel_code *code, keel_ref_visitor *convert, 
         return NULL;
     }
     const keel_object outline = keel_code_outline(code);
+    const uint64_t linkage_at = sizeof(unplaced) + keel_most_sections(code) * sizeof(keel_section);
     const uint64_t bytes_at =
-        keel_align_up(sizeof(unplaced) + keel_linkage_size(&outline), sizeof(uint64_t));
-    uint64_t size = bytes_at + code->size;
-    for (keel_table table = 0; table < KEEL_TABLE_COUNT; table++)
-        size += code->table_sizes[table];
+        keel_align_up(linkage_at + keel_linkage_size(&outline), sizeof(uint64_t));
+    const uint64_t size = bytes_at + code->size + section_bytes(code);
     unplaced *copy = size <= PTRDIFF_MAX ? keel_allocate(allocator, (size_t)size) : NULL;
     if (!copy) {
         keel_fail(error, KEEL_NO_MEMORY, "out of memory for a copy of the code");

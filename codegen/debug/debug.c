@@ -134,6 +134,12 @@ static void leaves(keel_watcher *watcher, keel_code *code)
     code->watched = NULL;
 }
 
+static void is_copied(keel_watcher *watcher, keel_range code)
+{
+    if (((debugger *)watcher)->options.tools & KEEL_DEBUG_GDB)
+        keel_vm_admit_breakpoints((uintptr_t)code.start, (size_t)code.size);
+}
+
 static void release(keel_watcher *watcher)
 {
     debugger *self = (debugger *)watcher;
@@ -155,7 +161,7 @@ static keel_status start(keel_heap *heap, const keel_debug_options *options, kee
     debugger *self = keel_allocate(heap->allocator, sizeof *self + strlen(source) + 1);
     if (!self)
         return out_of_memory(error);
-    *self = (debugger){{arrives, leaves, release}, *options, heap->allocator, NULL};
+    *self = (debugger){{arrives, leaves, is_copied, release}, *options, heap->allocator, NULL};
     self->options.source = memcpy(self->source, source, strlen(source) + 1);
     if (!keel_host_frames.read_step)
         self->options.tools &= ~(uint32_t)(KEEL_DEBUG_UNWINDER | KEEL_DEBUG_GDB);

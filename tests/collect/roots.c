@@ -133,6 +133,22 @@ TIER_TEST(roots, an_invocation_holds_its_arguments_only_if_asked)
     }
 }
 
+TIER_TEST(roots, held_arguments_are_found_after_a_struct_and_an_ellipsis)
+{
+    keel_symbol c;
+    keel_fn *fn = begin_calling_c("({i32, f32}, ref, ..., ref, ptr)", "()", &c);
+    keel_call_out(fn, keel_ptr(fn, (uintptr_t)&vm.main.own), c, NULL, NULL);
+    keel_ret(fn, NULL, 0);
+    const keel_addr f = end_calling_c(fn, collect_on_main);
+
+    const uint64_t ref = new_cell(&vm.main, 77), pair = 0;
+    uint64_t args[] = {(uintptr_t)&pair, ref, ref, ref};
+    keel_invocation call = {f, args, .anchor = &vm.main.own, .holds_args = true};
+    cr_assert_eq(keel_invoke(vm.heap, &call, &error), KEEL_OK, "%s", error.message);
+    cr_assert(args[0] == (uintptr_t)&pair && value_of(args[1]) == 77);
+    cr_assert(args[2] == args[1] && args[3] == ref);
+}
+
 static keel_addr keep(keel_addr ref, void *count)
 {
     ++*(size_t *)count;

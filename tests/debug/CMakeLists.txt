@@ -1,4 +1,4 @@
-keel_test(test-debug keel_targets)
+keel_test(test-debug Keel::keel)
 target_compile_options(test-debug PRIVATE -fexceptions)
 # Only the optimiser keeps values in the registers that an exception must restore.
 set_source_files_properties(exceptions.c PROPERTIES COMPILE_OPTIONS -O2)

@@ -44,6 +44,17 @@ Test(backtraces, pass_through_every_kind_of_frame)
     keel_heap_free(heap);
 }
 
+Test(backtraces, pass_through_code_from_an_image)
+{
+    keel_image *image = chain_image(take_trace);
+    keel_heap *heap = heap_with((keel_debug_options){.tools = KEEL_DEBUG_UNWINDER});
+    cr_assert_eq(keel_heap_adopt_shelf(heap, keel_image_shelf(image), NULL), KEEL_OK);
+    const char *frames = frames_of(heap, keel_image_root(image, "outer"));
+    cr_expect_str_eq(frames, WHOLE_TRACE, "%s", frames);
+    keel_heap_free(heap);
+    keel_image_unload(image);
+}
+
 Test(backtraces, follow_code_that_moves_and_code_that_replaces_other_code)
 {
     enum {

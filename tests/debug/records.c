@@ -5,6 +5,7 @@
 #include <keel/file.h>
 #include <keel/targets.h>
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -165,4 +166,27 @@ Test(records, any_allocation_may_fail_and_nothing_is_left_behind)
         keel_heap_free(heap);
         cr_assert(b.blocks == 0 && files_for_gdb() == 0, "after %d allocations", allowed);
     }
+}
+
+Test(records, a_shelf_that_cannot_be_shown_is_not_adopted)
+{
+    keel_image *image = chain_image(abort);
+    const keel_addr outer = keel_image_root(image, "outer");
+    budget b = {.calls_left = INT_MAX};
+    const keel_allocator allocator = {resize_within, &b};
+    keel_error error;
+    keel_heap *heap = keel_heap_new(keel_host_space(), &allocator, &error);
+    const keel_debug_options options = {.tools = KEEL_DEBUG_UNWINDER | KEEL_DEBUG_GDB};
+    cr_assert_eq(keel_debug_start(heap, &options, &error), KEEL_OK);
+    for (int allowed = 0;; allowed++) {
+        b.calls_left = allowed;
+        if (keel_heap_adopt_shelf(heap, keel_image_shelf(image), &error) == KEEL_OK)
+            break;
+        cr_assert_eq(error.status, KEEL_NO_MEMORY, "%d: %s", allowed, error.message);
+        cr_assert(!keel_heap_code_at(heap, outer) && files_for_gdb() == 0, "%d", allowed);
+    }
+    cr_assert(keel_heap_code_at(heap, outer) && files_for_gdb() == 2);
+    keel_heap_free(heap);
+    keel_image_unload(image);
+    cr_assert_eq(b.blocks, 0);
 }

@@ -4,6 +4,7 @@
 #include "process.h"
 
 #include <keel/graph.h>
+#include <keel/move.h>
 #include <keel/patch.h>
 #include <keel/portable.h>
 #include <keel/roots.h>
@@ -292,6 +293,60 @@ Test(saving, an_import_that_leads_to_saved_code_needs_no_binding)
     end_process(&p);
     keel_image_export(IMAGE, "image.txt", keel_host_machine(), NULL, &error);
     assert_error(error, KEEL_UNSUPPORTED, "import \"a\" is bound to something in the image");
+}
+
+Test(saving, code_that_an_image_imports_is_not_moved_from_under_it)
+{
+    require_port();
+    save_first_generation(KEEL_TIER_FAST, 0);
+    process p = start(KEEL_TIER_FAST);
+    keel_space *space = keel_host_space();
+    keel_code_block block;
+    OK(space->map_code(space, space->page_size, &block, &error));
+    keel_object *adder = keel_code_object(place_text(&p, ADDER, 7), NULL, NULL, NULL, &error);
+    keel_code *movable = keel_heap_place_at(p.heap, adder, &block, block.address, NULL, 0, &error);
+    HAVE(movable);
+    keel_release(NULL, adder);
+
+    const keel_binding binding = {"negate", "(i32) -> i32", NULL, keel_code_find(movable, "adder")};
+    const keel_image_options options = {.bindings = &binding, .binding_count = 1};
+    HAVE(p.image = keel_image_load(IMAGE, &options, &error));
+    OK(keel_heap_adopt_shelf(p.heap, keel_image_shelf(p.image), &error));
+    keel_move move = {movable, &block, block.address + block.size / 2, 0};
+    keel_heap_move(p.heap, &move, 1, NULL, 0, &error);
+    assert_error(error, KEEL_UNSUPPORTED, "an image imports it");
+    const keel_code *code = keel_heap_code_at(p.heap, keel_image_root(p.image, "library"));
+    cr_assert_eq(run(&p, code, "host", 1), 8);
+    end_process(&p);
+    space->unmap_code(space, &block);
+}
+
+Test(saving, a_copy_of_placed_code_keeps_its_ir)
+{
+    process p = start(best_tier());
+    keel_code *code = place_text(&p, "%s", library);
+    patch(code, NUMBER, 6);
+    keel_object *copy = keel_code_object(code, NULL, NULL, NULL, &error);
+    HAVE(copy);
+    keel_code_free(code);
+    code = place_object(&p, copy);
+    keel_release(NULL, copy);
+    save_process(&p, code);
+
+    travel(keel_host_machine(), keel_host_machine(), options_for(KEEL_TIER_INTERP));
+    p = start(KEEL_TIER_INTERP);
+    code = restore_library(&p, (keel_image_options){0});
+    cr_assert(run(&p, code, "number", 0) == 6 && run(&p, code, "apply", 4) == 8);
+    end_process(&p);
+}
+
+Test(saving, an_empty_heap_is_saved_and_restored)
+{
+    process p = start(best_tier());
+    save(writer_with_code(&p));
+    restore(&p, (keel_image_options){0});
+    save(writer_with_code(&p));
+    end_process(&p);
 }
 
 Test(saving, a_site_that_leads_outside_the_image_is_named)

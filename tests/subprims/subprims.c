@@ -7,6 +7,9 @@
 #include <keel/inspect.h>
 #include <keel/text.h>
 
+#include <sys/personality.h>
+#include <unistd.h>
+
 TestSuite(subprims, .init = enter_directory, .fini = remove_directory);
 
 #define SIGNATURE "(i32) -> i32"
@@ -336,7 +339,18 @@ static void save_caller(process *p, keel_addr caller, size_t mutable_bytes)
 }
 
 /* A kernel may start a program's malloc heap at any address that a branch reaches the slots from.
- */
+ * Without randomisation it starts right after the program, clear of the images. */
+static __attribute__((constructor)) void start_again_if_in_the_way(int argc, char **argv)
+{
+    (void)argc;
+    const keel_range near = keel_host_machine()->subprims.image_area;
+    const int persona = personality(0xffffffff);
+    if (near.size && (uintptr_t)sbrk(0) - near.start < near.size + (1 << 20) &&
+        !(persona & ADDR_NO_RANDOMIZE) && personality((unsigned)persona | ADDR_NO_RANDOMIZE) != -1)
+        execv("/proc/self/exe", argv);
+}
+
+/* Only a system that refuses the above makes this skip. */
 static void require_room_near_the_slots(void)
 {
     const keel_range near = keel_host_machine()->subprims.image_area;

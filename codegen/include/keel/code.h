@@ -1,6 +1,7 @@
 /* The code heap: it gives objects an address in a space, and finds code again from a pc.
  *
- * No page is writable and executable at one address. Every call here is thread-safe. */
+ * No page is writable and executable at one address, unless KEEL_DEBUG_GDB is on and a debugger is
+ * attached. Every call here is thread-safe. */
 #ifndef KEEL_CODE_H
 #define KEEL_CODE_H
 

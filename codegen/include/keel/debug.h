@@ -35,7 +35,11 @@ typedef struct keel_debug_options {
 } keel_debug_options;
 
 /* Until the heap is freed, the tools are told of the code that it places or adopts from now on, and
- * of that code's moving and freeing. If they cannot be told, placing fails. Thread-safe.
+ * of that code's moving and freeing. If they cannot be told, placing and adopting fail, but a move
+ * goes ahead without them. Thread-safe.
+ *
+ * With KEEL_DEBUG_GDB, and only while a debugger is attached, the pages of that code are also
+ * writable, for breakpoints.
  *
  * Fails with KEEL_INVALID if it is on already, with KEEL_UNSUPPORTED for a simulator's heap, and
  * with KEEL_SYSTEM if a file cannot be made. */

@@ -42,11 +42,12 @@ typedef struct keel_move {
 /* Moves all of the code at once, so new places may overlap old ones, and sorts `moves` by `from`.
  * What leads into it follows: the return addresses on the anchors, each of which is listed once,
  * and the heap's sites of KEEL_SITE_CODE and import cells. No thread may be running the heap's
- * code, but for waiting in a call.
+ * code, but for waiting in a call. The cells of code from keel_heap_adopt do not follow.
  *
  * On failure nothing has moved. It is KEEL_INVALID for a place that keel_heap_place_at would
  * refuse, and for machine code whose own call to C is under way, since C keeps that return address
- * out of sight. Have a function that stays put make such calls. */
+ * out of sight. Have a function that stays put make such calls. It is KEEL_UNSUPPORTED for code
+ * that the image of an adopted shelf imports. */
 KEEL_API keel_status keel_heap_move(keel_heap *heap, keel_move *moves, size_t count,
                                     keel_anchor *const *anchors, size_t anchor_count,
                                     keel_error *error);

@@ -18,7 +18,8 @@ KEEL_API keel_status keel_visit_stack(const keel_anchor *anchor, keel_ref_visito
                                       void *user, keel_error *error);
 
 /* These visit the sites of KEEL_SITE_REF in one object, or in all of a heap's, and flush what
- * changes. They hold the heap's lock, so the visitor must not place, patch, move or free code.
+ * changes. They hold the heap's lock, so the visitor must not place, patch, move or free code, or
+ * read or write a header.
  *
  * KEEL_UNSUPPORTED if a ref changes in adopted code that cannot be written. */
 KEEL_API keel_status keel_visit_code(keel_code *code, keel_ref_visitor *visit, void *user,

@@ -27,7 +27,7 @@ KEEL_API keel_status keel_heap_each_snapshot(keel_heap *heap, keel_snapshot_visi
  * keel_visit_heap leaves out objects that have not changed, whose refs lead into their image.
  *
  * A shelf is in one heap at a time, and must outlive it. KEEL_INVALID if the heap has other code at
- * those addresses. */
+ * those addresses. On any failure nothing has been adopted. */
 KEEL_API keel_status keel_heap_adopt_shelf(keel_heap *heap, keel_shelf *shelf, keel_error *error);
 
 /* The code that holds an address, or NULL. Safe in a signal handler. */

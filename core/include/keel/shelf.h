@@ -33,7 +33,8 @@ struct keel_shelf {
     keel_range machine_code;
     keel_range machine_pages; /* hold it and nothing else, and are aligned to 64 KiB */
     keel_range interpreted_code;
-    bool is_patched; /* a heap sets this before it first changes any */
+    keel_range cells; /* of all the imports */
+    bool is_patched;  /* a heap sets this before it first changes any */
 
     /* The number of the last object that starts at or before an address; `count` if none does. */
     size_t (*find)(const keel_shelf *shelf, keel_addr address);
