@@ -105,6 +105,40 @@ TIER_TEST(traps, a_store_across_the_edge_of_memory_writes_nothing)
     cr_assert_eq(trap_of(code, "peek", ARGS(end - 1)).cause, KEEL_TRAP_MEMORY);
 }
 
+TIER_TEST(traps, a_store_that_starts_in_read_only_memory_writes_nothing)
+{
+    keel_code *code = load(tier, memory_text);
+    keel_space *space = keel_host_space();
+    const uint8_t *page = fenced_page();
+    const uintptr_t start = (uintptr_t)page;
+    cr_assert_eq(space->protect(space, start - page_size(), page_size(), KEEL_ACCESS_READ, NULL),
+                 KEEL_OK);
+    for (uintptr_t outside = 1; outside < 8; outside++) {
+        cr_assert_eq(trap_of(code, "poke", ARGS(start - outside)).cause, KEEL_TRAP_MEMORY);
+        cr_assert(page[0] == 0 && memcmp(page, page + 1, 7) == 0);
+    }
+}
+
+TIER_TEST(traps, each_unaligned_access_traps_at_its_own_position)
+{
+    keel_code *code = load(tier, "export func @f(%p: ptr, %q: ptr) -> i32 {\n"
+                                 "    position 1\n"
+                                 "    %x: i32 = load [%p] may_trap unaligned\n"
+                                 "    position 2\n"
+                                 "    %y: i32 = load [%q] may_trap unaligned\n"
+                                 "    %sum = add %x, %y\n"
+                                 "    ret %sum\n"
+                                 "}");
+    const uintptr_t inside = (uintptr_t)fenced_page() + 1;
+    for (uint32_t position = 1; position <= 2; position++) {
+        uint64_t args[] = {inside, inside};
+        args[position - 1] -= 2;
+        keel_function_info function;
+        cr_assert(keel_heap_lookup(heap, trap_of(code, "f", args).trap_pc, &function));
+        cr_assert_eq(function.position, position);
+    }
+}
+
 TIER_TEST(traps, a_fault_of_an_access_that_may_not_trap_is_a_crash, .signal = SIGSEGV)
 {
     trap_of(load(tier, memory_text), "unguarded", ARGS((uintptr_t)fenced_page() - 4));
