@@ -1,10 +1,14 @@
 # How a run that is whole and sound ends. An emulator may exit with 0 having run nothing.
 set(KEEL_CLOSING_COUNT "(^|\n)[1-9][0-9]* passed, 0 failed, [0-9]+ skipped\n$")
 
+include(brief.cmake)
 include(kernel/sweeps.cmake)
 
 # Has the real kernel of a cross target run a program too. The arguments go through a shell.
 function(keel_on_kernel program)
+  if(NOT program MATCHES "${KEEL_KERNEL_PROGRAMS}")
+    return()
+  endif()
   list(JOIN ARGN " " arguments)
   set_property(GLOBAL APPEND_STRING PROPERTY KEEL_KERNEL_JOBS
                "'$<TARGET_FILE:${program}>' ${arguments}\n")

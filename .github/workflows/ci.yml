@@ -1,4 +1,4 @@
-# The steps of .ci/run, with each cross target in a job of its own.
+# The steps of .ci/run, with each cross target in a job of its own and so with all of its tests.
 name: CI
 
 on: [push, pull_request]

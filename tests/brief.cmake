@@ -1,0 +1,27 @@
+# What a brief run of a cross target leaves out, so that the whole matrix fits a small machine. It
+# keeps what tests the target's own code, and drops what repeats C that the host tests too. A host
+# with no port has only such C, and so runs it all.
+option(KEEL_BRIEF "Run a cross target's shorter list of tests" OFF)
+
+set(KEEL_SEEDS 1000)
+set(KEEL_DIGEST_SEEDS 300)
+set(KEEL_KERNEL_PROGRAMS ".")
+set(long_tests "$")
+
+if(KEEL_BRIEF)
+  set(KEEL_DIGEST_SEEDS 30)
+  set(KEEL_SEEDS 100)
+endif()
+if(KEEL_BRIEF AND KEEL_HOST_TARGET)
+  set(KEEL_KERNEL_PROGRAMS "^test-(code|collect|core|ctx|fibers|loader|races|subprims)$")
+  set(long_tests test-bad-input test-text test-wasm "program-.*-interp" "program-.*-snapshot-fast"
+                 "wasm-spec-interp.*" wasm-spec-fast-plain)
+  if(CMAKE_SIZEOF_VOID_P EQUAL 8)
+    # Guard regions are slow to emulate. The suite still runs with checks, and the scripts with both.
+    list(APPEND long_tests wasm-spec-fast wasm-spec-opt)
+  endif()
+endif()
+
+# For ctest's --exclude-regex.
+list(JOIN long_tests "|" long_tests)
+file(WRITE ${PROJECT_BINARY_DIR}/left-out.txt "^(${long_tests})$")
