@@ -25,7 +25,7 @@ if(KEEL_UNICORN)
 endif()
 if(KEEL_UNICORN AND UNICORN_FOUND)
   add_library(keel_unicorn STATIC unicorn/engine.c unicorn/isas.c unicorn/library.c
-                                  unicorn/switches.c)
+                                  unicorn/registers.c unicorn/screens.c unicorn/switches.c)
   target_include_directories(keel_unicorn SYSTEM PRIVATE ${UNICORN_INCLUDE_DIRS})
   target_link_libraries(keel_unicorn PRIVATE ${CMAKE_DL_LIBS})
 else()

@@ -50,6 +50,9 @@ keel_status keel_sim_share_anchor(keel_sim *sim, keel_anchor *anchor, keel_addr 
 
 static keel_status save_registers(keel_sim *sim, keel_error *error)
 {
+    if (sim->depth == KEEL_SIM_MAX_DEPTH)
+        return keel_fail(error, KEEL_LIMIT, "calls into a simulator nest %d deep at most",
+                         KEEL_SIM_MAX_DEPTH);
     if ((sim->depth == sim->saved.count && !KEEL_PUSH(sim->core.allocator, sim->saved, NULL)) ||
         !sim->engine->save(&sim->core, &sim->saved.items[sim->depth]))
         return sim_out_of_memory(error);

@@ -167,6 +167,41 @@ EACH_ENGINE(stepping, a_stop_in_a_delay_slot_keeps_its_branch)
     close_guest(&g);
 }
 
+/* Each compares 1 with 2, stores outside the block, and then branches on the outcome: so it ends at
+ * `end`. The machines that have a delay slot store in that of the branch. */
+Test(stepping, a_stop_keeps_the_flags_and_the_branch_under_way)
+{
+    static const struct {
+        const char *isa, *one, *base;
+        uint32_t words[3];
+        uint32_t end;
+    } cases[] = {
+        {"i860", "r4", "r5", {0x9482fffe, 0x7400000e, 0x1ca02001}, 64},   /* adds; bc.t; st.l */
+        {"i386", "eax", "ebx", {0x9002f883, 0x387c0389}, 64},             /* cmp; mov; jl */
+        {"x86_64", "rax", "rbx", {0x9002f883, 0x38720301}, 8},            /* cmp; add; jb */
+        {"x86_64", "rax", "rbx", {0x9002f883, 0x38720389}, 64},           /* cmp; mov; jb */
+        {"arm", "r0", "r1", {0xe3500002, 0xe5810000, 0xba00000c}, 64},    /* cmp; str; blt */
+        {"mips", "r4", "r5", {0x28860002, 0x14c0000e, 0xaca40000}, 64},   /* slti; bnez; sw */
+        {"mipsel", "r4", "r5", {0x28860002, 0x10c0000e, 0xaca40000}, 12}, /* slti; beqz; sw */
+    };
+    for (size_t i = 0; i < KEEL_COUNT(cases); i++) {
+        if (!keel_any_engine(keel_target_named(cases[i].isa)))
+            continue;
+        guest g = open_block(cases[i].isa);
+        put_words(&g, cases[i].words, 3);
+        set(&g, cases[i].one, 1);
+        set(&g, cases[i].base, 0x40000);
+        keel_sim_bound(g.sim, KEEL_USE_EXECUTE, (keel_range){CODE, cases[i].words[2] ? 12 : 8});
+        keel_stop stop = run(&g);
+        cr_assert_eq(stop.address, 0x40000, "case %zu", i);
+        for (int n = 0; n < 2 && keel_sim_emulate(g.sim, &stop, (uint8_t[4]){0}, NULL) == KEEL_OK;
+             n++)
+            stop = run(&g);
+        expect_stop(&g, stop, KEEL_STOP_EXECUTE, CODE + cases[i].end);
+        close_guest(&g);
+    }
+}
+
 EACH_ENGINE(stepping, code_that_the_host_rewrites_is_what_runs)
 {
     guest g = open_block(isa);

@@ -1,47 +1,7 @@
 /* An engine on top of Unicorn. Unicorn protects only whole pages, and leaves an instruction half
  * done at a fault. So it is given the block with every right, hooks check each instruction and each
  * access, and what a faulting instruction has done is undone. */
-#include "isa.h"
-#include "library.h"
-
-enum {
-    PAGE = KEEL_SIM_PAGE,
-    /* A page for the engine's own code and data, after the one with the gate. */
-    PRIVATE_CODE = KEEL_SIM_GATE + PAGE,
-    PRIVATE_DATA = PRIVATE_CODE + PAGE / 2,
-    LONGEST_INSTRUCTION = 15,
-    LONGEST_TRANSFER = 256, /* what one instruction may touch from its first access on */
-    MOST_CHANGES = 160,
-    MOST_STRAY_PAGES = 8,
-};
-
-/* Bytes that the current instruction has changed. */
-typedef struct change {
-    keel_addr address;
-    uint8_t old[8];
-    uint8_t size;
-    bool is_pretence; /* for an access that the host emulates, so it is undone in any case */
-} change;
-
-typedef struct unicorn {
-    const unicorn_isa *isa;
-    keel_sim_core *core;
-    uc_engine *uc;
-    keel_addr pc; /* between runs; during one, that of the current instruction or its branch */
-
-    keel_stop *stop; /* NULL while the engine runs its own code */
-    bool has_stopped;
-    uint64_t left;
-    uint64_t counted; /* for the current instruction, with its slot */
-    keel_addr slot;   /* of the branch that has just run, or 0 */
-    keel_addr last_access;
-    uc_context *before; /* the registers, if the current instruction might fault */
-    bool has_before;
-    change changes[MOST_CHANGES];
-    uint32_t change_count;
-    keel_addr strays[MOST_STRAY_PAGES]; /* mapped so that an access outside the block can end */
-    uint32_t stray_count;
-} unicorn;
+#include "engine.h"
 
 static void halt(unicorn *u, keel_stop_kind kind, keel_addr address, uint32_t size)
 {
@@ -59,9 +19,40 @@ static bool may_use(const unicorn *u, keel_use use, keel_addr address, uint32_t 
            keel_sim_allows(u->core, use, address, size);
 }
 
-static uint32_t word_at(const unicorn *u, keel_addr address)
+static candidate candidate_at(const unicorn *u, keel_addr address)
 {
-    return (uint32_t)keel_read(u->core->memory + address, 4, u->isa->order);
+    candidate c = {.isa = u->isa, .uc = u->uc};
+    if (address < u->core->size) {
+        const size_t left = u->core->size - (size_t)address;
+        memcpy(c.code, u->core->memory + address, left < sizeof c.code ? left : sizeof c.code);
+    }
+    return c;
+}
+
+static bool is_caught(const unicorn *u, unicorn_screen *screen, keel_addr address)
+{
+    if (!screen)
+        return false;
+    const candidate c = candidate_at(u, address);
+    return screen(&c);
+}
+
+static void keep_registers(unicorn *u)
+{
+    if (!u->has_before)
+        u->has_before = UC.context_save(u->uc, u->before) == UC_ERR_OK;
+}
+
+static void set_exits(unicorn *u, uint64_t *exits, size_t count)
+{
+    UC.ctl(u->uc, UC_CTL_WRITE(UC_CTL_UC_EXITS, 2), exits, count);
+}
+
+static void end_screening(unicorn *u)
+{
+    if (u->is_screened)
+        set_exits(u, NULL, 0);
+    u->is_screened = false;
 }
 
 static void undo_changes(unicorn *u, bool all)
@@ -73,7 +64,24 @@ static void undo_changes(unicorn *u, bool all)
     }
 }
 
-/* Unicorn cannot stop between a branch and its slot, so the slot is checked with the branch. */
+static void check_instruction(unicorn *u, keel_addr address, uint32_t size)
+{
+    if (!may_use(u, KEEL_USE_EXECUTE, address, size))
+        halt(u, KEEL_STOP_EXECUTE, address, size);
+    else if (is_caught(u, u->isa->is_refused, address))
+        halt(u, KEEL_STOP_REFUSED, 0, 0);
+}
+
+static bool has_slot(const unicorn *u, keel_addr address)
+{
+    if (!u->isa->has_slot)
+        return false;
+    const candidate c = candidate_at(u, address);
+    return u->isa->has_slot(first_word(&c));
+}
+
+/* Unicorn cannot stop between a branch and its slot, so the slot is checked with the branch. If the
+ * slot faults, only the registers from before the branch are free of its pending jump. */
 static bool begin_step(unicorn *u, keel_addr address, uint32_t size)
 {
     undo_changes(u, false);
@@ -82,23 +90,28 @@ static bool begin_step(unicorn *u, keel_addr address, uint32_t size)
     u->has_before = false;
     if (u->left == 0)
         halt(u, KEEL_STOP_LIMIT, 0, 0);
-    else if (!may_use(u, KEEL_USE_EXECUTE, address, size))
-        halt(u, KEEL_STOP_EXECUTE, address, size);
-    else if (u->isa->has_slot && u->isa->has_slot(word_at(u, address)))
+    else
+        check_instruction(u, address, size);
+    if (!u->has_stopped && has_slot(u, address)) {
         u->slot = address + size;
-    if (u->slot && !may_use(u, KEEL_USE_EXECUTE, u->slot, size))
-        halt(u, KEEL_STOP_EXECUTE, u->slot, size);
+        check_instruction(u, u->slot, size);
+        if (has_slot(u, u->slot))
+            halt(u, KEEL_STOP_REFUSED, 0, 0); /* a branch there is undefined */
+        keep_registers(u);
+    }
     return !u->has_stopped;
 }
 
 static void on_instruction(uc_engine *uc, uint64_t address, uint32_t size, void *user)
 {
     unicorn *u = user;
-    if (!u->stop || u->has_stopped) {
-        if (u->has_stopped || u->left-- == 0)
+    const bool must_end = u->has_stopped || u->has_abandoned;
+    if (!u->stop || must_end) {
+        if (must_end || u->left-- == 0)
             UC.emu_stop(uc);
         return;
     }
+    end_screening(u);
     const bool is_slot = u->slot && address == u->slot;
     u->slot = 0;
     /* An instruction that Unicorn cannot decode has no true size. */
@@ -123,6 +136,16 @@ static void note_change(unicorn *u, keel_addr address, uint32_t size, bool is_pr
         UC.mem_read(u->uc, address, c->old, size);
 }
 
+/* An access at the very top goes on at address 0. */
+static void note_access(unicorn *u, keel_addr address, uint32_t size, bool is_pretence)
+{
+    const keel_addr top = u->isa->is_wide ? UINT64_MAX : UINT32_MAX;
+    const uint32_t below = top - address < size ? (uint32_t)(top - address) + 1 : size;
+    note_change(u, address, below, is_pretence);
+    if (below < size)
+        note_change(u, 0, size - below, is_pretence);
+}
+
 static void on_access(uc_engine *uc, uc_mem_type type, uint64_t address, int length, int64_t value,
                       void *user)
 {
@@ -133,12 +156,12 @@ static void on_access(uc_engine *uc, uc_mem_type type, uint64_t address, int len
         return;
     u->last_access = address;
     const bool is_far_from_bounds = may_use(u, use, address, LONGEST_TRANSFER);
-    if (!is_far_from_bounds && !u->has_before)
-        u->has_before = UC.context_save(uc, u->before) == UC_ERR_OK;
+    if (!is_far_from_bounds)
+        keep_registers(u);
     const bool is_allowed = is_far_from_bounds || may_use(u, use, address, size);
     const uint8_t *stand_in = is_allowed ? NULL : keel_sim_stand_in(u->core, use, address, size);
     if (use == KEEL_USE_WRITE || stand_in)
-        note_change(u, address, size, !is_allowed);
+        note_access(u, address, size, !is_allowed);
     if (stand_in && use == KEEL_USE_READ)
         UC.mem_write(uc, address, stand_in, size);
     if (is_allowed || stand_in || u->has_stopped)
@@ -167,6 +190,18 @@ static bool on_unmapped(uc_engine *uc, uc_mem_type type, uint64_t address, int s
     return true;
 }
 
+/* Unicorn translates ahead of what runs, and shows here each byte that it reads to do so. It does
+ * not say where instructions start, so a byte that could start a fatal one abandons the attempt. */
+static bool on_translation(uc_engine *uc, uc_mem_type type, uint64_t address, int size,
+                           int64_t value, void *user)
+{
+    (void)uc, (void)type, (void)value;
+    unicorn *u = user;
+    if (size == 1 && !u->is_screened && is_caught(u, u->isa->is_fatal, address))
+        u->has_abandoned = true;
+    return !u->has_abandoned;
+}
+
 static void on_exception(uc_engine *uc, uint32_t number, void *user)
 {
     unicorn *u = user;
@@ -181,6 +216,47 @@ static void on_exception(uc_engine *uc, uint32_t number, void *user)
 
 /* ---- Running ---- */
 
+static keel_addr read_pc(const unicorn *u)
+{
+    uint8_t value[8] = {0};
+    UC.reg_read(u->uc, (int)u->isa->engine.pc, value);
+    return keel_read(value, u->isa->is_wide ? 8 : 4, KEEL_HOST_ORDER);
+}
+
+/* Has the next translation, which is a page long at most, end before any fatal instruction. */
+static void screen(unicorn *u)
+{
+    uint64_t exits[PAGE];
+    size_t count = 0;
+    for (keel_addr offset = 0; offset < PAGE; offset++)
+        if (is_caught(u, u->isa->is_fatal, u->pc + offset))
+            exits[count++] = u->pc + offset;
+    set_exits(u, exits, count);
+    u->is_screened = true;
+}
+
+/* After an abandoned translation, or at an exit. False if the run has ended otherwise. */
+static bool can_go_on(unicorn *u, uc_err failure)
+{
+    const bool is_between_steps =
+        u->has_abandoned || (u->isa->is_fatal && !failure && !u->has_stopped);
+    if (!is_between_steps || u->is_screened)
+        return false;
+    const keel_addr pc = read_pc(u);
+    /* Unicorn delivers no exception, so x86 takes the third for a triple fault, and halts. */
+    if (!u->has_abandoned && u->counted && pc == u->pc)
+        halt(u, KEEL_STOP_TRAP, 0, 0);
+    keel_unicorn_forget_code(u->core, (keel_range){pc, 1});
+    u->has_abandoned = false;
+    if (u->has_stopped || !begin_step(u, pc, 1))
+        return false;
+    if (is_caught(u, u->isa->is_fatal, pc))
+        halt(u, KEEL_STOP_TRAP, 0, 0);
+    else
+        screen(u);
+    return !u->has_stopped;
+}
+
 void keel_unicorn_run(keel_sim_core *core, uint64_t limit, keel_stop *stop)
 {
     unicorn *u = core->cpu;
@@ -188,7 +264,11 @@ void keel_unicorn_run(keel_sim_core *core, uint64_t limit, keel_stop *stop)
     u->left = limit;
     u->has_before = false;
     u->slot = u->counted = 0;
-    const uc_err failure = UC.emu_start(u->uc, u->pc, 0, 0, 0);
+    uc_err failure = UC_ERR_OK;
+    do
+        failure = UC.emu_start(u->uc, u->pc, 0, 0, 0);
+    while (can_go_on(u, failure));
+    end_screening(u);
     if (!u->has_stopped)
         *stop = (keel_stop){.kind = failure == UC_ERR_INSN_INVALID ? KEEL_STOP_TRAP
                                                                    : KEEL_STOP_REFUSED};
@@ -213,7 +293,7 @@ void keel_unicorn_forget_code(keel_sim_core *core, keel_range range)
     UC.ctl(u->uc, UC_CTL_WRITE(UC_CTL_TB_REMOVE_CACHE, 2), range.start, range.start + range.size);
 }
 
-static uc_err run_private(unicorn *u, const uint32_t *words, uint32_t count)
+uc_err keel_unicorn_run_private(unicorn *u, const uint32_t *words, uint32_t count)
 {
     uint8_t code[sizeof u->isa->boot + 4 * sizeof *words] = {0};
     for (uint32_t i = 0; i < count; i++)
@@ -222,96 +302,6 @@ static uc_err run_private(unicorn *u, const uint32_t *words, uint32_t count)
     keel_unicorn_forget_code(u->core, (keel_range){PRIVATE_CODE, sizeof code});
     u->left = count;
     return UC.emu_start(u->uc, PRIVATE_CODE, 0, 0, 0);
-}
-
-/* ---- Registers ---- */
-
-/* Unicorn's values are integers of the host, and wide ones are arrays of them, the lowest first. */
-static void reorder(uint8_t *to, keel_byte_order to_order, const uint8_t *from,
-                    keel_byte_order from_order, uint32_t size)
-{
-    for (uint32_t at = 0; at < size; at += 8) {
-        const uint32_t piece = size - at < 8 ? size - at : 8;
-        keel_write(to + at, piece, to_order, keel_read(from + at, piece, from_order));
-    }
-}
-
-static void move_hidden(unicorn *u, uint32_t id, keel_use use)
-{
-    uint32_t old = 0;
-    UC.reg_read(u->uc, (int)u->isa->spare, &old);
-    const uint32_t address = PRIVATE_DATA;
-    const uint32_t word = u->isa->move_float(id - HIDDEN_FLOAT, use);
-    UC.reg_write(u->uc, (int)u->isa->spare, &address);
-    run_private(u, &word, 1);
-    UC.reg_write(u->uc, (int)u->isa->spare, &old);
-}
-
-void keel_unicorn_read(keel_sim_core *core, uint32_t id, uint8_t *bytes, uint32_t size)
-{
-    unicorn *u = core->cpu;
-    _Alignas(16) uint8_t value[32] = {0};
-    if (id == u->isa->engine.pc) {
-        keel_write(bytes, size, KEEL_LITTLE_ENDIAN, u->pc);
-    } else if (id >= HIDDEN_FLOAT) {
-        if (!u->stop) {
-            move_hidden(u, id, KEEL_USE_WRITE);
-            UC.mem_read(u->uc, PRIVATE_DATA, value, size);
-        }
-        reorder(bytes, KEEL_LITTLE_ENDIAN, value, u->isa->order, size);
-    } else {
-        UC.reg_read(u->uc, (int)id, value);
-        reorder(bytes, KEEL_LITTLE_ENDIAN, value, KEEL_HOST_ORDER, size);
-    }
-}
-
-void keel_unicorn_write(keel_sim_core *core, uint32_t id, const uint8_t *bytes, uint32_t size)
-{
-    unicorn *u = core->cpu;
-    _Alignas(16) uint8_t value[32] = {0};
-    if (id == u->isa->engine.pc) {
-        u->pc = keel_read(bytes, size, KEEL_LITTLE_ENDIAN);
-    } else if (id < HIDDEN_FLOAT) {
-        reorder(value, KEEL_HOST_ORDER, bytes, KEEL_LITTLE_ENDIAN, size);
-        UC.reg_write(u->uc, (int)id, value);
-    } else if (!u->stop) {
-        reorder(value, u->isa->order, bytes, KEEL_LITTLE_ENDIAN, size);
-        UC.mem_write(u->uc, PRIVATE_DATA, value, size);
-        move_hidden(u, id, KEEL_USE_READ);
-    }
-}
-
-typedef struct saved_registers {
-    uc_context *context;
-    keel_addr pc;
-} saved_registers;
-
-bool keel_unicorn_save(keel_sim_core *core, void **saved)
-{
-    const unicorn *u = core->cpu;
-    if (!*saved)
-        *saved = keel_allocate(core->allocator, sizeof(saved_registers));
-    saved_registers *s = *saved;
-    if (!s || (!s->context && UC.context_alloc(u->uc, &s->context) != UC_ERR_OK))
-        return false;
-    s->pc = u->pc;
-    return UC.context_save(u->uc, s->context) == UC_ERR_OK;
-}
-
-void keel_unicorn_restore(keel_sim_core *core, void *saved)
-{
-    unicorn *u = core->cpu;
-    const saved_registers *s = saved;
-    UC.context_restore(u->uc, s->context);
-    u->pc = s->pc;
-}
-
-void keel_unicorn_discard(keel_sim_core *core, void *saved)
-{
-    saved_registers *s = saved;
-    if (s->context)
-        UC.context_free(s->context);
-    keel_release(core->allocator, s);
 }
 
 /* ---- Opening ---- */
@@ -329,26 +319,29 @@ static uc_err boot(unicorn *u)
     while (count < KEEL_COUNT(u->isa->boot) && u->isa->boot[count])
         count++;
     const uint64_t zero = 0;
-    const uc_err failure = count ? run_private(u, u->isa->boot, count) : UC_ERR_OK;
+    const uc_err failure = count ? keel_unicorn_run_private(u, u->isa->boot, count) : UC_ERR_OK;
     return failure || !u->isa->spare ? failure : UC.reg_write(u->uc, (int)u->isa->spare, &zero);
 }
 
-/* Unicorn reads ahead of the instruction that runs, so a page follows the block. */
+/* Unicorn reads ahead of the instruction that runs, so a page follows the block. It calls
+ * on_translation only for memory that lacks the right to execute. */
 static uc_err start(unicorn *u)
 {
     const unicorn_isa *isa = u->isa;
     const keel_sim_core *core = u->core;
+    const uint32_t rights = isa->is_fatal ? UC_PROT_READ | UC_PROT_WRITE : UC_PROT_ALL;
     uc_err failure = UC.open(isa->arch, isa->mode, &u->uc);
     if (!failure && isa->model != DEFAULT_MODEL)
         failure = UC.ctl(u->uc, UC_CTL_WRITE(UC_CTL_CPU_MODEL, 1), isa->model);
     if (failure || (failure = UC.ctl(u->uc, UC_CTL_WRITE(UC_CTL_UC_USE_EXITS, 1), 1)) ||
-        (failure = UC.mem_map_ptr(u->uc, 0, core->size, UC_PROT_ALL, core->memory)) ||
+        (failure = UC.mem_map_ptr(u->uc, 0, core->size, rights, core->memory)) ||
         (failure = UC.mem_map(u->uc, core->size, PAGE, UC_PROT_ALL)) ||
         (failure = UC.mem_map(u->uc, KEEL_SIM_GATE, (size_t)2 * PAGE, UC_PROT_ALL)) ||
         (failure = UC.context_alloc(u->uc, &u->before)) ||
         (failure = add_hook(u, UC_HOOK_CODE, (void (*)(void))on_instruction)) ||
         (failure = add_hook(u, UC_HOOK_MEM_READ | UC_HOOK_MEM_WRITE, (void (*)(void))on_access)) ||
         (failure = add_hook(u, UC_HOOK_MEM_UNMAPPED, (void (*)(void))on_unmapped)) ||
+        (failure = add_hook(u, UC_HOOK_MEM_FETCH_PROT, (void (*)(void))on_translation)) ||
         (failure = add_hook(u, UC_HOOK_INTR, (void (*)(void))on_exception)))
         return failure;
     return boot(u);

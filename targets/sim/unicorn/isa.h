@@ -11,15 +11,28 @@ enum {
      * are this and the register's number. */
     HIDDEN_FLOAT = 1 << 16,
     DEFAULT_MODEL = -1,
+    LONGEST_INSTRUCTION = 15,
 };
 
+typedef struct unicorn_isa unicorn_isa;
+
+/* An instruction that is about to run. Zeros stand for what is outside the block. */
+typedef struct candidate {
+    const unicorn_isa *isa;
+    uc_engine *uc;
+    uint8_t code[LONGEST_INSTRUCTION + 2];
+} candidate;
+
+typedef bool unicorn_screen(const candidate *c);
+
 /* Instructions are given as words, in the machine's byte order. */
-typedef struct unicorn_isa {
+struct unicorn_isa {
     keel_engine engine; /* first, so that either leads to the other */
     uc_arch arch;
     uc_mode mode;
     int model;
     keel_byte_order order;
+    bool is_wide; /* its addresses have 64 bits */
     /* What a system would do before it ran a program, such as to turn the FPU on. 0 ends it. */
     uint32_t boot[6];
     uint32_t spare;         /* a register that `boot` leaves dirty, and `move_float` uses */
@@ -27,9 +40,19 @@ typedef struct unicorn_isa {
 
     /* These may be NULL. */
     bool (*has_slot)(uint32_t word);
+    unicorn_screen *is_refused; /* it could escape the bounds, or change the mode for good */
+    unicorn_screen *is_fatal;   /* it would trap, but Unicorn does not survive translating it */
     /* A load or a store of a hidden register, at the address in `spare`. */
     uint32_t (*move_float)(uint32_t number, keel_use use);
-} unicorn_isa;
+};
+
+KEEL_INLINE uint32_t first_word(const candidate *c)
+{
+    return (uint32_t)keel_read(c->code, 4, c->isa->order);
+}
+
+unicorn_screen keel_unicorn_x86_is_fatal, keel_unicorn_x86_is_refused,
+    keel_unicorn_aarch64_is_refused, keel_unicorn_mips_is_refused;
 
 keel_status keel_unicorn_open(const keel_engine *engine, keel_sim_core *core, keel_error *error);
 void keel_unicorn_close(keel_sim_core *core);

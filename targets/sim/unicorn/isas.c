@@ -1,5 +1,4 @@
-/* The targets that Unicorn 2.0 runs. Its SPARC64 mode hangs, its SPARC32 mode cannot turn the FPU
- * on, and its MIPS64 mode has no processor of Release 2. */
+/* The targets that Unicorn 2.0 runs. docs/simulators.md says why it cannot run the others. */
 #include "isa.h"
 
 #include "../../arm/machine.h"
@@ -26,6 +25,10 @@
 
 /* Unicorn has neither AVX nor popcnt. */
 #define X86_FEATURES (X86_SSE41 | X86_LZCNT | X86_BMI1 | X86_BMI2)
+
+#define X86_ISA                                                                                  \
+    .arch = UC_ARCH_X86, .model = UC_CPU_X86_HASWELL, .is_refused = keel_unicorn_x86_is_refused, \
+    .is_fatal = keel_unicorn_x86_is_fatal
 
 /* clang-format off */
 static const keel_bank x86_64_banks[] = {
@@ -94,27 +97,29 @@ static uint32_t mips_move_float(uint32_t number, keel_use use)
         .boot = {0x3c1a2000,  /* lui $k0, 0x2000: the FPU */                                \
                  0x375a0004,  /* ori $k0, $k0, 4: ERL, under which addresses need no TLB */ \
                  0x409a6000}, /* mtc0 $k0, Status */                                        \
-        .misaligned = {12, 13}, .has_slot = mips_has_slot, .move_float = mips_move_float
+        .misaligned = {12, 13}, .has_slot = mips_has_slot, .move_float = mips_move_float,   \
+        .is_refused = keel_unicorn_mips_is_refused
 
 static const unicorn_isa isas[] = {
     {ENGINE("x86_64", .features = X86_FEATURES, .banks = x86_64_banks, .pc = UC_X86_REG_RIP,
             .sp = UC_X86_REG_RSP, .link = KEEL_NO_LINK),
-     .arch = UC_ARCH_X86, .mode = UC_MODE_64, .model = UC_CPU_X86_HASWELL},
+     X86_ISA, .mode = UC_MODE_64, .is_wide = true},
     {ENGINE("i386", .features = X86_FEATURES, .banks = i386_banks, .pc = UC_X86_REG_EIP,
             .sp = UC_X86_REG_ESP, .link = KEEL_NO_LINK),
-     .arch = UC_ARCH_X86, .mode = UC_MODE_32, .model = UC_CPU_X86_HASWELL,
-     .boot = {0x9090e3db}}, /* fninit */
+     X86_ISA, .mode = UC_MODE_32, .boot = {0x9090e3db}}, /* fninit */
     {ENGINE("arm", .features = ARM_MOVW | ARM_IDIV | ARM_VFPV3, .banks = arm_banks,
             .pc = UC_ARM_REG_PC, .sp = UC_ARM_REG_SP, .link = UC_ARM_REG_LR),
      .arch = UC_ARCH_ARM, .mode = UC_MODE_ARM, .model = UC_CPU_ARM_CORTEX_A15,
      .boot = {0xe3a0060f,  /* mov r0, #0xf00000 */
               0xee010f50,  /* mcr p15, 0, r0, c1, c0, 2: access to VFP */
               0xe3a00101,  /* mov r0, #0x40000000 */
-              0xeee80a10}, /* vmsr fpexc, r0 */
+              0xeee80a10,  /* vmsr fpexc, r0 */
+              0xf1020010}, /* cps to user mode */
      .spare = UC_ARM_REG_R0},
     {ENGINE("aarch64", .banks = aarch64_banks, .pc = UC_ARM64_REG_PC, .sp = UC_ARM64_REG_SP,
             .link = UC_ARM64_REG_X30),
-     .arch = UC_ARCH_ARM64, .mode = UC_MODE_ARM, .model = DEFAULT_MODEL},
+     .arch = UC_ARCH_ARM64, .mode = UC_MODE_ARM, .model = DEFAULT_MODEL, .is_wide = true,
+     .is_refused = keel_unicorn_aarch64_is_refused},
     {MIPS_ISA("mipsel"), .mode = UC_MODE_MIPS32},
     {MIPS_ISA("mips"), .mode = UC_MODE_MIPS32 | UC_MODE_BIG_ENDIAN, .order = KEEL_BIG_ENDIAN},
 };

@@ -26,6 +26,7 @@ enum {
     KEEL_SIM_PAGE = 4096,
     KEEL_SIM_MAX_MEMORY = 0x7ff00000,
     KEEL_SIM_MAX_ACCESS = 128, /* the most bytes that one access moves */
+    KEEL_SIM_MAX_DEPTH = 256,  /* of calls into the guest, each of which takes the host's stack */
 };
 
 /* Sizes are multiples of KEEL_SIM_PAGE. */
@@ -157,7 +158,7 @@ KEEL_API keel_status keel_sim_trace(keel_sim *sim, keel_tracer *tracer, void *us
 /* Calls a guest function below the current sp, and then gives every register its old value. A host
  * function may do so too. Values travel as their bits, zero-extended, and a struct as its address
  * in the guest (docs/abi.md). A stop that no handler takes ends the call, as keel_stop_explain
- * says. */
+ * says. KEEL_LIMIT if KEEL_SIM_MAX_DEPTH calls are under way. */
 KEEL_API keel_status keel_sim_call(keel_sim *sim, keel_addr function, const char *signature,
                                    const uint64_t *args, uint64_t *results, keel_error *error);
 
