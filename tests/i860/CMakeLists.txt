@@ -11,6 +11,13 @@ add_test(NAME i860-vectors
           ${KEEL_I860_DATA}/behaviour.tsv)
 set_tests_properties(i860-vectors PROPERTIES SKIP_RETURN_CODE 77)
 
+# The file has a byte-order mark and CRLF, and its second row is wrong: 1 + 2 is not 4.
+add_test(NAME i860-vectors-fails-a-wrong-row
+  COMMAND sh -c "printf \"$1\" | \"$0\" /dev/stdin 2>&1; echo status $?" $<TARGET_FILE:i860-vectors>
+          "\\357\\273\\277# sums\\r\\nint\\t80a62000\\tr4=1 r5=2\\tr6=3\\r\\nint\\t80a62000\\tr4=1 r5=2\\tr6=4\\r\\n")
+set_tests_properties(i860-vectors-fails-a-wrong-row PROPERTIES PASS_REGULAR_EXPRESSION
+  ":3: [^\n]*r6 is 00000003, expected 00000004\n1 passed, 1 failed, 0 skipped\nstatus 1")
+
 keel_test(test-i860 keel_sim_support m)
 target_include_directories(test-i860 PRIVATE ${PROJECT_SOURCE_DIR}/targets)
 target_compile_definitions(test-i860 PRIVATE ENCODINGS="${KEEL_I860_DATA}/encodings.tsv")

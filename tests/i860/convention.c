@@ -31,8 +31,8 @@ static void run_to(const guest *g, keel_addr address)
 Test(convention, a_caller_fills_the_registers_of_each_class_in_turn)
 {
     guest g = open_block("i860");
-    put_source(&g, "func @f() {\n call 0x600000:ptr(7, 1, 1, 1, 2, 1, 0x900000008, 2, 2) as"
-                   " (i32, f32, f32, f32, f64, f32, i64, f64, f64)\n ret\n}");
+    put_source(&g, "func @f() {\n call 0x600000:ptr(7, 1, 1, 1, 2, 1, 0x900000008, 2, 2, 1) as"
+                   " (i32, f32, f32, f32, f64, f32, i64, f64, f64, f32)\n ret\n}");
     run_to(&g, CALLEE);
     cr_assert(get(&g, "r16") == 7 && get(&g, "r18") == 8 && get(&g, "r19") == 9);
     cr_assert(get(&g, "f8") == F32_ONE && get(&g, "f9") == F32_ONE && get(&g, "f10") == F32_ONE);
@@ -41,6 +41,7 @@ Test(convention, a_caller_fills_the_registers_of_each_class_in_turn)
     const keel_addr sp = get(&g, "sp");
     cr_assert(sp % 16 == 0 && get(&g, "r28") == sp);
     cr_assert(peek(&g, sp + 4) == F64_TWO_HIGH && peek(&g, sp + 12) == F64_TWO_HIGH);
+    cr_assert_eq(peek(&g, sp + 16), F32_ONE, "nor is f15, once a double has passed it over");
     close_guest(&g);
 }
 
@@ -75,6 +76,34 @@ Test(convention, structs_travel_in_memory)
     run_to(&g, CALLEE);
     cr_assert(get(&g, "r16") == 0x8100 && get(&g, "r17") == 5 && get(&g, "r18") == 6);
     cr_assert(peek(&g, get(&g, "r28")) == 77 && peek(&g, get(&g, "r28") + 12) == F64_TWO_HIGH);
+    close_guest(&g);
+}
+
+static double weigh(int32_t a, float b, double c, double d, double e, double f, int64_t g)
+{
+    return a + (double)b + 10 * c + 100 * d + 1000 * e + 10000 * f + (double)g;
+}
+
+/* No code of Keel's passes these arguments: they are where the ABI says. */
+Test(convention, a_host_function_is_called_as_c_would_be)
+{
+    guest g = open_space("i860");
+    keel_addr function = 0;
+    cr_assert_eq(g.space->bind(g.space, (void (*)(void))weigh,
+                               "(i32, f32, f64, f64, f64, f64, i64) -> f64", &function, NULL),
+                 KEEL_OK);
+    const keel_addr in_memory = keel_sim_stack(g.sim).start;
+    set(&g, "pc", function);
+    set(&g, "r16", 3);
+    set(&g, "f8", F32_ONE);
+    for (int high = 11; high < 16; high += 2)
+        set(&g, named('f', high), F64_TWO_HIGH);
+    set(&g, "r28", in_memory);
+    poke(&g, in_memory + 4, F64_TWO_HIGH);
+    set(&g, "r18", 5);
+    run_to(&g, RETURN);
+    const double expected = 22229;
+    cr_assert_eq(get(&g, "f9") << 32 | get(&g, "f8"), keel_read(&expected, 8, KEEL_HOST_ORDER));
     close_guest(&g);
 }
 

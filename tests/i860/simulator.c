@@ -84,6 +84,8 @@ static uint32_t odd_word(rng *seed)
 /* Accesses go through r20, which leads to the data, and jumps through r21, to the start. */
 static i860_word random_instruction(rng *seed)
 {
+    if (one_in(seed, 16))
+        return (i860_word)random_bits(seed) & ~reg_form(0, 0, 16, 16);
     uint32_t count = 0;
     while (keel_i860_forms[count].name)
         count++;
@@ -92,7 +94,8 @@ static i860_word random_instruction(rng *seed)
     const bool is_access = strchr(operands, '(');
     uint32_t regs[3];
     for (size_t i = 0; i < 3; i++)
-        regs[i] = (uint32_t)(random_bits(seed) % REGS) & (strstr(form->name, ".ss") ? 7U : 6U);
+        regs[i] = (uint32_t)(random_bits(seed) % REGS) &
+                  (strchr(form->name, 'd') && *form->name == 'f' ? 6U : 7U);
     regs[1] = is_access ? 20 : regs[1];
     regs[2] = form->opcode & PIPELINED ? 0 : regs[2];
     const int32_t ahead = (int32_t)(random_bits(seed) % 4);
@@ -147,17 +150,18 @@ static void write_program(const guest *g, rng seed)
     set(g, "fsr", 0);
 }
 
-/* Whatever stops the run is stepped over. */
+/* It runs in slices of any length. Whatever stops it is stepped over. */
 static uint64_t run_program(const guest *g, uint64_t seed)
 {
     write_program(g, (rng){seed});
     const uint64_t end = keel_sim_count(g->sim).instructions + STEPS;
     uint64_t sum = 0;
+    rng slices = {seed};
     for (int stops = 0; stops < STEPS && keel_sim_count(g->sim).instructions < end; stops++) {
-        const keel_stop stop = keel_sim_run(g->sim, end - keel_sim_count(g->sim).instructions);
-        sum = 31 * sum + stop.kind + stop.pc;
+        const keel_stop stop = keel_sim_run(g->sim, 1 + below(&slices, 1000));
+        sum = 31 * sum + stop.kind + stop.pc + keel_sim_count(g->sim).instructions;
         if (stop.kind != KEEL_STOP_LIMIT)
-            set(g, "pc", stop.pc + 4);
+            set(g, "pc", stop.kind == KEEL_STOP_EXECUTE ? CODE : (stop.pc & ~3U) + 4);
     }
     return sum + digest(g);
 }
@@ -171,6 +175,7 @@ Test(simulator, traces_do_what_the_interpreter_does)
     cr_assert_eq(space->guest->map_at(space, DATA, KEEL_SIM_PAGE, NULL), KEEL_OK);
     cr_assert_eq(space->guest->map_at(space, CODE, KEEL_SIM_PAGE, NULL), KEEL_OK);
     space->protect(space, DATA, KEEL_SIM_PAGE, KEEL_ACCESS_WRITE, NULL);
+    keel_sim_bound(plain.sim, KEEL_USE_EXECUTE, (keel_range){CODE, KEEL_SIM_PAGE});
     keel_sim_bound(plain.sim, KEEL_USE_READ, (keel_range){DATA, KEEL_SIM_PAGE});
     keel_sim_bound(traced.sim, KEEL_USE_READ, (keel_range){DATA, KEEL_SIM_PAGE});
     keel_sim_bound(plain.sim, KEEL_USE_WRITE, (keel_range){DATA, KEEL_SIM_PAGE});

@@ -154,6 +154,15 @@ static keel_status check_row(keel_sim *sim, char *const columns[COLUMNS], keel_e
     return KEEL_OK;
 }
 
+/* A remark, the heading, or a line with nothing on it. */
+static bool is_no_row(char *const columns[COLUMNS])
+{
+    bool is_blank = true;
+    for (column c = CLASS; c < COLUMNS && columns[c]; c++)
+        is_blank &= !columns[c][strspn(columns[c], " ")];
+    return is_blank || *columns[CLASS] == '#' || strcmp(columns[CLASS], "class") == 0;
+}
+
 static int check_file(keel_sim *sim, const char *path, FILE *file)
 {
     size_t counts[2] = {0}; /* passed, and failed */
@@ -161,11 +170,12 @@ static int check_file(keel_sim *sim, const char *path, FILE *file)
     size_t room = 0;
     for (size_t number = 1; getline(&line, &room, file) >= 0; number++) {
         line[strcspn(line, "\r\n")] = '\0';
-        char *rest = line;
+        char *rest =
+            strncmp(line, "\xef\xbb\xbf", 3) == 0 ? line + 3 : line; /* a byte-order mark */
         char *columns[COLUMNS];
         for (column c = CLASS; c < COLUMNS; c++)
             columns[c] = strsep(&rest, "\t");
-        if (*line == '#' || (!*line && !columns[WORDS]) || strcmp(line, "class") == 0)
+        if (is_no_row(columns))
             continue;
         keel_error error;
         const bool fails = check_row(sim, columns, &error) != KEEL_OK;
