@@ -6,7 +6,7 @@ include(kernel/sweeps.cmake)
 
 # Has the real kernel of a cross target run a program too. The arguments go through a shell.
 function(keel_on_kernel program)
-  if(NOT program MATCHES "${KEEL_KERNEL_PROGRAMS}")
+  if(program MATCHES "${KEEL_LONG_ON_KERNEL}")
     return()
   endif()
   list(JOIN ARGN " " arguments)

@@ -5,7 +5,7 @@ option(KEEL_BRIEF "Run a cross target's shorter list of tests" OFF)
 
 set(KEEL_SEEDS 1000)
 set(KEEL_DIGEST_SEEDS 300)
-set(KEEL_KERNEL_PROGRAMS ".")
+set(KEEL_LONG_ON_KERNEL "^$")
 set(long_tests "$")
 
 if(KEEL_BRIEF)
@@ -13,7 +13,7 @@ if(KEEL_BRIEF)
   set(KEEL_SEEDS 100)
 endif()
 if(KEEL_BRIEF AND KEEL_HOST_TARGET)
-  set(KEEL_KERNEL_PROGRAMS "^test-(code|collect|core|ctx|fibers|loader|races|subprims)$")
+  set(KEEL_LONG_ON_KERNEL "^(keel-fuzz|test-(ctx-.*|graph|text|wasm))$")
   set(long_tests test-bad-input test-text test-wasm "program-.*-interp" "program-.*-snapshot-fast"
                  "wasm-spec-interp.*" wasm-spec-fast-plain)
   if(CMAKE_SIZEOF_VOID_P EQUAL 8)
