@@ -172,10 +172,10 @@ static bool move_machine_frame(const keel_machine_frame *frame, const keel_ancho
                                void *state)
 {
     const keel_addr distance = distance_of(state, frame->shape->function.code);
-    if (!distance)
+    const keel_addr word = distance ? return_word(frame, link) : 0;
+    if (!word)
         return true;
     keel_space *space = link->innermost->heap->space;
-    const keel_addr word = return_word(frame, link);
     keel_store_word(space, word, keel_load_word(space, word) + distance);
     if (!frame->held_at)
         ((keel_anchor *)(uintptr_t)link)->exit_link += (uintptr_t)distance;
@@ -257,8 +257,10 @@ static keel_status stage(moving *m)
     for (size_t i = 0; i < m->count; i++)
         total += keel_code_footprint(m->moves[i].code).size;
     m->staged = total <= PTRDIFF_MAX ? keel_allocate(m->heap->allocator, (size_t)total) : NULL;
-    if (!m->staged)
-        return keel_fail(m->error, KEEL_NO_MEMORY, "out of memory for moving code");
+    if (!m->staged) {
+        keel_fail(m->error, KEEL_NO_MEMORY, "out of memory for moving code");
+        return KEEL_NO_MEMORY;
+    }
 
     uint8_t *to = m->staged;
     for (size_t i = 0; i < m->count; i++) {

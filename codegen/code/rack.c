@@ -97,10 +97,10 @@ static keel_status open_interpreted(const keel_code *code, keel_error *error)
     return status;
 }
 
-static keel_status open_machine_code(const keel_rack *rack, keel_error *error)
+static keel_status open_machine_code(const keel_rack *rack, keel_code_block *block,
+                                     keel_error *error)
 {
     keel_space *space = rack->heap->space;
-    keel_code_block *block = &rack->machine_code.chunk->block;
     if (block->writable)
         return KEEL_OK;
     if (!space->own_code)
@@ -118,8 +118,9 @@ keel_status keel_rack_open(keel_rack *rack, keel_code *code, keel_error *error)
 {
     if (code->link)
         return KEEL_OK;
-    const keel_status status =
-        code->interpreted ? open_interpreted(code, error) : open_machine_code(rack, error);
+    const keel_status status = code->interpreted
+                                   ? open_interpreted(code, error)
+                                   : open_machine_code(rack, &code->body.chunk->block, error);
     if (status == KEEL_OK) {
         rack->shelf->is_patched = true;
         keel_list_as_linked(code);

@@ -87,6 +87,31 @@ WAY_TEST(move, frames_on_the_running_stack_and_on_a_fiber_return_into_the_new_pl
     cr_assert_eq(suspended.result, nest_result(12));
 }
 
+static bool count_if_own(const keel_function_info *function, keel_addr pc, void *frames)
+{
+    (void)pc;
+    *(int *)frames += function->code == code;
+    return true;
+}
+
+static void count_own_frames(mutator *self)
+{
+    int frames = 0;
+    keel_walk(self->anchor, count_if_own, &frames);
+    MUST(frames >= 3);
+}
+
+WAY_TEST(move, a_walk_forgets_the_code_that_was_at_an_address)
+{
+    const keel_addr nest = place_nest();
+    vm.main.at_bottom = count_own_frames;
+    cr_assert_eq(invoke(&vm.main, nest, 2), nest_result(2));
+    MUST_SUCCEED(move_all(&(keel_move){code, &blocks[1], blocks[1].address, 0}, 1));
+    code = place_at(make_nest(&sites), &blocks[0], STEP);
+    give_constant(code, sites.constant);
+    cr_assert_eq(invoke(&vm.main, nest, 2), nest_result(2));
+}
+
 /* caller(n) calls nest(n) twice: as an import, and through a site that starts as that. */
 static keel_code *load_caller(keel_addr nest)
 {

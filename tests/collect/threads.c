@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -156,6 +157,37 @@ WAY_TEST(threads, four_that_collect_at_once_or_block_in_c_keep_their_refs)
         join_worker(&workers[i]);
         cr_assert_eq(workers[i].result, nest_result(19));
     }
+}
+
+static atomic_bool is_back;
+
+static void *block_until_released(void *arg)
+{
+    mutator *self = arg;
+    start_mutator(self);
+    sem_post(&arrived);
+    wait_for(self, &released);
+    is_back = true;
+    keel_thread_end(&self->thread);
+    return NULL;
+}
+
+Test(threads, one_that_unblocks_waits_for_the_end_of_the_stop)
+{
+    open_vm(KEEL_TIER_INTERP);
+    sem_init(&arrived, 0, 0);
+    sem_init(&released, 0, 0);
+    worker w = {0};
+    cr_assert_eq(pthread_create(&w.id, NULL, block_until_released, &w.mutator), 0);
+    wait_for(&vm.main, &arrived);
+    keel_world_stop(vm.world, &vm.main.thread);
+    sem_post(&released);
+    usleep(100 * 1000);
+    cr_assert_not(is_back);
+    keel_world_resume(vm.world);
+    join_worker(&w);
+    cr_assert(is_back);
+    close_vm();
 }
 
 TIER_TEST(threads, a_child_stops_its_world_without_the_parents_threads)
