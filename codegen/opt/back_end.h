@@ -2,8 +2,7 @@
  *
  * A live value is in one register, or in its slot, or in both; a register is dirty when the slot is
  * out of date. The allocator walks the blocks once, and gives each a state to start in. The stores
- * that it asks for are only requests, until it is known whether one at the definition is cheaper.
- */
+ * that it asks for are only requests, until it is known if one at the definition is cheaper. */
 #ifndef KEEL_OPT_BACK_END_H
 #define KEEL_OPT_BACK_END_H
 
@@ -26,8 +25,7 @@ typedef struct opt_value {
     uint32_t key;
     uint32_t first_key;
     uint32_t score; /* a phi's */
-    /* A web is a phi, its operands and theirs, named by one of them. They would share a register.
-     */
+    /* A web is a phi, its operands and theirs, named by one of them. It would have one register. */
     opt_id web;
     opt_id owner;  /* of its slot: one of its web, or itself if another is live where it is made */
     opt_id like;   /* a value that would be made in this one's register */
@@ -52,10 +50,9 @@ typedef struct opt_value {
 typedef uint32_t opt_keys[4];
 
 typedef enum __attribute__((packed)) opt_step_kind {
-    OPT_RUN,  /* the node `value`. An operand with no register is a constant, or in the slot `place`
-               */
-    OPT_MOVE, /* to = from[0]; all at once with the next, if it `is_joined` */
-    OPT_LOAD, /* to = the slot `place`; or the constant, if that is 0 */
+    OPT_RUN,       /* the node `value`; an operand in no register is a constant, or in `place` */
+    OPT_MOVE,      /* to = from[0]; all at once with the next, if it `is_joined` */
+    OPT_LOAD,      /* to = the slot `place`; or the constant, if that is 0 */
     OPT_STORE,     /* the slot `place` = from[0] */
     OPT_SPILL,     /* a request for a store */
     OPT_PASS,      /* from[0] goes on the stack, at the offset `place` */
@@ -216,9 +213,11 @@ KEEL_INLINE keel_location opt_arrival(const keel_opt *o, const opt_term *source,
     return list.locations[list.count + index];
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares a name. */
 #define OPT_EACH_RESULT(o, id, source)                                         \
     for (opt_id id = opt_at(o, source)->next; opt_is(o, id)->op == OPT_RESULT; \
          id = opt_at(o, id)->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* In opt/calls.c: the registers whose values outlast the call, if they are no refs. */
 keel_regs keel_opt_kept_by(const keel_opt *o, opt_id call);

@@ -257,6 +257,7 @@ KEEL_INLINE uint32_t opt_new_list(keel_opt *o, uint32_t count)
 
 /* ---- Reading the graph ---- */
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): each declares a name. */
 #define OPT_EACH(i, range) for (uint32_t i = (range).first, i##_end = (range).end; i < i##_end; i++)
 #define OPT_EACH_OUT(o, edge, block)                                   \
     for (opt_edge *edge = (o)->edges.items + (block)->edges.first,     \
@@ -268,6 +269,7 @@ KEEL_INLINE uint32_t opt_new_list(keel_opt *o, uint32_t count)
 #define OPT_EACH_NODE(o, id, block) for (opt_id id = (block)->head; id; id = opt_at(o, id)->next)
 #define OPT_EACH_PHI(o, id, block) \
     for (opt_id id = (block)->head; opt_is(o, id)->op == OPT_PHI; id = opt_at(o, id)->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 KEEL_INLINE uint32_t opt_size(opt_range range)
 {
@@ -311,8 +313,7 @@ KEEL_INLINE bool opt_dominates(const keel_opt *o, uint32_t a, uint32_t b)
     return opt_block_at(o, b)->subtree.first - above.first < above.count;
 }
 
-/* Whether an operation can take an operand from memory, as on a machine whose addresses are cheap.
- */
+/* Whether addresses of three parts cost nothing, as where an operand may be in memory. */
 KEEL_INLINE bool opt_has_rich_addresses(const keel_opt *o)
 {
     return o->rules.of[KEEL_OP_ADD][KEEL_I32].mem != NULL;
@@ -330,7 +331,8 @@ KEEL_INLINE bool opt_is_constant(const keel_opt *o, opt_id id)
 
 KEEL_INLINE bool opt_is_phi_of(const keel_opt *o, opt_id id, uint32_t block)
 {
-    return (opt_is(o, id)->op == OPT_PHI) & (opt_at(o, id)->block == block);
+    const opt_node *node = opt_at(o, id);
+    return (node->is.op == OPT_PHI) & (node->block == block);
 }
 
 KEEL_INLINE bool opt_is_load(uint8_t op)
@@ -405,8 +407,7 @@ KEEL_INLINE opt_id *opt_phi_operand(const keel_opt *o, opt_id phi, const opt_edg
 
 /* ---- Changing it ---- */
 
-/* No step of a pass makes more nodes than this, so it reserves them first and keeps its pointers.
- */
+/* No step of a pass makes more nodes, so it reserves this many first and keeps its pointers. */
 enum {
     OPT_NODE_ROOM = 64
 };

@@ -53,8 +53,9 @@ static uint32_t dispensability(const keel_opt *o, keel_reg reg)
     const uint32_t wait =
         time - back->now + 1 + FAR_SCALE * (OPT_CERTAIN + 1) / (score + 1) - FAR_SCALE;
     const uint64_t one_store = opt_block_at(o, opt_at(o, id)->block)->frequency;
-    const bool is_stored = !keel_has_bit(back->dirty, reg) | value->stores_at_once |
-                           (2 * one_store < opt_block_at(o, o->block)->frequency);
+    const bool is_clean = !keel_has_bit(back->dirty, reg);
+    const bool is_made_rarely = 2 * one_store < opt_block_at(o, o->block)->frequency;
+    const bool is_stored = is_clean | value->stores_at_once | is_made_rarely;
     return wait * (1U + is_stored + value->is_constant);
 }
 

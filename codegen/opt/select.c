@@ -149,8 +149,10 @@ KEEL_INLINE bool may_combine(const keel_opt *o, opt_id id)
     const opt_node *b = opt_at(o, is->in[1]);
     const bool is_sum =
         (is->op == KEEL_OP_ADD) & ((a->is.op == KEEL_OP_ADD) | (a->is.op == KEEL_INSN_ADD_SHIFTED));
-    return (is->op < KEEL_OP_LOAD) & (((opt_is_load(a->is.op) | is_sum) & (a->uses == 1)) |
-                                      (opt_is_load(b->is.op) & (b->uses == 1)));
+    const bool loads_first = opt_is_load(a->is.op);
+    const bool loads_second = opt_is_load(b->is.op);
+    return (is->op < KEEL_OP_LOAD) &
+           (((loads_first | is_sum) & (a->uses == 1)) | (loads_second & (b->uses == 1)));
 }
 
 static void combine(const selector *s, opt_id id)

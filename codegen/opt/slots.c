@@ -86,7 +86,7 @@ void keel_opt_share_slots(keel_opt *o)
         return;
     touch_steps(back);
     for (uint32_t b = 1; b < back->stubs; b++)
-        if (opt_block_at(o, b)->is_reentered | (opt_is(o, opt_block_at(o, b)->head)->op == OPT_PHI))
+        if (opt_block_at(o, b)->is_reentered || opt_is(o, opt_block_at(o, b)->head)->op == OPT_PHI)
             touch_join(o, b);
 
     assign_cells(o);
