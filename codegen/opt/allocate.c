@@ -24,8 +24,7 @@ static bool reads_slot(keel_opt *o, opt_id id, opt_term *is)
 {
     const opt_back_end *back = o->back;
     uint32_t *keys = back->keys[id];
-    if (!o->habits[is->op][is->type].reads_memory || is->form != OPT_PLAIN ||
-        is->in[0] == is->in[1])
+    if (!o->habits[is->op][is->type].can_read_memory || is->reads_memory || is->in[0] == is->in[1])
         return false;
     if (is_in_slot(&back->values[is->in[0]]) && back->values[is->in[1]].reg != KEEL_NO_REG &&
         opt_commutes(is->op) && keys[1] == OPT_DEAD) {
@@ -69,9 +68,9 @@ KEEL_INLINE keel_reg choose_result(keel_opt *o, const opt_step *step, opt_habit 
     if (KEEL_UNLIKELY(is->op == KEEL_INSN_ATOMIC))
         return keel_opt_pick(o, step->value, regs_of(step, ALL_OPERANDS), 0);
     const keel_regs shared =
-        regs_of(step, is->form == OPT_PLAIN ? habit.shares : ALL_OPERANDS - ADDRESS_OPERANDS);
+        regs_of(step, is->reads_memory ? ALL_OPERANDS - ADDRESS_OPERANDS : habit.shares);
     const keel_regs shunned =
-        regs_of(step, is->form == OPT_PLAIN ? habit.shuns : ADDRESS_OPERANDS) & ~shared;
+        regs_of(step, is->reads_memory ? ADDRESS_OPERANDS : habit.shuns) & ~shared;
     const keel_regs others = back->groups[back->values[step->value].group] & ~back->used & ~shunned;
     return keel_opt_pick(o, step->value, KEEL_CHOOSE(others, shunned, 0), shared);
 }

@@ -117,7 +117,7 @@ KEEL_INLINE void emit_access(const emitter *e, const opt_term *is, const opt_ste
 KEEL_INLINE void emit_binary(const emitter *e, const opt_term *is, const opt_step *step)
 {
     const keel_rule *rule = &e->rules->of[is->op][is->type];
-    if (is->form == OPT_READS_MEMORY)
+    if (is->reads_memory)
         rule->mem(e->b, rule->encoding | (is->flags & KEEL_MEM_MAY_TRAP ? KEEL_MAY_TRAP : 0),
                   step->to, step->from[2], address_of(e, is, step));
     else if (step->from[1] != KEEL_NO_REG)

@@ -45,14 +45,6 @@ typedef enum __attribute__((packed)) opt_opcode {
     OPT_FIRST_LITERAL = OPT_CONSTANT,
 } opt_opcode;
 
-/* What selection has made of a binary operation or a test. In the last two it has a load's address,
- * and its other operand is in[2]. */
-typedef enum __attribute__((packed)) opt_form {
-    OPT_PLAIN,
-    OPT_READS_MEMORY,   /* for its second operand; a test, for its first */
-    OPT_UPDATES_MEMORY, /* which is its first operand, and takes the result */
-} opt_form;
-
 /* What a node computes. Equal ones make equal values. */
 typedef struct opt_term {
     uint8_t op;
@@ -60,9 +52,9 @@ typedef struct opt_term {
     keel_type result; /* KEEL_VOID if it makes no value */
     keel_cond cond;
     uint8_t shift;
-    uint8_t flags; /* keel_mem_flags */
-    opt_form form;
-    uint8_t count; /* how many of `in` are operands */
+    uint8_t flags;     /* keel_mem_flags */
+    bool reads_memory; /* a binary operation has a load's address, and its first operand in in[2] */
+    uint8_t count;     /* how many of `in` are operands */
     union {
         struct {
             uint32_t index;
@@ -94,7 +86,7 @@ typedef struct opt_habit {
     uint8_t immediates;
     uint8_t shares; /* the result is best in one of these registers, and worst in one of the next */
     uint8_t shuns;
-    bool reads_memory;
+    bool can_read_memory;
 } opt_habit;
 
 /* ---- Blocks, edges and loops ---- */

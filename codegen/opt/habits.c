@@ -23,7 +23,7 @@ static opt_habit habit_of_operation(const keel_opt *o, keel_op op, const keel_ru
                            .immediates = rule->imm ? SECOND : 0,
                            .shares = commutes ? FIRST | SECOND : FIRST,
                            .shuns = !commutes && opt_has_rich_addresses(o) ? SECOND : 0,
-                           .reads_memory = rule->mem != NULL};
+                           .can_read_memory = rule->mem != NULL};
     }
     }
 }

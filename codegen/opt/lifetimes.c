@@ -259,7 +259,7 @@ static void scan_list(scanner *s, opt_id id, uint32_t time)
 KEEL_INLINE void pass_on_liking(scanner *s, opt_id id, const opt_term *is)
 {
     const opt_value *result = &s->values[id];
-    const uint32_t i = is->form != OPT_PLAIN || is->op == KEEL_INSN_SELECT ? 2 : 0;
+    const uint32_t i = is->reads_memory || is->op == KEEL_INSN_SELECT ? 2 : 0;
     opt_value *operand = &s->values[is->in[i]];
     const bool is_wanted = (is->op < KEEL_OP_LOAD || i) & (s->keys[id][i] == OPT_DEAD) &
                            (operand->group == result->group);

@@ -86,7 +86,7 @@ static void read_operand_in_place(const selector *s, opt_id id)
             opt_is_constant(o, is->in[1 - i]))
             continue;
         is->in[2] = is->in[1 - i];
-        is->form = OPT_READS_MEMORY;
+        is->reads_memory = true;
         is->count = 3;
         take_address(o, id, is->in[i]);
         return;
@@ -130,7 +130,7 @@ static void add_three(keel_opt *o, opt_id id)
     const opt_id first = node->is.in[0];
     const opt_term *sum = opt_is(o, first);
     const int64_t constant = opt_is(o, node->is.in[1])->constant;
-    if (first != node->previous || opt_at(o, first)->uses != 1 || sum->form != OPT_PLAIN ||
+    if (first != node->previous || opt_at(o, first)->uses != 1 || sum->reads_memory ||
         (sum->op != KEEL_OP_ADD && sum->op != KEEL_INSN_ADD_SHIFTED) || sum->offset ||
         sum->type != node->is.type || keel_type_is_float(sum->type) ||
         opt_is_constant(o, sum->in[1]) || constant != (int32_t)constant)
@@ -160,7 +160,7 @@ static void combine(const selector *s, opt_id id)
     const opt_term *is = opt_is(s->o, id);
     if (is->op == KEEL_OP_ADD && opt_is_constant(s->o, is->in[1]) && opt_has_rich_addresses(s->o))
         add_three(s->o, id);
-    else if (s->o->habits[is->op][is->type].reads_memory)
+    else if (s->o->habits[is->op][is->type].can_read_memory)
         read_operand_in_place(s, id);
     else if (is->op >= KEEL_OP_SEXT8 && is->op <= KEEL_OP_U_TO_I64)
         extend_while_loading(s, id);
@@ -186,7 +186,7 @@ static opt_id copy_of(keel_opt *o, opt_id constant, uint32_t block, opt_id user)
 static void place_constants(keel_opt *o, opt_id id)
 {
     opt_term *is = opt_is(o, id);
-    const uint32_t immediates = is->form == OPT_PLAIN ? o->habits[is->op][is->type].immediates : 0;
+    const uint32_t immediates = is->reads_memory ? 0 : o->habits[is->op][is->type].immediates;
     uint32_t wanting = 0;
 #pragma GCC unroll 4
     for (uint32_t i = 0; i < KEEL_COUNT(is->in); i++) {
@@ -234,8 +234,7 @@ static void pass(selector *s, opt_id id)
     const opt_term *is = opt_is(s->o, id);
     s->times[id] = ++s->now;
     const bool shows = opt_has_effect(is);
-    const bool only_reads =
-        opt_is_load(is->op) | (is->op == KEEL_INSN_TRAP_IF) | (is->form == OPT_READS_MEMORY);
+    const bool only_reads = opt_is_load(is->op) | (is->op == KEEL_INSN_TRAP_IF) | is->reads_memory;
     s->last_effect = KEEL_CHOOSE(shows, s->now, s->last_effect);
     s->last_change = KEEL_CHOOSE(shows & !only_reads, s->now, s->last_change);
     s->last_call = KEEL_CHOOSE(is->op == KEEL_INSN_CALL, s->now, s->last_call);

@@ -55,7 +55,7 @@ static const char *name_of(uint8_t op)
 static bool has_address(const opt_term *is)
 {
     return opt_is_load(is->op) || opt_is_store(is->op) || is->op == KEEL_INSN_ADD_SHIFTED ||
-           is->form != OPT_PLAIN;
+           is->reads_memory;
 }
 
 static void say_address(keel_opt *o, const opt_term *is, const keel_reg *regs)
@@ -104,7 +104,7 @@ static void say_node(keel_opt *o, const opt_step *step)
         say_value(o, step->value, step->to);
         say(o, ": %s = ", keel_type_name(is->result));
     }
-    say(o, "%s%s", name_of(is->op), is->form == OPT_UPDATES_MEMORY ? " to" : "");
+    say(o, "%s", name_of(is->op));
     if (opt_tests(is->op))
         say(o, " %s", keel_conds[is->cond].name);
     else if (is->op == KEEL_INSN_SWITCH)
