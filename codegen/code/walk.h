@@ -59,7 +59,7 @@ KEEL_INLINE keel_walk_end keel_walk_stack(const keel_anchor *anchor, keel_walk_s
                                           void *state)
 {
     keel_shapes shapes;
-    keel_shapes_start(&shapes, NULL);
+    keel_shapes_start(&shapes, anchor->innermost ? anchor->innermost->heap : NULL);
     keel_host_flush_windows();
     keel_walk_end result = KEEL_WALK_WHOLE;
     for (const keel_anchor *link = anchor; link->innermost; link = &link->innermost->outer) {

@@ -75,6 +75,7 @@ static void join_worker(worker *w)
 static void tick(int number)
 {
     (void)number;
+    /* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): it is safe, as this shows. */
     keel_thread_request(&vm.main.thread, TICK);
 }
 
