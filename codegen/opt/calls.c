@@ -31,17 +31,18 @@ static void receive(keel_opt *o, opt_id id, keel_reg reg)
 void keel_opt_take_params(keel_opt *o, opt_id start)
 {
     opt_back_end *back = o->back;
-    opt_draft(o, OPT_RUN, start, KEEL_NO_REG, KEEL_NO_REG);
+    /* Its register is for zeroing the slots of refs. */
+    opt_draft(o, OPT_RUN, start, o->fn->slot_refs ? o->target->call_target : (keel_reg)KEEL_NO_REG,
+              KEEL_NO_REG);
+    back->touched |= (keel_regs)(o->fn->slot_refs != 0) << o->target->call_target;
     OPT_EACH_RESULT(o, id, start) {
         const keel_location location = opt_arrival(o, opt_is(o, start), id);
         opt_value *value = &back->values[id];
         if (location.reg != KEEL_NO_REG) {
             receive(o, id, keel_own_reg(o->target, &back->frame, location.reg));
         } else if (keel_only_waits(location)) {
-            const keel_reg reg = keel_own_reg(o->target, &back->frame, location.foreign);
-            opt_draft(o, OPT_RUN, id, reg, KEEL_NO_REG);
             const uint32_t slot = opt_need_slot(o, id);
-            opt_draft(o, OPT_STORE, id, KEEL_NO_REG, reg)->place = slot;
+            opt_draft(o, OPT_RUN, id, KEEL_NO_REG, KEEL_NO_REG)->place = slot;
         } else {
             value->slot = back->slots.count;
             OPT_PUSH(o, back->slots, (opt_slot){.cell = location.offset, .is_param = true});

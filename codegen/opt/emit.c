@@ -160,23 +160,27 @@ KEEL_INLINE void emit_operation(const emitter *e, const opt_term *is, const opt_
 
 /* ---- Frames and calls ---- */
 
-static void emit_start(emitter *e, opt_id start)
+/* Foreign registers are stored before anything else, as any emitter may use one. */
+static void emit_start(emitter *e, const opt_step *step)
 {
     keel_opt *o = e->o;
+    const opt_id start = step->value;
     keel_frame *frame = &o->back->frame;
     if (frame->checks_stack)
         frame->overflow = keel_buffer_label(e->b);
     e->target->enter(e->b, frame);
     OPT_EACH_RESULT(o, param, start) {
         const keel_location location = opt_arrival(o, opt_is(o, start), param);
-        if (KEEL_UNLIKELY(location.words))
+        if (KEEL_UNLIKELY(keel_only_waits(location)))
+            transfer(e, KEEL_OP_STORE, param, keel_own_reg(e->target, frame, location.foreign),
+                     slot_at(e, opt_slot_of(o, param)));
+        else if (KEEL_UNLIKELY(location.words))
             keel_start_taking(e->b, e->rules, (keel_parts){&opt_is(o, param)->result, &location, 1},
                               (keel_view){.stack = (int32_t)frame->depth, .frame = frame});
     }
     if (KEEL_UNLIKELY(o->fn->slot_refs)) {
-        const keel_reg zero = e->target->classes[e->target->class_of[KEEL_REF]].scratch;
-        e->target->constant(e->b, o->word, zero, 0);
-        keel_zero_ref_slots(e->b, e->rules, o->fn, o->back->locals.own_slots, zero);
+        e->target->constant(e->b, o->word, step->to, 0);
+        keel_zero_ref_slots(e->b, e->rules, o->fn, o->back->locals.own_slots, step->to);
     }
 }
 
@@ -445,7 +449,7 @@ KEEL_INLINE void emit_node(emitter *e, const opt_step *step)
         emit_result(e, step);
         break;
     case OPT_START:
-        emit_start(e, step->value);
+        emit_start(e, step);
         break;
     case KEEL_INSN_ADD_SHIFTED:
         e->target->address(e->b, is->type, step->to, address_of(e, is, step));
