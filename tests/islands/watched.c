@@ -101,7 +101,7 @@ static void tail_call(keel_buffer *b, const keel_frame *frame, uint32_t arg_byte
                       keel_callee callee)
 {
     if (callee.reg == KEEL_NO_REG)
-        keel_buffer_keep_together(b, TRANSFER_BYTES + 4 * arg_bytes);
+        keel_buffer_keep_together(b, 2 * TRANSFER_BYTES + 8 * arg_bytes);
     original->tail_call(b, frame, arg_bytes, callee);
     twin_the_call(b, callee);
 }
