@@ -1,7 +1,12 @@
-# The kit and the random programs run the tier on every target. These look at what it makes.
-if(CMAKE_CROSSCOMPILING OR NOT KEEL_HOST_TARGET)
+if(NOT KEEL_HOST_TARGET)
   return()
 endif()
 
-keel_test(test-opt keel_runner)
-cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL add_dependencies tsan-tests test-opt)
+add_test(NAME opt/entry COMMAND keel test --tier opt ${CMAKE_CURRENT_SOURCE_DIR}/entry.kir)
+set_tests_properties(opt/entry PROPERTIES PASS_REGULAR_EXPRESSION "${KEEL_CLOSING_COUNT}")
+
+# The kit and the random programs run the tier on every target. These look at what it makes.
+if(NOT CMAKE_CROSSCOMPILING)
+  keel_test(test-opt keel_runner)
+  cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL add_dependencies tsan-tests test-opt)
+endif()
