@@ -17,10 +17,33 @@ static bool has_room(keel_fn *fn, const char *what, const keel_packing *packing,
     return !keel_fn_failed(fn);
 }
 
+/* The interpreter's IR is what keel/keep.h keeps, so it must suit a word of any size. */
+static bool must_suit_any_word(keel_fn *fn)
+{
+    return keel_unit_of(fn)->object.interpreted;
+}
+
+keel_value keel_word_size(keel_fn *fn)
+{
+    if (!must_suit_any_word(fn))
+        return keel_ptr(fn, fn->word_size);
+    const keel_value bits = keel_unary(fn, KEEL_OP_CLZ, keel_ptr(fn, 0));
+    return keel_ushr(fn, bits, keel_ptr(fn, 3));
+}
+
+static keel_value bytes_in(keel_fn *fn, keel_value words)
+{
+    return keel_mul(fn, words, keel_word_size(fn));
+}
+
 static keel_mem word_of(keel_fn *fn, const keel_packing *packing, uint32_t index)
 {
-    return (keel_mem){.base = keel_get(fn, keel_pin(fn, packing->pin)),
-                      .offset = packing->offset + (int64_t)index * fn->word_size};
+    keel_mem word = {.base = keel_get(fn, keel_pin(fn, packing->pin)), .offset = packing->offset};
+    if (index > 0 && must_suit_any_word(fn))
+        word.index = bytes_in(fn, keel_ptr(fn, index));
+    else
+        word.offset += (int64_t)index * fn->word_size;
+    return word;
 }
 
 static void store_word(keel_fn *fn, const keel_packing *packing, uint32_t index, keel_value value)
@@ -54,19 +77,18 @@ void keel_pack(keel_fn *fn, const keel_packing *packing, const keel_value *value
 static void copy_to_area(keel_fn *fn, const keel_packing *packing, keel_value array,
                          keel_value count)
 {
-    const uint32_t shift = (uint32_t)keel_lowest_bit(fn->word_size);
-    const keel_var left = keel_var_new(fn, KEEL_I32);
+    const keel_var left = keel_var_new(fn, KEEL_PTR); /* in bytes */
     const keel_block again = keel_block_new(fn);
     const keel_block done = keel_block_new(fn);
-    keel_set(fn, left, count);
+    const keel_value word_size = keel_word_size(fn);
+    keel_set(fn, left, bytes_in(fn, keel_unary(fn, KEEL_OP_U_TO_PTR, count)));
     keel_jump_unless(fn, count, done);
 
     keel_block_start(fn, again);
-    keel_set(fn, left, keel_sub(fn, keel_get(fn, left), keel_i32(fn, 1)));
-    const keel_mem from = {.base = array, .index = keel_get(fn, left), .shift = shift};
+    keel_set(fn, left, keel_sub(fn, keel_get(fn, left), word_size));
+    const keel_mem from = {.base = array, .index = keel_get(fn, left)};
     keel_mem to = word_of(fn, packing, 0);
     to.index = from.index;
-    to.shift = shift;
     keel_store_mem(fn, KEEL_OP_STORE, &to, keel_load_mem(fn, KEEL_OP_LOAD, KEEL_REF, &from));
     keel_jump_if(fn, from.index, again);
     keel_block_start(fn, done);

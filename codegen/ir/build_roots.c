@@ -97,13 +97,17 @@ keel_value keel_stack_pointer(keel_fn *fn)
     return keel_append_nullary(fn, (keel_insn){.op = KEEL_INSN_STACK_POINTER, .type = KEEL_PTR});
 }
 
-void keel_poll(keel_fn *fn, keel_value base, int64_t offset, const keel_call_spec *handler,
-               const keel_value *args)
+keel_block keel_if_polled(keel_fn *fn, keel_value base, int64_t offset)
 {
     keel_check_type(fn, "poll", 1, base, 1U << KEEL_PTR | 1U << KEEL_REF);
     const keel_value limit = keel_atomic_load(fn, KEEL_PTR, base, offset, KEEL_RELAXED);
-    const keel_block rest =
-        keel_if_rarely(fn, keel_compare(fn, KEEL_ULT, keel_stack_pointer(fn), limit));
+    return keel_if_rarely(fn, keel_compare(fn, KEEL_ULT, keel_stack_pointer(fn), limit));
+}
+
+void keel_poll(keel_fn *fn, keel_value base, int64_t offset, const keel_call_spec *handler,
+               const keel_value *args)
+{
+    const keel_block rest = keel_if_polled(fn, base, offset);
     keel_call_with(fn, handler, args, NULL);
     keel_block_start(fn, rest);
 }

@@ -54,6 +54,10 @@ KEEL_INLINE keel_value keel_ptr(keel_fn *fn, keel_addr value)
     return keel_const(fn, KEEL_PTR, value);
 }
 
+/* A ptr: the bytes in a word. In kept IR (keel/keep.h) it is worked out on the machine that runs
+ * it, which the opt tier does as it compiles. */
+KEEL_API keel_value keel_word_size(keel_fn *fn);
+
 KEEL_API keel_value keel_f32(keel_fn *fn, float value);
 KEEL_API keel_value keel_f64(keel_fn *fn, double value);
 

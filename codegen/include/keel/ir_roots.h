@@ -31,6 +31,9 @@ KEEL_API keel_value keel_stack_pointer(keel_fn *fn);
 KEEL_API void keel_poll(keel_fn *fn, keel_value base, int64_t offset, const keel_call_spec *handler,
                         const keel_value *args);
 
+/* The same test as keel_if_rarely has it, for a handler whose address or arguments take work. */
+KEEL_API keel_block keel_if_polled(keel_fn *fn, keel_value base, int64_t offset);
+
 KEEL_END_DECLS
 
 #endif
