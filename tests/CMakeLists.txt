@@ -1,8 +1,8 @@
 # How a run that is whole and sound ends. An emulator may exit with 0 having run nothing.
 set(KEEL_CLOSING_COUNT "(^|\n)[1-9][0-9]* passed, 0 failed, [0-9]+ skipped\n$")
 
-include(brief.cmake)
 include(kernel/sweeps.cmake)
+include(brief.cmake)
 
 # Has the real kernel of a cross target run a program too. The arguments go through a shell.
 function(keel_on_kernel program)
@@ -21,7 +21,10 @@ function(keel_test name)
   add_executable(${name} ${sources})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(${name} PRIVATE ${ARGN} keel_criterion)
-  add_test(NAME ${name} COMMAND ${name})
+  if(CMAKE_CROSSCOMPILING AND NOT name IN_LIST KEEL_SWEEP_PROGRAMS)
+    set(filter --filter ${KEEL_USER_FILTER})
+  endif()
+  add_test(NAME ${name} COMMAND ${name} ${filter})
   if(CMAKE_CROSSCOMPILING)
     set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "${KEEL_CLOSING_COUNT}"
                          ENVIRONMENT KEEL_EMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR})

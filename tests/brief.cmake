@@ -6,6 +6,7 @@ option(KEEL_BRIEF "Run a cross target's shorter list of tests" OFF)
 set(KEEL_SEEDS 1000)
 set(KEEL_DIGEST_SEEDS 300)
 set(KEEL_LONG_ON_KERNEL "^$")
+set(KEEL_USER_FILTER "*")
 set(long_tests "$")
 
 if(KEEL_BRIEF)
@@ -19,6 +20,11 @@ if(KEEL_BRIEF AND KEEL_HOST_TARGET)
   if(CMAKE_SIZEOF_VOID_P EQUAL 8)
     # Guard regions are slow to emulate. The suite still runs with checks, and the scripts with both.
     list(APPEND long_tests wasm-spec-fast wasm-spec-opt)
+  endif()
+  if(KEEL_HOST_TARGET MATCHES sparc)
+    # Its emulator is five times slower than the others, so the sweeps go too.
+    list(JOIN KEEL_SWEEPS "|" sweeps)
+    set(KEEL_USER_FILTER "!(${sweeps})")
   endif()
 endif()
 

@@ -93,7 +93,7 @@ static void read_guard(keel_reader *r)
     const keel_token start = r->lexer.at.token;
     keel_read_call c = {.left_out = 1};
     int64_t id = 0;
-    if (!read_handler(r, &c))
+    if (!read_handler(r, &c) || keel_fn_failed(r->scope.fn))
         return;
     if (r->terms.count != 2 || !keel_is_known(r->scope.fn, c.args[1], &id)) {
         KEEL_READ_FAIL(r, start, "a guard gives its handler a context and a constant id");
