@@ -1,0 +1,6 @@
+;;; Calls and fixnum arithmetic.
+(define (fib n)
+  (if (< n 2) n (+ (fib (- n 1)) (fib (- n 2)))))
+
+(display (fib 37))
+(newline)

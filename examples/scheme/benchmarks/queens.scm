@@ -1,0 +1,18 @@
+;;; Counts the ways to place queens, with short lists and local functions.
+(define (queens size)
+  (define (safe? row distance placed)
+    (or (null? placed)
+        (and (not (= (car placed) (+ row distance)))
+             (not (= (car placed) (- row distance)))
+             (safe? row (+ distance 1) (cdr placed)))))
+  (define (try untried passed placed)
+    (if (null? untried)
+        (if (null? passed) 1 0)
+        (+ (if (safe? (car untried) 1 placed)
+               (try (append (cdr untried) passed) '() (cons (car untried) placed))
+               0)
+           (try (cdr untried) (cons (car untried) passed) placed))))
+  (try (iota size 1) '() '()))
+
+(display (queens 12))
+(newline)

@@ -1,0 +1,358 @@
+/* Rewrites the derived forms into simpler ones.
+ *
+ * No name of the program's can disturb the result. Its keywords and temporaries are fresh symbols,
+ * which nothing else binds, and its procedures are the library's own, put in as constants. */
+#include "derived.h"
+
+#include "read.h"
+#include "threads.h"
+#include "units.h"
+
+#include <string.h>
+
+/* ---- Shapes ---- */
+
+static const char *after_shape(const char *shape)
+{
+    int depth = 0;
+    do
+        depth += (*shape == '(') - (*shape == ')');
+    while (*shape++ && depth > 0);
+    return shape + (*shape == ' ');
+}
+
+static bool has_shape(scm x, const char *shape)
+{
+    if (*shape != '(')
+        return *shape == '_' || is(SYMBOL, x);
+    for (shape++; is(PAIR, x) && *shape != ')'; x = cdr(x)) {
+        if (!has_shape(car(x), shape))
+            return false;
+        if (*after_shape(shape) != '.')
+            shape = after_shape(shape);
+    }
+    return x == NIL && (*shape == ')' || *after_shape(shape) == '.');
+}
+
+void check_shape(scm form, const char *shape, uint32_t line)
+{
+    if (!has_shape(form, shape))
+        syntax_error(line, "malformed %s", name_of(car(form)));
+}
+
+/* ---- Making forms ---- */
+
+static scm form_of(const char *keyword, scm rest)
+{
+    return cons(fresh(keyword), rest);
+}
+
+#define FORM(keyword, ...) form_of(keyword, LIST(__VA_ARGS__))
+
+static scm lambda(scm params, scm body)
+{
+    return form_of("lambda", cons(params, body));
+}
+
+static scm let_one(scm name, scm initial, scm body)
+{
+    return FORM("let", LIST(LIST(name, initial)), body);
+}
+
+static scm column(scm rows, size_t index)
+{
+    list_builder items = {NIL, NIL};
+    for (; rows != NIL; rows = cdr(rows))
+        append_item(&items, item(car(rows), index));
+    return items.first;
+}
+
+/* ---- Binding ---- */
+
+static scm expand_let_star(scm form, uint32_t line)
+{
+    (void)line;
+    const scm bindings = item(form, 1);
+    if (bindings == NIL || cdr(bindings) == NIL)
+        return form_of("let", cdr(form));
+    return FORM("let", LIST(car(bindings)), form_of("let*", cons(cdr(bindings), tail(form, 2))));
+}
+
+/* The first call is inside the letrec, so that all calls of a loop are in tail position. */
+scm expand_named_let(scm form, uint32_t line)
+{
+    check_shape(form, "(_ s ((s _) ...) _ _ ...)", line);
+    const scm name = item(form, 1), bindings = item(form, 2);
+    list_builder firsts = {NIL, NIL};
+    for (scm rest = bindings; rest != NIL; rest = cdr(rest))
+        append_item(&firsts, LIST(fresh("first"), item(car(rest), 1)));
+    const scm loop = lambda(column(bindings, 0), tail(form, 3));
+    return FORM("let", firsts.first,
+                FORM("letrec", LIST(LIST(name, loop)), cons(name, column(firsts.first, 0))));
+}
+
+static scm expand_do(scm form, uint32_t line)
+{
+    list_builder bindings = {NIL, NIL}, steps = {NIL, NIL};
+    for (scm rest = item(form, 1); rest != NIL; rest = cdr(rest)) {
+        const scm spec = car(rest);
+        if (list_length(spec) > 3)
+            syntax_error(line, "malformed do");
+        append_item(&bindings, LIST(item(spec, 0), item(spec, 1)));
+        append_item(&steps, item(spec, tail(spec, 2) == NIL ? 0 : 2));
+    }
+    const scm loop = fresh("do-loop"), end = item(form, 2);
+    const scm again = FORM("begin", form_of("begin", tail(form, 3)), cons(loop, steps.first));
+    return FORM("let", loop, bindings.first,
+                FORM("if", car(end), form_of("begin", cdr(end)), again));
+}
+
+static scm receive(scm params, scm producer, scm body)
+{
+    return LIST(builtin("call-with-values"), lambda(NIL, LIST(producer)), lambda(params, body));
+}
+
+static scm expand_let_star_values(scm form, uint32_t line)
+{
+    (void)line;
+    const scm bindings = item(form, 1);
+    if (bindings == NIL)
+        return form_of("let", cdr(form));
+    const scm inner = form_of("let*-values", cons(cdr(bindings), tail(form, 2)));
+    return receive(item(car(bindings), 0), item(car(bindings), 1), LIST(inner));
+}
+
+/* Every producer runs before any name is bound. Several results are one object, which can wait. */
+static scm expand_let_values(scm form, uint32_t line)
+{
+    (void)line;
+    list_builder results = {NIL, NIL}, bindings = {NIL, NIL};
+    for (scm rest = item(form, 1); rest != NIL; rest = cdr(rest)) {
+        const scm result = fresh("results");
+        append_item(&results, LIST(result, item(car(rest), 1)));
+        append_item(&bindings, LIST(item(car(rest), 0), result));
+    }
+    return FORM("let", results.first, form_of("let*-values", cons(bindings.first, tail(form, 2))));
+}
+
+/* ---- Conditionals ---- */
+
+static scm expand_and(scm form, uint32_t line)
+{
+    (void)line;
+    if (cdr(form) == NIL)
+        return TRUE;
+    return tail(form, 2) == NIL ? FORM("or", item(form, 1))
+                                : FORM("if", item(form, 1), form_of("and", tail(form, 2)), FALSE);
+}
+
+static scm expand_when(scm form, uint32_t line)
+{
+    (void)line;
+    return FORM("if", item(form, 1), form_of("begin", tail(form, 2)));
+}
+
+static scm expand_unless(scm form, uint32_t line)
+{
+    (void)line;
+    return FORM("if", item(form, 1), UNSPECIFIED, form_of("begin", tail(form, 2)));
+}
+
+static bool is_else(scm clauses, uint32_t line)
+{
+    const bool is_it = car(car(clauses)) == intern("else");
+    if (is_it && (cdr(clauses) != NIL || cdr(car(clauses)) == NIL))
+        syntax_error(line, "else must be the last clause, and have a body");
+    return is_it;
+}
+
+static bool has_arrow(scm clause)
+{
+    return has_shape(clause, "(_ s _)") && item(clause, 1) == intern("=>");
+}
+
+/* What a clause does, where an arrow passes `subject`. */
+static scm consequence(scm clause, scm subject)
+{
+    return has_arrow(clause) ? LIST(item(clause, 2), subject) : form_of("begin", cdr(clause));
+}
+
+static scm expand_clauses(scm clauses, scm otherwise, uint32_t line)
+{
+    check_progress();
+    if (clauses == NIL)
+        return otherwise;
+    const scm clause = car(clauses), test = fresh("test");
+    if (is_else(clauses, line))
+        return FORM("or", form_of("begin", cdr(clause)));
+    const scm rest = expand_clauses(cdr(clauses), otherwise, line);
+    if (cdr(clause) == NIL)
+        return FORM("or", car(clause), rest);
+    if (has_arrow(clause))
+        return let_one(test, car(clause), FORM("if", test, consequence(clause, test), rest));
+    return FORM("if", car(clause), consequence(clause, test), rest);
+}
+
+static scm expand_cond(scm form, uint32_t line)
+{
+    return expand_clauses(cdr(form), UNSPECIFIED, line);
+}
+
+static scm is_among(scm key, scm data, uint32_t line)
+{
+    if (list_length(data) < 0)
+        syntax_error(line, "malformed case");
+    list_builder tests = {NIL, NIL};
+    for (; data != NIL; data = cdr(data))
+        append_item(&tests, LIST(builtin(is(FLONUM, car(data)) ? "eqv?" : "eq?"), key,
+                                 FORM("quote", car(data))));
+    return form_of("or", tests.first);
+}
+
+static scm expand_case(scm form, uint32_t line)
+{
+    const scm key = fresh("key");
+    list_builder clauses = {NIL, NIL};
+    for (scm rest = tail(form, 2); rest != NIL; rest = cdr(rest)) {
+        const scm test = is_else(rest, line) ? TRUE : is_among(key, car(car(rest)), line);
+        append_item(&clauses, LIST(test, consequence(car(rest), key)));
+    }
+    return let_one(key, item(form, 1), form_of("cond", clauses.first));
+}
+
+static scm expand_guard(scm form, uint32_t line)
+{
+    const scm name = car(item(form, 1));
+    const scm clauses =
+        expand_clauses(cdr(item(form, 1)), LIST(builtin("raise-continuable"), name), line);
+    return LIST(builtin("%guard"), lambda(NIL, tail(form, 2)), lambda(LIST(name), LIST(clauses)));
+}
+
+/* ---- Quasiquotation ---- */
+
+static bool is_marked(scm x, const char *keyword)
+{
+    return is(PAIR, x) && car(x) == intern(keyword) && has_shape(x, "(_ _)");
+}
+
+/* `depth` counts the quasiquotes around it, but for the outermost. */
+static scm expand_template(scm x, size_t depth)
+{
+    check_progress();
+    if (is(VECTOR, x))
+        return LIST(builtin("list->vector"),
+                    expand_template(list_of(slots(x), length_of(x)), depth));
+    if (!is(PAIR, x))
+        return FORM("quote", x);
+    if (depth == 0 && is_marked(x, "unquote"))
+        return item(x, 1);
+    if (depth == 0 && is_marked(car(x), "unquote-splicing"))
+        return LIST(builtin("append"), item(car(x), 1), expand_template(cdr(x), depth));
+    size_t inner = depth + is_marked(x, "quasiquote");
+    if (inner > 0 && (is_marked(x, "unquote") || is_marked(x, "unquote-splicing")))
+        inner--;
+    return LIST(builtin("cons"), expand_template(car(x), depth), expand_template(cdr(x), inner));
+}
+
+static scm expand_quasiquote(scm form, uint32_t line)
+{
+    (void)line;
+    return FORM("or", expand_template(item(form, 1), 0));
+}
+
+/* ---- Records ---- */
+
+static bool contains(scm list, scm x)
+{
+    while (list != NIL && car(list) != x)
+        list = cdr(list);
+    return list != NIL;
+}
+
+static scm define_constructor(scm spec, scm type, scm fields, uint32_t line)
+{
+    for (scm rest = cdr(spec); rest != NIL; rest = cdr(rest))
+        if (!contains(fields, car(rest)))
+            syntax_error(line, "%s is not a field", name_of(car(rest)));
+    list_builder contents = {NIL, NIL};
+    for (; fields != NIL; fields = cdr(fields))
+        append_item(&contents, contains(cdr(spec), car(fields)) ? car(fields) : FALSE);
+    return FORM("define", spec, cons(builtin("%record"), cons(type, contents.first)));
+}
+
+/* With a parameter in `more`, it sets the field. */
+static scm define_accessor(scm name, scm type, intptr_t slot, scm more)
+{
+    const scm record = fresh("record");
+    const scm access = builtin(more == NIL ? "%record-ref" : "%record-set!");
+    return FORM("define", cons(name, cons(record, more)),
+                FORM("if", LIST(builtin("%record?"), record, type),
+                     cons(access, cons(record, cons(fixnum(slot), more))),
+                     LIST(builtin("%wrong-record"), FORM("quote", name), record, type)));
+}
+
+/* The type is a part of the form itself, so it is the same one if that is compiled again. */
+static scm expand_record_type(scm form, uint32_t line)
+{
+    const scm type = FORM("quote", cdr(form)), object = fresh("object");
+    list_builder all = {NIL, NIL};
+    append_item(&all, define_constructor(item(form, 2), type, column(tail(form, 4), 0), line));
+    append_item(
+        &all, FORM("define", LIST(item(form, 3), object), LIST(builtin("%record?"), object, type)));
+    intptr_t slot = 1;
+    for (scm rest = tail(form, 4); rest != NIL; rest = cdr(rest), slot++) {
+        const scm spec = car(rest);
+        if (list_length(spec) > 3)
+            syntax_error(line, "malformed define-record-type");
+        append_item(&all, define_accessor(item(spec, 1), type, slot, NIL));
+        if (tail(spec, 2) != NIL)
+            append_item(&all, define_accessor(item(spec, 2), type, slot, LIST(fresh("new"))));
+    }
+    return form_of("begin", all.first);
+}
+
+/* ---- The rest ---- */
+
+/* Every name is there already. */
+static scm expand_import(scm form, uint32_t line)
+{
+    for (scm rest = cdr(form); rest != NIL; rest = cdr(rest))
+        if (car(car(rest)) != intern("scheme"))
+            syntax_error(line, "only the standard libraries can be imported, and only whole");
+    return UNSPECIFIED;
+}
+
+static scm refuse_macro(scm form, uint32_t line)
+{
+    syntax_error(line, "%s: this Scheme has no macros", name_of(car(form)));
+}
+
+const derived_form *derived_form_named(const char *name)
+{
+    static const derived_form forms[] = {
+        {"and", "(_ _ ...)", expand_and, false},
+        {"when", "(_ _ _ _ ...)", expand_when, false},
+        {"unless", "(_ _ _ _ ...)", expand_unless, false},
+        {"cond", "(_ (_ _ ...) ...)", expand_cond, false},
+        {"case", "(_ _ (_ _ _ ...) ...)", expand_case, false},
+        {"do", "(_ ((s _ _ ...) ...) (_ _ ...) _ ...)", expand_do, false},
+        {"let*", "(_ ((s _) ...) _ _ ...)", expand_let_star, false},
+        {"let-values", "(_ ((_ _) ...) _ _ ...)", expand_let_values, false},
+        {"let*-values", "(_ ((_ _) ...) _ _ ...)", expand_let_star_values, false},
+        {"guard", "(_ (s (_ _ ...) ...) _ _ ...)", expand_guard, false},
+        {"quasiquote", "(_ _)", expand_quasiquote, false},
+        {"define-record-type", "(_ s (s s ...) s (s s s ...) ...)", expand_record_type, true},
+        {"import", "(_ (s _ ...) ...)", expand_import, false},
+        {"define-syntax", "(_ _ ...)", refuse_macro, false},
+    };
+    for (size_t i = 0; i < KEEL_COUNT(forms); i++)
+        if (strcmp(forms[i].name, name) == 0)
+            return &forms[i];
+    return NULL;
+}
+
+scm expand(const derived_form *derived, scm form, uint32_t line)
+{
+    check_shape(form, derived->shape, line);
+    return derived->rewrite(form, line);
+}

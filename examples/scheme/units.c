@@ -1,0 +1,231 @@
+/* Compiles and runs top-level forms, loads the library, and keeps calls up with redefinitions.
+ *
+ * A call of a global goes through a patch site, and passes the symbol where the closure belongs. If
+ * the global is a closure that captures nothing, and so never looks there, the site leads straight
+ * to its code. Otherwise it leads to ROUTINE_GLOBAL.
+ *
+ * A call of a primitive has no site and no check. Instead each unit that lasts keeps its form, and
+ * is compiled again if any code that could assign that global is. */
+#include "units.h"
+
+#include "derived.h"
+#include "primitives.h"
+#include "read.h"
+#include "tree.h"
+
+#include <keel/saving.h>
+
+#include <string.h>
+
+extern char library_text[]; /* library.scm, from the build */
+
+scm make_code(keel_addr address, scm detail)
+{
+    const scm code = make_object(CODE, CODE_SLOTS);
+    slots(code)[CODE_ADDRESS] = (scm)address;
+    slots(code)[CODE_DETAIL] = detail;
+    return code;
+}
+
+scm make_closure(scm code, size_t captured)
+{
+    const scm closure = make_object(CLOSURE, CLOSURE_CAPTURED + captured);
+    slots(closure)[CLOSURE_CODE] = code;
+    return closure;
+}
+
+static scm address_of(scm closure)
+{
+    return slots(slots(closure)[CLOSURE_CODE])[CODE_ADDRESS];
+}
+
+/* ---- Calls of globals ---- */
+
+static scm entry_for(scm symbol)
+{
+    const scm x = slots(symbol)[SYMBOL_VALUE];
+    if (is(CLOSURE, x) && length_of(x) == CLOSURE_CAPTURED)
+        return address_of(x);
+    return slots(routine_code(ROUTINE_GLOBAL))[CODE_ADDRESS];
+}
+
+scm add_caller(scm symbol, const keel_code *code, keel_site site)
+{
+    const scm caller =
+        make_code(keel_code_address(code, (keel_symbol){0}), fixnum((intptr_t)site.index));
+    slots(symbol)[SYMBOL_CALLERS] = cons(caller, slots(symbol)[SYMBOL_CALLERS]);
+    return entry_for(symbol);
+}
+
+void link_callers(scm symbol)
+{
+    const scm entry = entry_for(symbol);
+    for (scm rest = slots(symbol)[SYMBOL_CALLERS]; rest != NIL; rest = cdr(rest)) {
+        keel_code *code = keel_heap_code_at(vm.code, slots(car(rest))[CODE_ADDRESS]);
+        const keel_site site = {(uint32_t)integer_of(slots(car(rest))[CODE_DETAIL])};
+        uint64_t old = 0;
+        require(keel_code_read(code, site, &old, &vm.error) == KEEL_OK);
+        if (old != entry)
+            require(keel_code_patch(code, site, entry, &vm.error) == KEEL_OK);
+    }
+}
+
+/* ---- Compiling ---- */
+
+/* Gives each function that can be a value a closure that captures nothing: those of `old` in turn,
+ * and then new ones. Returns them all. */
+static scm give_closures(function *first, scm old)
+{
+    list_builder all = {NIL, NIL};
+    for (function *f = first; f; f = f->next) {
+        if (f->form != AS_CLOSURE)
+            continue;
+        f->closure = old == NIL ? make_closure(make_code(0, f->name), 0) : car(old);
+        f->code = slots(f->closure)[CLOSURE_CODE];
+        old = old == NIL ? NIL : cdr(old);
+        append_item(&all, f->closure);
+    }
+    return all.first;
+}
+
+/* Closures that exist have the CODE of one of `closures`, and so come to lead to the new code. */
+static void compile(scm form, scm closures, bool is_library)
+{
+    function *first = parse_unit(form, 0, is_library);
+    analyse(first);
+    give_closures(first, closures);
+    assemble(generate, first);
+}
+
+scm inlinable_primitive(scm symbol)
+{
+    return slots(symbol)[SYMBOL_INLINERS] == FALSE ? FALSE
+                                                   : primitive_in(slots(symbol)[SYMBOL_VALUE]);
+}
+
+void stop_inlining(scm symbol)
+{
+    const scm units = slots(symbol)[SYMBOL_INLINERS];
+    slots(symbol)[SYMBOL_INLINERS] = FALSE;
+    if (!is(PAIR, units))
+        return;
+    for (scm rest = units; rest != NIL; rest = cdr(rest))
+        compile(car(car(rest)), cdr(car(rest)), false);
+    each_symbol(link_callers);
+}
+
+/* A unit is kept as a list of its form and its closures. */
+static void note_inlining(scm unit, scm symbols)
+{
+    for (; symbols != NIL; symbols = cdr(symbols)) {
+        scm *units = &slots(car(symbols))[SYMBOL_INLINERS];
+        if (*units == NIL || car(*units) != unit)
+            *units = cons(unit, *units);
+    }
+}
+
+/* ---- The library ---- */
+
+static scm wrap_primitive(scm symbol, scm number)
+{
+    const scm address = slots(routine_code(ROUTINE_WRAPPER))[CODE_ADDRESS];
+    const scm closure = make_closure(make_code(address, symbol), 1);
+    slots(closure)[CLOSURE_CAPTURED] = number;
+    return closure;
+}
+
+scm primitive_in(scm x)
+{
+    const scm wrapper = slots(routine_code(ROUTINE_WRAPPER))[CODE_ADDRESS];
+    return is(CLOSURE, x) && address_of(x) == wrapper ? slots(x)[CLOSURE_CAPTURED] : FALSE;
+}
+
+/* #f if the library has none. */
+static scm read_definition(const char *name)
+{
+    static const char opening[] = "\n(define (";
+    const size_t length = strlen(name);
+    for (char *at = library_text; (at = strstr(at, opening)); at++) {
+        const char *found = at + strlen(opening);
+        if (strncmp(found, name, length) != 0 || !strchr(" )", found[length]))
+            continue;
+        source in = {.file = fmemopen(at, strlen(at), "r")};
+        if (!in.file)
+            abandon("out of memory for the library");
+        const scm form = read_datum(&in);
+        fclose(in.file);
+        return form;
+    }
+    return FALSE;
+}
+
+static scm builtin_of(scm symbol)
+{
+    scm *known = &slots(symbol)[SYMBOL_BUILTIN];
+    if (*known != UNBOUND)
+        return *known;
+    const scm number = primitive_named(name_of(symbol));
+    if (number != FALSE)
+        return *known = wrap_primitive(symbol, number);
+    const scm form = read_definition(name_of(symbol));
+    if (form != FALSE) {
+        /* It is known before it is compiled, as it may mention itself. */
+        *known = make_closure(make_code(0, symbol), 0);
+        compile(form, cons(*known, NIL), true);
+    }
+    return *known;
+}
+
+scm builtin(const char *name)
+{
+    return builtin_of(intern(name));
+}
+
+void offer_builtin(scm symbol)
+{
+    if (slots(symbol)[SYMBOL_VALUE] == UNBOUND && name_of(symbol)[0] != '%')
+        slots(symbol)[SYMBOL_VALUE] = builtin_of(symbol);
+}
+
+/* ---- Running ---- */
+
+static bool is_at_hand(const node *n)
+{
+    return n->kind == CONSTANT || (n->kind == GLOBAL && slots(n->datum)[SYMBOL_VALUE] != UNBOUND);
+}
+
+/* The values of a call's parts, if none takes any work, and else #f. */
+static scm parts_at_hand(const node *n)
+{
+    list_builder parts = {NIL, NIL};
+    for (uint32_t i = 0; n->kind == CALL && i < n->count && is_at_hand(n->parts[i]); i++) {
+        const node *part = n->parts[i];
+        append_item(&parts, part->kind == GLOBAL ? slots(part->datum)[SYMBOL_VALUE] : part->datum);
+        if (i == n->count - 1 && i <= MOST_ARGUMENTS)
+            return parts.first;
+    }
+    return FALSE;
+}
+
+scm evaluate_form(scm form, uint32_t line)
+{
+    static keel_code *spent; /* of the last form, which may have been abandoned */
+    if (spent)
+        keel_code_free(spent);
+    spent = NULL;
+
+    /* A form such as (main) needs no code, so a restored world can start without the compiler. */
+    function *first = parse_unit(form, line, false);
+    const scm parts = parts_at_hand(first->body);
+    if (parts != FALSE && primitive_in(car(parts)) == FALSE && is(CLOSURE, car(parts)))
+        return apply(car(parts), cdr(parts));
+
+    const scm inlined = analyse(first);
+    const scm closures = give_closures(first, NIL);
+    keel_code *code = assemble(generate, first);
+    if (makes_closures(first))
+        note_inlining(cons(form, closures), inlined);
+    else
+        spent = code;
+    return apply(first->closure, NIL);
+}

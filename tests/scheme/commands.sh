@@ -1,0 +1,286 @@
+#!/bin/sh
+# Tests keel-scheme as a user runs it.
+# Usage: commands.sh TEST KEEL KEEL_SCHEME
+# The programs run under $KEEL_EMULATOR, if that is set, and on each of $KEEL_TIERS.
+set -eu
+name=$1 keel=$2 keel_scheme=$3
+here=$(cd "$(dirname "$0")" && pwd)
+emulator=${KEEL_EMULATOR:-}
+tiers=${KEEL_TIERS:-opt fast interp}
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+fail() {
+    echo "FAILED: keel-scheme $last: $*"
+    tail -n 20 out err
+    exit 1
+}
+
+# Takes the exit code to expect, then the arguments. The output goes to the files out and err.
+# The limits are small, since an emulator pays for each page that is mapped.
+exits() {
+    expected=$1
+    shift
+    last=$*
+    code=0
+    $emulator "$keel_scheme" --heap-limit 8 --stack-limit 8 "$@" >out 2>err || code=$?
+    [ "$code" -eq "$expected" ] || fail "exit code $code, expected $expected"
+}
+
+prints() {
+    printf '%s\n' "$@" | diff - out || fail "that is not the output"
+}
+
+complains() {
+    for message; do
+        grep -qF -- "$message" err || fail "it does not say \`$message\`"
+    done
+}
+
+test_programs() {
+    for program in "$here"/programs/*.scm; do
+        for tier in $tiers; do
+            exits 0 --tier "$tier" --gc-stress "$program"
+            diff "${program%.scm}.out" out || fail "that is not what Guile prints"
+        done
+    done
+}
+
+# Each generation changes what the first one's code calls, and makes that code fail.
+test_generations() {
+    for tier in $tiers; do
+        exits 0 --tier "$tier" --gc-stress "$here/world.scm"
+        for relocated in f t; do
+            position=$([ $relocated = f ] || echo --relocate)
+            cp world.img 0.img
+            for n in 1 2 3; do
+                cat >next.scm <<END
+(define (greeting) (list 'generation $n))
+(define (added-$n) (list $n $([ $n = 1 ] || echo "(added-$((n - 1)))")))
+(remember! (make-string $n #\\x))
+(gc)
+(show (greet) (added-$n) (recall) (try (lambda () (first-of 5))) (image-relocated?))
+(save-image "$n.img")
+END
+                # shellcheck disable=SC2086
+                exits 0 --gc-stress $position --image $((n - 1)).img next.scm
+            done
+            prints "((hello (generation 3) 4) (3 (2 (1))) (\"xxx\" \"xx\" \"x\" 2.5) (5) #$relocated)"
+        done
+    done
+}
+
+arrives() {
+    last="on importing $1"
+    $emulator "$keel" image import "$1" --tier "$2" -o arrived.img >out 2>err || fail "it is refused"
+    exits 0 --gc-stress --image arrived.img "$here/arrival.scm"
+    prints '((hello "héllo" 2) (hello new 3) (-1) (5))' \
+        '((1 2 3 4 5 (6 7)) (1 2 3 4 5 (6)) #(-3 #\λ 2.5) (2.5))' '(redefined)'
+}
+
+# world.txt is from x86-64. When the primitives or the values' layout change, make it there again:
+#     keel-scheme world.scm && keel image export world.img -o world.txt
+test_travelling() {
+    for tier in $tiers; do
+        arrives "$here/world.txt" "$tier"
+    done
+}
+
+test_deep_recursion() {
+    cat >deep.scm <<'END'
+(define (count-down n) (if (= n 0) '() (cons n (count-down (- n 1)))))
+(display (length (count-down 1000000)))
+(newline)
+END
+    exits 0 --heap-limit 64 --stack-limit 512 deep.scm
+    prints 1000000
+    cat >endless.scm <<'END'
+(define (endless n) (+ 1 (endless n)))
+(endless 0)
+(thread-join (spawn (lambda () (endless 0)) 'diver))
+(let grow ((all '())) (grow (cons (make-vector 1000) all)))
+'alive
+END
+    exits 0 <endless.scm
+    prints alive
+    complains 'error: stack overflow' 'in endless, line 1' '#<thread diver>: stack overflow' \
+        'out of memory: the heap'
+}
+
+test_errors() {
+    cat >errors.scm <<'END'
+(define kept 'kept)
+(define (square-forever n)
+  (square-forever (* n n)))
+(square-forever 3)
+(do ((n 1 (+ n n))) (#f))
+(let loop ((n -1)) (loop (- n (abs n))))
+(expt 10 30)
+(exact 1e30)
+(vector-ref (vector 1) -1)
+(+ 1.5 "two")
+(/ 1.5 0)
+(sqrt -1.0)
+(nowhere 1)
+(set! nowhere 1)
+(kept)
+((lambda (a b) a) 1)
+(error "custom:" "text" '(1))
+(raise 'symbol)
+(define saved (call/cc (lambda (k) k)))
+(saved 1)
+(with-exception-handler list (lambda () (car 0)))
+(channel-receive (make-channel))
+(let ((ring (list 1))) (set-cdr! ring ring) (length ring))
+(%throw 0 0)
+kept
+END
+    for tier in $tiers; do
+        exits 0 --tier "$tier" --gc-stress <errors.scm
+        prints kept
+        complains '*: fixnum overflow' 'in square-forever, line 3' '+: fixnum overflow' \
+            '-: fixnum overflow' 'expt: fixnum overflow' 'exact: fixnum overflow' \
+            'vector-ref: expected an index, but got -1' '+: expected a number, but got "two"' \
+            '/: division by zero' 'sqrt: the result is not real' 'unbound variable: nowhere' \
+            'not a procedure: kept' 'lambda: wrong number of arguments: 1' 'custom: "text" (1)' \
+            'nothing handles symbol' 'a continuation can only escape' 'a handler returned' \
+            'deadlock' 'length: expected a list, but got (1 1 1' 'unbound variable: %throw'
+        [ "$(grep -c '^error' err)" -eq 20 ] || fail "expected 20 errors"
+    done
+    exits 1 errors.scm
+}
+
+# ---- The rest depend on no port, and run on the host alone ----
+
+test_exporting() {
+    exits 0 "$here/world.scm"
+    $emulator "$keel" image export world.img -o world.txt
+    arrives world.txt interp
+}
+
+is_refused() {
+    printf '(display 1)\n(define (f)\n  %s)\n' "$1" >bad.scm
+    exits 1 bad.scm
+    complains "bad.scm:$2"
+}
+
+test_syntax_errors() {
+    is_refused '(if)' '3: malformed if'
+    is_refused '(let ((x)) x)' '3: malformed let'
+    is_refused '(lambda (x x) x)' '3: x is bound twice'
+    is_refused '(cond (else 1) (2))' '3: else must be the last'
+    is_refused '(list (define x 1))' '3: a definition is out of place'
+    is_refused '(list 1 . 2)' '3: a call must be a list'
+    is_refused '(list when)' '3: when is a keyword'
+    is_refused '(list' '2: this list is never closed'
+    is_refused '"text' '3: this " is never closed'
+    is_refused '1))' '3: unexpected )'
+    is_refused '#\bogus' '3: unknown character'
+    is_refused '(1 . 2 3)' '3: expected )'
+    is_refused 99999999999999999999 '3: 99999999999999999999 does not fit'
+}
+
+repeated() {
+    head -c "$2" /dev/zero | tr '\0' "$1"
+}
+
+test_reader() {
+    printf '\357\273\277(write\r\n\t"a\r\nb") ; remark\r\n(write (quote |c d|))(newline)' >odd.scm
+    exits 0 odd.scm
+    prints '"a\nb"|c d|'
+    nested=$(repeated '(' 200000)$(repeated ')' 200000)
+    echo "(write '$nested) (newline)" >nested.scm
+    exits 0 --heap-limit 64 --stack-limit 512 nested.scm
+    prints "$nested"
+    exits 1 nested.scm
+    complains 'stack overflow'
+    echo "$nested" >nested.scm
+    exits 1 --heap-limit 64 --stack-limit 512 nested.scm
+    complains 'nested.scm:1: expressions nest more than 10000 deep'
+}
+
+test_stress_moves_everything_at_each_allocation() {
+    echo '(let ((before (gc-count))) (list 1 2) (make-vector 1) (- (gc-count) before))' >count.scm
+    exits 0 --gc-stress <count.scm
+    prints 3
+    exits 0 <count.scm
+    prints 0
+}
+
+test_restoring_compiles_nothing() {
+    exits 0 "$here/world.scm"
+    echo '(report)' >report.scm
+    exits 0 --image world.img report.scm
+    prints '((hello "héllo" 2) (5) 0)'
+    echo '(first-of 5)' >fails.scm
+    exits 1 --image world.img fails.scm
+    complains 'car: expected a pair, but got 5' 'in first-of, line'
+    head -c 3000 world.img >cut.img
+    exits 1 --image cut.img report.scm
+    complains cut.img
+}
+
+test_saving_names_unfinished_threads() {
+    cat >threads.scm <<'END'
+(define inbox (make-channel))
+(define waiter (spawn (lambda () (channel-receive inbox)) 'waiter))
+(yield)
+(save-image "early.img")
+(channel-send inbox 'first)
+(channel-send inbox 'second)
+(thread-join waiter)
+(save-image "late.img")
+END
+    exits 0 <threads.scm
+    complains 'save-image: these threads have not finished: #<thread waiter>'
+    [ ! -e early.img ] || fail "it saved all the same"
+    echo '(list (thread-join waiter) (thread-join (spawn (lambda () (channel-receive inbox)))))' >later.scm
+    exits 0 --image late.img <later.scm
+    prints '(first second)'
+}
+
+test_interrupts() {
+    last='at the prompt'
+    mkfifo typed
+    $emulator "$keel_scheme" <typed >out 2>err &
+    exec 3>typed
+    echo "(define kept 'kept) (define (spin) (spin))" >&3
+    count=0
+    for loop in '(spin)' '(do () (#f))' '(thread-join (spawn spin))'; do
+        count=$((count + 1))
+        echo "(begin (display \"started\n\" (current-error-port)) $loop)" >&3
+        until [ "$(grep -c started err)" -eq $count ]; do sleep 0.02; done
+        kill -INT $!
+        until [ "$(grep -c interrupted err)" -eq $count ]; do sleep 0.02; done
+    done
+    echo kept >&3
+    exec 3>&-
+    wait $! || fail "it did not end well"
+    prints kept
+}
+
+test_usage() {
+    exits 0 --help
+    exits 0 --version
+    for wrong in --bogus '--tier slow' --image '--heap-limit 1' 'one.scm two.scm'; do
+        # shellcheck disable=SC2086
+        exits 2 $wrong
+    done
+    exits 1 missing.scm
+    complains missing.scm
+    exits 1 <.
+    echo '(exit 7)' >exit.scm
+    exits 7 exit.scm
+}
+
+test_guile_agrees() {
+    command -v guile >/dev/null || exit 77
+    for program in "$here"/programs/*.scm; do
+        last="(Guile) $program"
+        guile --no-auto-compile "$here/guile.scm" "$program" >out 2>err || fail "Guile failed"
+        diff "${program%.scm}.out" out || fail "that is not what Guile prints"
+    done
+}
+
+"test_$name"

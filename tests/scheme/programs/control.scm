@@ -1,0 +1,51 @@
+;;; Tail calls, apply, multiple values, continuations and exceptions.
+(define (show . items) (write items) (newline))
+
+;; Each of these would overflow the smallest stack if it were not a tail call.
+(define (ev? n) (cond ((= n 0) #t) (else (od? (- n 1) 1 2 3 4 5))))
+(define (od? n a b c d e) (and (not (= n 0)) (or #f (when #t (ev? (- n 1))))))
+(define (through f n) (case n ((0) 'done) (else (let ((m (- n 1))) (f f m)))))
+(show (ev? 600000) (through through 600000))
+
+(show (apply + '()) (apply list 1 2 '(3 4 5 6 7)) (apply apply cons '((a b)))
+      (apply + (iota 200)) (apply (lambda (a b c d e) (list e d c b a)) 1 '(2 3 4 5)))
+
+(show (call-with-values (lambda () (values 1 2 3 4 5 6)) list)
+      (call-with-values values list)
+      (call-with-values (lambda () 7) -)
+      (let ((a 1)) (let-values (((a b) (values 2 a)) ((c . d) (values a 4 5))) (list a b c d)))
+      (let*-values (((q r) (floor/ -7 2)) (all (values q r))) all))
+
+(define (find-first wanted? items)
+  (call/cc (lambda (return) (for-each (lambda (x) (when (wanted? x) (return x))) items) #f)))
+(define (dive n out) (if (= n 0) (out 'a (list 'b)) (cons n (dive (- n 1) out))))
+(show (find-first even? '(1 3 4 5)) (find-first even? '(1))
+      (call-with-values (lambda () (call-with-current-continuation (lambda (k) (dive 20 k)))) list)
+      (+ 1.5 (call/cc (lambda (outer) (+ 10 (call/cc (lambda (inner) (outer 2))))))))
+
+(define trail '())
+(define (note x) (lambda () (set! trail (cons x trail))))
+(show (call/cc (lambda (k)
+                 (dynamic-wind (note 'in)
+                               (lambda () (dynamic-wind (note 'in2) (lambda () (k 'left)) (note 'out2)))
+                               (note 'out)))))
+(show (reverse trail))
+
+(define (try thunk) (guard (e ((symbol? e) (list 'symbol e)) ((string? e) 'string) (else 'error)) (thunk)))
+(show (try (lambda () (raise 'oops)))
+      (try (lambda () 'fine))
+      (try (lambda () (guard (e ((number? e) 'inner)) (raise "passed on"))))
+      (guard (e ((error-object? e) (list (error-object-message e) (error-object-irritants e))))
+        (error "bad thing:" 1 '(2)))
+      (with-exception-handler (lambda (e) (* e 2)) (lambda () (+ 1 (raise-continuable 20)))))
+
+(define (same x) x)
+(show (map try (list (lambda () (car (same 5)))
+                     (lambda () (+ (same 'a) 1))
+                     (lambda () (< 1.5 (same "b")))
+                     (lambda () (vector-ref (vector 1) (same 1)))
+                     (lambda () (string-ref "abc" (same 3)))
+                     (lambda () (quotient 1 (same 0)))
+                     (lambda () ((same 5)))
+                     (lambda () (apply same '(1 2)))
+                     (lambda () (length (same '(1 . 2)))))))
