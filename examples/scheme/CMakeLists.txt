@@ -5,9 +5,9 @@ string(REGEX REPLACE "(..)" "0x\\1," library ${library})
 file(CONFIGURE OUTPUT library.c CONTENT "char library_text[] = {@library@ 0};\n" @ONLY)
 
 add_executable(keel-scheme
-               analyse.c data.c derived.c emit.c errors.c generate.c heap.c inline.c main.c numbers.c
-               primitives.c print.c read.c routines.c strings.c symbols.c syntax.c threads.c units.c
-               world.c ${CMAKE_CURRENT_BINARY_DIR}/library.c)
+               analyse.c data.c derived.c direct.c emit.c errors.c generate.c heap.c inline.c main.c
+               numbers.c primitives.c print.c read.c routines.c strings.c symbols.c syntax.c
+               threads.c units.c world.c ${CMAKE_CURRENT_BINARY_DIR}/library.c)
 # The dynamic linker would take longer than restoring an image, so the program is static if it can
 # be. Keel::keel names its own dependencies by their shared files, so this names the archives.
 find_library(KEEL_FFI_ARCHIVE libffi.a)

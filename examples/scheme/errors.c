@@ -22,13 +22,18 @@ scm fail(scm irritants, const char *format, ...)
     return FAILED;
 }
 
+static void show_line(const char *function, uint32_t line)
+{
+    fprintf(stderr, "    in %s, line %u\n", function, line);
+}
+
 /* Only the program's own functions have positions, which are lines. */
 static bool show_frame(const keel_function_info *function, keel_addr pc, void *shown)
 {
     (void)pc;
     if (!function->position)
         return true;
-    fprintf(stderr, "    in %s, line %u\n", function->name, function->position);
+    show_line(function->name, function->position);
     return ++*(int *)shown < MOST_FRAMES_SHOWN;
 }
 
@@ -50,6 +55,8 @@ static _Noreturn void end_report(void)
     if (!state.anchor->innermost)
         longjmp(*running->recovery, 1);
     keel_walk(state.anchor, show_frame, &(int){0});
+    if (running == main_thread && vm.planned_line)
+        show_line("top level", vm.planned_line);
     keel_raise(state.anchor, KEEL_TRAP_USER);
 }
 

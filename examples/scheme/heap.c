@@ -190,6 +190,7 @@ static uint64_t trace_roots(void)
 {
     trace(&vm.symbols);
     trace(&vm.routines);
+    trace(&vm.pending);
     trace(&state.raise);
     trace(&state.failure);
     require(keel_visit_heap(vm.code, forward_ref, NULL, &vm.error) == KEEL_OK);

@@ -17,8 +17,9 @@ machine vm;
 enum {
     EXIT_USAGE = 2,
     IS_WIDE = sizeof(scm) == 8,
-    DEFAULT_HEAP_MIB = IS_WIDE ? 2048 : 256,
-    DEFAULT_STACK_MIB = 512,
+    HEAP_MIB = IS_WIDE ? 2048 : 256,
+    OPT_STACK_MIB = 512,
+    STACK_MIB = IS_WIDE ? 2048 : 512, /* the other tiers' frames are ten times the size */
     LEAST_MIB = 8,
     MOST_MIB = IS_WIDE ? 1 << 20 : 1 << 10,
 };
@@ -31,6 +32,7 @@ static const char usage[] =
     "  --tier opt|fast|interp  the best code (the default), the soonest, or the interpreter\n"
     "  --image FILE.img        first restore what (save-image \"FILE.img\") saved\n"
     "  --relocate              load the image away from its own address\n"
+    "  --trusted               do not check the image's contents, which is quicker if it is large\n"
     "  --gc-stress             move every object at every allocation\n"
     "  --heap-limit MIB        the size of each of the collector's two spaces\n"
     "  --stack-limit MIB       the size of the main thread's stack\n"
@@ -38,7 +40,7 @@ static const char usage[] =
 
 typedef struct session {
     const char *image;
-    keel_image_position position;
+    keel_image_options loading;
     source in;
     bool shows_results;
     bool shows_prompts;
@@ -144,7 +146,10 @@ static void read_option(session *s, int letter, const char *text)
         s->image = optarg;
         break;
     case 'r':
-        s->position = KEEL_IMAGE_RELOCATED;
+        s->loading.position = KEEL_IMAGE_RELOCATED;
+        break;
+    case 'u':
+        s->loading.trusted = true;
         break;
     case 'g':
         vm.stresses_gc = true;
@@ -168,6 +173,7 @@ static void read_arguments(session *s, int argc, char **argv)
         {"tier", required_argument, NULL, 't'},
         {"image", required_argument, NULL, 'i'},
         {"relocate", no_argument, NULL, 'r'},
+        {"trusted", no_argument, NULL, 'u'},
         {"gc-stress", no_argument, NULL, 'g'},
         {"heap-limit", required_argument, NULL, 'm'},
         {"stack-limit", required_argument, NULL, 's'},
@@ -194,13 +200,13 @@ int main(int argc, char **argv)
                                           .features = keel_host_features(),
                                           .tier = port ? KEEL_TIER_OPT : KEEL_TIER_INTERP,
                                           .pin_count = PIN_COUNT};
-    vm.heap_limit = (size_t)DEFAULT_HEAP_MIB << 20;
+    vm.heap_limit = (size_t)HEAP_MIB << 20;
     read_arguments(&s, argc, argv);
-    if (!vm.stack_limit) /* the interpreter's frames are larger */
-        vm.stack_limit = (size_t)DEFAULT_STACK_MIB
-                         << (20 + (IS_WIDE && vm.compiler.tier == KEEL_TIER_INTERP));
+    if (!vm.stack_limit)
+        vm.stack_limit = (size_t)(vm.compiler.tier == KEEL_TIER_OPT ? OPT_STACK_MIB : STACK_MIB)
+                         << 20;
     if (s.image)
-        restore_world(s.image, s.position);
+        restore_world(s.image, s.loading);
     else
         start_world();
     if (s.shows_results)

@@ -141,41 +141,52 @@ static scm combine_reals(int op, double a, double b)
     return make_flonum(op == '+' ? a + b : op == '-' ? a - b : op == '*' ? a * b : a / b);
 }
 
+static scm checked_fixnum(const call *c, intptr_t number)
+{
+    return fits(number) ? fixnum(number) : overflow(c);
+}
+
+static scm division_by_zero(const call *c)
+{
+    return refuse_arguments(c, "division by zero:");
+}
+
+static scm divide_integers(const call *c, intptr_t a, intptr_t b)
+{
+    const int op = c->callee->variant;
+    if (b == 0)
+        return division_by_zero(c);
+    const intptr_t remainder = a % b;
+    if (op == 'm' && remainder != 0 && (remainder < 0) != (b < 0))
+        return fixnum(remainder + b);
+    if (op == 'm' || op == 'r')
+        return fixnum(remainder);
+    if (op == '/' && remainder != 0)
+        return make_flonum((double)a / (double)b);
+    return checked_fixnum(c, a / b);
+}
+
 static scm combine_integers(const call *c, intptr_t a, intptr_t b)
 {
-    intptr_t result = 0;
+    intptr_t product = 0;
     switch (c->callee->variant) {
     case '+':
-        result = a + b;
-        break;
+        return checked_fixnum(c, a + b);
     case '-':
-        result = a - b;
-        break;
+        return checked_fixnum(c, a - b);
     case '*':
-        if (__builtin_mul_overflow(a, b, &result))
-            return overflow(c);
-        break;
-    case '/':
-        if (a % b != 0)
-            return make_flonum((double)a / (double)b);
-        /* fall through */
-    case 'q':
-        result = a / b;
-        break;
+        return __builtin_mul_overflow(a, b, &product) ? overflow(c) : checked_fixnum(c, product);
     default:
-        result = a % b;
-        if (c->callee->variant == 'm' && result != 0 && (result < 0) != (b < 0))
-            result += b;
+        return divide_integers(c, a, b);
     }
-    return fits(result) ? fixnum(result) : overflow(c);
 }
 
 static scm combine(const call *c, scm a, scm b)
 {
-    if (b == fixnum(0) && !strchr("+-*", c->callee->variant))
-        return refuse_arguments(c, "division by zero:");
     if (is(FIXNUM, a) && is(FIXNUM, b))
         return combine_integers(c, integer_of(a), integer_of(b));
+    if (b == fixnum(0) && c->callee->variant == '/')
+        return division_by_zero(c);
     return combine_reals(c->callee->variant, real_of(a), real_of(b));
 }
 
@@ -204,7 +215,7 @@ static scm integer_power(const call *c, intptr_t base, intptr_t power)
         if ((power % 2 && __builtin_mul_overflow(result, base, &result)) ||
             (power > 1 && __builtin_mul_overflow(base, base, &base)))
             return overflow(c);
-    return fits(result) ? fixnum(result) : overflow(c);
+    return checked_fixnum(c, result);
 }
 
 static scm expt(const call *c)

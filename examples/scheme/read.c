@@ -76,8 +76,8 @@ static int peek(source *in)
 static int next(source *in)
 {
     in->last = peek(in) == EOF ? EOF : getc(in->file);
-    if (in->last == '\r' && peek(in) == '\n')
-        return next(in);
+    if (in->last == '\r') /* any line ending is one newline */
+        in->last = peek(in) == '\n' ? getc(in->file) : '\n';
     in->line += in->line && in->last == '\n';
     return in->last;
 }

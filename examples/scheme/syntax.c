@@ -201,7 +201,7 @@ static step *scan_body(context *c, const variable *outside, step *last, scm form
 
 static bool defines_function(context c, const step *s)
 {
-    return s && s->variable && starts_with(c, s->form, "lambda");
+    return s->variable && starts_with(c, s->form, "lambda");
 }
 
 /* Functions that are defined in a row become ready together, as nothing runs in between. */
@@ -210,7 +210,7 @@ static void parse_steps(context c, step *s)
     if (!s)
         return;
     step *before = s->before;
-    while (defines_function(c, s) && defines_function(c, before))
+    while (before && defines_function(c, s) && defines_function(c, before))
         before = before->before;
     parse_steps(c, before);
     for (step *each = s; each != before && defines_function(c, s); each = each->before)
@@ -227,7 +227,7 @@ static void parse_steps(context c, step *s)
 
 static bool is_fixed(const variable *v, const node *initial)
 {
-    return initial->kind == LAMBDA && !v->is_assigned && !v->is_early;
+    return initial->function && !v->is_assigned && !v->is_early;
 }
 
 static void add_to_fix(node *fix, variable *v, node *lambda)
@@ -255,7 +255,7 @@ static node *bind(context c, variable *v, node *initial, node *body)
 static node *bind_functions(context c, step **s, node *body)
 {
     uint32_t count = 0;
-    for (const step *each = *s; defines_function(c, each); each = each->before)
+    for (const step *each = *s; each && defines_function(c, each); each = each->before)
         count++;
     node *fix = new_node(c, FIX, count + 1);
     for (fix->count = 0; count-- > 0; *s = (*s)->before) {
@@ -364,7 +364,7 @@ static node *parse_define(context c, scm form)
 static node *parse_set(context c, scm form)
 {
     const node *target = parse_variable(c, item(form, 1));
-    if (target->kind == GLOBAL)
+    if (!target->variable)
         return assign_global(c, SET_GLOBAL, form);
     return assignment(c, target->variable, parse_expression(c, item(form, 2)));
 }

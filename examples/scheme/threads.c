@@ -82,17 +82,13 @@ static void make_ready(thread *t)
     end_of_ready = &t->next_ready;
 }
 
-static void interrupt_main_thread(const char *why)
-{
-    main_thread->interruption = why;
-    make_ready(main_thread);
-}
-
 static thread *take_ready(void)
 {
-    if (!first_ready)
-        interrupt_main_thread("deadlock: every thread is waiting");
     thread *t = first_ready;
+    if (!t) {
+        main_thread->interruption = "deadlock: every thread is waiting";
+        return main_thread;
+    }
     first_ready = t->next_ready;
     if (!first_ready)
         end_of_ready = &first_ready;
@@ -142,8 +138,10 @@ void check_progress(void)
 void answer_poll(void)
 {
     const uint32_t requests = keel_thread_answer(&state.os_thread);
-    if (is_interrupted)
-        interrupt_main_thread("interrupted");
+    if (is_interrupted) {
+        main_thread->interruption = "interrupted";
+        make_ready(main_thread);
+    }
     if (requests & KEEL_REQUEST_STACK)
         abandon("stack overflow");
     if (first_ready)

@@ -114,6 +114,10 @@ static inline function *known_callee(const node *n)
  * function that is defined. */
 function *parse_unit(scm form, uint32_t line, bool is_library);
 
+/* The first gives #f unless the tree is only calls, constants and bound globals. */
+scm plan_of(const node *n);
+scm run_plan(scm plan);
+
 /* Links the functions that need code from `first->next`. Returns a list of the globals that it has
  * taken to be the primitives that they now are. */
 scm analyse(function *first);

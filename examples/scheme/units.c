@@ -189,24 +189,6 @@ void offer_builtin(scm symbol)
 
 /* ---- Running ---- */
 
-static bool is_at_hand(const node *n)
-{
-    return n->kind == CONSTANT || (n->kind == GLOBAL && slots(n->datum)[SYMBOL_VALUE] != UNBOUND);
-}
-
-/* The values of a call's parts, if none takes any work, and else #f. */
-static scm parts_at_hand(const node *n)
-{
-    list_builder parts = {NIL, NIL};
-    for (uint32_t i = 0; n->kind == CALL && i < n->count && is_at_hand(n->parts[i]); i++) {
-        const node *part = n->parts[i];
-        append_item(&parts, part->kind == GLOBAL ? slots(part->datum)[SYMBOL_VALUE] : part->datum);
-        if (i == n->count - 1 && i <= MOST_ARGUMENTS)
-            return parts.first;
-    }
-    return FALSE;
-}
-
 scm evaluate_form(scm form, uint32_t line)
 {
     static keel_code *spent; /* of the last form, which may have been abandoned */
@@ -214,11 +196,12 @@ scm evaluate_form(scm form, uint32_t line)
         keel_code_free(spent);
     spent = NULL;
 
-    /* A form such as (main) needs no code, so a restored world can start without the compiler. */
     function *first = parse_unit(form, line, false);
-    const scm parts = parts_at_hand(first->body);
-    if (parts != FALSE && primitive_in(car(parts)) == FALSE && is(CLOSURE, car(parts)))
-        return apply(car(parts), cdr(parts));
+    const scm plan = plan_of(first->body);
+    vm.pending = NIL;
+    vm.planned_line = plan == FALSE ? 0 : first->body->line;
+    if (plan != FALSE)
+        return run_plan(plan);
 
     const scm inlined = analyse(first);
     const scm closures = give_closures(first, NIL);

@@ -49,6 +49,8 @@ typedef struct machine {
     size_t stack_limit;
     scm symbols; /* with state.raise, these two are the world's roots */
     scm routines;
+    scm pending; /* these two are for a form that runs as a plan: see direct.c */
+    uint32_t planned_line;
     size_t units_compiled;
     size_t collections;
     keel_error error;
@@ -163,7 +165,7 @@ scm apply(scm procedure, scm arguments);
 /* ---- world.c ---- */
 
 void start_world(void);
-void restore_world(const char *path, keel_image_position position);
+void restore_world(const char *path, keel_image_options how);
 const keel_compiler_options *compiler_options(void);
 
 #endif

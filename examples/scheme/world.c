@@ -70,13 +70,12 @@ void start_world(void)
     state.raise = builtin("raise");
 }
 
-void restore_world(const char *path, keel_image_position position)
+void restore_world(const char *path, keel_image_options how)
 {
-    const keel_image_options options = {.vm_tag = vm_tag(),
-                                        .bindings = c_bindings,
-                                        .binding_count = BINDING_COUNT,
-                                        .position = position};
-    vm.image = keel_image_load(path, &options, &vm.error);
+    how.vm_tag = vm_tag();
+    how.bindings = c_bindings;
+    how.binding_count = BINDING_COUNT;
+    vm.image = keel_image_load(path, &how, &vm.error);
     require(vm.image);
     start_memory();
     require(keel_heap_adopt_shelf(vm.code, keel_image_shelf(vm.image), &vm.error) == KEEL_OK);

@@ -38,11 +38,17 @@ complains() {
     done
 }
 
+agrees() {
+    diff "${1%.scm}.out" out || fail "that is not what Guile prints for $1"
+}
+
+# A form that is only calls would run without being compiled, so each gets a `let`.
 test_programs() {
     for program in "$here"/programs/*.scm; do
+        sed 's/^(show /((let () show) /' "$program" >compiled.scm
         for tier in $tiers; do
-            exits 0 --tier "$tier" --gc-stress "$program"
-            diff "${program%.scm}.out" out || fail "that is not what Guile prints"
+            exits 0 --tier "$tier" --gc-stress compiled.scm
+            agrees "$program"
         done
     done
 }
@@ -93,7 +99,8 @@ test_deep_recursion() {
 (display (length (count-down 1000000)))
 (newline)
 END
-    exits 0 --heap-limit 64 --stack-limit 512 deep.scm
+    last=deep.scm
+    $emulator "$keel_scheme" --heap-limit 64 deep.scm >out 2>err || fail "the stack is too small"
     prints 1000000
     cat >endless.scm <<'END'
 (define (endless n) (+ 1 (endless n)))
@@ -136,8 +143,9 @@ test_errors() {
 (%throw 0 0)
 kept
 END
+    sed '4,$s/^([^d].*/(let () &)/' errors.scm >compiled.scm
     for tier in $tiers; do
-        exits 0 --tier "$tier" --gc-stress <errors.scm
+        exits 0 --tier "$tier" --gc-stress <compiled.scm
         prints kept
         complains '*: fixnum overflow' 'in square-forever, line 3' '+: fixnum overflow' \
             '-: fixnum overflow' 'expt: fixnum overflow' 'exact: fixnum overflow' \
@@ -186,7 +194,7 @@ repeated() {
 }
 
 test_reader() {
-    printf '\357\273\277(write\r\n\t"a\r\nb") ; remark\r\n(write (quote |c d|))(newline)' >odd.scm
+    printf '\357\273\277(write\r\n\t"a\r\nb") ; remark\r(write (quote |c d|))(newline)' >odd.scm
     exits 0 odd.scm
     prints '"a\nb"|c d|'
     nested=$(repeated '(' 200000)$(repeated ')' 200000)
@@ -210,12 +218,14 @@ test_stress_moves_everything_at_each_allocation() {
 
 test_restoring_compiles_nothing() {
     exits 0 "$here/world.scm"
-    echo '(report)' >report.scm
-    exits 0 --image world.img report.scm
-    prints '((hello "héllo" 2) (5) 0)'
+    echo '(write (list (greet) (try fail) (compile-count))) (newline)' >report.scm
+    for check in --relocate --trusted; do
+        exits 0 $check --image world.img report.scm
+        prints '((hello "héllo" 2) (5) 0)'
+    done
     echo '(first-of 5)' >fails.scm
     exits 1 --image world.img fails.scm
-    complains 'car: expected a pair, but got 5' 'in first-of, line'
+    complains 'car: expected a pair, but got 5' 'in first-of, line 8' 'in top level, line 1'
     head -c 3000 world.img >cut.img
     exits 1 --image cut.img report.scm
     complains cut.img
@@ -249,7 +259,7 @@ test_interrupts() {
     count=0
     for loop in '(spin)' '(do () (#f))' '(thread-join (spawn spin))'; do
         count=$((count + 1))
-        echo "(begin (display \"started\n\" (current-error-port)) $loop)" >&3
+        printf '(begin (display "started\\n" (current-error-port)) %s)\n' "$loop" >&3
         until [ "$(grep -c started err)" -eq $count ]; do sleep 0.02; done
         kill -INT $!
         until [ "$(grep -c interrupted err)" -eq $count ]; do sleep 0.02; done
@@ -279,7 +289,9 @@ test_guile_agrees() {
     for program in "$here"/programs/*.scm; do
         last="(Guile) $program"
         guile --no-auto-compile "$here/guile.scm" "$program" >out 2>err || fail "Guile failed"
-        diff "${program%.scm}.out" out || fail "that is not what Guile prints"
+        agrees "$program"
+        exits 0 --gc-stress "$program"
+        agrees "$program"
     done
 }
 

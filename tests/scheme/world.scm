@@ -17,7 +17,7 @@
 (define minus-two (adder -2))
 (define mixture (vector -3 #\λ 2.5))
 
-(define (report) (show (greet) (try (lambda () (first-of 5))) (compile-count)))
+(define (fail) (first-of 5))
 
 (greet)
 (save-image "world.img")
