@@ -13,9 +13,12 @@ target_compile_definitions(keel-bench PRIVATE
   KEEL_RESTORE="$<TARGET_FILE:keel-bench-restore>"
   KEEL_EMPTY="$<TARGET_FILE:keel-bench-empty>"
   KEEL_WASM="$<TARGET_FILE:keel-wasm>"
+  KEEL_SCHEME="$<TARGET_FILE:keel-scheme>"
+  SCHEME_BENCHMARKS="${PROJECT_SOURCE_DIR}/examples/scheme/benchmarks"
   PROGRAMS="${PROJECT_BINARY_DIR}/programs"
   V8_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/v8.mjs")
-add_dependencies(keel-bench keel-bench-start keel-bench-restore keel-bench-empty keel-wasm programs)
+add_dependencies(keel-bench keel-bench-start keel-bench-restore keel-bench-empty keel-scheme
+                 keel-wasm programs)
 
 add_executable(keel-bench-start start/main.c)
 target_link_libraries(keel-bench-start PRIVATE keel_loader)

@@ -25,6 +25,7 @@ void bench_image_restore(const bench_options *options); /* and so is this */
 void bench_ir(const bench_options *options);
 void bench_port(const bench_options *options);
 void bench_scale(const bench_options *options);
+void bench_scheme(const bench_options *options);
 void bench_wasm(const bench_options *options);
 
 enum {

@@ -25,6 +25,7 @@ static const suite suites[] = {
     {"ir", bench_ir, "the fast tier against asmjit's Compiler"},
     {"port", bench_port, "generating for each other port against generating for the host"},
     {"scale", bench_scale, "a large function against ten times the cost of one a tenth its size"},
+    {"scheme", bench_scheme, "keel-scheme against Guile, and its start against an empty process"},
     {"wasm", bench_wasm, "keel-wasm against V8's Liftoff and native code, on real programs"},
 };
 
