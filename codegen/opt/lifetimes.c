@@ -246,7 +246,7 @@ static void scan_list(scanner *s, opt_id id, uint32_t time)
     for (uint32_t i = 0; i < is->in[1]; i++) {
         opt_value *value = &s->values[o->lists.items[is->in[0] + i]];
         if (!s->block->is_cold || value->hint == KEEL_NO_REG)
-            value->hint = opt_reg_for(o, is, list, i);
+            value->hint = s->values[value->web].home = opt_reg_for(o, is, list, i);
     }
     if (is->op != KEEL_INSN_CALL)
         return;

@@ -82,7 +82,8 @@ KEEL_INLINE keel_regs opt_loop_home(const opt_back_end *back, const opt_value *v
     return back->homes & (keel_regs)(back->home_owners[home] == value->web) << home;
 }
 
-/* Outside a loop that has settled it, a web's home is the last register that it had. */
+/* Outside a loop that has settled it, a web's home is the last register that it had, or at first
+ * the one in which some member is passed. */
 KEEL_INLINE void opt_move_home(const opt_back_end *back, const opt_value *value, keel_reg reg)
 {
     keel_reg *home = &back->values[value->web].home;
