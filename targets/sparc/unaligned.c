@@ -9,6 +9,7 @@
 enum {
     SAVED_LINK = CROSSING + 8,
     COPIER_REACH = 1 << 22,
+    BYTES_BEFORE_COPIER = 96,
 };
 
 KEEL_INLINE uint32_t size_in(uint32_t encoding)
@@ -115,7 +116,10 @@ static keel_label finish_if_aligned(keel_buffer *b, uint32_t encoding, uint32_t 
 void SPARC(access_unaligned)(keel_buffer *b, uint32_t encoding, uint32_t rd)
 {
     const uint32_t kind = kind_of_copier(encoding);
-    const keel_label known = keel_buffer_find_path(b, kind, COPIER_REACH);
+    /* A veneer would overwrite the link, so none may come between an access and its copier. */
+    const uint32_t reach = b->target->branch_reach ? b->target->branch_reach / 2 : COPIER_REACH;
+    keel_buffer_keep_together(b, BYTES_BEFORE_COPIER);
+    const keel_label known = keel_buffer_find_path(b, kind, reach);
     keel_buffer_advance(
         b, put3(b->cursor, OP_AND | SETS_CC, G0, OWN_SCRATCH, simm13(size_in(encoding) - 1)));
     if (known.index && !stores(encoding)) {
