@@ -12,7 +12,8 @@ typedef struct tally {
 static void count_islands(tally *t, uint32_t seed)
 {
     const program_plan plan = plan_program(seed, watched_port());
-    const keel_compiler_options options = {.target = watched_port(), .pin_count = plan.pin_count};
+    const keel_compiler_options options = {
+        .target = watched_port(), .features = keel_host_features(), .pin_count = plan.pin_count};
     keel_compiler *compiler = keel_compiler_new(&options, NULL);
     generate_program(&plan, compiler, false);
     const keel_object *object = keel_compiler_finish(compiler);
