@@ -104,6 +104,9 @@ static void tail_call(keel_buffer *b, const keel_frame *frame, uint32_t arg_byte
         keel_buffer_keep_together(b, 2 * TRANSFER_BYTES + 8 * arg_bytes);
     original->tail_call(b, frame, arg_bytes, callee);
     twin_the_call(b, callee);
+    /* What is left of that generous hold could outlast the reach of a load that follows. */
+    if (callee.reg == KEEL_NO_REG)
+        keel_buffer_make_way(b, 0);
 }
 
 static void constant(keel_buffer *b, keel_type type, keel_reg rd, int64_t bits)
