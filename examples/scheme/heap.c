@@ -174,10 +174,12 @@ static keel_addr forward_ref(keel_addr ref, void *unused)
     return forward((scm)ref);
 }
 
+/* A needless store would copy a page of the file. */
 static void trace_image_slot(void *unused, void *slot)
 {
     (void)unused;
-    trace(slot);
+    if (points_into(other_space, *(scm *)slot))
+        trace(slot);
 }
 
 void trace_stack(const keel_anchor *anchor)

@@ -9,7 +9,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS commands.sh)
 file(STRINGS commands.sh tests REGEX "^test_")
 list(TRANSFORM tests REPLACE "^test_([a-z_]+).*" "\\1")
 if(CMAKE_CROSSCOMPILING)
-  set(tests programs generations travelling deep_recursion errors)
+  set(tests programs generations travelling tail_calls deep_recursion errors)
 endif()
 foreach(name IN LISTS tests)
   add_test(NAME scheme-${name}

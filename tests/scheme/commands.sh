@@ -93,6 +93,22 @@ test_travelling() {
     done
 }
 
+# Each would overflow the stack if it kept even the tier's smallest frames.
+test_tail_calls() {
+    for tier in $tiers; do
+        count=$([ "$tier" = interp ] && echo 32000 || echo 600000)
+        cat >tail.scm <<END
+(define (ev? n) (cond ((= n 0) #t) (else (od? (- n 1) 1 2 3 4 5))))
+(define (od? n a b c d e) (and (not (= n 0)) (or #f (when #t (ev? (- n 1))))))
+(define (through f n) (case n ((0) 'done) (else (let ((m (- n 1))) (f f m)))))
+(define (applied n) (if (= n 0) 'done (apply applied (list (- n 1)))))
+(list (ev? $((2 * count))) (through through $count) (applied $count))
+END
+        exits 0 --tier "$tier" <tail.scm
+        prints '(#t done done)'
+    done
+}
+
 test_deep_recursion() {
     cat >deep.scm <<'END'
 (define (count-down n) (if (= n 0) '() (cons n (count-down (- n 1)))))

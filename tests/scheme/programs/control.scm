@@ -1,11 +1,5 @@
-;;; Tail calls, apply, multiple values, continuations and exceptions.
+;;; Apply, multiple values, continuations and exceptions.
 (define (show . items) (write items) (newline))
-
-;; Each of these would overflow the smallest stack if it were not a tail call.
-(define (ev? n) (cond ((= n 0) #t) (else (od? (- n 1) 1 2 3 4 5))))
-(define (od? n a b c d e) (and (not (= n 0)) (or #f (when #t (ev? (- n 1))))))
-(define (through f n) (case n ((0) 'done) (else (let ((m (- n 1))) (f f m)))))
-(show (ev? 600000) (through through 600000))
 
 (show (apply + '()) (apply list 1 2 '(3 4 5 6 7)) (apply apply cons '((a b)))
       (apply + (iota 200)) (apply (lambda (a b c d e) (list e d c b a)) 1 '(2 3 4 5)))
