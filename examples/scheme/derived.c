@@ -179,7 +179,7 @@ static scm consequence(scm clause, scm subject)
 
 static scm expand_clauses(scm clauses, scm otherwise, uint32_t line)
 {
-    check_progress();
+    check_stack();
     if (clauses == NIL)
         return otherwise;
     const scm clause = car(clauses), test = fresh("test");
@@ -238,7 +238,7 @@ static bool is_marked(scm x, const char *keyword)
 /* `depth` counts the quasiquotes around it, but for the outermost. */
 static scm expand_template(scm x, size_t depth)
 {
-    check_progress();
+    check_stack();
     if (is(VECTOR, x))
         return LIST(builtin("list->vector"),
                     expand_template(list_of(slots(x), length_of(x)), depth));

@@ -14,6 +14,8 @@
 shared_state state;
 machine vm;
 
+#define MIB(count) ((size_t)(count) << 20)
+
 enum {
     EXIT_USAGE = 2,
     IS_WIDE = sizeof(scm) == 8,
@@ -53,6 +55,7 @@ typedef struct session {
 static void step(void *self)
 {
     session *s = self;
+    forget_interrupts();
     if (is_collection_due())
         collect(FALSE);
     if (s->shows_prompts) {
@@ -88,7 +91,6 @@ static void *run_session(void *self, void *first)
             s->exit_code = EXIT_FAILURE;
             break;
         }
-        forget_interrupts();
         attempt(recover, s);
     }
     if (s->shows_prompts)
@@ -129,7 +131,7 @@ static size_t read_mebibytes(const char *text)
     if (*end || count < LEAST_MIB || count > MOST_MIB)
         refuse_usage("a limit is a number of MiB, at least 8, that this machine can map, not",
                      text);
-    return (size_t)count << 20;
+    return MIB(count);
 }
 
 static void read_option(session *s, int letter, const char *text)
@@ -200,11 +202,10 @@ int main(int argc, char **argv)
                                           .features = keel_host_features(),
                                           .tier = port ? KEEL_TIER_OPT : KEEL_TIER_INTERP,
                                           .pin_count = PIN_COUNT};
-    vm.heap_limit = (size_t)HEAP_MIB << 20;
+    vm.heap_limit = MIB(HEAP_MIB);
     read_arguments(&s, argc, argv);
     if (!vm.stack_limit)
-        vm.stack_limit = (size_t)(vm.compiler.tier == KEEL_TIER_OPT ? OPT_STACK_MIB : STACK_MIB)
-                         << 20;
+        vm.stack_limit = MIB(vm.compiler.tier == KEEL_TIER_OPT ? OPT_STACK_MIB : STACK_MIB);
     if (s.image)
         restore_world(s.image, s.loading);
     else

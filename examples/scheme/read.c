@@ -325,7 +325,7 @@ static scm read_item_or_comment(source *in)
 
 static scm read_item(source *in)
 {
-    check_progress();
+    check_stack();
     scm item = COMMENT;
     while (item == COMMENT)
         item = read_item_or_comment(in);

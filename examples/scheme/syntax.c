@@ -227,28 +227,30 @@ static void parse_steps(context c, step *s)
 
 static bool is_fixed(const variable *v, const node *initial)
 {
-    return initial->function && !v->is_assigned && !v->is_early;
+    return initial->kind == LAMBDA && !v->is_assigned && !v->is_early;
 }
 
-static void add_to_fix(node *fix, variable *v, node *lambda)
+static void join_group(const node *fix, variable *v, function *f)
 {
-    v->function = lambda->function;
-    v->function->variable = v;
-    v->function->group = fix;
-    fix->parts[fix->count++] = lambda;
+    v->function = f;
+    f->variable = v;
+    f->group = fix;
+}
+
+static node *let(context c, variable *v, node *initial, node *body)
+{
+    node *n = pair_of(c, LET, initial, body);
+    n->variable = v;
+    return n;
 }
 
 static node *bind(context c, variable *v, node *initial, node *body)
 {
-    node *n = pair_of(c, LET, initial, body);
-    n->variable = v;
-    if (is_fixed(v, initial)) {
-        n->kind = FIX;
-        n->count = 0;
-        add_to_fix(n, v, initial);
-        n->count++;
-    }
-    return n;
+    if (!is_fixed(v, initial))
+        return let(c, v, initial, body);
+    node *fix = pair_of(c, FIX, initial, body);
+    join_group(fix, v, initial->function);
+    return fix;
 }
 
 /* Puts the row of functions that ends at `*s` before `body`, and moves `*s` past them. */
@@ -261,7 +263,8 @@ static node *bind_functions(context c, step **s, node *body)
     for (fix->count = 0; count-- > 0; *s = (*s)->before) {
         variable *v = (*s)->variable;
         if (is_fixed(v, (*s)->node)) {
-            add_to_fix(fix, v, (*s)->node);
+            join_group(fix, v, (*s)->node->function);
+            fix->parts[fix->count++] = (*s)->node;
         } else {
             v->is_early = true;
             body = pair_of(c, SEQUENCE, assignment(c, v, (*s)->node), body);
@@ -293,7 +296,7 @@ static node *parse_in_order(context c, step *last)
     }
     for (const step *s = last; s; s = s->before)
         if (s->variable && s->variable->is_early)
-            body = bind(c, s->variable, leaf(c, CONSTANT, UNSPECIFIED), body);
+            body = let(c, s->variable, leaf(c, CONSTANT, UNSPECIFIED), body);
     return body;
 }
 
@@ -325,7 +328,7 @@ static node *parse_chain(context c, node_kind what, scm forms, scm if_empty)
 {
     if (forms == NIL)
         return leaf(c, CONSTANT, if_empty);
-    check_progress();
+    check_stack();
     node *first = parse(c, car(forms));
     return cdr(forms) == NIL ? first
                              : pair_of(c, what, first, parse_chain(c, what, cdr(forms), if_empty));
@@ -463,7 +466,7 @@ static node *parse(context c, scm form)
         return parse_variable(c, form);
     if (!is(PAIR, form) && form != NIL)
         return leaf(c, CONSTANT, form);
-    check_progress();
+    check_stack();
     c = within(c, form);
     const char *keyword = keyword_of(c, form);
     const derived_form *derived = derived_form_named(keyword);

@@ -125,12 +125,15 @@ static void give_way(void)
     suspend();
 }
 
+void check_stack(void)
+{
+    if (running && stack_left() < STACK_RESERVE / 2)
+        abandon("stack overflow");
+}
+
 void check_progress(void)
 {
-    if (!running)
-        return;
-    if (stack_left() < STACK_RESERVE / 2)
-        abandon("stack overflow");
+    check_stack();
     if (is_interrupted && running == main_thread)
         abandon("interrupted");
 }

@@ -35,8 +35,10 @@ void forget_interrupts(void);
 /* What a poll calls. It may switch threads, so objects may move. */
 void answer_poll(void);
 
-/* For C that loops or recurses as far as its input leads. It abandons if the stack is full or the
- * user interrupts, and never switches. */
+/* For C that recurses as far as its input leads. It abandons if the stack is full. */
+void check_stack(void);
+
+/* The same, and also if the user interrupts: for C that may never end, and can stop anywhere. */
 void check_progress(void);
 
 /* Gives back the memory of the running thread's stack, below its present frame. */
