@@ -194,7 +194,9 @@ static const char *fault_outside(const checker *c, keel_type entry)
 static keel_status check_entry(const checker *c, keel_type entry, keel_conv conv, keel_error *error)
 {
     const bool is_c_only = (entry >= KEEL_I8 && entry <= KEEL_ELLIPSIS) || keel_is_digit(entry);
-    if (entry == KEEL_VOID || (entry >= KEEL_TYPE_COUNT && !is_c_only))
+    if (entry == KEEL_PAR && conv != KEEL_CONV_KEEL)
+        return keel_fail(error, KEEL_INVALID, "only Keel's convention has parallel values");
+    if (entry == KEEL_VOID || (entry >= KEEL_TYPE_END && !is_c_only))
         return keel_fail(error, KEEL_INVALID, "%u is not the type of a value", entry);
     if (is_c_only && conv != KEEL_CONV_C)
         return keel_fail(error, KEEL_INVALID,

@@ -3,14 +3,14 @@
 
 #include <string.h>
 
-static const char *const type_names[KEEL_TYPE_COUNT] = {
+static const char *const type_names[KEEL_TYPE_END] = {
     [KEEL_VOID] = "void", [KEEL_I32] = "i32", [KEEL_I64] = "i64", [KEEL_F32] = "f32",
-    [KEEL_F64] = "f64",   [KEEL_PTR] = "ptr", [KEEL_REF] = "ref",
+    [KEEL_F64] = "f64",   [KEEL_PTR] = "ptr", [KEEL_REF] = "ref", [KEEL_PAR] = "par",
 };
 
 const char *keel_type_name(keel_type type)
 {
-    return type < KEEL_TYPE_COUNT ? type_names[type] : "?";
+    return type < KEEL_TYPE_END ? type_names[type] : "?";
 }
 
 keel_type keel_type_named(const char *name, size_t length)
@@ -18,7 +18,7 @@ keel_type keel_type_named(const char *name, size_t length)
     /* Every type that a value can have is three letters long. */
     if (length != 3)
         return KEEL_VOID;
-    for (int type = KEEL_I32; type < KEEL_TYPE_COUNT; type++) {
+    for (int type = KEEL_I32; type < KEEL_TYPE_END; type++) {
         if (memcmp(name, type_names[type], 3) == 0)
             return (keel_type)type;
     }
@@ -35,18 +35,31 @@ keel_type keel_entry_named(const char *name, size_t length)
     return keel_type_named(name, length);
 }
 
-static bool are_plain(const keel_type *entries, uint32_t count)
+static bool are_plain(const keel_type *entries, uint32_t count, keel_type end)
 {
     for (uint32_t i = 0; i < count; i++)
-        if (entries[i] == KEEL_VOID || entries[i] >= KEEL_TYPE_COUNT)
+        if (entries[i] == KEEL_VOID || entries[i] >= end)
             return false;
     return true;
 }
 
 bool keel_signature_is_plain(const keel_signature *signature)
 {
-    return are_plain(signature->params, signature->param_count) &&
-           are_plain(signature->results, signature->result_count);
+    const keel_type end = signature->conv == KEEL_CONV_KEEL ? KEEL_TYPE_END : KEEL_TYPE_COUNT;
+    return are_plain(signature->params, signature->param_count, end) &&
+           are_plain(signature->results, signature->result_count, end);
+}
+
+static bool has_parallel(const keel_type *entries, uint32_t count)
+{
+    return count > 0 && memchr(entries, KEEL_PAR, count);
+}
+
+bool keel_passes_parallel(const keel_signature *signature)
+{
+    return signature->conv == KEEL_CONV_KEEL &&
+           (has_parallel(signature->params, signature->param_count) ||
+            has_parallel(signature->results, signature->result_count));
 }
 
 /* ---- Reading ---- */
@@ -148,6 +161,7 @@ static keel_status read_type(reader *r)
         if (type == KEEL_VOID)
             return reject(r, KEEL_MALFORMED, "expected a type");
     }
+    r->is_plain &= type != KEEL_PAR;
     const keel_status status = add(r, type);
     r->at = end;
     return status;

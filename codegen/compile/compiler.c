@@ -8,6 +8,7 @@
 #include "lower/fast.h"
 #include "lower/match.h"
 #include "lower/routines.h"
+#include "lower/upward.h"
 #include "opt/opt.h"
 
 typedef struct declaration {
@@ -52,6 +53,9 @@ static void fit_builder_to_target(keel_compiler *compiler)
         fn->spare_bits[KEEL_I64] = UINT8_MAX;
     }
     fn->has_odd_nans = target->has_odd_nans;
+    fn->lacks_parallel = !target->parallel;
+    if (fn->lacks_parallel)
+        fn->spare_bits[KEEL_PAR] = UINT8_MAX;
     fn->atomics = target->atomics ? (uint8_t)target->atomics(compiler->unit.object.features) : 0;
     const keel_type word = fn->word_size == 8 ? KEEL_I64 : KEEL_I32;
     for (size_t op = 0; op < KEEL_COUNT(fn->overflow_types); op++)
@@ -75,6 +79,7 @@ static void configure_builder(keel_compiler *compiler)
     memset(fn->spare_bits, UINT8_MAX, sizeof fn->spare_bits);
     for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++)
         fn->spare_bits[type] = (uint8_t)(64 - 8 * keel_type_size(type, fn->word_size));
+    fn->spare_bits[KEEL_PAR] = 64 - 8 * KEEL_PAR_BYTES / KEEL_PAR_LANES;
     fn->foreign_order = keel_foreign_order(machine);
     fn->split_type = (keel_type)UINT8_MAX;
     fn->stack_alignment = UINT32_MAX;
@@ -257,12 +262,24 @@ keel_symbol keel_import_data(keel_compiler *compiler, const char *name)
     return declare(compiler, name, NULL, true);
 }
 
+bool keel_function_is_parallel(const keel_compiler *compiler, keel_symbol function)
+{
+    const keel_signature signature =
+        keel_signature_at(compiler, keel_symbol_sig(compiler, function));
+    return keel_passes_parallel(&signature);
+}
+
 void keel_export(keel_compiler *compiler, keel_symbol function)
 {
     if (function.index >= keel_symbol_count(compiler) ||
         keel_symbol_at(compiler, function).is_import)
         keel_fail_first(&compiler->unit.error, KEEL_INVALID,
                         "export: symbol %u is not a function of this object", function.index);
+    else if (keel_function_is_parallel(compiler, function))
+        keel_fail_first(
+            &compiler->unit.error, KEEL_INVALID,
+            "export: %s passes a parallel value, which the host cannot: use its address",
+            keel_symbol_at(compiler, function).name);
     else if (keel_unit_is_open(&compiler->unit))
         compiler->declarations.items[function.index].is_exported = true;
 }
@@ -326,6 +343,8 @@ keel_status keel_fn_end(keel_fn *fn)
                                fn->pin_count << KEEL_FUNCTION_PINS_SHIFT;
         if (!compiler->fast)
             keel_interp_compile(fn, flags);
+        else if (KEEL_UNLIKELY(!fn->lacks_parallel) && (fn->catches || keel_least_upward_size(fn)))
+            keel_fast_compile_upward(compiler->fast, fn, flags);
         else if (!compiler->opt || fn->is_stub || !keel_opt_compile(compiler->opt, fn, flags))
             keel_fast_compile(compiler->fast, fn, flags);
     }

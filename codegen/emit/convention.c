@@ -112,6 +112,13 @@ void keel_place_value(placer *p, keel_type type)
         p->next++->is_unsigned = p->target->c_abi && p->target->c_abi->zero_extends_u32s;
         return;
     }
+    if (KEEL_UNLIKELY(type == KEEL_PAR)) {
+        *p->next++ =
+            (keel_location){.offset = p->upward_slot++, .reg = KEEL_NO_REG, .foreign = KEEL_NO_REG};
+        if (p->passing.upward_slots < p->upward_slot)
+            p->passing.upward_slots = p->upward_slot;
+        return;
+    }
     const bool aligns = p->convention->aligns_doublewords && keel_type_size(type, word) > word;
     const uint32_t alignment = aligns ? DOUBLEWORD : word;
     if (keel_parts_of(type, word) == 1) {
@@ -132,6 +139,7 @@ void keel_start_results(placer *p)
     p->passing.arg_bytes = p->offset;
     p->passing.pops = p->convention->callee_pops ? p->offset : 0;
     p->has_results = true;
+    p->upward_slot = 0;
     p->spare_halves = 0;
     memset(p->taken, 0, sizeof p->taken);
 }

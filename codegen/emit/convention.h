@@ -5,7 +5,8 @@
 #include <keel/port.h>
 
 /* A register, or else an offset from the caller's sp. A value that travels in a `foreign` register
- * has an offset too, where its caller can keep it on the way. */
+ * has an offset too, where its caller can keep it on the way. A parallel value's offset is its slot
+ * in the block that is passed on the upward stack. */
 typedef struct keel_location {
     uint32_t offset;
     keel_reg reg;
@@ -21,6 +22,7 @@ typedef struct keel_passing {
     uint32_t arg_bytes;   /* on the stack */
     uint32_t stack_bytes; /* with the results, and the room for foreign registers */
     uint32_t pops;
+    uint16_t upward_slots; /* for parallel values: the arguments, or the results if they are more */
     bool has_foreign;
     bool needs_finishing; /* by keel_finish_sending */
     bool counts_floats;   /* the call needs keel_count_floats */

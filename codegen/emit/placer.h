@@ -14,6 +14,7 @@ typedef struct keel_placer {
     uint8_t taken[KEEL_MAX_CLASSES];
     uint32_t spare_halves; /* a bit for each of the convention's upper halves that is left over */
     uint32_t offset;
+    uint16_t upward_slot;
     keel_location *next;
     keel_passing passing;
 } keel_placer;

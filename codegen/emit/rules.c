@@ -48,6 +48,10 @@ void keel_rules_init(keel_rules *rules, const keel_target *target, keel_features
                 rules->of[op][type] = target->rule(asked, rules->machine_types[type], features);
         }
     }
+    static const keel_op moves[] = {KEEL_OP_COPY, KEEL_OP_LOAD, KEEL_OP_STORE};
+    rules->machine_types[KEEL_PAR] = KEEL_PAR;
+    for (size_t i = 0; target->parallel && i < KEEL_COUNT(moves); i++)
+        rules->of[moves[i]][KEEL_PAR] = target->rule(moves[i], KEEL_PAR, features);
 }
 
 void keel_emit_fix_nan(keel_buffer *b, keel_type type, keel_reg reg)

@@ -1,4 +1,5 @@
 /* Builds loads, stores and addresses. */
+#include "ir/build_parallel.h"
 #include "lower/expand.h"
 #include "lower/match.h"
 
@@ -25,7 +26,7 @@ KEEL_INLINE bool is_plain(const keel_fn *fn, keel_family family, keel_op op, kee
         (mem->flags & fn->odd_flags[op][type & 7U]) | (mem->flags >= BOTH_ORDERS) |
         mem->shift / (KEEL_MAX_INDEX_SHIFT + 1) | ((uint64_t)mem->offset + KEEL_BIT(31)) >> 32;
     return type < KEEL_TYPE_COUNT && keel_has_bit(fn->direct[family][op], type) && !oddities &&
-           keel_has_room(fn) && keel_type_of(mem->base) >= KEEL_PTR &&
+           keel_has_room(fn) && keel_has_bit(BASE_TYPES, keel_type_of(mem->base)) &&
            keel_is_current(fn, mem->base) &&
            !(keel_traits_of(fn, keel_name_of(mem->base)) & KEEL_IS_SUM) &&
            (!mem->index.handle || (keel_has_bit(INDEX_TYPES, keel_type_of(mem->index)) &&
@@ -76,7 +77,10 @@ static KEEL_SLOW keel_value access_slowly(keel_fn *fn, keel_op op, keel_type typ
     if (!keel_check_op(fn, family, op))
         return KEEL_NO_VALUE;
     const keel_op_info *info = &keel_ops[op];
-    if (type >= KEEL_TYPE_COUNT || !keel_has_bit(info->types, type))
+    const bool is_parallel = type == KEEL_PAR && (op == KEEL_OP_LOAD || op == KEEL_OP_STORE);
+    if (is_parallel && keel_check_parallel(fn, info->name) && mem.flags)
+        keel_fn_fail(fn, KEEL_INVALID, "%s: a parallel access has no flags", info->name);
+    if (!is_parallel && (type >= KEEL_TYPE_COUNT || !keel_has_bit(info->types, type)))
         return keel_refuse_type(fn, info->name, "value", 1,
                                 keel_handle(0, type < KEEL_TYPE_COUNT ? type : KEEL_TYPE_COUNT, 0),
                                 info->types);
@@ -94,7 +98,8 @@ static KEEL_SLOW keel_value access_slowly(keel_fn *fn, keel_op op, keel_type typ
         (mem.index.handle && !keel_prepare(fn, op, &mem.index, 1)) ||
         (stored.handle && !keel_prepare(fn, op, &stored, 1)))
         return KEEL_NO_VALUE;
-    return keel_has_bit(fn->direct[family][op], type) && !(mem.flags & fn->odd_flags[op][type])
+    return is_parallel || (keel_has_bit(fn->direct[family][op], type) &&
+                           !(mem.flags & fn->odd_flags[op][type]))
                ? append_access(fn, op, type, mem, stored)
                : keel_expand_access(fn, op, type, mem, stored);
 }

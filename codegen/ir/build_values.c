@@ -1,10 +1,13 @@
 /* Builds constants, variables, arithmetic and comparisons. */
+#include "ir/build_parallel.h"
 #include "ir/build_test.h"
 #include "lower/expand.h"
 
 static KEEL_COLD bool prepare_name(keel_fn *fn, keel_type type, const char *what)
 {
-    if (type == KEEL_VOID || type >= KEEL_TYPE_COUNT)
+    if (type == KEEL_PAR)
+        keel_check_parallel(fn, what);
+    else if (type == KEEL_VOID || type >= KEEL_TYPE_END)
         keel_fn_fail(fn, KEEL_INVALID, "%s: %u is not the type of a value", what, type);
     return keel_grow_fn(fn, 0);
 }
@@ -222,7 +225,9 @@ static KEEL_SLOW keel_value operate_slowly(keel_fn *fn, keel_op op, keel_value a
     if (!is_direct && !keel_check_op(fn, family, op))
         return KEEL_NO_VALUE;
     if (!keel_has_bit(keel_ops[op].types, type))
-        return keel_refuse_type(fn, keel_ops[op].name, "operand", 1, a, keel_ops[op].types);
+        return type == KEEL_PAR
+                   ? keel_operate_on_lanes(fn, op, a, b)
+                   : keel_refuse_type(fn, keel_ops[op].name, "operand", 1, a, keel_ops[op].types);
     if (family == KEEL_FAMILY_BINARY && keel_type_of(b) != type)
         return keel_refuse_type(fn, keel_ops[op].name, "operand", 2, b, KEEL_BIT(type));
     if (is_direct)
@@ -262,6 +267,8 @@ keel_value keel_binary(keel_fn *fn, keel_op op, keel_value a, keel_value b)
 
 static KEEL_SLOW keel_value compare_slowly(keel_fn *fn, keel_cond cond, keel_value a, keel_value b)
 {
+    if (keel_type_of(a) == KEEL_PAR && cond < KEEL_COND_COUNT)
+        return keel_par(fn, (keel_par_op)(KEEL_PAR_EQ + cond), a, b, KEEL_NO_VALUE);
     keel_value operands[] = {a, b};
     return keel_prepare_comparison(fn, KEEL_INSN_COMPARE, &cond, operands)
                ? keel_compare(fn, cond, operands[0], operands[1])
@@ -279,7 +286,9 @@ keel_value keel_select(keel_fn *fn, keel_value test, keel_value then, keel_value
 {
     const keel_type type = keel_type_of(then);
     if (KEEL_UNLIKELY(!keel_has_bit(keel_ops[KEEL_OP_COPY].types, type)))
-        return keel_refuse_type(fn, "select", "operand", 2, then, keel_ops[KEEL_OP_COPY].types);
+        return type == KEEL_PAR ? keel_select_lanes(fn, test, then, otherwise)
+                                : keel_refuse_type(fn, "select", "operand", 2, then,
+                                                   keel_ops[KEEL_OP_COPY].types);
     if (KEEL_UNLIKELY(keel_type_of(otherwise) != type))
         return keel_refuse_type(fn, "select", "operand", 3, otherwise, KEEL_BIT(type));
     if (KEEL_UNLIKELY(keel_is_split(fn, type)))

@@ -226,6 +226,7 @@ const char *keel_insn_name(uint8_t op)
         [KEEL_INSN_BRANCH] = "branch",       [KEEL_INSN_JUMP] = "jump",
         [KEEL_INSN_SWITCH] = "switch",       [KEEL_INSN_RET] = "ret",
         [KEEL_INSN_TAIL_CALL] = "tail_call", [KEEL_INSN_TRAP] = "trap",
+        [KEEL_INSN_PARALLEL] = "parallel",
     };
     return op < KEEL_OP_COUNT ? keel_ops[op].name : op < KEEL_INSN_COUNT ? names[op] : "set";
 }
@@ -244,9 +245,9 @@ keel_value keel_refuse_type(keel_fn *fn, const char *what, const char *role, uin
     }
     const keel_type type = keel_type_of(found);
     keel_fn_fail(fn, KEEL_INVALID, "%s: %s %u is %s, expected %s", what, role, position,
-                 type == KEEL_VOID        ? "missing"
-                 : type < KEEL_TYPE_COUNT ? keel_type_name(type)
-                                          : "of no type",
+                 type == KEEL_VOID                               ? "missing"
+                 : type < KEEL_TYPE_COUNT || keel_name_of(found) ? keel_type_name(type)
+                                                                 : "of no type",
                  choices);
     return KEEL_NO_VALUE;
 }

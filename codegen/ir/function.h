@@ -88,6 +88,7 @@ typedef enum __attribute__((packed)) keel_opcode {
     KEEL_INSN_POSITION,                /* what follows, in this order, has position `index` */
     KEEL_INSN_FENCE,                   /* the keel_barrier `detail` */
     KEEL_INSN_ATOMIC,                  /* out = keel_rmw `detail` [in[0]], in[1], expecting in[2] */
+    KEEL_INSN_PARALLEL,                /* out = keel_par_op `detail` on in[0], in[1], in[2] */
     KEEL_INSN_SELECT,                  /* out = in[0] cond in[1] ? in[2] : the name `index` */
     KEEL_INSN_CALL,                    /* lists[index] is a keel_call_list; in[0] a ptr callee */
     KEEL_INSN_BLOCK,                   /* block `index` starts */
@@ -257,6 +258,7 @@ struct keel_fn {
     keel_type split_type; /* i64 if the target takes it in halves, and else no type */
     uint32_t stack_alignment;
     bool has_odd_nans;
+    bool lacks_parallel;
     uint8_t overflow_types[KEEL_OP_MUL + 1]; /* as the port's, with ptr too */
     uint8_t atomics;                         /* a bit for each keel_rmw that is an instruction */
     uint8_t foreign_order; /* the keel_mem_flags whose byte order is not the target's */
@@ -326,6 +328,9 @@ uint32_t keel_symbol_count(const keel_compiler *compiler);
 
 /* The signature of a declared function; its index is KEEL_ABSENT for any other symbol. */
 keel_sig keel_symbol_sig(const keel_compiler *compiler, keel_symbol symbol);
+
+/* Whether a declared function takes or gives a parallel value. */
+bool keel_function_is_parallel(const keel_compiler *compiler, keel_symbol function);
 
 /* The object that the function goes into. */
 keel_unit *keel_unit_of(const keel_fn *fn);

@@ -6,6 +6,7 @@
 #include "ir/eval.h"
 #include "ir/interp_call.h"
 #include "ir/interp_guard.h"
+#include "ir/interp_parallel.h"
 
 #include <keel/ir_exits.h>
 
@@ -347,6 +348,9 @@ static keel_status run(keel_activation *activation, keel_interp_frame *frame)
         AT(KEEL_VERB_FENCE, VOID, fence)
         AT(KEEL_VERB_LINK_CATCH, VOID, link_catch)
         AT(KEEL_VERB_THROW, VOID, throw_to_catcher)
+        AT(KEEL_VERB_PARALLEL, VOID, parallel)
+        AT(KEEL_VERB_PAR_LOAD, VOID, par_load)
+        AT(KEEL_VERB_PAR_STORE, VOID, par_store)
         ATOMIC_ENTRIES(I32)
         ATOMIC_ENTRIES(PTR)
         KEEL_IR_OPS(OP_ENTRIES)
@@ -437,6 +441,19 @@ site:
 fence:
     __sync_synchronize();
     NEXT(1);
+
+parallel:
+    keel_interp_parallel((keel_par_op)keel_interp_detail(ip), &CELL(1), &CELL(2), &CELL(3),
+                         &CELL(4));
+    NEXT(5);
+
+par_load:
+    memcpy(&CELL(1), (const void *)ADDRESS(), KEEL_PAR_BYTES);
+    NEXT(5);
+
+par_store:
+    memcpy((void *)ADDRESS(), &CELL(1), KEEL_PAR_BYTES);
+    NEXT(5);
 
 overflow_32:
     if (keel_eval_overflow((keel_cond)keel_interp_detail(ip), KEEL_I32, CELL(2), CELL(3)))

@@ -5,6 +5,8 @@
 #include "ir/interp_format.h"
 #include "ir/interp_roots.h"
 
+#include <keel/par_op.h>
+
 enum {
     FUNCTION_ALIGNMENT = 16,
     /* A ref is the low word of its cell. */
@@ -38,6 +40,8 @@ typedef struct encoder {
     uint32_t *block_starts;
     KEEL_ARRAY(target_word) targets;
     cell_list free_cells;
+    cell_list free_rows; /* the first cells of those that have held a parallel value */
+    cell_list dying_rows;
     cell_list dying;    /* cells that are free once the present instruction has read them */
     cell_list operands; /* of a call or a return, ready before its first word is put */
     uint32_t insn;      /* the index of the present one */
@@ -95,6 +99,40 @@ static uint32_t take_cell(encoder *e)
     return e->free_cells.count > 0 ? e->free_cells.items[--e->free_cells.count] : e->cell_count++;
 }
 
+static bool is_parallel(const encoder *e, keel_name name)
+{
+    return e->fn->names.items[name].type == KEEL_PAR;
+}
+
+static uint32_t width_of(keel_type type)
+{
+    return type == KEEL_PAR ? KEEL_PAR_CELLS : 1;
+}
+
+static uint32_t cells_for(const keel_type *types, uint32_t count)
+{
+    uint32_t cells = 0;
+    for (uint32_t i = 0; i < count; i++)
+        cells += width_of(types[i]);
+    return cells;
+}
+
+static uint32_t new_cells(encoder *e, keel_type type)
+{
+    e->cell_count += width_of(type);
+    return e->cell_count - width_of(type);
+}
+
+/* The cells for a parallel value. Unless it `lasts`, they are as a scratch cell. */
+static uint32_t take_row(encoder *e, bool lasts)
+{
+    const uint32_t row =
+        e->free_rows.count > 0 ? e->free_rows.items[--e->free_rows.count] : new_cells(e, KEEL_PAR);
+    if (!lasts)
+        push(e, &e->dying_rows, row);
+    return row;
+}
+
 /* A cell that lasts until the next call of end_reads. */
 static uint32_t scratch_cell(encoder *e)
 {
@@ -109,6 +147,8 @@ static void end_reads(encoder *e)
 {
     while (e->dying.count > 0)
         push(e, &e->free_cells, e->dying.items[--e->dying.count]);
+    while (KEEL_UNLIKELY(e->dying_rows.count > 0))
+        push(e, &e->free_rows, e->dying_rows.items[--e->dying_rows.count]);
 }
 
 static bool is_constant(const encoder *e, keel_name name)
@@ -124,29 +164,39 @@ static bool is_lasting_root(const encoder *e, keel_name name)
            info->kind >= KEEL_NAME_LOCAL && info->kind <= KEEL_NAME_VARIABLE;
 }
 
+static void put_parallel(encoder *e, keel_par_op op, uint32_t out, const uint32_t in[3])
+{
+    put_verb(e, KEEL_VERB_PARALLEL, KEEL_VOID, op);
+    put(e, out);
+    for (size_t i = 0; i < 3; i++)
+        put(e, in[i]);
+}
+
 static void put_constant(encoder *e, uint32_t cell, keel_name constant)
 {
     keel_type type = e->fn->names.items[constant].type;
     put_verb(e, KEEL_VERB_CONSTANT, type >= KEEL_PTR ? KEEL_PTR : KEEL_VOID, 0);
     put(e, cell);
     put_bits(e, constant);
+    if (type == KEEL_PAR)
+        put_parallel(e, KEEL_PAR_SPLAT, cell, (const uint32_t[3]){cell});
 }
 
 /* The cell from which to read an operand. A constant is put in one first. */
 static uint32_t read_cell(encoder *e, keel_name name)
 {
     const keel_name_info *info = &e->fn->names.items[name];
-    if (name == 0 || (info->kind == KEEL_NAME_CONSTANT && info->bits == 0))
+    if (name == 0 || (info->kind == KEEL_NAME_CONSTANT && info->bits == 0 && !is_parallel(e, name)))
         return KEEL_ZERO_CELL;
     if (info->kind == KEEL_NAME_CONSTANT) {
-        uint32_t cell = scratch_cell(e);
+        uint32_t cell = is_parallel(e, name) ? take_row(e, false) : scratch_cell(e);
         put_constant(e, cell, name);
         return cell;
     }
     name_state *state = &e->names[name];
     if (info->kind == KEEL_NAME_LOCAL && state->last_use == e->insn && !is_lasting_root(e, name)) {
         state->last_use = 0; /* in case it is an operand twice */
-        push(e, &e->dying, state->cell);
+        push(e, is_parallel(e, name) ? &e->dying_rows : &e->dying, state->cell);
     }
     return state->cell;
 }
@@ -154,7 +204,9 @@ static uint32_t read_cell(encoder *e, keel_name name)
 static uint32_t write_cell(encoder *e, keel_name name)
 {
     name_state *state = &e->names[name];
-    if (state->cell == 0)
+    if (state->cell == 0 && is_parallel(e, name))
+        state->cell = take_row(e, state->last_use > e->insn);
+    else if (state->cell == 0)
         state->cell = state->last_use > e->insn ? take_cell(e) : scratch_cell(e);
     return state->cell;
 }
@@ -186,7 +238,7 @@ static void give_cells_to(encoder *e, keel_name_kind kind)
 {
     for (keel_name name = KEEL_FIRST_PARAM; name < e->fn->names.count; name++) {
         if (e->names[name].cell == 0 && e->fn->names.items[name].kind == kind)
-            e->names[name].cell = e->cell_count++;
+            e->names[name].cell = new_cells(e, e->fn->names.items[name].type);
     }
 }
 
@@ -194,13 +246,14 @@ static void give_cells_to(encoder *e, keel_name_kind kind)
  * together, to be zeroed. */
 static void give_lasting_cells(encoder *e, const keel_signature *own)
 {
-    for (; e->cell_count < KEEL_FIRST_PARAM + own->param_count; e->cell_count++)
-        e->names[e->cell_count].cell = e->cell_count;
+    for (keel_name name = 0; name < KEEL_FIRST_PARAM + own->param_count; name++)
+        e->names[name].cell = new_cells(e, e->fn->names.items[name].type);
+    const uint32_t first_variable = e->cell_count;
     for (keel_name name = e->roots.first_lasting; name < e->fn->names.count; name++)
         if (e->names[name].cell == 0 && is_lasting_root(e, name))
             e->names[name].cell = e->cell_count++;
     give_cells_to(e, KEEL_NAME_VARIABLE);
-    e->variable_count = e->cell_count - KEEL_FIRST_PARAM - own->param_count;
+    e->variable_count = e->cell_count - first_variable;
     give_cells_to(e, KEEL_NAME_SHARED);
 }
 
@@ -242,6 +295,10 @@ static void encode_unary(encoder *e, const keel_insn *insn)
         return;
     }
     uint32_t a = read_cell(e, insn->in[0]);
+    if (insn->type == KEEL_PAR) { /* a copy */
+        put_parallel(e, KEEL_PAR_OR, result_cell(e, insn), (const uint32_t[3]){a, a});
+        return;
+    }
     put_verb(e, KEEL_VERB_OP + insn->op, insn->type, 0);
     put(e, result_cell(e, insn));
     put(e, a);
@@ -279,7 +336,9 @@ static void encode_access(encoder *e, const keel_insn *insn, bool is_store)
     uint32_t base = read_cell(e, insn->in[0]);
     uint32_t index = read_cell(e, insn->in[1]);
     uint32_t value = is_store ? read_cell(e, insn->in[2]) : result_cell(e, insn);
-    if (is_atomic_access(insn))
+    if (insn->type == KEEL_PAR)
+        put_verb(e, is_store ? KEEL_VERB_PAR_STORE : KEEL_VERB_PAR_LOAD, KEEL_VOID, insn->detail);
+    else if (is_atomic_access(insn))
         put_verb(e, is_store ? KEEL_VERB_ATOMIC_STORE : KEEL_VERB_ATOMIC_LOAD,
                  atomic_type(insn->type), insn->detail);
     else
@@ -290,12 +349,16 @@ static void encode_access(encoder *e, const keel_insn *insn, bool is_store)
     put(e, insn->index);
 }
 
-static void encode_compare_swap(encoder *e, const keel_insn *insn)
+/* A parallel operation, or a compare-and-swap. */
+static void encode_ternary(encoder *e, const keel_insn *insn)
 {
     uint32_t cells[KEEL_COUNT(insn->in)];
     for (size_t i = 0; i < KEEL_COUNT(cells); i++)
         cells[i] = read_cell(e, insn->in[i]);
-    put_verb(e, KEEL_VERB_COMPARE_SWAP, atomic_type(insn->type), 0);
+    if (insn->op == KEEL_INSN_PARALLEL)
+        put_verb(e, KEEL_VERB_PARALLEL, KEEL_VOID, insn->detail);
+    else
+        put_verb(e, KEEL_VERB_COMPARE_SWAP, atomic_type(insn->type), 0);
     put(e, result_cell(e, insn));
     for (size_t i = 0; i < KEEL_COUNT(cells); i++)
         put(e, cells[i]);
@@ -436,11 +499,19 @@ static void encode_switch(encoder *e, const keel_insn *insn)
     put_target(e, list[1]);
 }
 
+static void push_operand(encoder *e, keel_type type, uint32_t cell)
+{
+    for (uint32_t i = 0; i < width_of(type); i++)
+        push(e, &e->operands, cell + i);
+}
+
 static void read_operands(encoder *e, uint32_t list, uint32_t count)
 {
     e->operands.count = 0;
-    for (uint32_t i = 0; i < count; i++)
-        push(e, &e->operands, read_cell(e, e->fn->lists.items[list + i]));
+    for (uint32_t i = 0; i < count; i++) {
+        const keel_name name = e->fn->lists.items[list + i];
+        push_operand(e, e->fn->names.items[name].type, read_cell(e, name));
+    }
 }
 
 static void put_ret(encoder *e)
@@ -452,8 +523,9 @@ static void put_ret(encoder *e)
 
 static void put_typed_operands(encoder *e, const keel_type *types)
 {
-    for (uint32_t i = 0; i < e->operands.count; i++)
-        put(e, e->operands.items[i] * 8 + types[i]);
+    for (uint32_t i = 0; i < e->operands.count; types++)
+        for (uint32_t end = i + width_of(*types); i < end && i < e->operands.count; i++)
+            put(e, e->operands.items[i] * 8 + *types);
 }
 
 /* After the call's first word, which is where a frame that stands at it has its pc. */
@@ -579,24 +651,29 @@ static void encode_call(encoder *e, const keel_insn *insn, bool is_tail)
     if (!is_tail)
         note_safepoint(e);
     put(e, callee);
-    put(e, signature.param_count);
-    put(e, signature.result_count);
+    const uint32_t params = cells_for(signature.params, signature.param_count);
+    const uint32_t results = cells_for(signature.results, signature.result_count);
+    put(e, params);
+    put(e, results);
     put_typed_operands(e, signature.params);
 
     end_reads(e);
     e->operands.count = 0;
     for (uint32_t i = 0; i < signature.result_count; i++)
-        push(e, &e->operands, is_tail ? scratch_cell(e) : write_cell(e, insn->out + i));
+        push_operand(e, signature.results[i],
+                     !is_tail                           ? write_cell(e, insn->out + i)
+                     : signature.results[i] == KEEL_PAR ? take_row(e, false)
+                                                        : scratch_cell(e));
     put_typed_operands(e, signature.results);
     if (is_tail)
         put_ret(e);
     if (plan)
         put_entries(e, &plan->declared);
 
-    if (e->outgoing_count < signature.param_count)
-        e->outgoing_count = signature.param_count;
-    if (e->outgoing_count < signature.result_count)
-        e->outgoing_count = signature.result_count;
+    if (e->outgoing_count < params)
+        e->outgoing_count = params;
+    if (e->outgoing_count < results)
+        e->outgoing_count = results;
 }
 
 static void encode_operation(encoder *e, const keel_insn *insn)
@@ -652,7 +729,8 @@ static void encode_insn(encoder *e, const keel_insn *insn, const keel_signature 
         put_verb(e, KEEL_VERB_FENCE, KEEL_VOID, 0);
         break;
     case KEEL_INSN_ATOMIC:
-        encode_compare_swap(e, insn);
+    case KEEL_INSN_PARALLEL:
+        encode_ternary(e, insn);
         break;
     case KEEL_INSN_ENTRY:
         break; /* it follows the body */
@@ -736,8 +814,8 @@ static void write_header(const encoder *e, uint8_t *to, const keel_signature *ow
     uint32_t slots = first_slot_cell(e);
     const uint32_t words[KEEL_HEADER_WORDS] = {
         [KEEL_HEADER_CONV] = own->conv,
-        [KEEL_HEADER_PARAMS] = own->param_count,
-        [KEEL_HEADER_RESULTS] = own->result_count,
+        [KEEL_HEADER_PARAMS] = cells_for(own->params, own->param_count),
+        [KEEL_HEADER_RESULTS] = cells_for(own->results, own->result_count),
         [KEEL_HEADER_VARIABLES] = e->variable_count,
         [KEEL_HEADER_OUTGOING] = e->cell_count,
         [KEEL_HEADER_SLOTS] = slots,
@@ -832,9 +910,17 @@ void keel_interp_compile(keel_fn *fn, uint32_t flags)
     if (e.out_of_memory)
         keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory");
 
-    void *const arrays[] = {
-        e.names,          e.block_starts,  e.targets.items,     e.free_cells.items, e.dying.items,
-        e.operands.items, e.roots.at_call, e.roots.items.items, e.safepoints.items};
+    void *const arrays[] = {e.names,
+                            e.block_starts,
+                            e.targets.items,
+                            e.free_cells.items,
+                            e.dying.items,
+                            e.operands.items,
+                            e.roots.at_call,
+                            e.roots.items.items,
+                            e.safepoints.items,
+                            e.free_rows.items,
+                            e.dying_rows.items};
     for (size_t i = 0; i < KEEL_COUNT(arrays); i++)
         keel_release(allocator, arrays[i]);
 }

@@ -13,7 +13,9 @@
  *
  *     zero, pins, parameters, variables, values..., the arguments and results of a call | slots */
 enum {
-    KEEL_ZERO_CELL = 0
+    KEEL_ZERO_CELL = 0,
+    /* A parallel value takes these in a row, and each counts as a parameter or a result. */
+    KEEL_PAR_CELLS = KEEL_PAR_BYTES / 8,
 };
 
 typedef enum keel_header_word {
@@ -78,6 +80,9 @@ typedef enum keel_verb {
     KEEL_VERB_COMPARE_SWAP, /* out, address, desired, expected */
     KEEL_VERB_LINK_CATCH,   /* catcher */
     KEEL_VERB_THROW,        /* catcher */
+    KEEL_VERB_PARALLEL,     /* out, a, b, c. The detail is the keel_par_op */
+    KEEL_VERB_PAR_LOAD,     /* these two are as an access */
+    KEEL_VERB_PAR_STORE,
     KEEL_VERB_COUNT
 } keel_verb;
 

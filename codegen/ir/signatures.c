@@ -220,6 +220,10 @@ keel_sig keel_signatures_add(keel_signatures *table, const keel_signature *signa
     if (found != KEEL_ABSENT)
         return (keel_sig){found};
 
+    if (target && !target->parallel && keel_passes_parallel(signature)) {
+        keel_fail(&unit->error, KEEL_UNSUPPORTED, "signature: the target has no parallel values");
+        return (keel_sig){KEEL_ABSENT};
+    }
     const keel_sig sig = {table->records.count};
     keel_sig_record *record = simple ? add_simple(table, signature, hash, target, unit)
                                      : add_planned(table, signature, hash, target, unit);

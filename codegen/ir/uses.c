@@ -79,6 +79,7 @@ static uint8_t operand_count(uint8_t op)
     case KEEL_INSN_THROW:
         return 1;
     case KEEL_INSN_ATOMIC:
+    case KEEL_INSN_PARALLEL:
         return 3;
     case KEEL_INSN_SELECT:
         return 4;

@@ -3,6 +3,7 @@
 
 #include "lower/moves.h"
 #include "lower/roots.h"
+#include "lower/upward.h"
 
 /* Values on their way to registers. Those that are in no register are loaded last. */
 typedef struct marshal {
@@ -24,6 +25,8 @@ KEEL_INLINE void send_to_reg(const keel_fast *f, marshal *m, keel_name name, kee
 static void send_to_stack(keel_fast *f, keel_name name, int32_t offset)
 {
     const keel_place *place = keel_place_of(f, name);
+    if (place->type == KEEL_PAR)
+        return;
     keel_reg from = place->reg;
     if (from == KEEL_NO_REG) {
         from = keel_scratch_for(f, place->type);
@@ -47,6 +50,8 @@ KEEL_INLINE keel_regs note_use(const keel_fast *f, marshal *m, keel_name name, u
 KEEL_INLINE keel_regs send_all(keel_fast *f, marshal *m, keel_operand_list list,
                                const uint32_t *uses, int32_t stack, bool leaves)
 {
+    if (KEEL_UNLIKELY(f->uses_upward))
+        keel_push_params(f, list, leaves);
     keel_regs dying = 0;
     m->moves.pending = 0;
     m->loads = 0;
@@ -140,10 +145,17 @@ static void receive_results(keel_fast *f, const keel_insn *insn, keel_operand_li
         if (locations[i].reg != KEEL_NO_REG || keel_dies(f, uses[i]))
             continue;
         const keel_place *place = keel_place_of(f, insn->out + i);
+        if (place->type == KEEL_PAR)
+            continue;
         const keel_reg reg = keel_fresh_result(f, insn->out + i, uses[i]);
         keel_emit_transfer(&f->buffer, &f->rules.of[KEEL_OP_LOAD][place->type], reg,
                            keel_at(f->target->sp, f->frame.locals + (int32_t)locations[i].offset));
     }
+    if (KEEL_LIKELY(!f->uses_upward))
+        return;
+    if (f->frame.recovers_upward)
+        f->target->recover_upward(&f->buffer, &f->frame);
+    keel_pop_params(f, insn, list, uses);
 }
 
 static void move_fragile_pins(keel_fast *f, void (*move)(keel_fast *, keel_name, keel_reg))

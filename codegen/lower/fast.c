@@ -1,6 +1,7 @@
 /* The fast tier's emitting pass: each instruction gets its registers and goes to its emitter. */
 #include "lower/calls.h"
 #include "lower/edges.h"
+#include "lower/upward.h"
 
 enum {
     FIRST_STATES = 16
@@ -45,6 +46,7 @@ void keel_fast_free(keel_fast *f)
     keel_buffer_release(&f->buffer);
     keel_flow_release(&f->flow, allocator);
     keel_release(allocator, f->free_slots.items);
+    keel_release(allocator, f->free_upward.items);
     keel_release(allocator, f->states.items);
     keel_release(allocator, f->asides.items);
     keel_release(allocator, f->cases.items);
@@ -379,6 +381,23 @@ static void lower_atomic(keel_fast *f, const keel_insn *insn)
     keel_drop_if_dead(f, insn->out, uses[3]);
 }
 
+static void lower_parallel(keel_fast *f, const keel_insn *insn)
+{
+    const uint32_t *uses = keel_take_uses(f, 4);
+    if (skips(f, insn, uses, 3))
+        return;
+    keel_reg in[] = {KEEL_NO_REG, KEEL_NO_REG, KEEL_NO_REG};
+    keel_regs locked = 0;
+    for (uint32_t i = 0; i < KEEL_COUNT(in); i++)
+        locked |= KEEL_BIT(keel_place_of(f, insn->in[i])->reg);
+    for (uint32_t i = 0; i < keel_par_ops[insn->detail].operand_count; i++)
+        locked |= KEEL_BIT(in[i] = keel_operand(f, insn->in[i], locked));
+    pass_two(f, insn, uses);
+    keel_pass(f, insn->in[2], uses[2]);
+    f->target->parallel(&f->buffer, (keel_par_op)insn->detail,
+                        keel_fresh_result(f, insn->out, uses[3]), in);
+}
+
 static void lower_fence(keel_fast *f, const keel_insn *insn)
 {
     if (f->target->fence)
@@ -476,6 +495,7 @@ static void lower_other(keel_fast *f, const keel_insn *insn)
     case KEEL_INSN_POSITION:                    keel_lower_position(f, insn->index); return;
     case KEEL_INSN_FENCE:                       lower_fence(f, insn); return;
     case KEEL_INSN_ATOMIC:                      lower_atomic(f, insn); return;
+    case KEEL_INSN_PARALLEL:                    lower_parallel(f, insn); return;
     case KEEL_INSN_ENTRY:                       keel_lower_other_entry(f, insn->index); return;
     case KEEL_INSN_SELECT:                      lower_select(f, insn); return;
     default:                                    lower_unary(f, insn); return;
@@ -575,15 +595,43 @@ static void forget_places(keel_fast *f)
     }
 }
 
+KEEL_INLINE void emit_until_it_fits(keel_fast *f)
+{
+    /* Each try may allocate a little differently, so the next is given some slots to spare. */
+    for (uint32_t needed = emit(f, 0); needed; needed = emit(f, needed + needed / 2))
+        forget_places(f);
+}
+
+/* Slots there are large, so the frame starts with none to spare. */
+static void emit_with_upward_frame(keel_fast *f)
+{
+    for (emit_until_it_fits(f); f->next_upward > f->frame.upward_size && f->frame.upward_size;
+         emit_until_it_fits(f)) {
+        f->frame.upward_size = f->next_upward;
+        forget_places(f);
+    }
+}
+
 void keel_fast_compile(keel_fast *f, keel_fn *fn, uint32_t flags)
 {
     f->fn = fn;
     if (KEEL_UNLIKELY(fn->has_cold_blocks))
         keel_discount_cold_calls(fn);
-    /* Each try may allocate a little differently, so the next is given some slots to spare. */
-    for (uint32_t needed = emit(f, 0); needed; needed = emit(f, needed + needed / 2))
-        forget_places(f);
+    if (KEEL_UNLIKELY(f->uses_upward))
+        emit_with_upward_frame(f);
+    else
+        emit_until_it_fits(f);
     if (KEEL_UNLIKELY(fn->header.count))
         keel_unit_add_header(f->unit, fn->header.items, fn->header.count);
     keel_unit_add_code(f->unit, fn->symbol, &f->buffer, &f->frame, flags);
+}
+
+void keel_fast_compile_upward(keel_fast *f, keel_fn *fn, uint32_t flags)
+{
+    f->uses_upward = true;
+    f->frame.upward_size = keel_least_upward_size(fn);
+    f->frame.recovers_upward = fn->catches;
+    keel_fast_compile(f, fn, flags);
+    f->uses_upward = f->frame.recovers_upward = false;
+    f->frame.upward_size = 0;
 }

@@ -20,6 +20,9 @@ uint8_t keel_fast_odd_flags(const keel_fast *f, keel_op op, keel_type type);
 
 void keel_fast_compile(keel_fast *f, keel_fn *fn, uint32_t flags);
 
+/* For a function that uses the upward stack, or must recover it after a throw. */
+void keel_fast_compile_upward(keel_fast *f, keel_fn *fn, uint32_t flags);
+
 /* How far below its frame's top the stack slots of the last function start. */
 uint32_t keel_fast_slot_depth(const keel_fast *f);
 

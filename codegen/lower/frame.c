@@ -4,6 +4,7 @@
  * function that needs more is emitted again. */
 #include "lower/calls.h"
 #include "lower/edges.h"
+#include "lower/upward.h"
 
 enum {
     LARGEST_ROOMY = 100, /* in instructions: a wrong guess costs little, and a frame is noticed */
@@ -83,6 +84,8 @@ static void receive_on_stack(keel_fast *f, keel_name name, const keel_location *
 {
     keel_place *place = keel_place_of(f, name);
     place->slot = f->frame.depth + location->offset + 1;
+    if (KEEL_UNLIKELY(place->type == KEEL_PAR))
+        keel_take_upward_slot(f, place, location->offset);
     if (KEEL_UNLIKELY(location->words))
         keel_start_taking(&f->buffer, &f->rules, (keel_parts){&place->type, location, 1},
                           (keel_view){.stack = (int32_t)f->frame.depth, .frame = &f->frame});
@@ -149,6 +152,8 @@ void keel_open_frame(keel_fast *f, uint32_t spill_slots)
     lay_out(f, spill_slots);
     if (KEEL_UNLIKELY(f->frame.has_window))
         take_registers(f, f->allocatable | f->target->window.own);
+    if (KEEL_UNLIKELY(f->uses_upward))
+        keel_open_upward(f);
     keel_start_roots(f);
     if (f->fn->makes_calls && (f->fn->shares_refs || f->fn->slot_refs || sig->passing.arg_bytes))
         keel_plan_roots(f);

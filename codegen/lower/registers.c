@@ -2,6 +2,7 @@
 #include "lower/registers.h"
 
 #include "lower/roots.h"
+#include "lower/upward.h"
 
 enum {
     LOG_CLEAN_BONUS = 2,
@@ -12,7 +13,9 @@ static void find_slot(keel_fast *f, keel_place *place)
 {
     /* Other paths rely on the slot of a name that crosses blocks, so it is nobody else's. */
     place->borrows_slot = place->bit == KEEL_BIT_LOCAL;
-    if (KEEL_UNLIKELY(place->type == KEEL_REF) && place->borrows_slot) {
+    if (KEEL_UNLIKELY(place->type == KEEL_PAR)) {
+        keel_find_upward_slot(f, place);
+    } else if (KEEL_UNLIKELY(place->type == KEEL_REF) && place->borrows_slot) {
         keel_borrow_ref_slot(f, place);
     } else if (place->borrows_slot && f->free_slots.count) {
         place->slot = f->free_slots.items[--f->free_slots.count];
@@ -24,7 +27,7 @@ static void find_slot(keel_fast *f, keel_place *place)
 
 KEEL_INLINE keel_address slot_at(const keel_fast *f, const keel_place *place)
 {
-    return keel_at(f->target->sp, (int32_t)place->slot - 1);
+    return keel_at(f->target->sp, (int32_t)(place->slot - 1));
 }
 
 inline keel_address keel_slot_of(keel_fast *f, keel_name name)
@@ -39,7 +42,9 @@ void keel_recycle_slot(keel_fast *f, keel_place *place)
 {
     if (KEEL_UNLIKELY(place->type == KEEL_REF))
         keel_return_ref_slot(f, place);
-    else if (!KEEL_PUSH(f->unit->allocator, f->free_slots, (uint32_t)place->slot))
+    else if (KEEL_UNLIKELY(place->type == KEEL_PAR)
+                 ? !KEEL_PUSH(f->unit->allocator, f->free_upward, place->slot)
+                 : !KEEL_PUSH(f->unit->allocator, f->free_slots, (uint32_t)place->slot))
         keel_unit_out_of_memory(f->unit);
     place->slot = 0;
     place->borrows_slot = false;

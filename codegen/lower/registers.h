@@ -97,6 +97,9 @@ struct keel_fast {
     int32_t own_slots;  /* where the function's own start */
     bool is_roomy;      /* nothing should ever be spilled, so there are no spill slots */
     KEEL_ARRAY(uint32_t) free_slots;
+    bool uses_upward;     /* see lower/upward.c */
+    uint32_t next_upward; /* the first slot there that nothing has had */
+    KEEL_ARRAY(uint64_t) free_upward;
 
     KEEL_ARRAY(keel_state) states;
     KEEL_ARRAY(keel_aside) asides;

@@ -26,7 +26,7 @@ static const float_format *format_of(keel_type type)
 
 static uint64_t all_ones(keel_type type, uint32_t word_size)
 {
-    return UINT64_MAX >> (64 - 8 * keel_type_size(type, word_size));
+    return type == KEEL_PAR ? UINT16_MAX : UINT64_MAX >> (64 - 8 * keel_type_size(type, word_size));
 }
 
 typedef enum verdict {
@@ -141,7 +141,7 @@ static verdict read_float(const char *text, bool negative, keel_type type, uint6
 keel_status keel_literal_read(const char *text, size_t length, keel_type type, uint32_t word_size,
                               uint64_t *bits, keel_error *error)
 {
-    if (type == KEEL_VOID || type >= KEEL_TYPE_COUNT)
+    if (type == KEEL_VOID || type >= KEEL_TYPE_END)
         return keel_fail(error, KEEL_INVALID, "a constant cannot have type %u", type);
     if (length > KEEL_MAX_LITERAL_LENGTH)
         return keel_fail(error, KEEL_LIMIT, "a constant has at most %d characters",

@@ -3,6 +3,8 @@
 #include "text/printer.h"
 #include "text/syntax.h"
 
+#include <keel/par_op.h>
+
 #include <inttypes.h>
 
 typedef struct body {
@@ -247,6 +249,11 @@ static void print_instruction(body *b, const keel_insn *insn)
         break;
     case KEEL_INSN_ATOMIC:
         print_atomic(b, insn);
+        break;
+    case KEEL_INSN_PARALLEL:
+        keel_print(p, "%s", keel_par_ops[insn->detail].name);
+        for (uint32_t i = 0; i < keel_par_ops[insn->detail].operand_count; i++)
+            print_operand(b, i ? ", " : " ", insn->in[i], KEEL_VOID);
         break;
     case KEEL_INSN_ENTRY:
         keel_print(p, "entry ");

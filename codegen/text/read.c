@@ -148,7 +148,9 @@ static void declare_function(file_reader *f, bool exported)
     keel_token name = read_symbol_name(r);
     deferred body = {.start = r->lexer.at};
     body.function = declare(f, name, OWN_FUNCTION);
-    if (!keel_read_failed(r) && (exported || f->options->export_all))
+    if (!keel_read_failed(r) &&
+        (exported ||
+         (f->options->export_all && !keel_function_is_parallel(r->compiler, body.function))))
         keel_export(r->compiler, body.function);
     if (at_line_end(r))
         return;
@@ -245,6 +247,7 @@ static void read_expectation(file_reader *f)
         return;
     }
     keel_export(r->compiler, expectation.function);
+    keel_read_adopt(r, name, keel_compiler_error(r->compiler));
     keel_signature signature = keel_signature_at(r->compiler, function.sig);
     read_args(f, name, &signature);
     if (keel_lex_accept_word(&r->lexer, "traps"))

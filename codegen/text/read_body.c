@@ -2,6 +2,7 @@
 #include "text/statement.h"
 #include "text/syntax.h"
 
+#include <keel/ir_parallel.h>
 #include <keel/ir_roots.h>
 
 /* ---- Operands ---- */
@@ -189,7 +190,7 @@ static void read_operation(keel_reader *r, keel_op op, keel_token word)
     keel_fn *fn = r->scope.fn;
     const keel_op_info *info = &keel_ops[op];
     keel_type wanted = keel_wanted_type(r);
-    keel_type implied = info->results[wanted] == wanted ? wanted : KEEL_VOID;
+    keel_type implied = wanted == KEEL_PAR || info->results[wanted] == wanted ? wanted : KEEL_VOID;
     switch (info->shape) {
     case KEEL_SHAPE_UNARY:
         keel_read_give(r, keel_unary(fn, op, keel_read_operand(r, implied)));
@@ -223,6 +224,17 @@ static void read_select(keel_reader *r)
     keel_value test = keel_read_test(r);
     keel_operand_pair choices = keel_read_pair(r, keel_wanted_type(r));
     keel_read_give(r, keel_select(r->scope.fn, test, choices.a, choices.b));
+}
+
+/* Those that have no scalar namesake. */
+static void read_parallel(keel_reader *r, keel_par_op op)
+{
+    keel_operand_pair in = {0};
+    if (keel_par_ops[op].operand_count == 2)
+        in = keel_read_pair(r, KEEL_PAR);
+    else
+        in.a = keel_read_operand(r, op == KEEL_PAR_SPLAT ? KEEL_I32 : KEEL_PAR);
+    keel_read_give(r, keel_par(r->scope.fn, op, in.a, in.b, KEEL_NO_VALUE));
 }
 
 static void read_var(keel_reader *r)
@@ -504,8 +516,15 @@ static void read_instruction(keel_reader *r, keel_token word)
             return;
         }
     }
-    if (!read_if_among(r, word, statements) && !read_if_among(r, word, keel_runtime_statements))
-        KEEL_READ_FAIL(r, word, "there is no instruction '%.*s'", KEEL_SHOW(word));
+    if (read_if_among(r, word, statements) || read_if_among(r, word, keel_runtime_statements))
+        return;
+    for (keel_par_op op = 0; op < KEEL_PAR_OP_COUNT; op++) {
+        if (keel_token_is(word, keel_par_ops[op].name)) {
+            read_parallel(r, op);
+            return;
+        }
+    }
+    KEEL_READ_FAIL(r, word, "there is no instruction '%.*s'", KEEL_SHOW(word));
 }
 
 static void read_destinations(keel_reader *r)

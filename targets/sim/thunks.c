@@ -124,6 +124,8 @@ static keel_status fill(keel_sim *sim, sim_thunk *thunk, size_t length, keel_err
         keel_signature_read(thunk->text, types, length, &thunk->declared, error);
     if (status == KEEL_OK)
         thunk->signature = keel_held_signature(&thunk->declared, types + length);
+    if (status == KEEL_OK && keel_passes_parallel(&thunk->declared))
+        return keel_fail(error, KEEL_INVALID, "the host passes a parallel value by its address");
     if (status == KEEL_OK && thunk->function && thunk->signature.conv != KEEL_CONV_C)
         return keel_fail(error, KEEL_INVALID, "a host function needs the C convention");
     return status == KEEL_OK ? compile(sim, thunk, error) : status;

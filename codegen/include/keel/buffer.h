@@ -143,6 +143,7 @@ typedef struct keel_buffer {
 
     keel_label paths[KEEL_PATH_KINDS];
     keel_regs hidden_from_traps; /* the registers that mean nothing to a trap's handler */
+    uint32_t port_state;         /* the port's own, from `enter` on */
 } keel_buffer;
 
 KEEL_API KEEL_COLD void keel_buffer_make_room(keel_buffer *b);

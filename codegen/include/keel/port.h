@@ -19,6 +19,7 @@
 #ifndef KEEL_PORT_H
 #define KEEL_PORT_H
 
+#include <keel/par_op.h>
 #include <keel/slots.h>
 
 KEEL_BEGIN_DECLS
@@ -187,6 +188,10 @@ typedef struct keel_frame {
     bool checks_stack;
     keel_address limit;
     keel_label overflow;
+    /* `enter` raises the upward stack's pointer by this many slots, and `leave` and `tail_call`
+     * lower it again: see keel_target.parallel. */
+    uint32_t upward_size;
+    bool recovers_upward; /* `enter` keeps that pointer, for `recover_upward` */
 
     /* lay_out_frame fills in the rest. */
     int32_t locals;          /* their offset from sp */
@@ -252,6 +257,9 @@ typedef void keel_hook_trap(keel_buffer *b, keel_cause cause);
 typedef void keel_hook_atomic(keel_buffer *b, keel_rmw rmw, keel_type type, keel_atomic_regs regs);
 typedef void keel_hook_fence(keel_buffer *b, keel_barrier barrier);
 
+/* Operands that `op` does not have are KEEL_NO_REG. */
+typedef void keel_hook_parallel(keel_buffer *b, keel_par_op op, keel_reg rd, const keel_reg in[3]);
+
 typedef void keel_hook_lay_out_frame(keel_frame *frame);
 typedef void keel_hook_enter(keel_buffer *b, const keel_frame *frame);
 typedef void keel_hook_leave(keel_buffer *b, const keel_frame *frame);
@@ -297,7 +305,7 @@ struct keel_target {
 
     keel_reg_class classes[KEEL_MAX_CLASSES];
     uint8_t class_count;
-    uint8_t class_of[KEEL_TYPE_COUNT];
+    uint8_t class_of[KEEL_TYPE_END];
     keel_reg sp;
     keel_reg call_target; /* allocatable, and no convention's argument */
     /* No convention's argument or result. One that C does not preserve waits in the frame during
@@ -340,6 +348,16 @@ struct keel_target {
     uint32_t (*atomics)(keel_features features);
     keel_hook_atomic *atomic;
     keel_hook_fence *fence;
+
+    /* A port with no `parallel` lacks KEEL_PAR. One with it has a class for the type, which no call
+     * preserves, and is asked for the rules that copy, load and store it.
+     *
+     * The class has a stack of its own, which grows upward by a slot for each value. An access
+     * whose base is sp is to that stack, and its offset counts slots from that stack's pointer. A
+     * caller leaves parallel argument k at offset k, and finds parallel result k there. */
+    keel_hook_parallel *parallel;
+    /* After a call that a throw may have ended: gives the pointer the value that `enter` left. */
+    void (*recover_upward)(keel_buffer *b, const keel_frame *frame);
 };
 
 KEEL_END_DECLS

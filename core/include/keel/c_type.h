@@ -26,7 +26,7 @@ KEEL_INLINE bool keel_is_digit(keel_type entry)
 /* The type of the value that stands for a parameter whose first entry this is. */
 KEEL_INLINE keel_type keel_held_type(keel_type entry)
 {
-    return entry < KEEL_TYPE_COUNT ? entry : entry == KEEL_STRUCT ? KEEL_PTR : KEEL_I32;
+    return entry < KEEL_TYPE_END ? entry : entry == KEEL_STRUCT ? KEEL_PTR : KEEL_I32;
 }
 
 /* The signature as the builder has it, where room for a struct result is a last parameter. Its

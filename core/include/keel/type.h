@@ -13,9 +13,11 @@ typedef enum __attribute__((packed)) keel_type {
     KEEL_I64,
     KEEL_F32,
     KEEL_F64,
-    KEEL_PTR, /* an integer as wide as the target's word */
-    KEEL_REF, /* a word, perhaps tagged or immediate, that a collector may move */
-    KEEL_TYPE_COUNT,
+    KEEL_PTR,                   /* an integer as wide as the target's word */
+    KEEL_REF,                   /* a word, perhaps tagged or immediate, that a collector may move */
+    KEEL_TYPE_COUNT,            /* of those above, which every target has */
+    KEEL_PAR = KEEL_TYPE_COUNT, /* a parallel value: see keel/ir_parallel.h */
+    KEEL_TYPE_END,
 
     /* No value has the rest. They are entries of a C signature: see docs/abi.md. */
     KEEL_I8 = 32, /* an i32 holds each of these six */
@@ -42,6 +44,12 @@ enum {
     KEEL_MAX_STRUCT_DEPTH = 16,
 };
 
+enum {
+    KEEL_PAR_SIDE = 8,
+    KEEL_PAR_LANES = KEEL_PAR_SIDE * KEEL_PAR_SIDE,
+    KEEL_PAR_BYTES = 2 * KEEL_PAR_LANES,
+};
+
 /* As text: "(i32, ptr) -> i64", "()", "keel (f64) -> (f64, i32)". C is the default convention.
  * It also has "(u8, {f32[3], i16}) -> bool" and "(ptr, ..., f64)"; the counts are of entries. */
 typedef struct keel_signature {
@@ -65,7 +73,7 @@ KEEL_INLINE bool keel_type_is_float(keel_type type)
 KEEL_INLINE uint32_t keel_type_size(keel_type type, uint32_t word_size)
 {
     if (type >= KEEL_PTR)
-        return word_size;
+        return type == KEEL_PAR ? KEEL_PAR_BYTES : word_size;
     return type == KEEL_I32 || type == KEEL_F32 ? 4 : 8;
 }
 
@@ -77,8 +85,11 @@ KEEL_API keel_status keel_signature_read(const char *text, keel_type *storage, s
 /* Writes the one canonical text of a signature as snprintf does, and returns its length. */
 KEEL_API size_t keel_signature_write(const keel_signature *signature, char *text, size_t size);
 
-/* Whether each entry is the type of a value. */
+/* Whether each entry is the type of a value that the convention passes. */
 KEEL_API bool keel_signature_is_plain(const keel_signature *signature);
+
+/* Whether any entry is KEEL_PAR. */
+KEEL_API bool keel_passes_parallel(const keel_signature *signature);
 
 KEEL_END_DECLS
 

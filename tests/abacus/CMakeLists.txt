@@ -1,0 +1,17 @@
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+keel_test(test-abacus keel_sim_support)
+
+# The whole kit and the parallel cases, on both machines and both tiers.
+file(GLOB kit CONFIGURE_DEPENDS ../conformance/[0-9][0-9]-*/*.kir)
+set(parallel ${CMAKE_CURRENT_SOURCE_DIR}/parallel.kir)
+list(APPEND kit ${PROJECT_SOURCE_DIR}/tests/conformance/optional/four_pins.kir ${parallel})
+add_test(NAME conformance/simulated/abacus COMMAND keel test --target abacus --features none ${kit})
+add_test(NAME conformance/simulated/abacus-opt
+         COMMAND keel test --target abacus --features pmar-arithmetic --tier opt ${kit})
+add_test(NAME conformance/parallel/interp COMMAND keel test --tier interp ${parallel})
+set_tests_properties(conformance/simulated/abacus conformance/simulated/abacus-opt
+                     conformance/parallel/interp PROPERTIES
+                     PASS_REGULAR_EXPRESSION "^[1-9][0-9]* passed, 0 failed, 0 skipped\n$")
