@@ -61,7 +61,8 @@ static keel_regs candidates(const keel_target *target, keel_duty duty)
 {
     keel_regs shared = 0; /* by a caller and its callee */
     for (uint32_t group = 0; group < target->class_count; group++)
-        shared |= target->classes[group].allocatable & ~target->window.own;
+        if (target->classes[group].widest != KEEL_PAR) /* those travel on a stack of their own */
+            shared |= target->classes[group].allocatable & ~target->window.own;
     switch (duty) {
     case KEEL_DUTY_ARGUMENT:
         return shared & ~KEEL_BIT(target->call_target);

@@ -49,6 +49,7 @@
     X(STH, "sth", "k(a), d", 2)            \
     X(STW, "stw", "k(a), d", 2)            \
     X(FST, "fst#", "k(a), e", 2)           \
+    X(CAS, "cas", "d, (a), b", 4)          \
     X(FMOV, "fmov", "e, f", 2)             \
     X(FADD, "fadd#", "e, f, g", 8)         \
     X(FSUB, "fsub#", "e, f, g", 8)         \

@@ -67,6 +67,20 @@ static bool access_scalar(const machine *m, abacus_insn insn)
     return true;
 }
 
+/* d is the word that is expected, and becomes the one that was found. */
+static bool compare_and_swap(const machine *m, abacus_insn insn)
+{
+    uint32_t *r = m->cpu->r;
+    uint8_t found[4];
+    uint8_t desired[4];
+    keel_write_le32(desired, second_operand(m->cpu, insn));
+    if (!transfer(m, KEEL_USE_READ, r[insn.a], found, 4) ||
+        (keel_read_le32(found) == r[insn.d] && !transfer(m, KEEL_USE_WRITE, r[insn.a], desired, 4)))
+        return false;
+    r[insn.d] = keel_read_le32(found);
+    return true;
+}
+
 static bool starts_plane(const machine *m, keel_addr at)
 {
     return at % PLANE_BYTES == 0 || halt(m, KEEL_STOP_MISALIGNED, at, PLANE_BYTES);
@@ -100,6 +114,7 @@ static bool execute(const machine *m, abacus_insn insn, uint32_t *next)
     case AB_FMOV ... AB_FSET: keel_abacus_compute_float(cpu, insn); break;
     case AB_PMOV ... AB_ROR:  keel_abacus_broadcast(cpu, insn); break;
     case AB_LDBU ... AB_FST:  return access_scalar(m, insn);
+    case AB_CAS:              return compare_and_swap(m, insn);
     case AB_ADR:              cpu->r[insn.d] = target; break;
     case AB_BZ:               *next = a ? *next : target; break;
     case AB_BNZ:              *next = a ? target : *next; break;

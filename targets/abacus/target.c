@@ -22,6 +22,19 @@ static const keel_fixup_kind fixup_kinds[FIXUP_KINDS] = {
     [FIXUP_ENTRY] = {4, 4, 0, 0, 0},
 };
 
+static uint32_t only_compare_swap(keel_features features)
+{
+    (void)features;
+    return 1U << KEEL_RMW_COMPARE_SWAP;
+}
+
+static void compare_swap(keel_buffer *b, keel_rmw rmw, keel_type type, keel_atomic_regs regs)
+{
+    (void)rmw, (void)type;
+    emit(b, move_of(regs.rd, regs.expected));
+    emit(b, on_regs(AB_CAS, regs.rd, regs.address, regs.value));
+}
+
 const keel_target keel_target_abacus = {
     .machine = &keel_machine_abacus,
     .summary = "Keel's own model of MIT's Abacus: a SIMD array and a scalar unit",
@@ -57,6 +70,8 @@ const keel_target keel_target_abacus = {
     .rule = keel_abacus_rule,
     .resolve = keel_abacus_resolve,
     .fill_with_nops = keel_abacus_fill_with_nops,
+    .atomics = only_compare_swap,
+    .atomic = compare_swap,
     .parallel = keel_abacus_parallel,
     .recover_upward = keel_abacus_recover_pmar,
     KEEL_HOOKS(ABACUS)};

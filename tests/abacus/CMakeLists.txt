@@ -5,9 +5,9 @@ endif()
 keel_test(test-abacus keel_sim_support)
 
 # The whole kit and the parallel cases, on both machines and both tiers.
-file(GLOB kit CONFIGURE_DEPENDS ../conformance/[0-9][0-9]-*/*.kir)
+file(GLOB kit CONFIGURE_DEPENDS ../conformance/[0-9][0-9]-*/*.kir ../conformance/optional/*.kir)
 set(parallel ${CMAKE_CURRENT_SOURCE_DIR}/parallel.kir)
-list(APPEND kit ${PROJECT_SOURCE_DIR}/tests/conformance/optional/four_pins.kir ${parallel})
+list(APPEND kit ${parallel})
 add_test(NAME conformance/simulated/abacus COMMAND keel test --target abacus --features none ${kit})
 add_test(NAME conformance/simulated/abacus-opt
          COMMAND keel test --target abacus --features pmar-arithmetic --tier opt ${kit})

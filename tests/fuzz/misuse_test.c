@@ -305,7 +305,9 @@ static keel_status let_loose(uint64_t seed)
     keel_error error = *keel_compiler_error(m.f.compiler);
     bool has_place = strstr(error.message, "f: ") == error.message ||
                      strstr(error.message, "outside a function: ") == error.message;
-    if (object ? error.status != KEEL_OK : error.status != KEEL_INVALID || !has_place)
+    const keel_status refusal =
+        strstr(error.message, "has no parallel values") ? KEEL_UNSUPPORTED : KEEL_INVALID;
+    if (object ? error.status != KEEL_OK : error.status != refusal || !has_place)
         cr_assert_fail("seed %llu: status %d: %s", (unsigned long long)seed, error.status,
                        error.message);
     keel_compiler_free(m.f.compiler);

@@ -217,8 +217,8 @@ EACH_ENGINE(stepping, the_last_register_of_each_numbered_bank_keeps_its_bytes)
 {
     guest g = open_block(isa);
     for (const keel_bank *bank = keel_sim_banks(g.sim); bank->name; bank++) {
-        static const uint8_t written[16] = "some of sixteen";
-        uint8_t read[16];
+        static const uint8_t written[KEEL_PAR_BYTES] = {"some of sixteen"};
+        uint8_t read[sizeof written];
         char name[16];
         if (!bank->count)
             continue;
