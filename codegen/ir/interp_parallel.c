@@ -53,8 +53,10 @@ void keel_interp_parallel(keel_par_op op, uint64_t *out, const uint64_t *a, cons
                           const uint64_t *c)
 {
     const uint64_t *cells[] = {a, b, c};
-    lanes in[KEEL_COUNT(cells)] = {{0}};
-    for (uint32_t i = 0; op != KEEL_PAR_SPLAT && i < keel_par_ops[op].operand_count; i++)
+    lanes in[KEEL_COUNT(cells)];
+    memset(in, 0, sizeof in);
+    for (uint32_t i = 0;
+         op != KEEL_PAR_SPLAT && i < KEEL_COUNT(cells) && i < keel_par_ops[op].operand_count; i++)
         memcpy(in[i], cells[i], sizeof in[i]);
     if (keel_par_reduces(op)) {
         int32_t total = in[0][0];

@@ -38,7 +38,7 @@ void keel_abacus_broadcast(abacus_cpu *cpu, abacus_insn insn);
 
 /* In memory a plane is its 64 words in order, each little-endian. */
 abacus_plane keel_abacus_read_plane(const uint8_t *bytes);
-void keel_abacus_write_plane(uint8_t *bytes, const abacus_plane *plane);
+void keel_abacus_write_plane(uint8_t *bytes, const abacus_plane *from);
 
 /* As the members of keel_engine. */
 uint32_t keel_abacus_disassemble(const uint8_t *bytes, size_t size, keel_addr address, char *text,

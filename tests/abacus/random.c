@@ -29,7 +29,7 @@ typedef struct writer {
 static uint32_t below(writer *w, uint32_t limit)
 {
     w->state = w->state * UINT64_C(6364136223846793005) + 1442695040888963407;
-    return (uint32_t)(w->state >> 33) % limit;
+    return (uint32_t)((w->state >> 32) * limit >> 32);
 }
 
 static void operands(writer *w, uint32_t count, const char *before)
