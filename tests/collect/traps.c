@@ -64,7 +64,7 @@ static void make_load(void)
 
 static void open_page(keel_trapped *trap)
 {
-    MUST(trap->can_retry && trap->address == (uintptr_t)page);
+    MUST(trap->can_retry && trap->address - (uintptr_t)page < sizeof(uintptr_t));
     MUST(keel_vm_protect(page, keel_vm_page_size(), KEEL_ACCESS_WRITE, NULL) == KEEL_OK);
     *page = 41;
 }

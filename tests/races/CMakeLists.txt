@@ -1,1 +1,3 @@
-keel_test(test-races keel_targets)
+if(KEEL_HOST_TARGET)
+  keel_test(test-races keel_targets)
+endif()

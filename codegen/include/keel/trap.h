@@ -12,7 +12,7 @@ typedef struct keel_trapped {
     keel_cause cause;  /* the handler may put another in its place */
     keel_addr pc;      /* these two are where KEEL_JUMP goes on */
     keel_addr sp;      /* as the assembler's stack register has it; 0 in the interpreter */
-    keel_addr address; /* of the access, for a memory trap */
+    keel_addr address; /* for a memory trap: of a byte of the access that it could not reach */
     keel_function_info function;
     bool can_retry; /* a memory trap, a failed keel_check_stack, or a resumable trap */
     bool can_skip;  /* a memory trap in machine code, or a resumable trap */
