@@ -84,7 +84,8 @@ static void find_live_values(keel_opt *o)
             end = mention_operands(o, end, id, b);
     const uint32_t count = keel_opt_find_live(o, o->nodes.count, end, true);
     o->back->live_keys = OPT_TAKE_RAW(o, uint32_t, count);
-    o->back->live_scores = OPT_TAKE_RAW(o, uint32_t, count);
+    /* A loop reads its header's scores before they are set. */
+    o->back->live_scores = OPT_TAKE(o, uint32_t, count);
 }
 
 /* ---- Webs ---- */
