@@ -2,14 +2,17 @@
  * rest. Nodes are still numbered in order, so only a loop's phi uses one that comes after it. */
 #include "opt/graph.h"
 
+/* It shortens the whole chain, which may be as long as loops are deep. */
 static opt_id resolved(const keel_opt *o, opt_id id)
 {
-    const opt_id start = id;
-    while (opt_at(o, id)->replacement)
-        id = opt_at(o, id)->replacement;
-    if (id != start)
-        opt_at(o, start)->replacement = id;
-    return id;
+    opt_id last = id;
+    while (opt_at(o, last)->replacement)
+        last = opt_at(o, last)->replacement;
+    for (opt_id next; id != last; id = next) {
+        next = opt_at(o, id)->replacement;
+        opt_at(o, id)->replacement = last;
+    }
+    return last;
 }
 
 /* The one value, other than itself, that the phi can have; or 0. */

@@ -2,8 +2,7 @@
 #include "opt/back_end.h"
 
 enum {
-    /* The work that may be more than linear: real functions use a few units for each instruction.
-     */
+    /* Of the work that may be more than linear. Real functions use a few units. */
     WORK_PER_INSN = 100,
     FREE_WORK = 1 << 18,
     MOST_INSNS = 1 << 20, /* each takes several hundred bytes */

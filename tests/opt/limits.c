@@ -1,10 +1,11 @@
-/* Hostile shapes, running out of memory, and threads. */
+/* Hostile shapes, running out of memory, reuse, and threads. */
 #include "support.h"
 
 #include <keel/invoke.h>
 #include <keel/ir.h>
 
 #include <pthread.h>
+#include <time.h>
 
 TestSuite(limits, .init = open_runner, .fini = close_runner, .timeout = 120);
 
@@ -103,17 +104,53 @@ static keel_value values_across_blocks(keel_fn *fn, uint32_t size)
     return values_then(fn, size, maybe_bump);
 }
 
-static keel_value nested_loops(keel_fn *fn, uint32_t size)
+/* A step that is set again in the innermost loop gets a phi in each, and they all choose nothing.
+ */
+static keel_value nest(keel_fn *fn, uint32_t size, bool sets_step_again)
 {
     keel_block *heads = calloc(size, sizeof *heads);
     const keel_var x = keel_var_new(fn, KEEL_I32);
+    const keel_var step = keel_var_new(fn, KEEL_I32);
+    const keel_var zero = keel_var_new(fn, KEEL_I32);
+    keel_set(fn, step, keel_param(fn, 0));
     for (uint32_t i = 0; i < size; i++) {
         keel_block_start(fn, heads[i] = keel_block_new(fn));
-        bump(fn, x, keel_param(fn, 0));
+        bump(fn, x, keel_get(fn, step));
     }
+    if (sets_step_again)
+        bump(fn, step, keel_get(fn, zero));
     for (uint32_t i = size; i--;)
         keel_branch(fn, KEEL_LT, keel_get(fn, x), keel_i32(fn, (int32_t)i), heads[i]);
     free(heads);
+    return keel_get(fn, x);
+}
+
+static keel_value nested_loops(keel_fn *fn, uint32_t size)
+{
+    return nest(fn, size, false);
+}
+
+static keel_value nested_idle_phis(keel_fn *fn, uint32_t size)
+{
+    return nest(fn, size, true);
+}
+
+/* The loop uses every other value, and has no room for them all. */
+static keel_value crowded_loop(keel_fn *fn, uint32_t size)
+{
+    keel_value *values = calloc(size, sizeof *values);
+    const keel_var x = keel_var_new(fn, KEEL_I32);
+    const keel_block head = keel_block_new(fn);
+    keel_value last = keel_param(fn, 0);
+    for (uint32_t i = 0; i < size; i++)
+        last = values[i] = keel_mul(fn, last, keel_param(fn, 0));
+    keel_block_start(fn, head);
+    for (uint32_t i = 0; i < size; i += 2)
+        maybe_bump(fn, x, values[i]);
+    keel_branch(fn, KEEL_LT, keel_get(fn, x), keel_i32(fn, 0), head);
+    for (uint32_t i = 1; i < size; i += 2)
+        bump(fn, x, values[i]);
+    free(values);
     return keel_get(fn, x);
 }
 
@@ -176,6 +213,25 @@ Test(limits, deeply_nested_loops_are_optimised)
     check_growth(nested_loops, 4000, false);
 }
 
+static clock_t time_to_compile(shape *body, uint32_t size)
+{
+    keel_compiler_options options = opt_options();
+    options.checks_allocation = false;
+    keel_compiler *compiler = keel_compiler_new(&options, NULL);
+    const clock_t start = clock();
+    const keel_object *object = build(compiler, body, size);
+    const clock_t taken = clock() - start;
+    cr_expect_eq(run(the_runner.heap, object, 1), size);
+    keel_compiler_free(compiler);
+    return taken;
+}
+
+Test(limits, a_long_chain_of_idle_phis_costs_little_more_than_its_loops)
+{
+    const clock_t without = time_to_compile(nested_loops, 40000);
+    cr_expect_lt(time_to_compile(nested_idle_phis, 40000), 5 * without);
+}
+
 Test(limits, a_huge_jump_table_is_optimised)
 {
     check_growth(jump_table, 10000, false);
@@ -201,6 +257,24 @@ Test(limits, running_out_of_memory_anywhere_is_an_error)
         cr_assert(object ? run(the_runner.heap, object, 1) == 50 : status == KEEL_NO_MEMORY);
         keel_compiler_free(compiler);
     }
+}
+
+/* A compiler keeps its memory from one function to the next, and does not clear it. */
+Test(limits, the_bytes_do_not_depend_on_what_was_compiled_before)
+{
+    const keel_compiler_options options = opt_options();
+    keel_compiler *used = keel_compiler_new(&options, NULL);
+    for (uint32_t size = 8; size < 40; size++) {
+        keel_compiler *fresh = keel_compiler_new(&options, NULL);
+        cr_assert(build(used, values_across_blocks, 100 - size));
+        const keel_object *first = build(fresh, crowded_loop, size);
+        const keel_object *later = build(used, crowded_loop, size);
+        cr_assert_eq(run(the_runner.heap, later, 1), size);
+        cr_expect(first->size == later->size && !memcmp(first->bytes, later->bytes, first->size),
+                  "with %u values", size);
+        keel_compiler_free(fresh);
+    }
+    keel_compiler_free(used);
 }
 
 static void *compile_and_run(void *failures)
