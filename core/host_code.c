@@ -185,7 +185,7 @@ keel_status keel_host_code_own(keel_space *space, keel_range pages, keel_range k
 {
     keel_code_block copy = {0};
     keel_status status = keel_host_code_map(space, (size_t)pages.size, &copy, error);
-    if (status != KEEL_OK)
+    if (!copy.owner)
         return status;
     if (kept.size > 0) {
         const size_t offset = (size_t)(kept.start - pages.start);

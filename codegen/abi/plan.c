@@ -95,6 +95,7 @@ static keel_struct_class classify(const planner *p, const keel_c_value *value,
     facts->is_result = value == p->plan->result;
     if (!may_use_floats(p, value))
         facts->floats = 0;
+    /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): without it, a struct is refused first */
     return p->abi->classify(facts);
 }
 
@@ -270,7 +271,7 @@ static void place_all(planner *p)
     if (has_address && p->abi->result_address == KEEL_ADDRESS_FIRST_POPPED)
         plan->passing.pops = p->model.word_size;
     if (has_address && p->abi->mark_call)
-        plan->passing.marked_size = (uint16_t)plan->result->layout.size;
+        plan->passing.marked_size = (uint16_t)plan->values[plan->param_count].layout.size;
 }
 
 /* Fills in the values, and returns a bound on the parts. */

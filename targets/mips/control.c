@@ -221,8 +221,8 @@ static keel_reg try_constant_sum(uint8_t **p, keel_test test, bool subtracts)
 static keel_reg try_sum(uint8_t **p, keel_test test, bool subtracts)
 {
     const mips_word narrow = subtracts ? OP_SUBU : OP_ADDU;
-    const mips_word wide = subtracts ? OP_DSUBU : OP_DADDU;
-    *p = put_r(*p, IS_WIDE ? wide : narrow, OWN_SCRATCH, test.ra, test.rb);
+    const mips_word whole = !IS_WIDE ? narrow : subtracts ? OP_DSUBU : OP_DADDU;
+    *p = put_r(*p, whole, OWN_SCRATCH, test.ra, test.rb);
     if (test.type != WORD_TYPE) {
         *p = put_r(*p, narrow, SCRATCH, test.ra, test.rb);
     } else {

@@ -38,29 +38,30 @@ static keel_addr read_word(const keel_machine *machine, const uint8_t *site)
 }
 
 /* A relocation is not told its machine, so each machine has its own table. */
-#define RELOC_KINDS(table, machine, word_bytes)                                               \
-    static bool table##_branch(uint8_t *site, keel_addr address, keel_addr target)            \
-    {                                                                                         \
-        return apply_branch(&(machine), site, target - address);                              \
-    }                                                                                         \
-    static bool table##_far(uint8_t *site, keel_addr address, keel_addr target)               \
-    {                                                                                         \
-        return apply_far(&(machine), site, target - address);                                 \
-    }                                                                                         \
-    static bool table##_word(uint8_t *site, keel_addr address, keel_addr word)                \
-    {                                                                                         \
-        (void)address;                                                                        \
-        return apply_word(&(machine), site, word);                                            \
-    }                                                                                         \
-    static keel_addr table##_read(const uint8_t *site, keel_addr address)                     \
-    {                                                                                         \
-        (void)address;                                                                        \
-        return read_word(&(machine), site);                                                   \
-    }                                                                                         \
-    static const keel_reloc_kind table[MIPS_RELOC_COUNT] = {                                  \
-        [MIPS_RELOC_BRANCH] = {"branch16", 4, true, MIPS_BRANCH_REACH, table##_branch, NULL}, \
-        [MIPS_RELOC_FAR] = {"far", 16, true, 0, table##_far, NULL},                           \
-        [MIPS_RELOC_WORD] = {"halves", word_bytes, false, 0, table##_word, table##_read},     \
+#define RELOC_KINDS(table, machine, word_bytes)                                                 \
+    static bool table##_branch(uint8_t *site, keel_addr address, keel_addr target)              \
+    {                                                                                           \
+        return apply_branch(&(machine), site, target - address);                                \
+    }                                                                                           \
+    static bool table##_far(uint8_t *site, keel_addr address, keel_addr target)                 \
+    {                                                                                           \
+        return apply_far(&(machine), site, target - address);                                   \
+    }                                                                                           \
+    static bool table##_word(uint8_t *site, keel_addr address, keel_addr word)                  \
+    {                                                                                           \
+        (void)address;                                                                          \
+        return apply_word(&(machine), site, word);                                              \
+    }                                                                                           \
+    static keel_addr table##_read(const uint8_t *site, keel_addr address)                       \
+    {                                                                                           \
+        (void)address;                                                                          \
+        return read_word(&(machine), site);                                                     \
+    }                                                                                           \
+    static const keel_reloc_kind table[MIPS_RELOC_COUNT] = {                                    \
+        [MIPS_RELOC_BRANCH] = {"branch16", 4, true, MIPS_BRANCH_REACH, table##_branch, NULL,    \
+                               NULL},                                                           \
+        [MIPS_RELOC_FAR] = {"far", 16, true, 0, table##_far, NULL, NULL},                       \
+        [MIPS_RELOC_WORD] = {"halves", word_bytes, false, 0, table##_word, table##_read, NULL}, \
     }
 
 RELOC_KINDS(little_relocs, keel_machine_mipsel, 8);

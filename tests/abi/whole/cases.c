@@ -16,7 +16,7 @@ typedef void *ptr;
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): these take types. */
 #define SENT(index, type) (*(type *)sent[index])
-#define SEE_INTEGER(index, value) (*(i64 *)seen[index] = (value))
+#define SEE_INTEGER(index, value) (*(i64 *)seen[index] = +(value))
 #define SEE_BYTES(index, value) (*(__typeof__(value) *)seen[index] = (value))
 #define CALLER(n) static void caller##n(keel_c_function *callee)
 #define CALL(n) ((__typeof__(&callee##n))callee)
