@@ -14,9 +14,10 @@ cp "$build/bin/keel-init" "$root/init"
 cp "$build/tests/kernel/jobs" "$root/jobs"
 cp "$sysroot/bin/busybox" "$root/bin/sh"
 # The test programs know their files by absolute paths, so those stay the same.
-cp -R --parents "$source/tests" "$build/bin" "$build"/tests/wasm/*.wasm "$root"
-# With their debug information they would not fit a small board's memory.
-"$strip" --strip-debug "$root$build"/bin/*
+cp -R --parents "$source/tests" "$build"/tests/wasm/*.wasm "$root"
+# A small board's memory holds only the programs that the jobs name, without their symbols.
+cut -d "'" -f 2 "$root/jobs" | sort -u | xargs -d '\n' cp --parents -t "$root"
+"$strip" "$root$build"/bin/*
 (cd "$root" && find . | cpio --quiet -o -H newc -R "$user:$user") >"$scratch/initramfs"
 
 timeout --foreground 540 "$@" -nic none -display none -monitor none -serial stdio -no-reboot \
