@@ -14,7 +14,7 @@ cp "$build/bin/keel-init" "$root/init"
 cp "$build/tests/kernel/jobs" "$root/jobs"
 cp "$sysroot/bin/busybox" "$root/bin/sh"
 # The test programs know their files by absolute paths, so those stay the same.
-cp -R --parents "$source/tests" "$build"/tests/wasm/*.wasm "$root"
+cp -R --parents "$source/tests" "$build"/tests/wasm/*.wasm "$build"/bin/*-child "$root"
 # A small board's memory holds only the programs that the jobs name, without their symbols.
 cut -d "'" -f 2 "$root/jobs" | sort -u | xargs -d '\n' cp --parents -t "$root"
 "$strip" "$root$build"/bin/*
