@@ -73,7 +73,7 @@ KEEL_INLINE bool keel_type_is_float(keel_type type)
 KEEL_INLINE uint32_t keel_type_size(keel_type type, uint32_t word_size)
 {
     if (type >= KEEL_PTR)
-        return type == KEEL_PAR ? KEEL_PAR_BYTES : word_size;
+        return type == KEEL_PAR ? (uint32_t)KEEL_PAR_BYTES : word_size;
     return type == KEEL_I32 || type == KEEL_F32 ? 4 : 8;
 }
 
