@@ -7,9 +7,10 @@ enum {
 
 void keel_map_add(keel_map_builder *map, uint32_t offset, uint32_t count)
 {
-    keel_ref_run *last = map->runs.count ? &map->runs.items[map->runs.count - 1] : NULL;
-    if (last && last->offset + last->count * map->word_size == offset)
-        last->count += count;
+    keel_ref_run *runs = map->runs.items;
+    const uint32_t last = map->runs.count - 1;
+    if (map->runs.count && runs[last].offset + runs[last].count * map->word_size == offset)
+        runs[last].count += count;
     else if (count && !KEEL_PUSH(map->unit->allocator, map->runs, (keel_ref_run){offset, count}))
         keel_unit_out_of_memory(map->unit);
 }
