@@ -3,10 +3,12 @@
  *     vision [IN.pgm OUT.pgm]
  *
  * With no files it draws a picture of its own. Either way it checks each pixel against plain C.
+ * IN is binary or plain, of any depth, and OUT has 8 bits. All around the picture is black.
  *
  * The picture is padded with black and cut into 8 by 8 blocks, one for each lane. Plane (x, y) has
  * that pixel of every block, so a neighbour is another plane, or past a block's edge another lane.
  */
+#include <keel/bits.h>
 #include <keel/file.h>
 #include <keel/inspect.h>
 #include <keel/invoke.h>
@@ -85,12 +87,17 @@ static const char kernel[] =
     "    %edge = min %strength, 255\n"
     "    ret %edge\n"
     "}\n"
+    "; For a blur, %out starts as a mask, which keeps the padding black.\n"
     "func @pass(%in: ptr, %out: ptr, %w: i32, %h: i32, %blurs: i32) {\n"
-    "    var $x: i32, $y: i32, $to: ptr\n"
+    "    var $x: i32, $y: i32, $to: ptr, $plane: par\n"
     "    $to = %out\n"
     "next:\n"
-    "    %plane = call @filter(%in, %w, %h, $x, $y, %blurs)\n"
-    "    store [$to], %plane\n"
+    "    $plane = call @filter(%in, %w, %h, $x, $y, %blurs)\n"
+    "    jump_unless %blurs, keep\n"
+    "    %inside: par = load [$to]\n"
+    "    $plane = and $plane, %inside\n"
+    "keep:\n"
+    "    store [$to], $plane\n"
     "    $to = add $to, 128\n"
     "    $x = add $x, 1\n"
     "    jump_if lt $x, %w, next\n"
@@ -111,7 +118,6 @@ enum {
 
 typedef struct picture {
     int width, height;
-    int across, down; /* with the padding */
     uint8_t *pixels;
 } picture;
 
@@ -123,8 +129,7 @@ static _Noreturn void fail(const char *message)
 
 static picture new_picture(int width, int height)
 {
-    picture p = {width, height, (width + 7) / 8 * 8, (height + 7) / 8 * 8, NULL};
-    p.pixels = calloc((size_t)p.across, (size_t)p.down);
+    const picture p = {width, height, calloc((size_t)width, (size_t)height)};
     if (!p.pixels)
         fail("out of memory");
     return p;
@@ -132,17 +137,39 @@ static picture new_picture(int width, int height)
 
 static uint8_t *pixel(picture p, int x, int y)
 {
-    return &p.pixels[y * p.across + x];
+    return &p.pixels[y * p.width + x];
 }
 
-static int read_number(char **at)
+static size_t area_of(picture p)
 {
-    while (isspace((unsigned char)**at) || **at == '#')
-        *at += **at == '#' ? strcspn(*at, "\n") : 1;
-    const long number = strtol(*at, at, 10);
-    if (number < 1 || number > MAX_SIDE)
-        fail("a PGM header needs three numbers from 1 to 4096");
+    return (size_t)p.width * (size_t)p.height;
+}
+
+static char *past_comment(char *at)
+{
+    return *at == '#' ? at + strcspn(at, "\r\n") : at;
+}
+
+static int read_number(char **at, const char *what, int least, int most)
+{
+    while (isspace((unsigned char)*(*at = past_comment(*at))))
+        ++*at;
+    const long number = isdigit((unsigned char)**at) ? strtol(*at, at, 10) : -1;
+    if (number < least || number > most) {
+        keel_error error;
+        keel_fail(&error, KEEL_MALFORMED, "%s is missing, or not from %d to %d", what, least, most);
+        fail(error.message);
+    }
     return (int)number;
+}
+
+/* One space ends a binary PGM's header. So does CR LF, unless the pixels need the LF. */
+static char *find_raster(char *at, const char *end, size_t size)
+{
+    at = past_comment(at);
+    if (!isspace((unsigned char)*at) || (size_t)(end - at) <= size)
+        fail("the picture is cut short");
+    return at[0] == '\r' && at[1] == '\n' && (size_t)(end - at) > size + 1 ? at + 2 : at + 1;
 }
 
 static picture read_pgm(const char *path)
@@ -150,15 +177,24 @@ static picture read_pgm(const char *path)
     keel_error error;
     size_t size = 0;
     char *bytes = (char *)keel_file_read(path, NULL, &size, &error);
-    if (!bytes || strncmp(bytes, "P5", 2) != 0)
-        fail(bytes ? "the picture is not a binary PGM" : error.message);
+    if (!bytes || bytes[0] != 'P' || (bytes[1] != '2' && bytes[1] != '5'))
+        fail(bytes ? "the picture is not a PGM" : error.message);
+    const bool is_plain = bytes[1] == '2';
     char *at = bytes + 2;
-    const int width = read_number(&at);
-    const picture p = new_picture(width, read_number(&at));
-    if (read_number(&at) > UINT8_MAX || bytes + size - at <= (ptrdiff_t)p.width * p.height)
-        fail("the picture is cut short, or has more than 8 bits");
-    for (int y = 0; y < p.height; y++)
-        memcpy(pixel(p, 0, y), at + 1 + (ptrdiff_t)y * p.width, (size_t)p.width);
+    const int width = read_number(&at, "the width", 1, MAX_SIDE);
+    const picture p = new_picture(width, read_number(&at, "the height", 1, MAX_SIDE));
+    const int white = read_number(&at, "the maximum", 1, UINT16_MAX);
+    const uint32_t depth = white > UINT8_MAX ? 2 : 1;
+    if (!is_plain)
+        at = find_raster(at, bytes + size, area_of(p) * depth);
+    for (size_t i = 0; i < area_of(p); i++) {
+        const int grey = is_plain
+                             ? read_number(&at, "a pixel", 0, white)
+                             : (int)keel_read((uint8_t *)at + i * depth, depth, KEEL_BIG_ENDIAN);
+        if (grey > white)
+            fail("a pixel is above the maximum");
+        p.pixels[i] = (uint8_t)((grey * UINT8_MAX + white / 2) / white);
+    }
     keel_release(NULL, bytes);
     return p;
 }
@@ -166,10 +202,8 @@ static picture read_pgm(const char *path)
 static void write_pgm(const char *path, picture p)
 {
     FILE *file = fopen(path, "wb");
-    bool is_written = file && fprintf(file, "P5\n%d %d\n255\n", p.width, p.height) > 0;
-    for (int y = 0; is_written && y < p.height; y++)
-        is_written = fwrite(pixel(p, 0, y), (size_t)p.width, 1, file) == 1;
-    if (!is_written || fclose(file) != 0)
+    if (!file || fprintf(file, "P5\n%d %d\n255\n", p.width, p.height) < 0 ||
+        fwrite(p.pixels, area_of(p), 1, file) != 1 || fclose(file) != 0)
         fail("cannot write the result");
 }
 
@@ -187,13 +221,13 @@ static picture draw(void)
 static picture filter_in_c(picture in, bool blurs)
 {
     const picture out = new_picture(in.width, in.height);
-    for (int i = 0; i < in.across * in.down; i++) {
+    for (int i = 0; i < in.width * in.height; i++) {
         int sum = 0, gx = 0, gy = 0;
         for (int n = 0; n < 9; n++) {
-            const int dx = n % 3 - 1, x = i % in.across + dx;
-            const int dy = n / 3 - 1, y = i / in.across + dy;
+            const int dx = n % 3 - 1, x = i % in.width + dx;
+            const int dy = n / 3 - 1, y = i / in.width + dy;
             const int value =
-                x >= 0 && x < in.across && y >= 0 && y < in.down ? *pixel(in, x, y) : 0;
+                x >= 0 && x < in.width && y >= 0 && y < in.height ? *pixel(in, x, y) : 0;
             sum += value * (2 - abs(dx)) * (2 - abs(dy));
             gx += value * dx * (2 - abs(dy));
             gy += value * dy * (2 - abs(dx));
@@ -204,11 +238,17 @@ static picture filter_in_c(picture in, bool blurs)
     return out;
 }
 
+/* How many of the pixels on one side of a picture each lane has. */
+static int share_of(int side)
+{
+    return (side + KEEL_PAR_SIDE - 1) / KEEL_PAR_SIDE;
+}
+
 /* Where the low byte of pixel `i` is among the planes. */
 static size_t place_of(picture p, int i)
 {
-    const int w = p.across / KEEL_PAR_SIDE, x = i % p.across;
-    const int h = p.down / KEEL_PAR_SIDE, y = i / p.across;
+    const int w = share_of(p.width), x = i % p.width;
+    const int h = share_of(p.height), y = i / p.width;
     const int offset = (y % h * w + x % w) * KEEL_PAR_BYTES + (y / h * KEEL_PAR_SIDE + x / w) * 2;
     return (size_t)offset;
 }
@@ -218,8 +258,9 @@ static uint64_t run_on_abacus(keel_features features, picture in, picture out)
 {
     const keel_target *target = keel_target_named("abacus");
     const keel_text_options options = {"kernel", {.target = target, .features = features}, true};
-    const int count = in.across * in.down;
-    const uint64_t size = 2 * (uint64_t)count;
+    const int count = in.width * in.height;
+    const uint64_t w = (uint64_t)share_of(in.width), h = (uint64_t)share_of(in.height);
+    const uint64_t size = w * h * KEEL_PAR_BYTES;
     keel_error error;
     keel_addr planes = 0;
     keel_text *text = keel_text_read(kernel, sizeof kernel - 1, &options, &error);
@@ -230,11 +271,12 @@ static uint64_t run_on_abacus(keel_features features, picture in, picture out)
     if (!code || space->map(space, 2 * size, KEEL_ACCESS_WRITE, &planes, &error) != KEEL_OK)
         fail(error.message);
 
-    uint8_t *memory = space->view(space, planes, size);
-    for (int i = 0; i < count; i++)
+    uint8_t *memory = space->view(space, planes, 2 * size);
+    for (int i = 0; i < count; i++) {
         memory[place_of(in, i)] = in.pixels[i];
-    const uint64_t args[] = {planes, planes + size, (uint64_t)in.across / KEEL_PAR_SIDE,
-                             (uint64_t)in.down / KEEL_PAR_SIDE};
+        memory[size + place_of(in, i)] = UINT8_MAX;
+    }
+    const uint64_t args[] = {planes, planes + size, w, h};
     keel_invocation call = {.function = keel_code_find(code, "vision"), .args = args};
     if (keel_invoke(heap, &call, &error) != KEEL_OK)
         fail(error.message);
@@ -259,7 +301,7 @@ int main(int argc, char **argv)
     uint64_t cycles[2]; /* by the machine's one feature, pmar-arithmetic */
     for (keel_features features = 0; features < KEEL_COUNT(cycles); features++) {
         cycles[features] = run_on_abacus(features, in, out);
-        if (memcmp(out.pixels, expected.pixels, (size_t)in.across * (size_t)in.down) != 0)
+        if (memcmp(out.pixels, expected.pixels, area_of(in)) != 0)
             fail("the result differs from plain C's");
     }
     if (argc == 3)
