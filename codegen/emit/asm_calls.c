@@ -56,6 +56,7 @@ bool keel_asm_make_plan(keel_asm *a, const char *what, const char *text, plan *p
     keel_error error;
     const keel_status status = keel_signature_read(text, a->types.items, (size_t)most, &s, &error);
     if (!keel_asm_require(a, status == KEEL_OK, what, error.message) ||
+        !keel_asm_require(a, !keel_passes_parallel(&s), what, "only the IR has parallel values") ||
         !keel_asm_require(a, are_passable(a->types.items, s.param_count + s.result_count), what,
                           "only the IR passes structs, small integers and variadic arguments"))
         return false;

@@ -35,7 +35,7 @@ keel_value keel_atomic_load(keel_fn *fn, keel_type type, keel_value base, int64_
                             keel_order order)
 {
     static const char what[] = "atomic_load";
-    const keel_value like = keel_handle(0, type < KEEL_TYPE_COUNT ? type : KEEL_TYPE_COUNT, 0);
+    const keel_value like = keel_sample_of(type);
     if (!is_order(fn, what, order, KEEL_RELEASE) ||
         !keel_check_type(fn, what, 2, like, atomic_types(fn)))
         return KEEL_NO_VALUE;

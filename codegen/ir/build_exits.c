@@ -78,6 +78,8 @@ static bool check_exit(keel_fn *fn, keel_value test, const keel_exit *exit)
     for (uint32_t i = 0; i < exit->count && !keel_fn_failed(fn); i++)
         if (!exit->values || keel_type_of(exit->values[i]) == KEEL_VOID)
             keel_fn_fail(fn, KEEL_INVALID, "guard: value %u is missing", i + 1);
+        else if (keel_type_of(exit->values[i]) == KEEL_PAR)
+            keel_fn_fail(fn, KEEL_INVALID, "guard: value %u is par, which fits no cell", i + 1);
     return !keel_fn_failed(fn);
 }
 

@@ -81,9 +81,7 @@ static KEEL_SLOW keel_value access_slowly(keel_fn *fn, keel_op op, keel_type typ
     if (is_parallel && keel_check_parallel(fn, info->name) && mem.flags)
         keel_fn_fail(fn, KEEL_INVALID, "%s: a parallel access has no flags", info->name);
     if (!is_parallel && (type >= KEEL_TYPE_COUNT || !keel_has_bit(info->types, type)))
-        return keel_refuse_type(fn, info->name, "value", 1,
-                                keel_handle(0, type < KEEL_TYPE_COUNT ? type : KEEL_TYPE_COUNT, 0),
-                                info->types);
+        return keel_refuse_type(fn, info->name, "value", 1, keel_sample_of(type), info->types);
     if (!is_sound(&mem)) {
         refuse_address(fn, info->name, &mem);
         return KEEL_NO_VALUE;

@@ -62,6 +62,12 @@ KEEL_INLINE keel_value keel_handle(keel_name name, keel_type type, uint32_t time
     return (keel_value){(uint64_t)time << 32 | name << 3 | type};
 }
 
+/* Stands for a value of a type that a caller gave, in a check. One of no type has no name. */
+KEEL_INLINE keel_value keel_sample_of(keel_type type)
+{
+    return keel_handle(type < KEEL_TYPE_END, type < KEEL_TYPE_COUNT ? type : KEEL_TYPE_COUNT, 0);
+}
+
 KEEL_INLINE keel_name keel_name_of(keel_value value)
 {
     return (uint32_t)value.handle >> 3;

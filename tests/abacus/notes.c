@@ -218,5 +218,10 @@ Test(abacus, misuse_of_parallel_values_is_refused_by_name)
                    "expected par");
     expect_refusal("abacus", "func @f keel (%a: par) {\n %b: i32 = load [%a]\n ret\n}\n", "is par");
     expect_refusal("abacus", "func @f keel (%a: par) {\n jump_if %a, on\non:\n ret\n}\n", "is par");
+    expect_refusal("abacus", "func @f(%p: ptr) {\n store8 [%p], 1:par\n ret\n}\n", "is par");
+    expect_refusal("abacus",
+                   "import @exit(ptr, i32, ptr)\n"
+                   "func @f(%p: ptr) {\n guard %p, [1:par], call @exit(%p, 0)\n ret\n}\n",
+                   "guard: value 1 is par");
     expect_refusal("abacus", "func @f(%p: ptr) {\n store [%p], 1:par big\n ret\n}\n", "no flags");
 }
