@@ -18,7 +18,7 @@ if(KEEL_FFI_ARCHIVE AND NOT KEEL_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   endforeach()
   target_include_directories(keel-scheme PRIVATE
                              $<TARGET_PROPERTY:Keel::keel,INTERFACE_INCLUDE_DIRECTORIES>)
-  target_link_libraries(keel-scheme PRIVATE ${KEEL_FFI_ARCHIVE} m -static-pie)
+  target_link_libraries(keel-scheme PRIVATE ${KEEL_FFI_ARCHIVE} m -static)
 else()
   target_link_libraries(keel-scheme PRIVATE Keel::keel m)
 endif()

@@ -242,10 +242,10 @@ scm analyse(function *first)
     return a.inlined;
 }
 
-bool makes_closures(const function *first)
+bool is_lasting(const function *first)
 {
     for (const function *f = first->next; f; f = f->next)
         if (f->form == AS_CLOSURE)
             return true;
-    return false;
+    return first->name != FALSE;
 }

@@ -69,9 +69,9 @@ static scm column(scm rows, size_t index)
 
 /* ---- Binding ---- */
 
-static scm expand_let_star(scm form, uint32_t line)
+static scm expand_let_star(scm form, place at)
 {
-    (void)line;
+    (void)at;
     const scm bindings = item(form, 1);
     if (bindings == NIL || cdr(bindings) == NIL)
         return form_of("let", cdr(form));
@@ -79,9 +79,9 @@ static scm expand_let_star(scm form, uint32_t line)
 }
 
 /* The first call is inside the letrec, so that all calls of a loop are in tail position. */
-scm expand_named_let(scm form, uint32_t line)
+scm expand_named_let(scm form, place at)
 {
-    check_shape(form, "(_ s ((s _) ...) _ _ ...)", line);
+    check_shape(form, "(_ s ((s _) ...) _ _ ...)", at.line);
     const scm name = item(form, 1), bindings = item(form, 2);
     list_builder firsts = {NIL, NIL};
     for (scm rest = bindings; rest != NIL; rest = cdr(rest))
@@ -91,13 +91,13 @@ scm expand_named_let(scm form, uint32_t line)
                 FORM("letrec", LIST(LIST(name, loop)), cons(name, column(firsts.first, 0))));
 }
 
-static scm expand_do(scm form, uint32_t line)
+static scm expand_do(scm form, place at)
 {
     list_builder bindings = {NIL, NIL}, steps = {NIL, NIL};
     for (scm rest = item(form, 1); rest != NIL; rest = cdr(rest)) {
         const scm spec = car(rest);
         if (list_length(spec) > 3)
-            syntax_error(line, "malformed do");
+            syntax_error(at.line, "malformed do");
         append_item(&bindings, LIST(item(spec, 0), item(spec, 1)));
         append_item(&steps, item(spec, tail(spec, 2) == NIL ? 0 : 2));
     }
@@ -112,9 +112,9 @@ static scm receive(scm params, scm producer, scm body)
     return LIST(builtin("call-with-values"), lambda(NIL, LIST(producer)), lambda(params, body));
 }
 
-static scm expand_let_star_values(scm form, uint32_t line)
+static scm expand_let_star_values(scm form, place at)
 {
-    (void)line;
+    (void)at;
     const scm bindings = item(form, 1);
     if (bindings == NIL)
         return form_of("let", cdr(form));
@@ -123,9 +123,9 @@ static scm expand_let_star_values(scm form, uint32_t line)
 }
 
 /* Every producer runs before any name is bound. Several results are one object, which can wait. */
-static scm expand_let_values(scm form, uint32_t line)
+static scm expand_let_values(scm form, place at)
 {
-    (void)line;
+    (void)at;
     list_builder results = {NIL, NIL}, bindings = {NIL, NIL};
     for (scm rest = item(form, 1); rest != NIL; rest = cdr(rest)) {
         const scm result = fresh("results");
@@ -137,71 +137,71 @@ static scm expand_let_values(scm form, uint32_t line)
 
 /* ---- Conditionals ---- */
 
-static scm expand_and(scm form, uint32_t line)
+static scm expand_and(scm form, place at)
 {
-    (void)line;
+    (void)at;
     if (cdr(form) == NIL)
         return TRUE;
     return tail(form, 2) == NIL ? FORM("or", item(form, 1))
                                 : FORM("if", item(form, 1), form_of("and", tail(form, 2)), FALSE);
 }
 
-static scm expand_when(scm form, uint32_t line)
+static scm expand_when(scm form, place at)
 {
-    (void)line;
+    (void)at;
     return FORM("if", item(form, 1), form_of("begin", tail(form, 2)));
 }
 
-static scm expand_unless(scm form, uint32_t line)
+static scm expand_unless(scm form, place at)
 {
-    (void)line;
+    (void)at;
     return FORM("if", item(form, 1), UNSPECIFIED, form_of("begin", tail(form, 2)));
 }
 
-static bool is_else(scm clauses, uint32_t line)
+static bool is_else(scm clauses, place at)
 {
-    const bool is_it = car(car(clauses)) == intern("else");
+    const bool is_it = is_keyword(at, car(car(clauses)), "else");
     if (is_it && (cdr(clauses) != NIL || cdr(car(clauses)) == NIL))
-        syntax_error(line, "else must be the last clause, and have a body");
+        syntax_error(at.line, "else must be the last clause, and have a body");
     return is_it;
 }
 
-static bool has_arrow(scm clause)
+static bool has_arrow(scm clause, place at)
 {
-    return has_shape(clause, "(_ s _)") && item(clause, 1) == intern("=>");
+    return has_shape(clause, "(_ s _)") && is_keyword(at, item(clause, 1), "=>");
 }
 
 /* What a clause does, where an arrow passes `subject`. */
-static scm consequence(scm clause, scm subject)
+static scm consequence(scm clause, scm subject, place at)
 {
-    return has_arrow(clause) ? LIST(item(clause, 2), subject) : form_of("begin", cdr(clause));
+    return has_arrow(clause, at) ? LIST(item(clause, 2), subject) : form_of("begin", cdr(clause));
 }
 
-static scm expand_clauses(scm clauses, scm otherwise, uint32_t line)
+static scm expand_clauses(scm clauses, scm otherwise, place at)
 {
     check_stack();
     if (clauses == NIL)
         return otherwise;
     const scm clause = car(clauses), test = fresh("test");
-    if (is_else(clauses, line))
+    if (is_else(clauses, at))
         return FORM("or", form_of("begin", cdr(clause)));
-    const scm rest = expand_clauses(cdr(clauses), otherwise, line);
+    const scm rest = expand_clauses(cdr(clauses), otherwise, at);
     if (cdr(clause) == NIL)
         return FORM("or", car(clause), rest);
-    if (has_arrow(clause))
-        return let_one(test, car(clause), FORM("if", test, consequence(clause, test), rest));
-    return FORM("if", car(clause), consequence(clause, test), rest);
+    if (has_arrow(clause, at))
+        return let_one(test, car(clause), FORM("if", test, consequence(clause, test, at), rest));
+    return FORM("if", car(clause), consequence(clause, test, at), rest);
 }
 
-static scm expand_cond(scm form, uint32_t line)
+static scm expand_cond(scm form, place at)
 {
-    return expand_clauses(cdr(form), UNSPECIFIED, line);
+    return expand_clauses(cdr(form), UNSPECIFIED, at);
 }
 
-static scm is_among(scm key, scm data, uint32_t line)
+static scm is_among(scm key, scm data, place at)
 {
     if (list_length(data) < 0)
-        syntax_error(line, "malformed case");
+        syntax_error(at.line, "malformed case");
     list_builder tests = {NIL, NIL};
     for (; data != NIL; data = cdr(data))
         append_item(&tests, LIST(builtin(is(FLONUM, car(data)) ? "eqv?" : "eq?"), key,
@@ -209,55 +209,55 @@ static scm is_among(scm key, scm data, uint32_t line)
     return form_of("or", tests.first);
 }
 
-static scm expand_case(scm form, uint32_t line)
+static scm expand_case(scm form, place at)
 {
     const scm key = fresh("key");
     list_builder clauses = {NIL, NIL};
     for (scm rest = tail(form, 2); rest != NIL; rest = cdr(rest)) {
-        const scm test = is_else(rest, line) ? TRUE : is_among(key, car(car(rest)), line);
-        append_item(&clauses, LIST(test, consequence(car(rest), key)));
+        const scm test = is_else(rest, at) ? TRUE : is_among(key, car(car(rest)), at);
+        append_item(&clauses, LIST(test, consequence(car(rest), key, at)));
     }
     return let_one(key, item(form, 1), form_of("cond", clauses.first));
 }
 
-static scm expand_guard(scm form, uint32_t line)
+static scm expand_guard(scm form, place at)
 {
     const scm name = car(item(form, 1));
     const scm clauses =
-        expand_clauses(cdr(item(form, 1)), LIST(builtin("raise-continuable"), name), line);
+        expand_clauses(cdr(item(form, 1)), LIST(builtin("raise-continuable"), name), at);
     return LIST(builtin("%guard"), lambda(NIL, tail(form, 2)), lambda(LIST(name), LIST(clauses)));
 }
 
 /* ---- Quasiquotation ---- */
 
-static bool is_marked(scm x, const char *keyword)
+static bool is_marked(scm x, const char *keyword, place at)
 {
-    return is(PAIR, x) && car(x) == intern(keyword) && has_shape(x, "(_ _)");
+    return is(PAIR, x) && is_keyword(at, car(x), keyword) && has_shape(x, "(_ _)");
 }
 
 /* `depth` counts the quasiquotes around it, but for the outermost. */
-static scm expand_template(scm x, size_t depth)
+static scm expand_template(scm x, size_t depth, place at)
 {
     check_stack();
     if (is(VECTOR, x))
         return LIST(builtin("list->vector"),
-                    expand_template(list_of(slots(x), length_of(x)), depth));
+                    expand_template(list_of(slots(x), length_of(x)), depth, at));
     if (!is(PAIR, x))
         return FORM("quote", x);
-    if (depth == 0 && is_marked(x, "unquote"))
+    if (depth == 0 && is_marked(x, "unquote", at))
         return item(x, 1);
-    if (depth == 0 && is_marked(car(x), "unquote-splicing"))
-        return LIST(builtin("append"), item(car(x), 1), expand_template(cdr(x), depth));
-    size_t inner = depth + is_marked(x, "quasiquote");
-    if (inner > 0 && (is_marked(x, "unquote") || is_marked(x, "unquote-splicing")))
+    if (depth == 0 && is_marked(car(x), "unquote-splicing", at))
+        return LIST(builtin("append"), item(car(x), 1), expand_template(cdr(x), depth, at));
+    size_t inner = depth + is_marked(x, "quasiquote", at);
+    if (inner > 0 && (is_marked(x, "unquote", at) || is_marked(x, "unquote-splicing", at)))
         inner--;
-    return LIST(builtin("cons"), expand_template(car(x), depth), expand_template(cdr(x), inner));
+    return LIST(builtin("cons"), expand_template(car(x), depth, at),
+                expand_template(cdr(x), inner, at));
 }
 
-static scm expand_quasiquote(scm form, uint32_t line)
+static scm expand_quasiquote(scm form, place at)
 {
-    (void)line;
-    return FORM("or", expand_template(item(form, 1), 0));
+    return FORM("or", expand_template(item(form, 1), 0, at));
 }
 
 /* ---- Records ---- */
@@ -269,11 +269,11 @@ static bool contains(scm list, scm x)
     return list != NIL;
 }
 
-static scm define_constructor(scm spec, scm type, scm fields, uint32_t line)
+static scm define_constructor(scm spec, scm type, scm fields, place at)
 {
     for (scm rest = cdr(spec); rest != NIL; rest = cdr(rest))
         if (!contains(fields, car(rest)))
-            syntax_error(line, "%s is not a field", name_of(car(rest)));
+            syntax_error(at.line, "%s is not a field", name_of(car(rest)));
     list_builder contents = {NIL, NIL};
     for (; fields != NIL; fields = cdr(fields))
         append_item(&contents, contains(cdr(spec), car(fields)) ? car(fields) : FALSE);
@@ -292,18 +292,18 @@ static scm define_accessor(scm name, scm type, intptr_t slot, scm more)
 }
 
 /* The type is a part of the form itself, so it is the same one if that is compiled again. */
-static scm expand_record_type(scm form, uint32_t line)
+static scm expand_record_type(scm form, place at)
 {
     const scm type = FORM("quote", cdr(form)), object = fresh("object");
     list_builder all = {NIL, NIL};
-    append_item(&all, define_constructor(item(form, 2), type, column(tail(form, 4), 0), line));
+    append_item(&all, define_constructor(item(form, 2), type, column(tail(form, 4), 0), at));
     append_item(
         &all, FORM("define", LIST(item(form, 3), object), LIST(builtin("%record?"), object, type)));
     intptr_t slot = 1;
     for (scm rest = tail(form, 4); rest != NIL; rest = cdr(rest), slot++) {
         const scm spec = car(rest);
         if (list_length(spec) > 3)
-            syntax_error(line, "malformed define-record-type");
+            syntax_error(at.line, "malformed define-record-type");
         append_item(&all, define_accessor(item(spec, 1), type, slot, NIL));
         if (tail(spec, 2) != NIL)
             append_item(&all, define_accessor(item(spec, 2), type, slot, LIST(fresh("new"))));
@@ -314,17 +314,17 @@ static scm expand_record_type(scm form, uint32_t line)
 /* ---- The rest ---- */
 
 /* Every name is there already. */
-static scm expand_import(scm form, uint32_t line)
+static scm expand_import(scm form, place at)
 {
     for (scm rest = cdr(form); rest != NIL; rest = cdr(rest))
         if (car(car(rest)) != intern("scheme"))
-            syntax_error(line, "only the standard libraries can be imported, and only whole");
+            syntax_error(at.line, "only the standard libraries can be imported, and only whole");
     return UNSPECIFIED;
 }
 
-static scm refuse_macro(scm form, uint32_t line)
+static scm refuse_macro(scm form, place at)
 {
-    syntax_error(line, "%s: this Scheme has no macros", name_of(car(form)));
+    syntax_error(at.line, "%s: this Scheme has no macros", name_of(car(form)));
 }
 
 const derived_form *derived_form_named(const char *name)
@@ -351,8 +351,8 @@ const derived_form *derived_form_named(const char *name)
     return NULL;
 }
 
-scm expand(const derived_form *derived, scm form, uint32_t line)
+scm expand(const derived_form *derived, scm form, place at)
 {
-    check_shape(form, derived->shape, line);
-    return derived->rewrite(form, line);
+    check_shape(form, derived->shape, at.line);
+    return derived->rewrite(form, at);
 }

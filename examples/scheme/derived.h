@@ -22,17 +22,26 @@ static inline scm item(scm list, size_t index)
  * anything, `s` is a symbol, and `...` after a list's last shape makes it any number of those. */
 void check_shape(scm form, const char *shape, uint32_t line);
 
+/* Where a form is. */
+typedef struct place {
+    uint32_t line;
+    struct variable *scope;
+} place;
+
+/* Whether it is the symbol of that name, and no variable hides it there. */
+bool is_keyword(place at, scm x, const char *name);
+
 typedef struct derived_form {
     const char *name;
     const char *shape;
-    scm (*rewrite)(scm form, uint32_t line);
+    scm (*rewrite)(scm form, place at);
     bool defines;
 } derived_form;
 
 /* NULL if there is none. */
 const derived_form *derived_form_named(const char *name);
 
-scm expand(const derived_form *derived, scm form, uint32_t line);
-scm expand_named_let(scm form, uint32_t line);
+scm expand(const derived_form *derived, scm form, place at);
+scm expand_named_let(scm form, place at);
 
 #endif

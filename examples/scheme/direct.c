@@ -1,18 +1,28 @@
-/* Runs a top-level form that only calls procedures, such as (display (main 1)), with no code of its
- * own. So a restored world can start without the compiler.
+/* Runs a top-level form that only calls procedures and defines, such as (define x (main 1)), with
+ * no code of its own. So a restored world can start without the compiler.
  *
  * The tree does not outlast a collection, so the form first becomes a plan in the heap: a symbol
  * for a global, a box for a constant, and a list of plans for a call. */
+#include "derived.h"
 #include "tree.h"
+#include "units.h"
+
+static scm box_of(scm x)
+{
+    const scm box = make_object(BOX, 1);
+    slots(box)[0] = x;
+    return box;
+}
 
 scm plan_of(const node *n)
 {
     if (n->kind == GLOBAL && slots(n->datum)[SYMBOL_VALUE] != UNBOUND)
         return n->datum;
-    if (n->kind == CONSTANT) {
-        const scm box = make_object(BOX, 1);
-        slots(box)[0] = n->datum;
-        return box;
+    if (n->kind == CONSTANT)
+        return box_of(n->datum);
+    if (n->kind == DEFINE) {
+        const scm value = plan_of(n->parts[0]);
+        return value == FALSE ? FALSE : LIST(box_of(builtin("%define")), box_of(n->datum), value);
     }
     if (n->kind != CALL || n->count > MOST_ARGUMENTS)
         return FALSE;
@@ -31,13 +41,13 @@ scm run_plan(scm plan)
 {
     if (!is(PAIR, plan))
         return slots(plan)[is(SYMBOL, plan) ? SYMBOL_VALUE : 0];
-    for (scm place = plan; place != NIL; place = cdr(place)) {
-        vm.pending = cons(cons(plan, place), vm.pending);
-        const scm result = run_plan(car(place));
+    for (scm rest = plan; rest != NIL; rest = cdr(rest)) {
+        vm.pending = cons(cons(plan, rest), vm.pending);
+        const scm result = run_plan(car(rest));
         plan = car(car(vm.pending));
-        place = cdr(car(vm.pending));
+        rest = cdr(car(vm.pending));
         vm.pending = cdr(vm.pending);
-        words_of(place)[0] = result;
+        words_of(rest)[0] = result;
     }
     return apply(car(plan), cdr(plan));
 }

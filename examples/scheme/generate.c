@@ -95,7 +95,7 @@ static void write_global(generator *g, const node *n)
     const keel_value callers = load_ref(e, slot_at(e, symbol, SYMBOL_CALLERS));
     const keel_block done =
         keel_if_rarely(g->fn, keel_compare(g->fn, KEEL_NE, callers, constant_ref(e, NIL)));
-    emit_primitive(e, primitive_named("%relink"), &symbol, 1);
+    emit_primitive(e, primitive_named("%define"), (keel_value[]){symbol, x}, 2);
     keel_block_start(g->fn, done);
 }
 
@@ -491,7 +491,7 @@ void generate(emitter *e, void *first)
         f->symbol = f->form == AS_KNOWN ? declare_function(e, name, direct_signature(e, f), FALSE)
                                         : declare_function(e, name, e->procedure_sig, f->code);
     }
-    const bool is_kept = makes_closures(first);
+    const bool is_kept = is_lasting(first);
     for (function *f = first; f; f = f->next)
         define(e, f, is_kept);
 }

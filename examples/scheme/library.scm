@@ -120,9 +120,24 @@
 
 (define (finite? x) (< -inf.0 x +inf.0))
 
+(define (infinite? x) (= (abs x) +inf.0))
+
+(define (rational? x) (and (number? x) (finite? x)))
+
+;; The flonum's root may be one too large.
+(define (exact-integer-sqrt n)
+  (let* ((near (exact (floor (sqrt n))))
+         (root (if (and (> near 0) (> near (quotient n near))) (- near 1) near)))
+    (values root (- n (* root root)))))
+
 (define (boolean? x) (or (eq? x #t) (eq? x #f)))
 
-(define (symbol=? a b) (string=? (symbol->string a) (symbol->string b)))
+(define (boolean=? first . others)
+  (for-each (lambda (x) (unless (boolean? x) (error "boolean=?: expected a boolean, but got" x)))
+            (cons first others))
+  (not (memq (not first) others)))
+
+(define (symbol=? . symbols) (%apply string=? (%map symbol->string symbols)))
 
 ;;; ---- Lists ----
 
@@ -245,7 +260,9 @@
     (vector-set! result i (car rest))))
 
 ;; Stores the items of a list from `start` on.
-(define (%store! store! target start items)
+(define (%store! store! target size start items)
+  (when (> (+ start (length items)) size)
+    (error "there is no room to copy to index" start))
   (do ((rest items (cdr rest)) (i start (+ i 1))) ((null? rest))
     (store! target i (car rest))))
 
@@ -258,7 +275,7 @@
   (%fill! (lambda (v i x) (vector-set! v i x)) target (vector-length target) item range))
 
 (define (vector-copy! target start source . range)
-  (%store! vector-set! target start (apply vector->list source range)))
+  (%store! vector-set! target (vector-length target) start (apply vector->list source range)))
 
 (define (vector-append . vectors)
   (list->vector (%apply append (%map vector->list vectors))))
@@ -277,7 +294,7 @@
 
 (define (list->string characters)
   (let ((result (make-string (length characters))))
-    (%store! string-set! result 0 characters)
+    (%store! string-set! result (string-length result) 0 characters)
     result))
 
 (define (string->list text . range)
@@ -292,7 +309,7 @@
   (%fill! string-set! target (string-length target) item range))
 
 (define (string-copy! target start source . range)
-  (%store! string-set! target start (apply string->list source range)))
+  (%store! string-set! target (string-length target) start (apply string->list source range)))
 
 (define (string-map procedure . texts)
   (list->string (apply map procedure (%map string->list texts))))

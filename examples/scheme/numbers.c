@@ -27,13 +27,15 @@ static scm parse_real(const char *text)
 
 scm parse_number(const char *text, int radix)
 {
-    static const char prefixes[] = "bodx";
+    static const char prefixes[] = "bBoOdDxX";
     static const int radixes[] = {2, 8, 10, 16};
-    if (text[0] == '#' && text[1] && strchr(prefixes, text[1])) {
-        radix = radixes[strchr(prefixes, text[1]) - prefixes];
+    const char *prefix = text[0] == '#' && text[1] ? strchr(prefixes, text[1]) : NULL;
+    if (prefix) {
+        radix = radixes[(prefix - prefixes) / 2];
         text += 2;
     }
-    if (!text[0] || strpbrk(text, " \t\n\v\f\rxX")) /* C would pass over these */
+    /* C would pass over spaces, and over 0x. */
+    if (!text[0] || strpbrk(text, " \t\n\v\f\r") || (radix == 16 && strpbrk(text, "xX")))
         return FALSE;
     char *end = NULL;
     errno = 0;

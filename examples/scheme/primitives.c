@@ -176,9 +176,9 @@ static scm flatten(const call *c)
     return list.first;
 }
 
-static scm relink(const call *c)
+static scm define(const call *c)
 {
-    link_callers(c->args[0]);
+    set_global(c->args[0], c->args[1]);
     return UNSPECIFIED;
 }
 
@@ -247,7 +247,7 @@ static const primitive control_primitives[] = {
     {"%unhandled", "x", unhandled, 0},
     {"%values->list", "x", values_to_list, 0},
     {"%flatten", "l", flatten, 0},
-    {"%relink", "y", relink, 0},
+    {"%define", "yx", define, 0},
     {"procedure?", "x", has_kind, CLOSURE},
     {"values", "x*", values, 0},
     {"error", "xx*", make_error, 0},

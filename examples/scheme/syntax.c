@@ -111,9 +111,19 @@ static const char *keyword_of(context c, scm form)
     return is_free ? name_of(car(form)) : "";
 }
 
+bool is_keyword(place at, scm x, const char *name)
+{
+    return is(SYMBOL, x) && strcmp(name_of(x), name) == 0 && !look_up(NULL, at.scope, x);
+}
+
+static place place_of(context c)
+{
+    return (place){c.line, c.scope};
+}
+
 static bool starts_with(context c, scm form, const char *keyword)
 {
-    return strcmp(keyword_of(c, form), keyword) == 0;
+    return is(PAIR, form) && is_keyword(place_of(c), car(form), keyword);
 }
 
 static context within(context c, scm form)
@@ -184,7 +194,7 @@ static step *scan_body(context *c, const variable *outside, step *last, scm form
         scm form = car(forms);
         const derived_form *derived = derived_form_named(keyword_of(inner, form));
         if (derived && derived->defines)
-            form = expand(derived, form, inner.line);
+            form = expand(derived, form, place_of(inner));
         if (starts_with(inner, form, "begin") && list_length(form) > 0) {
             last = scan_body(&inner, outside, last, cdr(form));
         } else if (starts_with(inner, form, "define")) {
@@ -414,7 +424,7 @@ static node *parse_bindings(context outer, context inner, scm bindings, scm body
 static node *parse_let(context c, scm form)
 {
     if (is(SYMBOL, item(form, 1)))
-        return parse_expression(c, expand_named_let(form, c.line));
+        return parse_expression(c, expand_named_let(form, place_of(c)));
     check_shape(form, "(_ ((s _) ...) _ _ ...)", c.line);
     return parse_bindings(c, c, item(form, 1), tail(form, 2));
 }
@@ -471,7 +481,7 @@ static node *parse(context c, scm form)
     const char *keyword = keyword_of(c, form);
     const derived_form *derived = derived_form_named(keyword);
     if (derived)
-        return parse(c, expand(derived, form, c.line));
+        return parse(c, expand(derived, form, place_of(c)));
     const core_form *core = core_form_named(keyword);
     if (!core)
         return parse_call(c, form);
@@ -479,14 +489,17 @@ static node *parse(context c, scm form)
     return core->parse(c, form);
 }
 
-function *parse_unit(scm form, uint32_t line, bool is_library)
+function *parse_unit(scm form, uint32_t line)
 {
-    const context c = {.line = line, .is_top_level = true, .is_library = is_library};
-    if (is_library) {
-        form = plain_definition(c, form);
-        return named(item(form, 1), parse(c, item(form, 2)))->function;
-    }
+    const context c = {.line = line, .is_top_level = true};
     function *f = new_function(c, 0);
     f->body = parse(c, form);
     return f;
+}
+
+function *parse_builtin(scm form)
+{
+    const context c = {.is_library = true};
+    form = plain_definition(c, form);
+    return named(item(form, 1), parse(c, item(form, 2)))->function;
 }

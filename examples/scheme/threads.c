@@ -12,19 +12,25 @@
 #include <stdlib.h>
 #include <sys/time.h>
 
+/* A queue is two slots, which are a list_builder. */
+enum {
+    QUEUE_FIRST,
+    QUEUE_LAST,
+    QUEUE_SLOTS
+};
+
 enum {
     THREAD_RECORD, /* its `thread`, which looks like a fixnum; 0 once that is gone */
     THREAD_NAME,
     THREAD_RESULT, /* UNBOUND until it finishes, and FAILED if it was abandoned */
     THREAD_JOINERS,
-    THREAD_SLOTS
+    THREAD_SLOTS = THREAD_JOINERS + QUEUE_SLOTS
 };
 
 enum {
-    CHANNEL_FIRST, /* these two are a list_builder */
-    CHANNEL_LAST,
-    CHANNEL_RECEIVERS,
-    CHANNEL_SLOTS
+    CHANNEL_ITEMS,
+    CHANNEL_RECEIVERS = CHANNEL_ITEMS + QUEUE_SLOTS,
+    CHANNEL_SLOTS = CHANNEL_RECEIVERS + QUEUE_SLOTS
 };
 
 enum {
@@ -158,21 +164,41 @@ void trim_stack(void)
         keel_vm_discard(keel_stack_base(keel_fiber_stack(running->fiber)), unused - STACK_RESERVE);
 }
 
-/* A thread that wakes looks again at what it was waiting for, so waking too many does no harm. */
-static void wake(scm *waiters)
+/* ---- Waiting ---- */
+
+static void enqueue(scm *queue, scm x)
 {
-    scm oldest_first = NIL;
-    for (; *waiters != NIL; *waiters = cdr(*waiters))
-        oldest_first = cons(car(*waiters), oldest_first);
-    for (; oldest_first != NIL; oldest_first = cdr(oldest_first))
-        make_ready((thread *)slots(car(oldest_first))[THREAD_RECORD]);
+    list_builder list = {queue[QUEUE_FIRST], queue[QUEUE_LAST]};
+    append_item(&list, x);
+    queue[QUEUE_FIRST] = list.first;
+    queue[QUEUE_LAST] = list.last;
 }
 
-/* Waits in one slot of an object until another is not `absent`. Returns where the object is. */
+static scm dequeue(scm *queue)
+{
+    const scm pair = queue[QUEUE_FIRST];
+    queue[QUEUE_FIRST] = cdr(pair);
+    if (cdr(pair) == NIL)
+        queue[QUEUE_LAST] = NIL;
+    return car(pair);
+}
+
+/* Wakes the oldest. An error may end the main thread's wait, so it does not count. A thread that
+ * wakes looks again at what it was waiting for, so waking too many does no harm. */
+static void wake(scm *waiters, size_t count)
+{
+    while (count > 0 && waiters[QUEUE_FIRST] != NIL) {
+        thread *t = (thread *)slots(dequeue(waiters))[THREAD_RECORD];
+        make_ready(t);
+        count -= t && t != main_thread;
+    }
+}
+
+/* Waits in a queue of an object's until a slot is not `absent`. Returns where the object is. */
 static scm wait_for(scm object, size_t awaited, scm absent, size_t waiters)
 {
     while (slots(object)[awaited] == absent) {
-        slots(object)[waiters] = cons(running->object, slots(object)[waiters]);
+        enqueue(&slots(object)[waiters], running->object);
         running->held = object;
         suspend();
         object = running->held;
@@ -200,7 +226,7 @@ static thread *new_thread(keel_stack_pool *stacks, keel_fiber_entry *body, void 
     slots(object)[THREAD_RECORD] = (scm)t;
     slots(object)[THREAD_NAME] = name;
     slots(object)[THREAD_RESULT] = UNBOUND;
-    slots(object)[THREAD_JOINERS] = NIL;
+    slots(object)[THREAD_JOINERS + QUEUE_FIRST] = slots(object)[THREAD_JOINERS + QUEUE_LAST] = NIL;
     make_ready(t);
     return t;
 }
@@ -247,7 +273,7 @@ static void *run_thread(void *unused, void *first)
     keel_fiber_set_limit(&state.os_thread);
     if (!attempt(call_thunk, NULL))
         slots(running->object)[THREAD_RESULT] = FAILED;
-    wake(&slots(running->object)[THREAD_JOINERS]);
+    wake(&slots(running->object)[THREAD_JOINERS], SIZE_MAX);
     return NULL;
 }
 
@@ -323,22 +349,15 @@ static scm make_channel(const call *c)
 static scm channel_send(const call *c)
 {
     scm *channel = slots(c->args[0]);
-    list_builder queue = {channel[CHANNEL_FIRST], channel[CHANNEL_LAST]};
-    append_item(&queue, c->args[1]);
-    channel[CHANNEL_FIRST] = queue.first;
-    channel[CHANNEL_LAST] = queue.last;
-    wake(&channel[CHANNEL_RECEIVERS]);
+    enqueue(&channel[CHANNEL_ITEMS], c->args[1]);
+    wake(&channel[CHANNEL_RECEIVERS], 1);
     return UNSPECIFIED;
 }
 
 static scm channel_receive(const call *c)
 {
-    scm *channel = slots(wait_for(c->args[0], CHANNEL_FIRST, NIL, CHANNEL_RECEIVERS));
-    const scm queue = channel[CHANNEL_FIRST];
-    channel[CHANNEL_FIRST] = cdr(queue);
-    if (cdr(queue) == NIL)
-        channel[CHANNEL_LAST] = NIL;
-    return car(queue);
+    const scm channel = wait_for(c->args[0], CHANNEL_ITEMS + QUEUE_FIRST, NIL, CHANNEL_RECEIVERS);
+    return dequeue(&slots(channel)[CHANNEL_ITEMS]);
 }
 
 static scm extents(const call *c)

@@ -110,11 +110,13 @@ static inline function *known_callee(const node *n)
     return f && !f->has_rest && f->param_count == n->count - 1 ? f : NULL;
 }
 
-/* A function of no arguments that evaluates a form. For a definition of the library's, it is the
- * function that is defined. */
-function *parse_unit(scm form, uint32_t line, bool is_library);
+/* A function of no arguments that evaluates a form. */
+function *parse_unit(scm form, uint32_t line);
 
-/* The first gives #f unless the tree is only calls, constants and bound globals. */
+/* The function that a definition of the library's defines. */
+function *parse_builtin(scm form);
+
+/* The first gives #f unless the tree is only a definition, calls, constants and bound globals. */
 scm plan_of(const node *n);
 scm run_plan(scm plan);
 
@@ -122,8 +124,8 @@ scm run_plan(scm plan);
  * taken to be the primitives that they now are. */
 scm analyse(function *first);
 
-/* Whether any but the first is a value, and so may be called once the first has returned. */
-bool makes_closures(const function *first);
+/* Whether the first has a name, or another is a value, so that the code may run more than once. */
+bool is_lasting(const function *first);
 
 /* Defines them all, for `assemble`. Those that are values have their `code` and `closure`. */
 void generate(emitter *e, void *first);

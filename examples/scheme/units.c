@@ -57,7 +57,7 @@ scm add_caller(scm symbol, const keel_code *code, keel_site site)
     return entry_for(symbol);
 }
 
-void link_callers(scm symbol)
+static void link_callers(scm symbol)
 {
     const scm entry = entry_for(symbol);
     for (scm rest = slots(symbol)[SYMBOL_CALLERS]; rest != NIL; rest = cdr(rest)) {
@@ -70,7 +70,21 @@ void link_callers(scm symbol)
     }
 }
 
+void set_global(scm symbol, scm x)
+{
+    slots(symbol)[SYMBOL_VALUE] = x;
+    link_callers(symbol);
+}
+
 /* ---- Compiling ---- */
+
+/* A form that only defines a procedure needs no code but the procedure's. */
+static function *first_to_compile(function *top)
+{
+    const node *n = top->body;
+    const bool only_defines = n->kind == DEFINE && n->parts[0]->kind == LAMBDA;
+    return only_defines ? n->parts[0]->function : top;
+}
 
 /* Gives each function that can be a value a closure that captures nothing: those of `old` in turn,
  * and then new ones. Returns them all. */
@@ -89,9 +103,8 @@ static scm give_closures(function *first, scm old)
 }
 
 /* Closures that exist have the CODE of one of `closures`, and so come to lead to the new code. */
-static void compile(scm form, scm closures, bool is_library)
+static void compile(function *first, scm closures)
 {
-    function *first = parse_unit(form, 0, is_library);
     analyse(first);
     give_closures(first, closures);
     assemble(generate, first);
@@ -109,12 +122,15 @@ void stop_inlining(scm symbol)
     slots(symbol)[SYMBOL_INLINERS] = FALSE;
     if (!is(PAIR, units))
         return;
-    for (scm rest = units; rest != NIL; rest = cdr(rest))
-        compile(car(car(rest)), cdr(car(rest)), false);
+    for (scm rest = units; rest != NIL; rest = cdr(rest)) {
+        const scm unit = car(rest);
+        function *top = parse_unit(item(unit, 0), (uint32_t)integer_of(item(unit, 1)));
+        compile(first_to_compile(top), item(unit, 2));
+    }
     each_symbol(link_callers);
 }
 
-/* A unit is kept as a list of its form and its closures. */
+/* A unit is kept as a list of its form, its line and its closures. */
 static void note_inlining(scm unit, scm symbols)
 {
     for (; symbols != NIL; symbols = cdr(symbols)) {
@@ -171,7 +187,7 @@ static scm builtin_of(scm symbol)
     if (form != FALSE) {
         /* It is known before it is compiled, as it may mention itself. */
         *known = make_closure(make_code(0, symbol), 0);
-        compile(form, cons(*known, NIL), true);
+        compile(parse_builtin(form), LIST(*known));
     }
     return *known;
 }
@@ -196,19 +212,23 @@ scm evaluate_form(scm form, uint32_t line)
         keel_code_free(spent);
     spent = NULL;
 
-    function *first = parse_unit(form, line, false);
-    const scm plan = plan_of(first->body);
+    function *top = parse_unit(form, line);
+    const scm plan = plan_of(top->body);
     vm.pending = NIL;
-    vm.planned_line = plan == FALSE ? 0 : first->body->line;
+    vm.planned_line = plan == FALSE ? 0 : top->body->line;
     if (plan != FALSE)
         return run_plan(plan);
 
+    function *first = first_to_compile(top);
     const scm inlined = analyse(first);
     const scm closures = give_closures(first, NIL);
     keel_code *code = assemble(generate, first);
-    if (makes_closures(first))
-        note_inlining(cons(form, closures), inlined);
+    if (is_lasting(first))
+        note_inlining(LIST(form, fixnum((intptr_t)top->body->line), closures), inlined);
     else
         spent = code;
-    return apply(first->closure, NIL);
+    if (first == top)
+        return apply(top->closure, NIL);
+    set_global(top->body->datum, first->closure);
+    return UNSPECIFIED;
 }

@@ -35,7 +35,7 @@ void stop_inlining(scm symbol);
 /* Notes a site that calls a global, and returns the address that it is to hold for now. */
 scm add_caller(scm symbol, const keel_code *code, keel_site site);
 
-/* Patches those sites, after the global has changed. */
-void link_callers(scm symbol);
+/* Assigns the global, and patches those sites. */
+void set_global(scm symbol, scm x);
 
 #endif

@@ -86,7 +86,7 @@ void restore_world(const char *path, keel_image_options how)
 /* Machine code cannot call interpreted code, so new code is of the kind that the image has. */
 const keel_compiler_options *compiler_options(void)
 {
-    if (vm.image && keel_image_object(vm.image, 0)->interpreted)
+    if (vm.image && keel_image_shelf(vm.image)->interpreted_code.size > 0)
         vm.compiler.tier = KEEL_TIER_INTERP;
     else if (vm.image && vm.compiler.tier == KEEL_TIER_INTERP)
         abandon("the image has machine code, which interpreted code cannot join");

@@ -183,6 +183,25 @@ test_exporting() {
     arrives world.txt interp
 }
 
+# A definition of a value runs no code of its own, and that of a procedure compiles it alone.
+test_definitions() {
+    cat >define.scm <<'END'
+(define (first-of x) (+ 1 (car x)))
+(define (use) (list (chosen 1)))
+(define before (compile-count))
+(define chosen list)
+(define one (use))
+(define chosen (car (list vector)))
+(list one (use) (- (compile-count) before))
+(define + -)
+(first-of '(5))
+(first-of 5)
+END
+    exits 0 --gc-stress <define.scm
+    prints '(((1)) (#(1)) 0)' -4
+    complains 'in first-of, line 1'
+}
+
 is_refused() {
     printf '(display 1)\n(define (f)\n  %s)\n' "$1" >bad.scm
     exits 1 bad.scm
@@ -264,6 +283,19 @@ END
     echo '(list (thread-join waiter) (thread-join (spawn (lambda () (channel-receive inbox)))))' >later.scm
     exits 0 --image late.img <later.scm
     prints '(first second)'
+}
+
+# The main thread's place in the queue outlasts its deadlock, and must not use up a wakening.
+test_a_send_wakes_the_oldest_receiver() {
+    cat >queue.scm <<'END'
+(define jobs (make-channel))
+(channel-receive jobs)
+(define workers (map (lambda (name) (spawn (lambda () (list name (channel-receive jobs))))) '(a b c)))
+(yield)
+(map (lambda (worker job) (channel-send jobs job) (thread-join worker)) workers '(1 2 3))
+END
+    exits 0 --gc-stress <queue.scm
+    prints '((a 1) (b 2) (c 3))'
 }
 
 test_interrupts() {

@@ -38,3 +38,8 @@
       (char-upcase #\a) (char<? #\a #\b) (char-numeric? #\7) #\newline #\( #\x41)
 (display '("text" #\c 1.5 (nested . pair) #(1 "two"))) #| a #| nested |# comment |# #;(skipped)
 (newline)
+
+(show (string->number "x" 36) (string->number "#XFF") (string->number "0x1" 16)
+      (call-with-values (lambda () (exact-integer-sqrt 17)) list)
+      (symbol=? 'a 'a 'b) (boolean=? #f #f #f)
+      (let ((v (vector 1 2 3))) (guard (e (#t v)) (vector-copy! v 2 #(7 8)))))

@@ -73,3 +73,8 @@
 (show (made-before '(1 2)) ((second-of 'j) '(1 2)))
 (define (reverse items) 'mine)
 (show (reverse '(1 2)) (filter odd? '(1 2 3)))
+
+;; A variable hides the words within forms too.
+(show (let ((=> #f)) (cond (#t => 'ok)))
+      (let ((else #f)) (cond (else 1) (#t 2)))
+      (let ((unquote 1)) (length (list-ref `(a ,b) 1))))
