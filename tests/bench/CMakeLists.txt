@@ -12,13 +12,14 @@ target_compile_definitions(keel-bench PRIVATE
   KEEL_START="$<TARGET_FILE:keel-bench-start>"
   KEEL_RESTORE="$<TARGET_FILE:keel-bench-restore>"
   KEEL_EMPTY="$<TARGET_FILE:keel-bench-empty>"
+  KEEL_EMPTY_STATIC="$<TARGET_FILE:keel-bench-empty-static>"
   KEEL_WASM="$<TARGET_FILE:keel-wasm>"
   KEEL_SCHEME="$<TARGET_FILE:keel-scheme>"
   SCHEME_BENCHMARKS="${PROJECT_SOURCE_DIR}/examples/scheme/benchmarks"
   PROGRAMS="${PROJECT_BINARY_DIR}/programs"
   V8_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/v8.mjs")
 add_dependencies(keel-bench keel-bench-start keel-bench-restore keel-bench-empty keel-scheme
-                 keel-wasm programs)
+                 keel-bench-empty-static keel-wasm programs)
 
 add_executable(keel-bench-start start/main.c)
 target_link_libraries(keel-bench-start PRIVATE keel_loader)
@@ -27,3 +28,7 @@ add_executable(keel-bench-restore start/restore.c)
 target_link_libraries(keel-bench-restore PRIVATE keel_loader keel_codegen)
 
 add_executable(keel-bench-empty start/empty.c)
+
+# keel-scheme is static where it can be.
+add_executable(keel-bench-empty-static start/empty.c)
+target_link_options(keel-bench-empty-static PRIVATE $<$<NOT:$<BOOL:${KEEL_SANITIZE}>>:-static>)

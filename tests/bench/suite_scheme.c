@@ -1,7 +1,8 @@
 /* keel-scheme against Guile 3's JIT, and its start from an image against an empty process.
  *
  * Each figure is a whole process. Guile loads code that it compiled beforehand, and the time that
- * it takes to start is left out. keel-scheme compiles the source each time. */
+ * it takes to start is left out. keel-scheme compiles the source each time. The empty process is
+ * linked statically, as keel-scheme is. */
 #include "bench.h"
 #include "pairs.h"
 #include "process.h"
@@ -65,6 +66,8 @@ static void race_programs(const bench_options *options)
                                            "sort", "mandelbrot", "trees"};
     const size_t count = KEEL_COUNT(programs);
     bench_row mean = {"scheme/geomean", 1, 1, "ms", "Guile 3's JIT"};
+    /* With its usual 2 MiB, Guile spends most of deriv and of mandelbrot collecting. */
+    setenv("GC_INITIAL_HEAP_SIZE", "32M", false);
     for (size_t i = 0; i < count; i++) {
         char name[BENCH_NAME_SIZE];
         snprintf(name, sizeof name, "scheme/%s", programs[i]);
@@ -114,11 +117,11 @@ static void race_start(const bench_options *options, const start *s)
     fputs(s->program, file);
     fclose(file);
     const run runs[] = {{{KEEL_SCHEME, "--image", image, script, s->option}, "9"},
-                        {{KEEL_EMPTY}, ""}};
+                        {{KEEL_EMPTY_STATIC}, ""}};
     bench_side sides[] = {{time_run, &runs[0], 0}, {time_run, &runs[1], 0}};
     bench_race(sides, KEEL_COUNT(sides), START_ROUNDS);
-    bench_report(options,
-                 (bench_row){s->name, sides[0].best, sides[1].best, "ms", "an empty process"});
+    bench_report(options, (bench_row){s->name, sides[0].best, sides[1].best, "ms",
+                                      "an empty static process"});
 }
 
 void bench_scheme(const bench_options *options)
@@ -129,7 +132,8 @@ void bench_scheme(const bench_options *options)
         {"scheme/start-1000", 1000, call, NULL},
         {"scheme/start-10000", 10000, call, NULL},
         {"scheme/start-trusted-10000", 10000, call, "--trusted"},
-        {"scheme/start-and-compile", 100, "(let ((x 0)) (display (step-9 (+ x x))))", NULL},
+        {"scheme/start-and-compile", 100, "(define (main x) (step-9 (+ x x))) (display (main 0))",
+         NULL},
     };
     race_programs(options);
     for (size_t i = 0; i < KEEL_COUNT(starts); i++)
