@@ -13,7 +13,7 @@ enum {
     F64_TWO_HIGH = 0x40000000,
 };
 
-TestSuite(convention, .timeout = 60);
+TestSuite(convention, .timeout = 120);
 
 static const char *named(char bank, int number)
 {

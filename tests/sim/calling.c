@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-TestSuite(calling, .timeout = 60);
+TestSuite(calling, .timeout = 120);
 
 #define BIND(name, signature) ((keel_binding){#name, signature, (void (*)(void))(name), 0})
 

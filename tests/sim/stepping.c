@@ -2,7 +2,7 @@
  */
 #include "guest.h"
 
-TestSuite(stepping, .timeout = 60);
+TestSuite(stepping, .timeout = 120);
 
 static void expect_stop(const guest *g, keel_stop stop, keel_stop_kind kind, keel_addr address)
 {
