@@ -146,7 +146,7 @@ static void check_every_count(keel_heap *heap, const keel_code *code, uint32_t h
 
 Test(counted, every_count_arrives_and_returns_on_every_tier)
 {
-    static const keel_tier tiers[] = {KEEL_TIER_INTERP, KEEL_TIER_FAST};
+    static const keel_tier tiers[] = {KEEL_TIER_INTERP, KEEL_TIER_FAST, KEEL_TIER_OPT};
     keel_heap *heap = keel_heap_new(keel_host_space(), NULL, NULL);
     for (size_t i = 0; i < (HOST_HAS_PORT ? KEEL_COUNT(tiers) : 1); i++) {
         for (uint32_t held = 0; held <= KEEL_MAX_HELD; held++) {
