@@ -19,7 +19,8 @@ outcome() {
 passed=0 failed=0 skipped=0
 for seed in $(seq "$2" $(($2 + $3 - 1))); do
     csmith --seed "$seed" --no-argc >program.c
-    clang --target=wasm32-wasi -O$((seed % 3)) -w -I/usr/include/csmith program.c -o program.wasm
+    clang --target=wasm32-wasi -O$((seed % 3)) -w -fno-finite-loops -I/usr/include/csmith \
+        program.c -o program.wasm
     outcome 1 --tier fast >expected
     if grep -q '^status 124' expected; then
         skipped=$((skipped + 1))
