@@ -20,7 +20,7 @@ void bench_ctx(const bench_options *options);
 void bench_emit(const bench_options *options);
 void bench_gc(const bench_options *options);
 void bench_image(const bench_options *options);
-void bench_image_save(const bench_options *options); /* part of the last */
+void bench_image_save(const bench_options *options);    /* part of the last */
 void bench_image_restore(const bench_options *options); /* and so is this */
 void bench_ir(const bench_options *options);
 void bench_port(const bench_options *options);

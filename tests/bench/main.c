@@ -22,11 +22,11 @@ static const suite suites[] = {
     {"emit", bench_emit, "the portable assembler against asmjit's Assembler"},
     {"gc", bench_gc, "a patch against mprotect, a walk against backtrace, a poll against none"},
     {"image", bench_image, "loading and saving a heap of pairs, against dlopen and SBCL"},
-    {"ir", bench_ir, "the fast tier against asmjit's Compiler"},
+    {"ir", bench_ir, "both tiers against asmjit's Compiler, and opt against GCC"},
     {"port", bench_port, "generating for each other port against generating for the host"},
     {"scale", bench_scale, "a large function against ten times the cost of one a tenth its size"},
     {"scheme", bench_scheme, "keel-scheme against Guile, and its start against an empty process"},
-    {"wasm", bench_wasm, "keel-wasm against V8's Liftoff and native code, on real programs"},
+    {"wasm", bench_wasm, "keel-wasm against V8's tiers and native code, on real programs"},
 };
 
 static void print_help(void)
