@@ -3,22 +3,6 @@
 
 #include <keel/saving.h>
 
-/* The last row whose first column is at most `offset`, in a table sorted by that; or NULL. */
-KEEL_INLINE const uint8_t *row_up_to(const keel_code *code, keel_table table, uint64_t offset)
-{
-    uint32_t count = keel_row_count(code, table);
-    if (count == 0)
-        return NULL;
-    uint32_t first = 0;
-    while (count > 1) {
-        uint32_t half = count / 2;
-        first += keel_column(keel_row(code, table, first + half), 0) <= offset ? half : 0;
-        count -= half;
-    }
-    const uint8_t *row = keel_row(code, table, first);
-    return keel_column(row, 0) <= offset ? row : NULL;
-}
-
 uint32_t keel_value_at(const keel_code *code, keel_table table, keel_addr pc, uint32_t otherwise)
 {
     return keel_pair_at(keel_code_table(code, table), pc - code->address, otherwise);
@@ -27,7 +11,8 @@ uint32_t keel_value_at(const keel_code *code, keel_table table, keel_addr pc, ui
 bool keel_function_in(const keel_code *code, keel_addr pc, keel_function *function)
 {
     uint64_t offset = pc - code->address;
-    const uint8_t *row = row_up_to(code, KEEL_TABLE_FUNCTIONS, offset);
+    const uint8_t *row = keel_row_up_to(keel_code_table(code, KEEL_TABLE_FUNCTIONS),
+                                        keel_row_size(KEEL_TABLE_FUNCTIONS), offset);
     *function = (keel_function){code, row};
     return row &&
            offset - keel_column(row, KEEL_FUNCTION_OFFSET) < keel_column(row, KEEL_FUNCTION_SIZE);

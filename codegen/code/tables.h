@@ -56,19 +56,24 @@ KEEL_INLINE void keel_write_pair(uint8_t *row, uint32_t first, uint32_t second)
     keel_write(row, KEEL_PAIR_BYTES, KEEL_LITTLE_ENDIAN, first | (uint64_t)second << 32);
 }
 
-/* The last pair whose offset is at most `offset`, or NULL. */
-KEEL_INLINE const uint8_t *keel_pair_up_to(keel_section table, uint64_t offset)
+/* The last row whose first column is at most `offset`, in a table sorted by that; or NULL. */
+KEEL_INLINE const uint8_t *keel_row_up_to(keel_section table, uint32_t row_bytes, uint64_t offset)
 {
-    uint32_t count = table.size / KEEL_PAIR_BYTES;
+    uint32_t count = table.size / row_bytes;
     if (count == 0)
         return NULL;
     const uint8_t *row = table.bytes;
     while (count > 1) {
-        const size_t step = (size_t)(count / 2) * KEEL_PAIR_BYTES;
+        const size_t step = (size_t)(count / 2) * row_bytes;
         row += keel_column(row + step, 0) <= offset ? step : 0;
         count -= count / 2;
     }
     return keel_column(row, 0) <= offset ? row : NULL;
+}
+
+KEEL_INLINE const uint8_t *keel_pair_up_to(keel_section table, uint64_t offset)
+{
+    return keel_row_up_to(table, KEEL_PAIR_BYTES, offset);
 }
 
 /* The value of the pair for exactly `offset`, or else `otherwise`. */
