@@ -121,9 +121,10 @@ KEEL_INLINE keel_value keel_with(keel_fn *fn, keel_op op, keel_value a, uint64_t
     return keel_binary(fn, op, a, keel_like(fn, a, constant));
 }
 
+/* Of a scalar, which is all that is expanded. */
 KEEL_INLINE uint32_t keel_width_of(const keel_fn *fn, keel_value value)
 {
-    return 8 * keel_type_size(keel_type_of(value), fn->word_size);
+    return keel_type_size(keel_type_of(value), fn->word_size) == 4 ? 32 : 64;
 }
 
 #endif

@@ -86,7 +86,7 @@ static i860_word random_instruction(rng *seed)
 {
     if (one_in(seed, 16))
         return (i860_word)random_bits(seed) & ~reg_form(0, 0, 16, 16);
-    uint32_t count = 0;
+    uint32_t count = 1;
     while (keel_i860_forms[count].name)
         count++;
     const i860_form *form = &keel_i860_forms[below(seed, count)];
