@@ -122,6 +122,5 @@ void keel_header(keel_fn *fn, const void *bytes, uint32_t size)
 
 void keel_position(keel_fn *fn, uint32_t position)
 {
-    fn->has_positions = true;
     keel_append_nullary(fn, (keel_insn){.op = KEEL_INSN_POSITION, .index = position});
 }

@@ -85,7 +85,6 @@ void keel_builder_close(keel_fn *fn)
     fn->sets_pins = false;
     fn->has_loops = false;
     fn->has_cold_blocks = false;
-    fn->has_positions = false;
     fn->catches = false;
     fn->shares_refs = false;
     fn->holds_four_regs = false;

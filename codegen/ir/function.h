@@ -208,7 +208,6 @@ struct keel_fn {
     bool sets_pins;
     bool has_loops;
     bool has_cold_blocks;
-    bool has_positions;
     bool catches;
     bool shares_refs;     /* a ref crosses blocks */
     bool holds_four_regs; /* at once: it has a select or an atomic */
