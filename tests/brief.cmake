@@ -1,6 +1,6 @@
-# What a brief run of a cross target leaves out, so that the whole matrix fits a small machine. It
-# keeps what tests the target's own code, and drops what repeats C that the host tests too. A host
-# with no port has only such C, and so runs it all.
+# What a brief run of a cross target leaves out, so that the whole matrix fits a small machine: most
+# random programs, the long tests of C that the host runs too, and the slowest ways through the
+# target's own code. A host with no port only has fewer random programs.
 option(KEEL_BRIEF "Run a cross target's shorter list of tests" OFF)
 
 set(KEEL_SEEDS 1000)
