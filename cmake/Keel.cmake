@@ -5,10 +5,17 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-option(KEEL_TESTS "Build the tests, which need Criterion" ON)
+set(KEEL_PORTS all CACHE STRING "The ports to build: all, host, or a list of names")
+set(KEEL_PORT_FOLDERS "" CACHE STRING "The folders of more ports, which are kept outside the tree")
+option(KEEL_EXAMPLES "Build the examples, which need Jansson" ON)
+option(KEEL_TESTS "Build the tests, which need Criterion, the examples and all the ports" ON)
 option(KEEL_BENCH "Build keel-bench, which needs C++ and the peers" OFF)
 option(KEEL_WERROR "Treat warnings as errors" OFF)
 set(KEEL_SANITIZE "" CACHE STRING "The sanitizers to build with, as for -fsanitize=")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
 
 if(KEEL_BENCH)
   enable_language(CXX)
@@ -29,20 +36,13 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wsign-conversion -Wunde
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
-# Each folder under targets/ describes itself in a target.cmake. It appends to KEEL_TARGETS and, if
-# it is the host's, sets KEEL_HOST_TARGET, KEEL_HOST_DIR and KEEL_HOST_SOURCES.
-file(GLOB ports CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/targets/*/target.cmake)
-foreach(port IN LISTS ports)
-  include(${port})
-endforeach()
-if(NOT KEEL_HOST_DIR)
-  message(STATUS "${CMAKE_SYSTEM_PROCESSOR} has no port: Keel will interpret, and use ucontext")
-  set(KEEL_HOST_DIR ${PROJECT_SOURCE_DIR}/targets/portless)
-  set(KEEL_HOST_SOURCES ${KEEL_HOST_DIR}/host.c)
-  add_compile_definitions(KEEL_HOST_PROCESSOR="${CMAKE_SYSTEM_PROCESSOR}")
-endif()
-# What the C compiler must be told on this host.
-include(${KEEL_HOST_DIR}/host.cmake OPTIONAL)
+# Its flags name the library, where a path would rule out a static link.
+pkg_check_modules(FFI REQUIRED libffi)
+add_library(keel_ffi INTERFACE)
+target_include_directories(keel_ffi SYSTEM INTERFACE ${FFI_INCLUDE_DIRS})
+target_link_libraries(keel_ffi INTERFACE ${FFI_LDFLAGS})
+
+include(${CMAKE_CURRENT_LIST_DIR}/FindPorts.cmake)
 
 # A library of every .c file in and below this folder, with include/ as its public face.
 function(keel_module name)

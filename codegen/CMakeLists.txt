@@ -1,7 +1,5 @@
-pkg_check_modules(FFI REQUIRED IMPORTED_TARGET libffi)
-
 keel_module(keel_codegen)
-target_link_libraries(keel_codegen PUBLIC keel_core PRIVATE PkgConfig::FFI m)
+target_link_libraries(keel_codegen PUBLIC keel_core PRIVATE keel_ffi m)
 
 # A sanitizer would put calls and checks inside the guarded accesses (ir/interp_guard.h), and
 # without the optimiser each interpreted call would take stack for the locals of every handler.
@@ -15,7 +13,7 @@ set_source_files_properties(code/invoke.c PROPERTIES COMPILE_OPTIONS -fstack-cla
 
 # The host's reader of frames, for debug/.
 target_sources(keel_codegen PRIVATE ${KEEL_HOST_FRAMES})
-set_property(SOURCE ${KEEL_HOST_FRAMES} PROPERTY INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/targets/include)
+set_property(SOURCE ${KEEL_HOST_FRAMES} PROPERTY INCLUDE_DIRECTORIES ${KEEL_HOST_INCLUDE})
 # Backtraces and exceptions pass through these, and not every host's C has tables for that.
 set_property(SOURCE abi/ffi_call.c ir/interp.c ir/interp_call.c APPEND PROPERTY
              COMPILE_OPTIONS -funwind-tables)

@@ -1,8 +1,8 @@
 /* Files, on the POSIX calls. */
 #include <keel/file.h>
+#include <keel/host.h>
 #include <keel/vm.h>
 
-#include "host.h"
 #include "system_error.h"
 
 #include <errno.h>

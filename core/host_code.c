@@ -1,10 +1,10 @@
 /* The code blocks of the host's space, kept fresh under emulators and private across fork. */
 #include "host_code.h"
 
-#include "host.h"
 #include "views.h"
 
 #include <keel/alloc.h>
+#include <keel/host.h>
 #include <keel/vm.h>
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 /* The running process as an address space, in which an address is a pointer. */
-#include "host.h"
 #include "host_code.h"
 
 #include <keel/ffi_filler.h>
+#include <keel/host.h>
 #include <keel/vm.h>
 
 #include <inttypes.h>

@@ -1,8 +1,9 @@
 /* The signal handler of the fault dispatcher, and its chain to the program's own handlers. */
 #include "signals.h"
 
-#include "host.h"
 #include "system_error.h"
+
+#include <keel/host.h>
 
 #include <errno.h>
 #include <signal.h>

@@ -1,13 +1,11 @@
 option(KEEL_UCONTEXT "Switch contexts with ucontext even if the host has a port" OFF)
 
-pkg_check_modules(FFI REQUIRED IMPORTED_TARGET GLOBAL libffi)
-
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(keel_ctx STATIC ${sources})
 target_include_directories(keel_ctx PUBLIC include PRIVATE .)
-target_link_libraries(keel_ctx PUBLIC keel_core PkgConfig::FFI)
+target_link_libraries(keel_ctx PUBLIC keel_core keel_ffi)
 
-if(KEEL_UCONTEXT OR NOT EXISTS ${KEEL_HOST_DIR}/switch.h)
+if(KEEL_UCONTEXT OR NOT KEEL_HOST_HAS_SWITCH)
   set(switch_dir ${CMAKE_CURRENT_SOURCE_DIR}/ucontext)
   target_link_libraries(keel_ctx PRIVATE m)
 else()

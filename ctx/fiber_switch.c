@@ -3,7 +3,8 @@
  * A fiber can wake on another OS thread, while a compiler may keep the address of a thread-local
  * for a whole function. So none that uses `current` contains a switch, or is ever inlined. */
 #include "fiber_record.h"
-#include "host_ctx.h"
+
+#include <keel/host_ctx.h>
 
 #define NOT_INLINED __attribute__((noinline))
 

@@ -1,5 +1,5 @@
 /* Makes a new thread on a buffer. The port writes its first frame. */
-#include "host_ctx.h"
+#include <keel/host_ctx.h>
 
 keel_ctx *keel_ctx_make(void *stack, size_t size, keel_ctx_entry *entry, void *arg)
 {

@@ -1,7 +1,8 @@
 /* Calling a function on a stack, and catching its overflow. */
-#include "host_ctx.h"
 #include "sanitizers.h"
 #include "stack_record.h"
+
+#include <keel/host_ctx.h>
 
 enum {
     /* A C compiler may probe this far above sp, which is then past the guard. */

@@ -39,7 +39,7 @@ function(keel_test name)
   endif()
 endfunction()
 
-set(left_out bench kernel leon3)
+set(left_out bench guided kernel leon3)
 if(NOT KEEL_HOST_TARGET)
   # All that these test is the machine code of the host's port.
   list(APPEND left_out asm islands)
@@ -58,6 +58,9 @@ if(KEEL_HOST_TARGET STREQUAL "sparc32" AND CMAKE_CROSSCOMPILING AND NOT KEEL_UCO
 endif()
 if(KEEL_BOARD)
   add_subdirectory(kernel)
+endif()
+if(KEEL_SANITIZE MATCHES fuzzer)
+  add_subdirectory(guided)
 endif()
 if(KEEL_BENCH)
   add_subdirectory(bench)

@@ -1,6 +1,6 @@
 /* The switch on the C library's contexts. Those carry a signal mask and floating-point controls,
  * which in Keel stay with the OS thread, so each switch hands the current ones over. */
-#include "host_ctx.h"
+#include <keel/host_ctx.h>
 
 #include <fenv.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 /* The routines that core needs when AArch64 is the host. */
-#include "host.h"
 #include "machine.h"
 
+#include <keel/host.h>
 #include <keel/vm.h>
 
 #include <signal.h>

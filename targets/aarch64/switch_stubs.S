@@ -1,5 +1,5 @@
 /* The two ways into a thread that are not a switch. switch.h gives the layout of a keel_ctx. */
-#include "host_stubs.inc"
+#include <keel/host_stubs.inc>
 
 /* Where a new thread resumes. sp is its first_frame (switch.c). */
 function keel_aarch64_start_thread, x30

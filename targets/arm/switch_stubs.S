@@ -1,6 +1,6 @@
 /* The second half of every switch, and the two ways into a thread that are not a switch. switch.h
  * gives the layout of a keel_ctx. */
-#include "host_stubs.inc"
+#include <keel/host_stubs.inc>
 
     .syntax unified
     .cfi_sections .debug_frame

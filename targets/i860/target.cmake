@@ -1,8 +1,3 @@
-set(here ${CMAKE_CURRENT_LIST_DIR})
-
-list(APPEND KEEL_TARGETS i860)
-set(KEEL_SOURCES_i860 ${here}/abi.c ${here}/aggregates.c ${here}/control.c ${here}/float.c
-                      ${here}/integer.c ${here}/memory.c ${here}/slots.c ${here}/target.c ${here}/word.c)
-set(KEEL_MACHINE_i860 ${here}/machine.c)
-set(KEEL_ENGINE_SOURCES_i860 ${here}/disassemble.c ${here}/sim.c ${here}/sim_float.c ${here}/switch.c
-                             ${here}/traces.c ${here}/translate.c)
+keel_port(i860
+  BACK_END abi.c aggregates.c control.c float.c integer.c memory.c slots.c target.c word.c
+  SIMULATOR disassemble.c sim.c sim_float.c switch.c traces.c translate.c)

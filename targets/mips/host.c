@@ -1,8 +1,8 @@
 /* The routines that core needs when MIPS is the host. */
-#include "host.h"
 #include "machine.h"
 
 #include <keel/ffi_filler.h>
+#include <keel/host.h>
 #include <keel/vm.h>
 
 #include <sys/cachectl.h>

@@ -1,5 +1,5 @@
 /* The two ways into a thread that are not a switch. switch.h gives the layout of a keel_ctx. */
-#include "host_stubs.inc"
+#include <keel/host_stubs.inc>
 
 #define WORD __SIZEOF_POINTER__
 #if WORD == 8

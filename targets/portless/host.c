@@ -1,8 +1,7 @@
 /* The routines that core needs on a host with no port. The compiler tells what can be known of it.
  */
-#include "host.h"
-
 #include <keel/ffi_filler.h>
+#include <keel/host.h>
 #include <keel/machine.h>
 
 #include <stdalign.h>

@@ -1,8 +1,8 @@
 /* The routines that core needs when SPARC is the host. */
-#include "host.h"
 #include "machine.h"
 
 #include <keel/ffi_filler.h>
+#include <keel/host.h>
 #include <keel/vm.h>
 
 #include <signal.h>

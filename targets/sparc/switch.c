@@ -1,6 +1,7 @@
 /* The routines that ctx needs when SPARC is the host, besides the switch in switch_stubs.S. */
-#include "host_ctx.h"
 #include "machine.h"
+
+#include <keel/host_ctx.h>
 
 /* In switch_stubs.S. It cannot be called from C. */
 void keel_sparc_start_thread(void);

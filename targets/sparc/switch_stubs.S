@@ -1,5 +1,5 @@
 /* The switches that switch.h declares, and the way into a new thread. */
-#include "host_stubs.inc"
+#include <keel/host_stubs.inc>
 
 #define WORD __SIZEOF_POINTER__
 #if WORD == 8

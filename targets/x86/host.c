@@ -1,8 +1,8 @@
 /* The routines that core needs when x86-64 or i386 is the host. */
-#include "host.h"
 #include "machine.h"
 
 #include <keel/ffi_filler.h>
+#include <keel/host.h>
 
 #include <cpuid.h>
 #include <signal.h>

@@ -1,5 +1,5 @@
 pkg_check_modules(FFI REQUIRED IMPORTED_TARGET libffi)
-keel_test(test-asm keel_targets keel_ctx PkgConfig::FFI)
+keel_test(test-asm keel_targets keel_ctx keel_ffi)
 
 if(NOT CMAKE_CROSSCOMPILING)
   add_test(NAME listing COMMAND keel asm --target aarch64 ${CMAKE_CURRENT_SOURCE_DIR}/listing.kir)

@@ -15,18 +15,23 @@ typedef struct bench_options {
     size_t module_count;
 } bench_options;
 
-/* The suites. A new one needs a line here, and one in main.c. */
-void bench_ctx(const bench_options *options);
-void bench_emit(const bench_options *options);
-void bench_gc(const bench_options *options);
-void bench_image(const bench_options *options);
-void bench_image_save(const bench_options *options);    /* part of the last */
-void bench_image_restore(const bench_options *options); /* and so is this */
-void bench_ir(const bench_options *options);
-void bench_port(const bench_options *options);
-void bench_scale(const bench_options *options);
-void bench_scheme(const bench_options *options);
-void bench_wasm(const bench_options *options);
+typedef struct bench_suite {
+    const char *name;
+    void (*run)(const bench_options *options);
+    const char *summary;
+} bench_suite;
+
+/* Adds a suite to keel-bench. */
+#define BENCH_SUITE(name, run, summary)                                                           \
+    __attribute__((used, section("bench_suites"))) static const bench_suite *const suite_##name = \
+        &(const bench_suite)                                                                      \
+    {                                                                                             \
+#name, run, summary                                                                       \
+    }
+
+/* Parts of the image suite. */
+void bench_image_save(const bench_options *options);
+void bench_image_restore(const bench_options *options);
 
 enum {
     BENCH_NAME_SIZE = 128

@@ -1,4 +1,4 @@
-/* keel-bench's command line, and its list of suites. */
+/* keel-bench's command line. */
 #include "bench.h"
 
 #include <errno.h>
@@ -11,23 +11,14 @@ enum {
     EXIT_USAGE = 2
 };
 
-typedef struct suite {
-    const char *name;
-    void (*run)(const bench_options *options);
-    const char *summary;
-} suite;
+/* The linker gathers what each BENCH_SUITE defines between these two. */
+extern const bench_suite *const suites[] __asm__("__start_bench_suites");
+extern const bench_suite *const suites_end[] __asm__("__stop_bench_suites");
 
-static const suite suites[] = {
-    {"ctx", bench_ctx, "switches and fibers against Boost.Context"},
-    {"emit", bench_emit, "the portable assembler against asmjit's Assembler"},
-    {"gc", bench_gc, "a patch against mprotect, a walk against backtrace, a poll against none"},
-    {"image", bench_image, "loading and saving a heap of pairs, against dlopen and SBCL"},
-    {"ir", bench_ir, "both tiers against asmjit's Compiler, and opt against GCC"},
-    {"port", bench_port, "generating for each other port against generating for the host"},
-    {"scale", bench_scale, "a large function against ten times the cost of one a tenth its size"},
-    {"scheme", bench_scheme, "keel-scheme against Guile, and its start against an empty process"},
-    {"wasm", bench_wasm, "keel-wasm against V8's tiers and native code, on real programs"},
-};
+static size_t suite_count(void)
+{
+    return ((uintptr_t)suites_end - (uintptr_t)suites) / sizeof(void *);
+}
 
 static void print_help(void)
 {
@@ -42,8 +33,8 @@ static void print_help(void)
          "                    FILE.native prints, or without that, what it prints under node\n"
          "\n"
          "Suites:");
-    for (size_t i = 0; i < KEEL_COUNT(suites); i++)
-        printf("  %-6s %s\n", suites[i].name, suites[i].summary);
+    for (size_t i = 0; i < suite_count(); i++)
+        printf("  %-8s %s\n", suites[i]->name, suites[i]->summary);
 }
 
 __attribute__((noreturn)) static void wrong_usage(const char *problem, const char *argument)
@@ -100,7 +91,7 @@ static bench_options read_options(int argc, char **argv, const char **modules)
 }
 
 /* Whether a case of this suite can start with `prefix`. */
-static bool may_match(const suite *s, const char *prefix)
+static bool may_match(const bench_suite *s, const char *prefix)
 {
     const size_t length = strcspn(prefix, "/");
     return strncmp(prefix, s->name, length) == 0 && (!prefix[length] || !s->name[length]);
@@ -108,13 +99,13 @@ static bool may_match(const suite *s, const char *prefix)
 
 static bool names_a_suite(const char *prefix)
 {
-    for (size_t i = 0; i < KEEL_COUNT(suites); i++)
-        if (may_match(&suites[i], prefix))
+    for (size_t i = 0; i < suite_count(); i++)
+        if (may_match(suites[i], prefix))
             return true;
     return false;
 }
 
-static bool is_wanted(const bench_options *options, const suite *s)
+static bool is_wanted(const bench_options *options, const bench_suite *s)
 {
     for (size_t i = 0; i < options->case_count; i++)
         if (may_match(s, options->cases[i]))
@@ -129,9 +120,9 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < options.case_count; i++)
         if (!names_a_suite(options.cases[i]))
             wrong_usage("no suite is called", options.cases[i]);
-    for (size_t i = 0; i < KEEL_COUNT(suites); i++)
-        if (is_wanted(&options, &suites[i]))
-            suites[i].run(&options);
+    for (size_t i = 0; i < suite_count(); i++)
+        if (is_wanted(&options, suites[i]))
+            suites[i]->run(&options);
     if (options.case_count > 0 && bench_rows_reported() == 0)
         wrong_usage("no case starts with", options.cases[0]);
     free(modules);

@@ -43,7 +43,7 @@ static double time_rounds(const void *context)
     return elapsed / COUNT;
 }
 
-void bench_ctx(const bench_options *options)
+static void run_ctx_suite(const bench_options *options)
 {
     for (const contest *c = contests; c < contests + KEEL_COUNT(contests); c++) {
         if (!bench_wants(options, c->name))
@@ -57,3 +57,5 @@ void bench_ctx(const bench_options *options)
                                           c->peer_name});
     }
 }
+
+BENCH_SUITE(ctx, run_ctx_suite, "switches and fibers against Boost.Context");

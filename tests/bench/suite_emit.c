@@ -59,7 +59,7 @@ static stream_recipe recipe(uint32_t operations, uint32_t period)
     };
 }
 
-void bench_emit(const bench_options *options)
+static void run_emit_suite(const bench_options *options)
 {
     const trial_case cases[] = {
         {.name = "emit/periodic",
@@ -90,3 +90,5 @@ void bench_emit(const bench_options *options)
     trial_compare(options, cases, KEEL_COUNT(cases), open_keel_assembler(),
                   open_asmjit_assembler());
 }
+
+BENCH_SUITE(emit, run_emit_suite, "the portable assembler against asmjit's Assembler");

@@ -277,7 +277,7 @@ static void race_polls(const bench_options *options)
     host_code_close(&host);
 }
 
-void bench_gc(const bench_options *options)
+static void run_gc_suite(const bench_options *options)
 {
     race_patches(options, "gc/patch", false);
     race_patches(options, "gc/patch-and-run", true);
@@ -287,3 +287,6 @@ void bench_gc(const bench_options *options)
     race_walks(options, 1000000, 1000);
     race_polls(options);
 }
+
+BENCH_SUITE(gc, run_gc_suite,
+            "a patch against mprotect, a walk against backtrace, a poll against none");

@@ -170,10 +170,12 @@ static void run_size(const bench_options *options, const heap_size *size)
         race_starts(options, size, image, names[3]);
 }
 
-void bench_image(const bench_options *options)
+static void run_image_suite(const bench_options *options)
 {
     for (size_t i = 0; i < KEEL_COUNT(sizes); i++)
         run_size(options, &sizes[i]);
     bench_image_save(options);
     bench_image_restore(options);
 }
+
+BENCH_SUITE(image, run_image_suite, "loading and saving a heap of pairs, against dlopen and SBCL");

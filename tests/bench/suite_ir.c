@@ -72,7 +72,7 @@ static trial_case running(const char *name)
                         .divisor = 1000};
 }
 
-void bench_ir(const bench_options *options)
+static void run_ir_suite(const bench_options *options)
 {
     const trial_case fast[] = {compiling("ir/fast-compile"), running("ir/fast-run")};
     const trial_case opt[] = {compiling("ir/opt-compile"), running("ir/opt-run")};
@@ -81,3 +81,5 @@ void bench_ir(const bench_options *options)
     trial_compare(options, &opt[0], 1, open_keel_compiler(KEEL_TIER_OPT), open_asmjit_compiler());
     trial_compare(options, &opt[1], 1, open_keel_compiler(KEEL_TIER_OPT), open_gcc());
 }
+
+BENCH_SUITE(ir, run_ir_suite, "both tiers against asmjit's Compiler, and opt against GCC");

@@ -62,7 +62,7 @@ static void compare_with_host(const bench_options *options, const keel_target *p
     keel_compiler_free(host.compiler);
 }
 
-void bench_port(const bench_options *options)
+static void run_port_suite(const bench_options *options)
 {
     uint64_t random = options->seed;
     stream streams[STREAMS];
@@ -78,3 +78,5 @@ void bench_port(const bench_options *options)
     for (size_t i = 0; i < STREAMS; i++)
         stream_free(&streams[i]);
 }
+
+BENCH_SUITE(port, run_port_suite, "generating for each other port against generating for the host");

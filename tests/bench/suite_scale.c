@@ -105,7 +105,7 @@ static void compare_sizes(const bench_options *options, const quantity *q, const
     host_code_close(&host);
 }
 
-void bench_scale(const bench_options *options)
+static void run_scale_suite(const bench_options *options)
 {
     static const quantity quantities[] = {
         {"time", "ms", milliseconds, TIMED_ROUNDS, KEEL_TIER_FAST},
@@ -117,3 +117,6 @@ void bench_scale(const bench_options *options)
         for (size_t s = 0; s < shape_count; s++)
             compare_sizes(options, &quantities[q], &shapes[s]);
 }
+
+BENCH_SUITE(scale, run_scale_suite,
+            "a large function against ten times the cost of one a tenth its size");

@@ -124,7 +124,7 @@ static void race_start(const bench_options *options, const start *s)
                                       "an empty static process"});
 }
 
-void bench_scheme(const bench_options *options)
+static void run_scheme_suite(const bench_options *options)
 {
     static const char call[] = "(display (step-9 0))";
     static const start starts[] = {
@@ -140,3 +140,6 @@ void bench_scheme(const bench_options *options)
         if (bench_wants(options, starts[i].name))
             race_start(options, &starts[i]);
 }
+
+BENCH_SUITE(scheme, run_scheme_suite,
+            "keel-scheme against Guile, and its start against an empty process");

@@ -217,7 +217,7 @@ static void compare_all(const bench_options *options, const char *const *modules
         compare_tier(options, &contests[i], modules, count);
 }
 
-void bench_wasm(const bench_options *options)
+static void run_wasm_suite(const bench_options *options)
 {
     if (options->module_count > 0) {
         compare_all(options, options->modules, options->module_count);
@@ -229,3 +229,5 @@ void bench_wasm(const bench_options *options)
     compare_all(options, (const char *const *)found.gl_pathv, found.gl_pathc);
     globfree(&found);
 }
+
+BENCH_SUITE(wasm, run_wasm_suite, "keel-wasm against V8's tiers and native code, on real programs");

@@ -1,8 +1,8 @@
 /* The host's executable memory: its two views, fork, and systems that refuse it. */
-#include "host.h"
 #include "policy.h"
 #include "port.h"
 
+#include <keel/host.h>
 #include <keel/space.h>
 
 #include <criterion/criterion.h>

@@ -1,6 +1,7 @@
 /* The wrappers that the linker puts in front of the mapping calls. */
 #include "policy.h"
-#include "host.h"
+
+#include <keel/host.h>
 
 #include <errno.h>
 #include <stdint.h>

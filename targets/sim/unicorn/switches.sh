@@ -22,7 +22,7 @@ port() {
     command -v "$triplet-gcc" >/dev/null || { echo "there is no $triplet-gcc" >&2; exit 77; }
     cp "$folder/switch.h" "$scratch/keel/host_switch.h"
     (cd "$scratch" && "$triplet-gcc" "$@" -c -O2 -fno-pic -ffunction-sections -fno-stack-protector \
-        -I. -I"$folder" -I"$root/ctx" -I"$root/ctx/include" -I"$root/core/include" \
+        -I. -I"$folder" -I"$root/ctx/include" -I"$root/core/include" \
         all.c "$folder/switch_stubs.S")
     for base in 0x10000 0; do
         "$triplet-ld" --defsym BASE=$base -T "$scratch/link.ld" --gc-sections -e keel_ctx_make \

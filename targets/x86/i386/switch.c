@@ -1,5 +1,5 @@
 /* The routines that ctx needs when i386 is the host, besides the switch in switch.h. */
-#include "host_ctx.h"
+#include <keel/host_ctx.h>
 
 /* In switch_stubs.S. Neither can be called from C. */
 void keel_i386_start_thread(void);

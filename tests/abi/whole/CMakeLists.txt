@@ -1,5 +1,5 @@
 pkg_check_modules(FFI REQUIRED IMPORTED_TARGET libffi)
-keel_test(test-c-abi Keel::keel PkgConfig::FFI)
+keel_test(test-c-abi Keel::keel keel_ffi)
 
 set(KEEL_ABI_CASES "${CMAKE_CURRENT_SOURCE_DIR}/cases.inc" CACHE FILEPATH
     "What tests/abi/whole/generate.py wrote")

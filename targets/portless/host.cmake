@@ -1,1 +1,0 @@
-set(KEEL_HOST_FRAMES ${KEEL_HOST_DIR}/frames.c)
