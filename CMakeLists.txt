@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
-project(Keel VERSION 0.1.0 LANGUAGES C ASM)
+project(Keel VERSION 0.1.0 LANGUAGES C ASM
+        DESCRIPTION "Code generation, context switching and heap images for language VMs")
 
 include(cmake/Keel.cmake)
 
@@ -9,11 +10,7 @@ add_subdirectory(loader)
 add_subdirectory(codegen)
 add_subdirectory(targets)
 
-# The modules are static libraries, so a program still links only the parts that it calls.
-add_library(keel_all INTERFACE)
-target_link_libraries(keel_all INTERFACE keel_sim keel_targets keel_codegen keel_loader keel_ctx
-                                         keel_core)
-add_library(Keel::keel ALIAS keel_all)
+include(cmake/Libraries.cmake)
 
 if(PROJECT_IS_TOP_LEVEL)
   enable_testing()
@@ -24,4 +21,8 @@ if(PROJECT_IS_TOP_LEVEL)
   if(KEEL_TESTS)
     add_subdirectory(tests)
   endif()
+endif()
+
+if(KEEL_INSTALL)
+  include(cmake/Install.cmake)
 endif()

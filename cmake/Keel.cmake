@@ -12,6 +12,13 @@ option(KEEL_TESTS "Build the tests, which need Criterion, the examples and all t
 option(KEEL_BENCH "Build keel-bench, which needs C++ and the peers" OFF)
 option(KEEL_WERROR "Treat warnings as errors" OFF)
 set(KEEL_SANITIZE "" CACHE STRING "The sanitizers to build with, as for -fsanitize=")
+option(KEEL_INSTALL "Add the rules that install Keel" ${PROJECT_IS_TOP_LEVEL})
+include(CMakeDependentOption)
+cmake_dependent_option(KEEL_SHARED "Build libkeel.so as well as libkeel.a" ${PROJECT_IS_TOP_LEVEL}
+                       "NOT CMAKE_CROSSCOMPILING;NOT KEEL_SANITIZE" OFF)
+if(KEEL_INSTALL)
+  include(GNUInstallDirs)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -39,7 +46,8 @@ find_package(Threads REQUIRED)
 # Its flags name the library, where a path would rule out a static link.
 pkg_check_modules(FFI REQUIRED libffi)
 add_library(keel_ffi INTERFACE)
-target_include_directories(keel_ffi SYSTEM INTERFACE ${FFI_INCLUDE_DIRS})
+target_include_directories(keel_ffi SYSTEM INTERFACE "$<BUILD_INTERFACE:${FFI_INCLUDE_DIRS}>")
+set_target_properties(keel_ffi PROPERTIES EXPORT_NAME ffi)
 target_link_libraries(keel_ffi INTERFACE ${FFI_LDFLAGS})
 
 include(${CMAKE_CURRENT_LIST_DIR}/FindPorts.cmake)
