@@ -15,6 +15,7 @@ jobs:
       - run: ./dev test
       - run: ./dev test asan
       - run: ./dev test tsan
+      - run: ./dev fuzz
       - run: ./dev lint
 
   targets:

@@ -1,0 +1,25 @@
+# A VM's project, in LANGUAGE alone. It takes Keel from the git repository FROM, or else installed.
+cmake_minimum_required(VERSION 3.25)
+project(User LANGUAGES ${LANGUAGE})
+enable_testing()
+
+if(FROM)
+  include(FetchContent)
+  FetchContent_Declare(Keel GIT_REPOSITORY ${FROM} GIT_TAG main)
+  FetchContent_MakeAvailable(Keel)
+else()
+  find_package(Keel 0.1 REQUIRED)
+endif()
+
+set_source_files_properties(main.c PROPERTIES LANGUAGE ${LANGUAGE})
+foreach(library keel static shared)
+  if(TARGET Keel::${library})
+    add_executable(with-${library} main.c)
+    target_link_libraries(with-${library} PRIVATE Keel::${library})
+  endif()
+endforeach()
+
+if(NOT BUILD_SHARED_LIBS)
+  add_executable(all-static main.c)
+  target_link_libraries(all-static PRIVATE Keel::keel -static)
+endif()
