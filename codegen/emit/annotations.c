@@ -246,7 +246,10 @@ void keel_note_stack_map(keel_buffer *b, const keel_stack_map *map)
 /* The no-op keeps the trap's map apart from that of a call just before. */
 void keel_emit_resumable_trap(keel_buffer *b, keel_cause cause, uint32_t map)
 {
-    b->target->fill_with_nops(b->cursor, NOP_BYTES);
+    if (b->target->fill_with_nops)
+        b->target->fill_with_nops(b->cursor, NOP_BYTES);
+    else
+        keel_buffer_lacks_hook(b, "fill_with_nops");
     keel_buffer_advance(b, b->cursor + NOP_BYTES);
     keel_note_encoded_map(b, map);
     annotate(b, (keel_annotation){.kind = TRAP});

@@ -1,5 +1,6 @@
 /* The portable assembler: checks each operation, and hands it to the port's emitter. */
 #include "emit/asm_calls.h"
+#include "emit/partial.h"
 
 enum {
     MAX_LOCAL_BYTES = 1 << 28,
@@ -16,8 +17,12 @@ static keel_regs regs_for(const keel_asm *a, keel_type type)
 
 static void fill_checks(keel_asm *a)
 {
-    for (keel_op op = 0; op < KEEL_OP_FIRST_HALF; op++)
-        a->head.op_types[keel_family_of(op)][op] = keel_rules_types(&a->head.rules, op);
+    for (keel_op op = 0; op < KEEL_OP_FIRST_HALF; op++) {
+        uint8_t *types = &a->head.op_types[keel_family_of(op)][op];
+        *types = keel_rules_types(&a->head.rules, op);
+        for (keel_type type = KEEL_I32; !keel_has_floats(a->target) && type < KEEL_TYPE_COUNT; type++)
+            *types &= (uint8_t) ~(keel_touches_floats(op, type) << type);
+    }
     for (keel_cond cond = 0; cond < KEEL_COND_COUNT; cond++)
         a->head.cond_types[cond] = keel_conds[cond].types;
     for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++) {
@@ -48,6 +53,8 @@ keel_asm *keel_asm_new(const keel_target *target, keel_features features,
     }
     features = keel_known_features(target->machine, features);
     keel_asm *a = keel_allocate(allocator, sizeof *a);
+    if (a)
+        target = keel_complete_hooks(target, &a->completed);
     if (!a || !keel_unit_init(&a->unit, target->machine, features, allocator) ||
         !keel_buffer_init(&a->head.buffer, target, features, allocator, &a->unit.error)) {
         keel_asm_free(a);
@@ -118,8 +125,15 @@ KEEL_INLINE bool has_rule(const keel_asm *a, keel_family wanted, keel_op op, kee
     return type < KEEL_TYPE_COUNT && keel_has_bit(a->head.op_types[wanted][op], type);
 }
 
+static void refuse_if_no_floats(keel_asm *a, keel_op op, keel_type type)
+{
+    if (op < KEEL_OP_COUNT && keel_touches_floats(op, type) && !keel_has_floats(a->target))
+        keel_buffer_lacks_floats(&a->head.buffer);
+}
+
 void keel_asm_refuse_op(keel_asm *a, keel_family wanted, keel_op op, keel_type type)
 {
+    refuse_if_no_floats(a, op, type);
     if (op >= KEEL_OP_COUNT || keel_family_of(op) != wanted)
         keel_asm_refuse(a, op < KEEL_OP_COUNT ? keel_ops[op].name : "operation",
                         "not one for this call");
@@ -130,8 +144,9 @@ void keel_asm_refuse_op(keel_asm *a, keel_family wanted, keel_op op, keel_type t
                         wanted < KEEL_FAMILY_LOAD ? KEEL_BAD_REGISTER : KEEL_BAD_ADDRESS);
 }
 
-const char *keel_asm_misfit(const keel_asm *a, keel_type type)
+const char *keel_asm_misfit(keel_asm *a, keel_type type)
 {
+    refuse_if_no_floats(a, KEEL_OP_COPY, type);
     if (type == KEEL_VOID || type >= KEEL_TYPE_COUNT)
         return "no value has this type";
     return regs_for(a, type) ? KEEL_BAD_REGISTER : "the target has no registers for this type";

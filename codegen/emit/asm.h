@@ -36,6 +36,7 @@ struct keel_asm {
     keel_asm_extras extras;
     uint32_t pin_count;
     keel_regs pins;
+    keel_target completed; /* `target`, if the port lacks hooks */
 };
 
 #define KEEL_BAD_REGISTER "a register does not exist, is reserved or has the wrong class"
@@ -77,8 +78,8 @@ KEEL_INLINE bool keel_asm_can_hold(const keel_asm *a, keel_type type, keel_reg r
     return keel_asm_suits(&a->head, UINT8_MAX, type, r0, r1, r2);
 }
 
-/* Why registers cannot hold `type`. */
-KEEL_COLD const char *keel_asm_misfit(const keel_asm *a, keel_type type);
+/* Why registers cannot hold `type`. If the port has no floating point, that is the error. */
+KEEL_COLD const char *keel_asm_misfit(keel_asm *a, keel_type type);
 
 KEEL_INLINE bool keel_asm_require_word(keel_asm *a, keel_reg reg, const char *what)
 {

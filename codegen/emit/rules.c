@@ -1,6 +1,7 @@
 /* Asks a port for its rules, putting ptr and ref in terms of the machine's own integers. */
 #include "emit/rules.h"
 
+#include "emit/partial.h"
 #include "ir/eval.h"
 
 static bool may_trap(keel_op op)
@@ -29,9 +30,73 @@ static bool suits_word(keel_op op, keel_type type, keel_type word)
                             : type != KEEL_I64 && keel_ops[op].results[type] != KEEL_I64;
 }
 
+/* Whether shared code has no way to make `op` from others. See the list in keel/port.h. */
+static bool is_basic(keel_op op, keel_type type)
+{
+    switch (op) {
+    case KEEL_OP_ADD ... KEEL_OP_SSHR:
+    case KEEL_OP_COPY:
+    case KEEL_OP_NOT:
+    case KEEL_OP_WRAP ... KEEL_OP_U_TO_I64:
+    case KEEL_OP_S_TO_F32:
+    case KEEL_OP_S_TO_F64:
+    case KEEL_OP_PROMOTE:
+    case KEEL_OP_DEMOTE:
+    case KEEL_OP_BITCAST ... KEEL_OP_STORE32:
+    case KEEL_OP_RAW_TO_S32:
+    case KEEL_OP_RAW_TO_S64:
+    case KEEL_OP_JOIN_F64 ... KEEL_OP_HIGH_OF_F64:
+        return true;
+    default:
+        return op == KEEL_OP_NEG && !keel_type_is_float(type);
+    }
+}
+
+static keel_type word_of(const keel_target *target)
+{
+    return target->machine->word_size == 8 ? KEEL_I64 : KEEL_I32;
+}
+
+static bool is_move(keel_op op)
+{
+    return op == KEEL_OP_COPY || op == KEEL_OP_LOAD || op == KEEL_OP_STORE;
+}
+
+bool keel_rule_is_required(const keel_target *target, keel_op op, keel_type type)
+{
+    if (type == KEEL_PAR)
+        return target->parallel && is_move(op);
+    const keel_type word = word_of(target);
+    return op < KEEL_OP_COUNT && type < KEEL_PTR && keel_has_bit(keel_ops[op].types, type) &&
+           machine_op(op, type, word) == op && suits_word(op, type, word) && is_basic(op, type) &&
+           (keel_has_floats(target) || !keel_touches_floats(op, type));
+}
+
+/* A basic rule that the port lacks is one that fails, so nothing else need test for it. */
+KEEL_INLINE keel_rule ask(keel_rules *rules, const keel_target *target, keel_op op, keel_type type,
+                          keel_features features)
+{
+    const bool may_have = target->rule && (keel_has_floats(target) || !keel_touches_floats(op, type));
+    const keel_rule rule = may_have ? target->rule(op, type, features) : (keel_rule){0};
+    if (rule.regs || !is_basic(op, type))
+        return rule;
+    rules->lacks_float_rules |= keel_touches_floats(op, type);
+    return keel_failing_rule(op, type);
+}
+
+/* The rules that pass a carry are of use only if there are all four. */
+static void check_carries(keel_rules *rules)
+{
+    bool has_all = true;
+    for (keel_op op = KEEL_OP_ADD_LOW; op <= KEEL_OP_SUB_HIGH; op++)
+        has_all &= rules->of[op][KEEL_I32].regs != NULL;
+    for (keel_op op = KEEL_OP_ADD_LOW; !has_all && op <= KEEL_OP_SUB_HIGH; op++)
+        rules->of[op][KEEL_I32] = (keel_rule){0};
+}
+
 void keel_rules_init(keel_rules *rules, const keel_target *target, keel_features features)
 {
-    const keel_type word = target->machine->word_size == 8 ? KEEL_I64 : KEEL_I32;
+    const keel_type word = word_of(target);
     for (uint8_t group = 0; group < target->class_count; group++) {
         const keel_reg_class *members = &target->classes[group];
         KEEL_EACH_BIT(reg, members->allocatable | KEEL_BIT(members->scratch)) {
@@ -45,13 +110,14 @@ void keel_rules_init(keel_rules *rules, const keel_target *target, keel_features
             const keel_op asked = machine_op(op, type, word);
             if (keel_has_bit(keel_ops[op].types, type) && !may_trap(op) &&
                 suits_word(asked, rules->machine_types[type], word))
-                rules->of[op][type] = target->rule(asked, rules->machine_types[type], features);
+                rules->of[op][type] = ask(rules, target, asked, rules->machine_types[type], features);
         }
     }
-    static const keel_op moves[] = {KEEL_OP_COPY, KEEL_OP_LOAD, KEEL_OP_STORE};
+    check_carries(rules);
     rules->machine_types[KEEL_PAR] = KEEL_PAR;
-    for (size_t i = 0; target->parallel && i < KEEL_COUNT(moves); i++)
-        rules->of[moves[i]][KEEL_PAR] = target->rule(moves[i], KEEL_PAR, features);
+    for (keel_op op = 0; target->parallel && op < KEEL_OP_COUNT; op++)
+        if (is_move(op))
+            rules->of[op][KEEL_PAR] = ask(rules, target, op, KEEL_PAR, features);
 }
 
 void keel_emit_fix_nan(keel_buffer *b, keel_type type, keel_reg reg)
@@ -62,12 +128,11 @@ void keel_emit_fix_nan(keel_buffer *b, keel_type type, keel_reg reg)
     keel_buffer_bind(b, is_number);
 }
 
-/* The encoding is the operation, and below it three bits of type. */
 static void operate_and_fix_nan(keel_buffer *b, uint32_t encoding, keel_reg rd, keel_reg ra,
                                 keel_reg rb)
 {
-    const keel_op op = (keel_op)(encoding >> 3);
-    const keel_type type = (keel_type)(encoding & 7U);
+    const keel_op op = keel_encoded_op(encoding);
+    const keel_type type = keel_encoded_type(encoding);
     const keel_rule rule = b->target->rule(op, type, b->features);
     rule.regs(b, rule.encoding, rd, ra, rb);
     keel_emit_fix_nan(b, keel_ops[op].results[type], rd);
@@ -78,10 +143,10 @@ void keel_rules_fix_nans(keel_rules *rules)
     for (keel_op op = 0; op < KEEL_OP_COUNT; op++)
         for (keel_type type = KEEL_F32; type <= KEEL_F64 && keel_makes_nans(op); type++) {
             keel_rule *rule = &rules->of[op][type];
-            if (rule->regs)
+            if (rule->regs && rule->regs != keel_failing_rule(op, type).regs)
                 *rule = (keel_rule){.regs = operate_and_fix_nan,
                                     .clobbers = rule->clobbers,
-                                    .encoding = (uint32_t)op << 3 | type};
+                                    .encoding = keel_encode_op(op, type)};
         }
 }
 

@@ -4,10 +4,34 @@
 
 #include <keel/port.h>
 
+/* `rules` is zeroed. Each rule that a port must have is then there, if only to fail. */
 void keel_rules_init(keel_rules *rules, const keel_target *target, keel_features features);
 
 /* The types for which `op` has a rule, a bit for each. */
 uint8_t keel_rules_types(const keel_rules *rules, keel_op op);
+
+KEEL_INLINE bool keel_touches_floats(keel_op op, keel_type type)
+{
+    return type < KEEL_TYPE_COUNT &&
+           (keel_type_is_float(type) || keel_type_is_float(keel_ops[op].results[type]));
+}
+
+/* ---- The encoding of a rule that shared code makes ---- */
+
+KEEL_INLINE uint32_t keel_encode_op(keel_op op, keel_type type)
+{
+    return (uint32_t)op << 8 | type;
+}
+
+KEEL_INLINE keel_op keel_encoded_op(uint32_t encoding)
+{
+    return (keel_op)(encoding >> 8 & UINT8_MAX);
+}
+
+KEEL_INLINE keel_type keel_encoded_type(uint32_t encoding)
+{
+    return (keel_type)(encoding & UINT8_MAX);
+}
 
 /* ---- For a target that has odd NaNs ---- */
 

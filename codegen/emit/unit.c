@@ -4,6 +4,7 @@
 #include "emit/annotations.h"
 #include "emit/islands.h"
 #include "emit/link.h"
+#include "emit/partial.h"
 
 enum {
     FIRST_STRING_BYTES = 256,
@@ -284,6 +285,8 @@ static void add_code(keel_unit *unit, keel_symbol symbol, keel_buffer *b, const 
 {
     const uint32_t origin = next_origin(unit, b);
     keel_layout layout;
+    if (!keel_buffer_can_complete(b, origin != unit->bytes.count))
+        return;
     if (!keel_buffer_lay_out(b, origin, &layout)) {
         keel_unit_refuse_symbol(unit, symbol.index, KEEL_LABEL_NOT_BOUND);
         return;
@@ -316,7 +319,8 @@ void keel_unit_add_veneers(keel_unit *unit, keel_buffer *b)
 {
     const uint32_t origin = next_origin(unit, b);
     keel_layout layout;
-    if (!keel_buffer_lay_out(b, origin, &layout) || !add_bytes(unit, b, origin, layout))
+    if (!keel_buffer_can_complete(b, origin != unit->bytes.count) ||
+        !keel_buffer_lay_out(b, origin, &layout) || !add_bytes(unit, b, origin, layout))
         return;
     add_notes(unit, b, origin, 0);
     keel_frame no_frame = {0};

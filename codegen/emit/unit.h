@@ -24,6 +24,7 @@ typedef struct keel_unit {
     const keel_allocator *allocator;
     keel_object object;
     bool finished;
+    bool lacks_float_rules; /* so expansions of integer operations keep to integers */
     bool
         has_notes; /* without any, the tables after the strings are empty, and no call is at risk */
     bool has_annotations; /* the same for the tables from the sites on; it implies has_notes */

@@ -45,6 +45,9 @@ keel_value keel_divide_unchecked(keel_fn *fn, keel_op raw, keel_value a, keel_va
 /* `a`, rounded towards zero, fits in the type. */
 keel_value keel_to_unsigned_unchecked(keel_fn *fn, keel_type type, keel_value a);
 
+/* The upper half of the full product. `shift` is KEEL_OP_SSHR if it is signed, or KEEL_OP_USHR. */
+keel_value keel_high_product(keel_fn *fn, keel_op shift, keel_value a, keel_value b);
+
 /* ---- In lower/expand_wide.c, for a 32-bit machine ---- */
 
 keel_value keel_expand_wide_binary(keel_fn *fn, keel_op op, keel_value first, keel_value second);
@@ -64,6 +67,12 @@ keel_value keel_narrow_test(keel_fn *fn, uint8_t op, keel_value test);
 KEEL_INLINE bool keel_target_has(const keel_fn *fn, keel_op op, keel_type type)
 {
     return keel_has_bit(fn->native[op], type);
+}
+
+/* Whether an operation on integers may go by way of floats. */
+KEEL_INLINE bool keel_may_use_floats(const keel_fn *fn)
+{
+    return !keel_unit_of(fn)->lacks_float_rules;
 }
 
 /* Makes room for `count` instructions and as many names, to be appended with no checks. False if

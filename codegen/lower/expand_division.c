@@ -38,19 +38,30 @@ static keel_value divide_as_floats(keel_fn *fn, bool is_signed, keel_value a, ke
     return keel_type_of(a) == KEEL_PTR ? keel_unary(fn, KEEL_OP_U_TO_PTR, quotient) : quotient;
 }
 
+/* As i64s, for which there is a rule or a routine. */
+static keel_value divide_widened(keel_fn *fn, keel_op raw, keel_value a, keel_value b)
+{
+    const keel_op widens = raw == KEEL_OP_RAW_SDIV ? KEEL_OP_S_TO_I64 : KEEL_OP_U_TO_I64;
+    const keel_value dividend = keel_unary(fn, widens, a);
+    const keel_value quotient = keel_divide_unchecked(fn, raw, dividend, keel_unary(fn, widens, b));
+    return keel_unary(fn, keel_type_of(a) == KEEL_PTR ? KEEL_OP_U_TO_PTR : KEEL_OP_WRAP, quotient);
+}
+
 keel_value keel_divide_unchecked(keel_fn *fn, keel_op raw, keel_value a, keel_value b)
 {
     const keel_type type = keel_type_of(a);
+    if (keel_fn_failed(fn))
+        return KEEL_NO_VALUE;
     if (keel_target_has(fn, raw, type))
         return keel_build_unchecked(fn, raw, a, b);
-    if (keel_is_split(fn, type))
+    const keel_op divides = raw >= KEEL_OP_RAW_SREM ? raw - (KEEL_OP_RAW_SREM - KEEL_OP_RAW_SDIV) : raw;
+    if (type == KEEL_I64 && !keel_target_has(fn, divides, type))
         return keel_call_routine(fn, (keel_routine)(raw - KEEL_OP_RAW_SDIV), a, b);
-    if (raw == KEEL_OP_RAW_SREM || raw == KEEL_OP_RAW_UREM) {
-        const keel_op divides = raw == KEEL_OP_RAW_SREM ? KEEL_OP_RAW_SDIV : KEEL_OP_RAW_UDIV;
+    if (raw != divides)
         return keel_sub(fn, a, keel_mul(fn, keel_divide_unchecked(fn, divides, a, b), b));
-    }
-    return keel_width_of(fn, a) == 32 ? divide_as_floats(fn, raw == KEEL_OP_RAW_SDIV, a, b)
-                                      : KEEL_NO_VALUE;
+    return keel_width_of(fn, a) == 32 && keel_may_use_floats(fn)
+               ? divide_as_floats(fn, raw == KEEL_OP_RAW_SDIV, a, b)
+               : divide_widened(fn, raw, a, b);
 }
 
 keel_value keel_expand_division(keel_fn *fn, keel_op op, keel_value a, keel_value b)

@@ -30,6 +30,24 @@ static keel_value wrapping_error(keel_fn *fn, keel_value a, keel_value b)
     return keel_unary(fn, KEEL_OP_ABS, keel_sub(fn, rounded, wrapped));
 }
 
+/* Long multiplication, with two digits to each operand. */
+keel_value keel_high_product(keel_fn *fn, keel_op shift, keel_value a, keel_value b)
+{
+    const uint32_t half = keel_width_of(fn, a) / 2;
+    const uint64_t digit = KEEL_BIT(half) - 1;
+    const keel_value a0 = keel_with(fn, KEEL_OP_AND, a, digit);
+    const keel_value a1 = keel_with(fn, shift, a, half);
+    const keel_value b0 = keel_with(fn, KEEL_OP_AND, b, digit);
+    const keel_value b1 = keel_with(fn, shift, b, half);
+    const keel_value carry = keel_with(fn, KEEL_OP_USHR, keel_mul(fn, a0, b0), half);
+    const keel_value first = keel_add(fn, keel_mul(fn, a1, b0), carry);
+    const keel_value middle = keel_with(fn, KEEL_OP_AND, first, digit);
+    const keel_value second = keel_add(fn, keel_mul(fn, a0, b1), middle);
+    keel_value high = keel_mul(fn, a1, b1);
+    high = keel_add(fn, high, keel_with(fn, shift, first, half));
+    return keel_add(fn, high, keel_with(fn, shift, second, half));
+}
+
 void keel_expand_overflow(keel_fn *fn, keel_cond *cond, keel_value operands[2])
 {
     const keel_op op = keel_cond_op(*cond);
@@ -45,6 +63,10 @@ void keel_expand_overflow(keel_fn *fn, keel_cond *cond, keel_value operands[2])
     } else if (keel_width_of(fn, a) == 32 && !may_be_kept_for_another_width) {
         operands[0] = excess_bits(fn, a, b);
         operands[1] = keel_i32(fn, 0);
+        *cond = fits ? KEEL_EQ : KEEL_NE;
+    } else if (!keel_may_use_floats(fn)) {
+        operands[0] = keel_high_product(fn, KEEL_OP_SSHR, a, b);
+        operands[1] = keel_with(fn, KEEL_OP_SSHR, keel_mul(fn, a, b), keel_width_of(fn, a) - 1);
         *cond = fits ? KEEL_EQ : KEEL_NE;
     } else {
         operands[0] = wrapping_error(fn, a, b);

@@ -81,12 +81,17 @@ KEEL_INLINE keel_halves add_or_subtract(keel_fn *fn, keel_op op, keel_halves a, 
 }
 
 /* The low half comes last, so that it can take the place of an operand. */
-static keel_halves multiply(keel_fn *fn, keel_halves a, keel_halves b)
+static keel_value multiply(keel_fn *fn, keel_halves a, keel_halves b)
 {
     keel_value high = apply(fn, KEEL_OP_MUL, a.high, b.low);
     high = apply(fn, KEEL_OP_ADD, high, apply(fn, KEEL_OP_MUL, a.low, b.high));
+    if (KEEL_UNLIKELY(!keel_target_has(fn, KEEL_OP_MUL_HIGH, KEEL_I32))) {
+        /* This may use up the room, so what follows has its checks. */
+        high = keel_add(fn, high, keel_high_product(fn, KEEL_OP_USHR, a.low, b.low));
+        return keel_join(fn, (keel_halves){keel_mul(fn, a.low, b.low), high});
+    }
     high = apply(fn, KEEL_OP_ADD, high, apply(fn, KEEL_OP_MUL_HIGH, a.low, b.low));
-    return (keel_halves){apply(fn, KEEL_OP_MUL, a.low, b.low), high};
+    return keel_join_current(fn, (keel_halves){apply(fn, KEEL_OP_MUL, a.low, b.low), high});
 }
 
 /* ---- Shifts and rotations ---- */
@@ -159,7 +164,7 @@ keel_value keel_expand_wide_binary(keel_fn *fn, keel_op op, keel_value first, ke
     if (op <= KEEL_OP_SUB)
         return keel_join_current(fn, add_or_subtract(fn, op, x[0], x[1]));
     if (op == KEEL_OP_MUL)
-        return keel_join_current(fn, multiply(fn, x[0], x[1]));
+        return multiply(fn, x[0], x[1]);
     if (op <= KEEL_OP_XOR)
         return keel_join_current(fn, on_each(fn, op, x[0], x[1]));
     if (op <= KEEL_OP_ROTR)

@@ -22,7 +22,7 @@ keel_fast *keel_fast_new(const keel_target *target, keel_word_form word_form, ke
     keel_fast *f = keel_allocate(unit->allocator, sizeof *f);
     if (!f)
         return NULL;
-    f->target = target;
+    f->target = target = keel_complete_hooks(target, &f->completed);
     f->unit = unit;
 
     const keel_features features = unit->object.features;
@@ -34,6 +34,7 @@ keel_fast *keel_fast_new(const keel_target *target, keel_word_form word_form, ke
     f->bits[KEEL_NO_REG] = KEEL_BIT_CONSTANT;
     f->states.items[0] = (keel_state){.bits = {[KEEL_NO_REG] = KEEL_BIT_CONSTANT}};
     keel_rules_init(&f->rules, target, features);
+    unit->lacks_float_rules = f->rules.lacks_float_rules;
     prepare_accesses(f);
     return f;
 }
@@ -615,6 +616,8 @@ static void emit_with_upward_frame(keel_fast *f)
 void keel_fast_compile(keel_fast *f, keel_fn *fn, uint32_t flags)
 {
     f->fn = fn;
+    if (!keel_port_can_hold(&f->buffer, fn))
+        return;
     if (KEEL_UNLIKELY(fn->has_cold_blocks))
         keel_discount_cold_calls(fn);
     if (KEEL_UNLIKELY(f->uses_upward))

@@ -2,6 +2,7 @@
 #ifndef KEEL_LOWER_PLANNING_H
 #define KEEL_LOWER_PLANNING_H
 
+#include "emit/partial.h"
 #include "emit/rules.h"
 #include "ir/function.h"
 
@@ -22,6 +23,19 @@ KEEL_INLINE bool keel_tier_buffer_init(keel_buffer *b, const keel_target *target
     b->hidden_from_traps = target->classes[target->class_of[KEEL_PTR]].allocatable;
     for (uint32_t pin = 0; pin < target->pins.count; pin++)
         b->hidden_from_traps &= ~KEEL_BIT(target->pins.regs[pin]);
+    return true;
+}
+
+/* Whether the port has registers for the function's values. If not, that is the error. */
+KEEL_INLINE bool keel_port_can_hold(keel_buffer *b, const keel_fn *fn)
+{
+    if (KEEL_LIKELY(keel_has_floats(b->target)))
+        return true;
+    for (keel_name name = 0; name < fn->names.count; name++)
+        if (keel_type_is_float(fn->names.items[name].type)) {
+            keel_buffer_lacks_floats(b);
+            return false;
+        }
     return true;
 }
 

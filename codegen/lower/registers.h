@@ -109,6 +109,7 @@ struct keel_fast {
     keel_unit *unit;
 
     keel_rules rules;
+    keel_target completed; /* `target`, if the port lacks hooks */
 };
 
 KEEL_INLINE keel_place *keel_place_of(const keel_fast *f, keel_name name)

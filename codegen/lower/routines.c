@@ -1,4 +1,4 @@
-/* Divides 64-bit integers on a 32-bit machine, by way of its floats.
+/* Divides 64-bit integers on a machine that cannot: by way of its floats, or else bit by bit.
  *
  * No call here has two arguments that both append, as C leaves their order to the host. */
 #include "lower/routines.h"
@@ -62,6 +62,52 @@ static keel_value divide_large(keel_fn *fn, keel_value left, keel_value divisor,
                       : keel_add(fn, quotient, keel_unary(fn, KEEL_OP_U_TO_I64, fits_again));
 }
 
+/* The divisor, which is not zero, is raised as far as it fits. On its way back down, each step
+ * gives a bit of the quotient. */
+static keel_value divide_bit_by_bit(keel_fn *fn, keel_value dividend, keel_value divisor,
+                                    bool wants_rest)
+{
+    enum { LEFT, STEP, BIT, QUOTIENT, COUNT };
+    const keel_value zero = keel_i64(fn, 0);
+    const keel_value first[COUNT] = {dividend, divisor, keel_i64(fn, 1), zero};
+    keel_var vars[COUNT];
+    for (size_t i = 0; i < COUNT; i++)
+        keel_set(fn, vars[i] = keel_var_new(fn, KEEL_I64), first[i]);
+    const keel_value half = keel_with(fn, KEEL_OP_USHR, dividend, 1);
+    const keel_block up = keel_block_new(fn);
+    const keel_block down = keel_block_new(fn);
+
+    keel_block_start(fn, up);
+    keel_jump_if(fn, keel_compare(fn, KEEL_UGT, keel_get(fn, vars[STEP]), half), down);
+    for (size_t i = STEP; i <= BIT; i++)
+        keel_set(fn, vars[i], keel_with(fn, KEEL_OP_SHL, keel_get(fn, vars[i]), 1));
+    keel_jump(fn, up);
+
+    keel_block_start(fn, down);
+    const keel_value left = keel_get(fn, vars[LEFT]);
+    const keel_value fits = keel_compare(fn, KEEL_UGE, left, keel_get(fn, vars[STEP]));
+    const keel_value bit = keel_select(fn, fits, keel_get(fn, vars[BIT]), zero);
+    const keel_value step = keel_select(fn, fits, keel_get(fn, vars[STEP]), zero);
+    keel_set(fn, vars[LEFT], keel_sub(fn, left, step));
+    keel_set(fn, vars[QUOTIENT], keel_or(fn, keel_get(fn, vars[QUOTIENT]), bit));
+    for (size_t i = STEP; i <= BIT; i++)
+        keel_set(fn, vars[i], keel_with(fn, KEEL_OP_USHR, keel_get(fn, vars[i]), 1));
+    keel_jump_if(fn, keel_get(fn, vars[BIT]), down);
+    return keel_get(fn, vars[wants_rest ? LEFT : QUOTIENT]);
+}
+
+/* Finishes, if both operands fit in 32 bits. */
+static void divide_if_small(keel_fn *fn, const keel_value sizes[2], keel_value sign, bool wants_rest)
+{
+    const keel_block large = keel_block_new(fn);
+    keel_jump_if(fn, keel_with(fn, KEEL_OP_USHR, keel_or(fn, sizes[0], sizes[1]), 32), large);
+    const keel_value dividend = keel_unary(fn, KEEL_OP_WRAP, sizes[0]);
+    const keel_value small = keel_divide_unchecked(fn, wants_rest ? KEEL_OP_RAW_UREM : KEEL_OP_RAW_UDIV,
+                                                   dividend, keel_unary(fn, KEEL_OP_WRAP, sizes[1]));
+    finish(fn, keel_unary(fn, KEEL_OP_U_TO_I64, small), sign);
+    keel_block_start(fn, large);
+}
+
 static void build_integer_division(keel_fn *fn, keel_routine routine)
 {
     const bool is_signed = routine == KEEL_ROUTINE_SDIV || routine == KEEL_ROUTINE_SREM;
@@ -74,15 +120,11 @@ static void build_integer_division(keel_fn *fn, keel_routine routine)
     }
     const keel_value sign = wants_rest ? signs[0] : keel_xor(fn, signs[0], signs[1]);
 
-    const keel_block large = keel_block_new(fn);
-    keel_jump_if(fn, keel_with(fn, KEEL_OP_USHR, keel_or(fn, sizes[0], sizes[1]), 32), large);
-    const keel_value small = keel_divide_unchecked(
-        fn, wants_rest ? KEEL_OP_RAW_UREM : KEEL_OP_RAW_UDIV,
-        keel_unary(fn, KEEL_OP_WRAP, sizes[0]), keel_unary(fn, KEEL_OP_WRAP, sizes[1]));
-    finish(fn, keel_unary(fn, KEEL_OP_U_TO_I64, small), sign);
-
-    keel_block_start(fn, large);
-    finish(fn, divide_large(fn, sizes[0], sizes[1], wants_rest), sign);
+    const bool uses_floats = keel_may_use_floats(fn);
+    /* With neither, a division of i32s would come back here. */
+    if (uses_floats || keel_target_has(fn, KEEL_OP_RAW_UDIV, KEEL_I32))
+        divide_if_small(fn, sizes, sign, wants_rest);
+    finish(fn, (uses_floats ? divide_large : divide_bit_by_bit)(fn, sizes[0], sizes[1], wants_rest), sign);
 }
 
 void keel_build_routine(keel_fn *fn, keel_routine routine)

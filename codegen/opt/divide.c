@@ -106,7 +106,7 @@ opt_id keel_opt_divide(keel_opt *o, const opt_term *is)
 {
     const keel_type type = is->type;
     const int64_t divisor = opt_is(o, is->in[1])->constant;
-    if (!divisor || !o->rules.of[KEEL_OP_MUL][o->word].regs)
+    if (!divisor || (o->word == KEEL_I32 && !o->rules.of[KEEL_OP_MUL_HIGH][KEEL_I32].regs))
         return 0;
     const opt_id quotient =
         is->op == KEEL_OP_RAW_SDIV || is->op == KEEL_OP_RAW_SREM

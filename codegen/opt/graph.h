@@ -211,6 +211,7 @@ struct keel_opt {
     keel_unit *unit;
     opt_habit habits[OPT_OPCODE_COUNT][8];
     keel_rules rules;
+    keel_target completed; /* `target`, if the port lacks hooks */
 };
 
 /* ---- Memory and work. Running out of either ends the attempt, so no pass has to check. ---- */

@@ -20,7 +20,7 @@ keel_opt *keel_opt_new(const keel_compiler_options *options, keel_unit *unit)
     if (!o)
         return NULL;
     o->options = options;
-    o->target = options->target;
+    o->target = keel_complete_hooks(options->target, &o->completed);
     o->allocator = unit->allocator;
     o->unit = unit;
     o->back = keel_allocate(o->allocator, sizeof *o->back);
@@ -151,14 +151,17 @@ static bool allocate(keel_opt *o, keel_regs saved)
     return back->frame.has_window == had_window;
 }
 
+static bool translate(keel_opt *o, keel_regs saved)
+{
+    start(o);
+    optimise(o);
+    return allocate(o, saved);
+}
+
 static void compile(keel_opt *o, uint32_t flags)
 {
-    keel_regs saved = 0;
-    do {
-        start(o);
-        optimise(o);
-        saved = allocate(o, saved) ? 0 : o->target->window.own;
-    } while (saved);
+    if (!translate(o, 0))
+        translate(o, o->target->window.own);
     if (o->options->checks_allocation && !keel_opt_check(o))
         return;
     keel_opt_lay_out(o);
@@ -172,6 +175,8 @@ static void compile(keel_opt *o, uint32_t flags)
 bool keel_opt_compile(keel_opt *o, keel_fn *fn, uint32_t flags)
 {
     o->fn = fn;
+    if (!keel_port_can_hold(&o->back->buffer, fn))
+        return true;
     switch (setjmp(o->escape)) {
     case COMPILED:
         if (fn->insns.count > MOST_INSNS)

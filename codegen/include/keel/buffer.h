@@ -146,6 +146,10 @@ typedef struct keel_buffer {
     uint32_t port_state;         /* the port's own, from `enter` on */
 } keel_buffer;
 
+/* The body of a hook that is yet to be written. It fails the compilation with KEEL_UNSUPPORTED and
+ * "MACHINE: the hook `HOOK` is not implemented", unless that has failed already. */
+KEEL_API KEEL_COLD void keel_buffer_lacks_hook(keel_buffer *b, const char *hook);
+
 KEEL_API KEEL_COLD void keel_buffer_make_room(keel_buffer *b);
 
 KEEL_INLINE void keel_buffer_advance(keel_buffer *b, uint8_t *cursor)

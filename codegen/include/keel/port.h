@@ -13,8 +13,11 @@
  * no `imm` form or to a comparison of two registers. The integer one may also be a callee, or `rd`
  * of a patchable word.
  *
- * A 32-bit port never sees an i64. It has the rules of KEEL_HALF_OPS, where those for adding and
- * subtracting are optional. They are the one exception about flags: moves, loads, stores and
+ * A port may be unfinished. A hook that is NULL or calls keel_buffer_lacks_hook, or a required rule
+ * that is all zeros, fails only the code that needs it, with an error that names it.
+ *
+ * A 32-bit port never sees an i64. It has the rules of KEEL_HALF_OPS instead. Those that carry
+ * are the one exception about flags: moves, loads, stores and
  * constants of i32 may come between the low one and the high one, and must keep the carry. */
 #ifndef KEEL_PORT_H
 #define KEEL_PORT_H
@@ -120,8 +123,44 @@ typedef void keel_emit_mem(keel_buffer *b, uint32_t encoding, keel_reg rd, keel_
 #define KEEL_UNALIGNED (UINT32_C(1) << 30) /* the address may be any */
 #define KEEL_SWAPPED (UINT32_C(1) << 29)   /* the bytes are in the other order than the machine's */
 
-/* How a port does one operation on one type. All zeros says that it cannot, and shared code expands
- * the operation into others. An immediate of 32 bits arrives sign-extended. */
+/* How a port does one operation on one type, or all zeros if it does not. The type is that of the
+ * operands, or of the value that is loaded or stored. An immediate of 32 bits arrives sign-extended.
+ *
+ * REQUIRED. Code that needs one of these, itself or in an expansion, fails with KEEL_UNSUPPORTED and
+ * "MACHINE: the rule for `add` on i64 is not implemented" if the port lacks it.
+ *   on i32, and on i64 if words have 64 bits:
+ *       add sub mul and or xor shl ushr sshr neg not copy wrap
+ *       load load_u8 load_s8 load_u16 load_s16 store store8 store16
+ *   if words have 64 bits:
+ *       s_to_i64 u_to_i64 on i32; load_u32 load_s32 store32 on i64
+ *   if the port has floating point:
+ *       add sub mul copy load store raw_to_s32 on f32 and f64; promote; demote
+ *       s_to_f32 s_to_f64 on its integers; bitcast each way between i32 and f32
+ *       64 bits: raw_to_s64; bitcast each way between i64 and f64
+ *       32 bits: join_f64 low_of_f64 high_of_f64
+ *
+ * OPTIONAL. The compiled tiers expand one that is lacking, from required rules and from the others
+ * that are named here. The assembler expands nothing: see keel_asm_supports.
+ *   rotl rotr              shifts; rotl from rotr
+ *   popcnt clz ctz         shifts, masks and mul; clz and ctz from popcnt, ctz from clz
+ *   bswap                  shifts, masks and rotr
+ *   sext8 sext16 sext32    shl and sshr
+ *   raw_srem raw_urem      the division, mul and sub
+ *   raw_sdiv raw_udiv      on i32: fdiv of f64s, or without floats the division of i64s
+ *                          on i64: a routine, which uses fdiv, or without floats shifts and sub
+ *   mul_high               mul of 16-bit digits
+ *   add_low add_high sub_low sub_high    add, sub and `compare`, unless there are all four
+ *   neg abs copysign on floats           bitcast and masks
+ *   fmin fmax              add, bitcast, `compare` and `select`
+ *   ceil floor trunc nearest             add, sub, abs, bitcast, `compare` and `select`
+ *   fdiv sqrt              routines, which use the arithmetic of f64s and of integers
+ *   u_to_f32 u_to_f64      the signed conversions
+ *   to_s32_sat and the other three       raw_to_s32 or raw_to_s64, `compare` and `select`
+ * "Without floats" holds while any required rule of floats is lacking, so integer code never needs
+ * one.
+ *
+ * NEVER ASKED FOR: sdiv udiv srem urem, and to_s32 and its like, which are a test and a raw
+ * operation; s_to_ptr, u_to_ptr and anything on ptr or ref, which are those of the word. */
 typedef struct keel_rule {
     union {
         keel_emit_regs *regs;     /* unary, when rb means nothing, and binary */
@@ -139,12 +178,16 @@ typedef struct keel_rule {
     uint32_t encoding; /* the port's own, below the bits that are added; passed to each emitter */
 } keel_rule;
 
+/* Whether the list above requires a rule of this port. */
+KEEL_API bool keel_rule_is_required(const keel_target *target, keel_op op, keel_type type);
+
 /* What shared code keeps of a port's answers, for every operation and type. */
 typedef struct keel_rules {
     keel_type machine_types[8]; /* ptr and ref as the word's integer type; the others unchanged */
     uint8_t class_of_reg[64];
     keel_type widest_of_reg[64];
     keel_rule of[KEEL_OP_COUNT][8];
+    bool lacks_float_rules; /* any of the required ones */
 } keel_rules;
 
 /* An immediate as the emitters take it. */
@@ -305,6 +348,8 @@ struct keel_target {
 
     keel_reg_class classes[KEEL_MAX_CLASSES];
     uint8_t class_count;
+    /* By type, an index into `classes`. A port that leaves the floats in the class of ptr has no
+     * floating point: none of its rules or hooks sees a float, and code that has one is refused. */
     uint8_t class_of[KEEL_TYPE_END];
     keel_reg sp;
     keel_reg call_target; /* allocatable, and no convention's argument */
