@@ -1,0 +1,32 @@
+set(wrappers calls.c)
+if(KEEL_CAPSTONE AND CAPSTONE_FOUND)
+  list(APPEND wrappers capstone.c)
+endif()
+
+add_library(keel_failing OBJECT failing.c ledger.c)
+target_include_directories(keel_failing PUBLIC .)
+target_link_libraries(keel_failing PUBLIC keel_core keel_criterion)
+
+add_library(keel_failing_calls OBJECT ${wrappers})
+target_link_libraries(keel_failing_calls PUBLIC keel_core ${CMAKE_DL_LIBS})
+if(capstone.c IN_LIST wrappers)
+  target_include_directories(keel_failing_calls SYSTEM PRIVATE ${CAPSTONE_INCLUDE_DIRS})
+  target_link_libraries(keel_failing_calls PUBLIC ${CAPSTONE_LDFLAGS})
+endif()
+
+# The wrappers' source is the one list of what is wrapped.
+foreach(file IN LISTS wrappers)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(STRINGS ${file} lines REGEX "^WRAP")
+  list(TRANSFORM lines REPLACE "^WRAP[A-Z_]*\\([^,]*, ([a-z0-9_]+).*" "\\1")
+  list(APPEND wrapped ${lines})
+endforeach()
+list(TRANSFORM wrapped PREPEND LINKER:--wrap= OUTPUT_VARIABLE options)
+target_link_options(keel_failing_calls INTERFACE ${options})
+
+list(JOIN wrapped " " wrapped)
+foreach(library core ctx loader codegen targets sim unicorn)
+  list(APPEND archives $<TARGET_FILE:keel_${library}>)
+endforeach()
+add_test(NAME failures-miss-no-call
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/unwrapped.sh ${wrapped} ${archives})
