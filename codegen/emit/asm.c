@@ -20,7 +20,8 @@ static void fill_checks(keel_asm *a)
     for (keel_op op = 0; op < KEEL_OP_FIRST_HALF; op++) {
         uint8_t *types = &a->head.op_types[keel_family_of(op)][op];
         *types = keel_rules_types(&a->head.rules, op);
-        for (keel_type type = KEEL_I32; !keel_has_floats(a->target) && type < KEEL_TYPE_COUNT; type++)
+        for (keel_type type = KEEL_I32; !keel_has_floats(a->target) && type < KEEL_TYPE_COUNT;
+             type++)
             *types &= (uint8_t) ~(keel_touches_floats(op, type) << type);
     }
     for (keel_cond cond = 0; cond < KEEL_COND_COUNT; cond++)

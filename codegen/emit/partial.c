@@ -24,8 +24,9 @@ static void lack_rule(keel_buffer *b, uint32_t encoding)
     if (keel_touches_floats(op, type) && !keel_has_floats(b->target))
         keel_buffer_lacks_floats(b);
     else
-        keel_fail_first(b->error, KEEL_UNSUPPORTED, "%s: the rule for `%s` on %s is not implemented",
-                        b->target->machine->name, keel_ops[op].name, keel_type_name(type));
+        keel_fail_first(b->error, KEEL_UNSUPPORTED,
+                        "%s: the rule for `%s` on %s is not implemented", b->target->machine->name,
+                        keel_ops[op].name, keel_type_name(type));
 }
 
 static void lack_regs(keel_buffer *b, uint32_t encoding, keel_reg rd, keel_reg ra, keel_reg rb)
@@ -53,21 +54,21 @@ keel_rule keel_failing_rule(keel_op op, keel_type type)
 /* ---- Hooks ---- */
 
 /* X(hook, its parameters after the buffer). */
-#define EACH_EMITTER(X)                                                  \
-    X(constant, keel_type t, keel_reg r, int64_t n)                      \
-    X(address, keel_type t, keel_reg r, keel_address a)                  \
-    X(symbol_address, keel_reg r, keel_callee c)                         \
-    X(label_address, keel_reg r, keel_label l)                           \
-    X(patchable_word, keel_reg r, keel_word_form f, uint64_t n)          \
-    X(compare, keel_test t, keel_reg r)                                  \
-    X(select, keel_test t, keel_type u, const keel_reg r[3])             \
-    X(branch, keel_test t, keel_label l)                                 \
-    X(jump, keel_label l)                                                \
-    X(jump_table, keel_reg r, const keel_label *l, uint32_t n)           \
-    X(trap, keel_cause c)                                                \
-    X(enter, const keel_frame *f)                                        \
-    X(leave, const keel_frame *f)                                        \
-    X(call, keel_callee c)                                               \
+#define EACH_EMITTER(X)                                         \
+    X(constant, keel_type t, keel_reg r, int64_t n)             \
+    X(address, keel_type t, keel_reg r, keel_address a)         \
+    X(symbol_address, keel_reg r, keel_callee c)                \
+    X(label_address, keel_reg r, keel_label l)                  \
+    X(patchable_word, keel_reg r, keel_word_form f, uint64_t n) \
+    X(compare, keel_test t, keel_reg r)                         \
+    X(select, keel_test t, keel_type u, const keel_reg r[3])    \
+    X(branch, keel_test t, keel_label l)                        \
+    X(jump, keel_label l)                                       \
+    X(jump_table, keel_reg r, const keel_label *l, uint32_t n)  \
+    X(trap, keel_cause c)                                       \
+    X(enter, const keel_frame *f)                               \
+    X(leave, const keel_frame *f)                               \
+    X(call, keel_callee c)                                      \
     X(tail_call, const keel_frame *f, uint32_t n, keel_callee c)
 
 #define STAND_IN(hook, ...)                              \

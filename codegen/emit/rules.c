@@ -76,7 +76,8 @@ bool keel_rule_is_required(const keel_target *target, keel_op op, keel_type type
 KEEL_INLINE keel_rule ask(keel_rules *rules, const keel_target *target, keel_op op, keel_type type,
                           keel_features features)
 {
-    const bool may_have = target->rule && (keel_has_floats(target) || !keel_touches_floats(op, type));
+    const bool may_have =
+        target->rule && (keel_has_floats(target) || !keel_touches_floats(op, type));
     const keel_rule rule = may_have ? target->rule(op, type, features) : (keel_rule){0};
     if (rule.regs || !is_basic(op, type))
         return rule;
@@ -110,7 +111,8 @@ void keel_rules_init(keel_rules *rules, const keel_target *target, keel_features
             const keel_op asked = machine_op(op, type, word);
             if (keel_has_bit(keel_ops[op].types, type) && !may_trap(op) &&
                 suits_word(asked, rules->machine_types[type], word))
-                rules->of[op][type] = ask(rules, target, asked, rules->machine_types[type], features);
+                rules->of[op][type] =
+                    ask(rules, target, asked, rules->machine_types[type], features);
         }
     }
     check_carries(rules);

@@ -54,7 +54,8 @@ keel_value keel_divide_unchecked(keel_fn *fn, keel_op raw, keel_value a, keel_va
         return KEEL_NO_VALUE;
     if (keel_target_has(fn, raw, type))
         return keel_build_unchecked(fn, raw, a, b);
-    const keel_op divides = raw >= KEEL_OP_RAW_SREM ? raw - (KEEL_OP_RAW_SREM - KEEL_OP_RAW_SDIV) : raw;
+    const keel_op divides =
+        raw >= KEEL_OP_RAW_SREM ? raw - (KEEL_OP_RAW_SREM - KEEL_OP_RAW_SDIV) : raw;
     if (type == KEEL_I64 && !keel_target_has(fn, divides, type))
         return keel_call_routine(fn, (keel_routine)(raw - KEEL_OP_RAW_SDIV), a, b);
     if (raw != divides)

@@ -67,7 +67,13 @@ static keel_value divide_large(keel_fn *fn, keel_value left, keel_value divisor,
 static keel_value divide_bit_by_bit(keel_fn *fn, keel_value dividend, keel_value divisor,
                                     bool wants_rest)
 {
-    enum { LEFT, STEP, BIT, QUOTIENT, COUNT };
+    enum {
+        LEFT,
+        STEP,
+        BIT,
+        QUOTIENT,
+        COUNT
+    };
     const keel_value zero = keel_i64(fn, 0);
     const keel_value first[COUNT] = {dividend, divisor, keel_i64(fn, 1), zero};
     keel_var vars[COUNT];
@@ -97,13 +103,15 @@ static keel_value divide_bit_by_bit(keel_fn *fn, keel_value dividend, keel_value
 }
 
 /* Finishes, if both operands fit in 32 bits. */
-static void divide_if_small(keel_fn *fn, const keel_value sizes[2], keel_value sign, bool wants_rest)
+static void divide_if_small(keel_fn *fn, const keel_value sizes[2], keel_value sign,
+                            bool wants_rest)
 {
     const keel_block large = keel_block_new(fn);
     keel_jump_if(fn, keel_with(fn, KEEL_OP_USHR, keel_or(fn, sizes[0], sizes[1]), 32), large);
     const keel_value dividend = keel_unary(fn, KEEL_OP_WRAP, sizes[0]);
-    const keel_value small = keel_divide_unchecked(fn, wants_rest ? KEEL_OP_RAW_UREM : KEEL_OP_RAW_UDIV,
-                                                   dividend, keel_unary(fn, KEEL_OP_WRAP, sizes[1]));
+    const keel_value small =
+        keel_divide_unchecked(fn, wants_rest ? KEEL_OP_RAW_UREM : KEEL_OP_RAW_UDIV, dividend,
+                              keel_unary(fn, KEEL_OP_WRAP, sizes[1]));
     finish(fn, keel_unary(fn, KEEL_OP_U_TO_I64, small), sign);
     keel_block_start(fn, large);
 }
@@ -124,7 +132,8 @@ static void build_integer_division(keel_fn *fn, keel_routine routine)
     /* With neither, a division of i32s would come back here. */
     if (uses_floats || keel_target_has(fn, KEEL_OP_RAW_UDIV, KEEL_I32))
         divide_if_small(fn, sizes, sign, wants_rest);
-    finish(fn, (uses_floats ? divide_large : divide_bit_by_bit)(fn, sizes[0], sizes[1], wants_rest), sign);
+    finish(fn, (uses_floats ? divide_large : divide_bit_by_bit)(fn, sizes[0], sizes[1], wants_rest),
+           sign);
 }
 
 void keel_build_routine(keel_fn *fn, keel_routine routine)

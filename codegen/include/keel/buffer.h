@@ -4,8 +4,20 @@
  * keel_buffer_advance. There is always room for one operation, so that is its only check. Whatever
  * refers to a label is written in its longest form, and shrunk when the function is complete.
  *
- * That check also keeps the deadlines of constants and of branches that reach only so far. When one
- * is due, keel_buffer_advance adds an island: a jump, and behind it a pool and any veneers. */
+ *     uint8_t *p = b->cursor;
+ *     keel_buffer_fixup(b, p, FIXUP_JUMP, 0, target);
+ *     keel_write_le32(p, OP_JUMP);
+ *     keel_buffer_advance(b, p + 4);
+ *
+ * Advancing may move the bytes, so no pointer into them outlasts it. An emitter that needs more
+ * than one operation's room advances as it goes.
+ *
+ * The assembler or compiler owns the buffer, and one thread uses it at a time. No call here returns
+ * an error: when memory or a limit runs out the buffer has failed, its owner reports that, and the
+ * emitters go on harmlessly.
+ *
+ * The one check also keeps the deadlines of constants and of branches that reach only so far. When
+ * one is due, keel_buffer_advance adds an island: a jump, and behind it a pool and any veneers. */
 #ifndef KEEL_BUFFER_H
 #define KEEL_BUFFER_H
 
@@ -21,7 +33,7 @@ enum {
 /* What one operation may add. An emitter may scribble on all of the bytes. */
 enum {
     KEEL_OP_BYTES = 128,
-    KEEL_OP_RECORDS = 4,
+    KEEL_OP_RECORDS = 4, /* fixups, and notes of each kind */
 };
 
 enum {
@@ -29,6 +41,8 @@ enum {
     KEEL_EARLY_ISLAND = 512,  /* an island that is due within this many bytes takes a dead end */
     KEEL_GROWTH_BY_POOLS = 3, /* four bytes of code can queue eight of constants */
 };
+
+/* ---- Records. Of these, a port needs only keel_fixup and keel_note_kind ---- */
 
 /* A position that stays true when the branches before it shrink. */
 typedef struct keel_mark {
@@ -108,15 +122,20 @@ enum {
     KEEL_PATH_KINDS = 16,
 };
 
+/* ---- The buffer ---- */
+
+/* A port reads the fields down to `word_form`, and `target` and `fence`. It may write `port_state`.
+ * The rest are here only so that the calls below can be inline. */
 typedef struct keel_buffer {
     uint8_t *cursor;
-    uint8_t *limit; /* a cursor at or past this needs keel_buffer_make_room */
-    keel_features features;
-    /* No register in a rule's `clobbers` holds a value, so an emitter need not keep it. */
+    uint8_t *limit;         /* a cursor at or past this needs keel_buffer_make_room */
+    keel_features features; /* that the code may use */
+    /* No register in a rule's `clobbers` holds a value. If not, as in the assembler, the emitter
+     * must keep them. */
     bool clobbers_are_free;
     /* Shared code widens an i32 wherever C sees it, so the port's form need not be C's. */
     bool i32s_may_be_loose;
-    keel_word_form word_form;
+    keel_word_form word_form; /* what the program prefers, where the port has a choice */
 
     KEEL_ARRAY(uint8_t) bytes;
     KEEL_ARRAY(keel_fixup) fixups;
@@ -150,8 +169,12 @@ typedef struct keel_buffer {
  * "MACHINE: the hook `HOOK` is not implemented", unless that has failed already. */
 KEEL_API KEEL_COLD void keel_buffer_lacks_hook(keel_buffer *b, const char *hook);
 
+/* The slow paths of the inline calls below. */
 KEEL_API KEEL_COLD void keel_buffer_make_room(keel_buffer *b);
+KEEL_API KEEL_COLD void keel_buffer_use_dead_end(keel_buffer *b);
+KEEL_API KEEL_COLD void keel_buffer_make_way(keel_buffer *b, uint32_t bytes);
 
+/* Ends an operation, whose bytes end at `cursor`. */
 KEEL_INLINE void keel_buffer_advance(keel_buffer *b, uint8_t *cursor)
 {
     b->cursor = cursor;
@@ -164,8 +187,6 @@ KEEL_INLINE uint32_t keel_buffer_size(const keel_buffer *b)
     return (uint32_t)(b->cursor - b->bytes.items);
 }
 
-KEEL_API KEEL_COLD void keel_buffer_use_dead_end(keel_buffer *b);
-
 /* Ends an operation that control never falls out of, after which an island needs no jump. */
 KEEL_INLINE void keel_buffer_dead_end(keel_buffer *b, uint8_t *cursor)
 {
@@ -173,8 +194,6 @@ KEEL_INLINE void keel_buffer_dead_end(keel_buffer *b, uint8_t *cursor)
     if (KEEL_UNLIKELY(b->limit - cursor <= KEEL_EARLY_ISLAND))
         keel_buffer_use_dead_end(b);
 }
-
-KEEL_API KEEL_COLD void keel_buffer_make_way(keel_buffer *b, uint32_t bytes);
 
 /* No island falls within the next `bytes`, or at their end; one may come first, so call this before
  * taking the cursor. A load or a branch among them must reach well past that end. A later call that
@@ -201,6 +220,9 @@ KEEL_INLINE void keel_buffer_watch(keel_buffer *b, uint32_t count, uint32_t capa
         b->limit = b->bytes.items;
 }
 
+/* The bytes at `at` refer to `label`, and the port's `resolve` completes them. `kind` indexes its
+ * fixup_kinds, and `detail` is whatever `resolve` needs. Fixups are recorded in the order of their
+ * bytes, and notes among them in that order too. */
 KEEL_INLINE void keel_buffer_fixup(keel_buffer *b, const uint8_t *at, uint16_t kind,
                                    uint32_t detail, keel_label label)
 {
@@ -212,6 +234,7 @@ KEEL_INLINE void keel_buffer_fixup(keel_buffer *b, const uint8_t *at, uint16_t k
     keel_buffer_watch(b, b->fixups.count, b->fixups.capacity);
 }
 
+/* Records a fact about the instruction at `at`, such as that it may trap. */
 KEEL_INLINE void keel_buffer_note(keel_buffer *b, keel_note_kind kind, const uint8_t *at,
                                   uint32_t value)
 {
@@ -220,7 +243,8 @@ KEEL_INLINE void keel_buffer_note(keel_buffer *b, keel_note_kind kind, const uin
     keel_buffer_watch(b, b->notes[kind].count, b->notes[kind].capacity);
 }
 
-/* The bytes at `at` refer to a function of the object, or to the cell of an import. */
+/* The bytes at `at` refer to a function of the object, or to the cell of an import. `kind` indexes
+ * the machine's reloc_kinds (keel/machine.h). */
 KEEL_INLINE void keel_buffer_reloc(keel_buffer *b, const uint8_t *at, uint32_t kind,
                                    keel_symbol symbol)
 {
@@ -243,6 +267,7 @@ KEEL_INLINE keel_label keel_buffer_label(keel_buffer *b)
     return label;
 }
 
+/* Binds `label` at b->cursor, so advance first. */
 KEEL_INLINE void keel_buffer_bind(keel_buffer *b, keel_label label)
 {
     const keel_mark here = keel_buffer_mark(b, b->cursor);
@@ -250,8 +275,9 @@ KEEL_INLINE void keel_buffer_bind(keel_buffer *b, keel_label label)
     b->fence = here.offset;
 }
 
-/* Binds `label` to a rare path, which the port numbers `kind`, so that later operations can branch
- * back to it instead of having their own. It may trap, so it serves one source position only. */
+/* Binds `label` to a rare path, which the port numbers `kind`, below KEEL_PATH_KINDS, so that later
+ * operations can branch back to it instead of having their own. It may trap, so it serves one
+ * source position only. */
 KEEL_INLINE void keel_buffer_start_path(keel_buffer *b, uint32_t kind, keel_label label)
 {
     keel_buffer_bind(b, label);

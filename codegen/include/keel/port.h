@@ -1,9 +1,14 @@
 /* The back end of a port: its registers and conventions as data, a rule for each operation that it
  * has, and a few hooks. Every emitter is plain C that runs on any host.
  *
+ * A keel_target is constant data, which any number of threads use at once, so an emitter keeps no
+ * state outside its buffer (keel/buffer.h). It returns no error: a buffer that has failed goes on
+ * taking bytes, and shared code reports the failure.
+ *
  * What every emitter promises:
  *   - It changes its destination, the flags, the scratch registers and its rule's clobbers, and
  *     nothing else. Flags never live from one operation to the next.
+ *     A port may keep further scratch registers of its own, by leaving them out of every class.
  *   - Its registers may coincide in any way, and any immediate or offset is allowed.
  *   - On a 64-bit machine it leaves an i32 in the one form that the port chooses, and may rely on
  *     that form in its operands. KEEL_OP_WRAP makes that form of any bits.
@@ -34,10 +39,12 @@ enum {
     KEEL_MAX_CONV_REGS = 16,
 };
 
+/* The port numbers all of its registers, of every class, from 0 to below KEEL_NO_REG. Shared code
+ * knows only those that its keel_target names. */
 typedef struct keel_reg_class {
     keel_regs allocatable; /* the pins' registers too; the lowest is taken first */
-    keel_reg scratch;
-    keel_type widest; /* moving this type moves any value of the class */
+    keel_reg scratch;      /* not allocatable */
+    keel_type widest;      /* moving this type moves any value of the class */
 } keel_reg_class;
 
 typedef struct keel_reg_list {
@@ -75,14 +82,14 @@ typedef enum __attribute__((packed)) keel_placing {
  * the value's type. It loads one last before a call or `leave`, and stores one exactly once, first
  * after a call or `enter`. */
 typedef struct keel_convention {
-    keel_reg_list args[KEEL_MAX_CLASSES];
+    keel_reg_list args[KEEL_MAX_CLASSES]; /* these two by class, in the order that they are taken */
     keel_reg_list results[KEEL_MAX_CLASSES];
     /* Where an f32 fills half of a register: the other halves of the floats in `args`. The next f32
      * takes one that is left over, unless a float has gone to the stack since. */
     keel_reg_list upper_halves;
     bool skips_halves;         /* an f64 drops the half that is left over */
     keel_reg_list f32_results; /* if not those of the class */
-    keel_regs preserved;
+    keel_regs preserved;       /* the allocatable registers that a call keeps */
     keel_placing placing;
     uint8_t home_bytes; /* below the first stack argument: each call lends them to the callee */
     bool aligns_doublewords; /* to 8 bytes of the stack, and an i64 to an even place in its list */
@@ -106,6 +113,8 @@ typedef struct keel_window {
 
 /* ---- Operations ---- */
 
+/* rd = ra op rb, ra op imm, and ra op what is `at`; and a load into `reg`, or a store of it or of
+ * `imm`. The base of an address may be sp. */
 typedef void keel_emit_regs(keel_buffer *b, uint32_t encoding, keel_reg rd, keel_reg ra,
                             keel_reg rb);
 typedef void keel_emit_imm(keel_buffer *b, uint32_t encoding, keel_reg rd, keel_reg ra,
@@ -124,20 +133,17 @@ typedef void keel_emit_mem(keel_buffer *b, uint32_t encoding, keel_reg rd, keel_
 #define KEEL_SWAPPED (UINT32_C(1) << 29)   /* the bytes are in the other order than the machine's */
 
 /* How a port does one operation on one type, or all zeros if it does not. The type is that of the
- * operands, or of the value that is loaded or stored. An immediate of 32 bits arrives sign-extended.
+ * operands, or of the value that is loaded or stored. An immediate of 32 bits arrives
+ * sign-extended.
  *
- * REQUIRED. Code that needs one of these, itself or in an expansion, fails with KEEL_UNSUPPORTED and
- * "MACHINE: the rule for `add` on i64 is not implemented" if the port lacks it.
- *   on i32, and on i64 if words have 64 bits:
- *       add sub mul and or xor shl ushr sshr neg not copy wrap
- *       load load_u8 load_s8 load_u16 load_s16 store store8 store16
- *   if words have 64 bits:
- *       s_to_i64 u_to_i64 on i32; load_u32 load_s32 store32 on i64
- *   if the port has floating point:
- *       add sub mul copy load store raw_to_s32 on f32 and f64; promote; demote
- *       s_to_f32 s_to_f64 on its integers; bitcast each way between i32 and f32
- *       64 bits: raw_to_s64; bitcast each way between i64 and f64
- *       32 bits: join_f64 low_of_f64 high_of_f64
+ * REQUIRED. Code that needs one of these, itself or in an expansion, fails with KEEL_UNSUPPORTED
+ * and "MACHINE: the rule for `add` on i64 is not implemented" if the port lacks it. on i32, and on
+ * i64 if words have 64 bits: add sub mul and or xor shl ushr sshr neg not copy wrap load load_u8
+ * load_s8 load_u16 load_s16 store store8 store16 if words have 64 bits: s_to_i64 u_to_i64 on i32;
+ * load_u32 load_s32 store32 on i64 if the port has floating point: add sub mul copy load store
+ * raw_to_s32 on f32 and f64; promote; demote s_to_f32 s_to_f64 on its integers; bitcast each way
+ * between i32 and f32 64 bits: raw_to_s64; bitcast each way between i64 and f64 32 bits: join_f64
+ * low_of_f64 high_of_f64
  *
  * OPTIONAL. The compiled tiers expand one that is lacking, from required rules and from the others
  * that are named here. The assembler expands nothing: see keel_asm_supports.
@@ -172,7 +178,7 @@ typedef struct keel_rule {
     };
     keel_emit_mem *mem; /* optional: a binary operation whose second operand is in memory */
     union {
-        uint32_t clobbers; /* a set of registers, so a port numbers any that are fixed below 32 */
+        uint32_t clobbers; /* the allocatable registers that it uses, which are below 32 */
         uint32_t takes;    /* loads and stores: KEEL_UNALIGNED, KEEL_SWAPPED, or both at once */
     };
     uint32_t encoding; /* the port's own, below the bits that are added; passed to each emitter */
@@ -181,7 +187,7 @@ typedef struct keel_rule {
 /* Whether the list above requires a rule of this port. */
 KEEL_API bool keel_rule_is_required(const keel_target *target, keel_op op, keel_type type);
 
-/* What shared code keeps of a port's answers, for every operation and type. */
+/* Not for a port to use: what shared code keeps of its answers, for every operation and type. */
 typedef struct keel_rules {
     keel_type machine_types[8]; /* ptr and ref as the word's integer type; the others unchanged */
     uint8_t class_of_reg[64];
@@ -219,12 +225,12 @@ typedef struct keel_atomic_regs {
 /* From its top down, a frame holds what the port keeps (the return address, saved registers), then
  * the locals. They start with the arguments of calls, and are aligned as the stack is. */
 typedef struct keel_frame {
-    keel_regs saved;
-    uint32_t local_bytes;
+    keel_regs saved;         /* the registers that `enter` saves and `leave` restores */
+    uint32_t local_bytes;    /* the least that the locals need */
     uint32_t pops;           /* the bytes of arguments that returning removes */
     uint32_t incoming_bytes; /* of the arguments on the stack, in a compiled function; else 0 */
-    bool calls;
-    bool returns_past_mark; /* see keel_c_abi.mark_call */
+    bool calls;              /* if so, the return address must outlast a call */
+    bool returns_past_mark;  /* see keel_c_abi.mark_call */
     /* If so, `enter` first goes to `overflow` when the frame would reach more than a quarter of
      * KEEL_STACK_MARGIN below the word at `limit`. If not, it touches each page of a large frame.
      */
@@ -246,7 +252,8 @@ typedef struct keel_frame {
     bool has_window; /* then the return address is in that, for any return_depth but 0 */
 } keel_frame;
 
-/* A register, or else a symbol. */
+/* A register, or else a symbol if `reg` is KEEL_NO_REG. An emitter refers to a symbol with
+ * keel_buffer_reloc. */
 typedef struct keel_callee {
     keel_symbol symbol;
     keel_reg reg;
@@ -258,9 +265,10 @@ typedef struct keel_callee {
 
 /* ---- Labels ---- */
 
-/* A distance counts from the fixup's first byte to its label. */
+/* One way for an instruction to refer to a label. A distance counts in bytes, from the fixup's
+ * first byte to its label, once the function has shrunk. */
 typedef struct keel_fixup_kind {
-    uint8_t size;
+    uint8_t size;       /* of the long form, which the emitter writes or leaves room for */
     uint8_t short_size; /* the same as `size` if there is no shorter form */
     int32_t short_back; /* the distances that the short form reaches */
     int32_t short_forward;
@@ -271,9 +279,13 @@ typedef struct keel_fixup_kind {
 
 /* ---- Hooks ---- */
 
+/* rd = `bits`, which for a float are those of its encoding. 32 bits arrive sign-extended. */
 typedef void keel_hook_constant(keel_buffer *b, keel_type type, keel_reg rd, int64_t bits);
-/* rd = the address, computed in `type`: i32, or the integer type of the word. */
+/* rd = the address, computed in `type`: i32, or the integer type of the word. rd may be sp, which
+ * must then take no value but its last, since a signal may use what lies below it. */
 typedef void keel_hook_address(keel_buffer *b, keel_type type, keel_reg rd, keel_address at);
+/* rd = the address of a function of the object, or what the cell of an import holds. For these two,
+ * rd may be the integer scratch. */
 typedef void keel_hook_symbol_address(keel_buffer *b, keel_reg rd, keel_callee symbol);
 typedef void keel_hook_label_address(keel_buffer *b, keel_reg rd, keel_label label);
 /* rd = a word that can be changed later, so its instructions are the same for every value. It
@@ -282,17 +294,21 @@ typedef void keel_hook_label_address(keel_buffer *b, keel_reg rd, keel_label lab
 typedef void keel_hook_patchable_word(keel_buffer *b, keel_reg rd, keel_word_form form,
                                       uint64_t bits);
 
+/* rd, an i32, = 1 if the test holds, and else 0. */
 typedef void keel_hook_compare(keel_buffer *b, keel_test test, keel_reg rd);
 /* regs[0] = test ? regs[1] : regs[2]. */
 typedef void keel_hook_select(keel_buffer *b, keel_test test, keel_type type,
                               const keel_reg regs[3]);
+/* Goes to `target` if the test holds. It alone sees an overflow condition: see `overflow_types`. */
 typedef void keel_hook_branch(keel_buffer *b, keel_test test, keel_label target);
-/* It also leads over islands, so it changes no flag and no scratch register. */
+/* It also leads over islands, so it changes no flag and no scratch register. Like every emitter
+ * that control never falls out of, it may end with keel_buffer_dead_end. */
 typedef void keel_hook_jump(keel_buffer *b, keel_label target);
-/* `index` is an i32 below `count`, and its register is the emitter's to change. */
+/* Goes to targets[index], with keel_buffer_jump_table. `index` is an i32 below `count`, and its
+ * register is the emitter's to change. */
 typedef void keel_hook_jump_table(keel_buffer *b, keel_reg index, const keel_label *targets,
                                   uint32_t count);
-/* An instruction that faults, noted with `cause`. */
+/* An instruction that faults, with a KEEL_NOTE_TRAP of `cause` at it. */
 typedef void keel_hook_trap(keel_buffer *b, keel_cause cause);
 
 /* Sequentially consistent, on an i32 or the integer type of the word. A loop is one operation, so
@@ -303,21 +319,27 @@ typedef void keel_hook_fence(keel_buffer *b, keel_barrier barrier);
 /* Operands that `op` does not have are KEEL_NO_REG. */
 typedef void keel_hook_parallel(keel_buffer *b, keel_par_op op, keel_reg rd, const keel_reg in[3]);
 
+/* Fills in the frame's last fields. It may be asked more than once, and before `checks_stack` is
+ * set. A frame with nothing in it must need no `enter`, as the assembler may leave that out. */
 typedef void keel_hook_lay_out_frame(keel_frame *frame);
+/* The prologue, which keeps the arguments' registers, and the epilogue with its return, which keeps
+ * the results'. A function may have several of each. */
 typedef void keel_hook_enter(keel_buffer *b, const keel_frame *frame);
 typedef void keel_hook_leave(keel_buffer *b, const keel_frame *frame);
-/* Leaves the cursor at the return address, so a port with islands keeps the call together. */
+/* The arguments are in place. It leaves the cursor at the return address, so a port with islands
+ * keeps the call together. */
 typedef void keel_hook_call(keel_buffer *b, keel_callee callee);
 /* Undoes the frame, saved registers included, and jumps, with the first `arg_bytes` of the locals
- * moved to end where the function's own stack arguments did. With no frame, it is a plain jump. */
+ * moved to end where the function's own stack arguments did. If `frame` is NULL, it is a plain
+ * jump. */
 typedef void keel_hook_tail_call(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes,
                                  keel_callee callee);
 /* Returns to the call that filled in the keel_catcher (keel/ir_exits.h) whose address is in
  * `catcher`, in a window with nothing else in it. */
 typedef void keel_hook_throw_to(keel_buffer *b, keel_reg catcher);
 
-/* Completes a fixup, whose long form has been copied to `at`. These two may scribble on the 8 bytes
- * after their own. */
+/* Completes a fixup, whose long form has been copied to `at`. If `is_short`, it writes the short
+ * form there instead. These two may scribble on the 8 bytes after their own. */
 typedef void keel_hook_resolve(uint8_t *at, const keel_fixup *fixup, int32_t distance,
                                bool is_short);
 typedef void keel_hook_fill_with_nops(uint8_t *at, uint32_t size);
@@ -341,7 +363,7 @@ typedef void keel_hook_fill_with_nops(uint8_t *at, uint32_t size);
 
 struct keel_target {
     const keel_machine *machine;
-    const char *summary;
+    const char *summary;       /* a line, for `keel targets` */
     const char *tested;        /* how, in a few words */
     const char *capstone_arch; /* the ends of Capstone's names for it, in lower case, or NULL */
     const char *capstone_mode;
@@ -351,13 +373,14 @@ struct keel_target {
     /* By type, an index into `classes`. A port that leaves the floats in the class of ptr has no
      * floating point: none of its rules or hooks sees a float, and code that has one is refused. */
     uint8_t class_of[KEEL_TYPE_END];
-    keel_reg sp;
-    keel_reg call_target; /* allocatable, and no convention's argument */
-    /* No convention's argument or result. One that C does not preserve waits in the frame during
-     * each call to C. Four allocatable registers of their class must remain. */
+    keel_reg sp;          /* in no class */
+    keel_reg call_target; /* for a callee's address: allocatable, and no convention's argument */
+    /* The registers of keel_pin (keel/ir.h), of which none is a convention's argument or result.
+     * One that C does not preserve waits in the frame during each call to C. Four allocatable
+     * registers of their class must remain. */
     keel_reg_list pins;
-    keel_window window;
-    keel_convention conventions[KEEL_CONV_COUNT];
+    keel_window window;                           /* all zeros if the machine has none */
+    keel_convention conventions[KEEL_CONV_COUNT]; /* C's, and Keel's own, whose callee pops */
     /* keel/c_abi.h; NULL if C's structs and variadics are refused. */
     const struct keel_c_abi *c_abi;
 
@@ -365,7 +388,7 @@ struct keel_target {
     /* The machine's arithmetic makes NaNs that keel/op.h does not allow, so shared code replaces
      * them. The rules for moves, neg, abs and copysign must still keep every other bit. */
     bool has_odd_nans;
-    uint32_t function_alignment;
+    uint32_t function_alignment; /* these two in bytes: a power of two, from 1 to 64 */
     uint32_t loop_alignment;
     /* The least `reach` of a branch or a call, among the fixups and the relocations: 2 KiB or more,
      * or 0 if they all reach any distance. What is farther goes through a veneer: `label_address`
@@ -376,8 +399,8 @@ struct keel_target {
     uint32_t fixup_kind_count;
     const keel_delay_slots *delay_slots; /* NULL if the machine has none */
 
-    /* `type` is i32, i64, f32 or f64, and suits the operation. KEEL_OP_COPY is the move; the
-     * conversions to ptr, and the operations that trap, are never asked for. */
+    /* `type` is i32, i64, f32 or f64, and suits the operation. KEEL_OP_COPY is the move. See
+     * keel_rule for the list. `features` are those that the code may use. */
     keel_rule (*rule)(keel_op op, keel_type type, keel_features features);
 
     KEEL_EACH_HOOK(KEEL_HOOK_MEMBER, )

@@ -3,7 +3,8 @@
  *
  * A slot is filled as its branch is emitted, with an instruction from shortly before it. One that
  * is still a nop when the labels are resolved gives way to the next instruction, if that does no
- * harm where the branch leads. Failing that, it takes a copy of the instruction that is there. */
+ * harm where the branch leads. Failing that, it takes a copy of the instruction that is there.
+ * Threads and errors are as in keel/buffer.h. */
 #ifndef KEEL_SLOTS_H
 #define KEEL_SLOTS_H
 
@@ -26,6 +27,7 @@ typedef struct keel_effects {
     keel_mobility mobility;
 } keel_effects;
 
+/* What keel_target.delay_slots points to. A word is an instruction, as a number. */
 typedef struct keel_delay_slots {
     uint32_t nop; /* never moved, so it can keep two instructions apart */
     keel_effects (*effects)(uint32_t word);
