@@ -132,41 +132,45 @@ typedef void keel_emit_mem(keel_buffer *b, uint32_t encoding, keel_reg rd, keel_
 #define KEEL_UNALIGNED (UINT32_C(1) << 30) /* the address may be any */
 #define KEEL_SWAPPED (UINT32_C(1) << 29)   /* the bytes are in the other order than the machine's */
 
+/* clang-format off */
 /* How a port does one operation on one type, or all zeros if it does not. The type is that of the
- * operands, or of the value that is loaded or stored. An immediate of 32 bits arrives
- * sign-extended.
+ * operands, or of the value loaded or stored. An immediate of 32 bits arrives sign-extended.
  *
- * REQUIRED. Code that needs one of these, itself or in an expansion, fails with KEEL_UNSUPPORTED
- * and "MACHINE: the rule for `add` on i64 is not implemented" if the port lacks it. on i32, and on
- * i64 if words have 64 bits: add sub mul and or xor shl ushr sshr neg not copy wrap load load_u8
- * load_s8 load_u16 load_s16 store store8 store16 if words have 64 bits: s_to_i64 u_to_i64 on i32;
- * load_u32 load_s32 store32 on i64 if the port has floating point: add sub mul copy load store
- * raw_to_s32 on f32 and f64; promote; demote s_to_f32 s_to_f64 on its integers; bitcast each way
- * between i32 and f32 64 bits: raw_to_s64; bitcast each way between i64 and f64 32 bits: join_f64
- * low_of_f64 high_of_f64
+ * REQUIRED. If the port lacks one, code that needs it, itself or in an expansion, fails with
+ * KEEL_UNSUPPORTED and "MACHINE: the rule for `add` on i64 is not implemented".
+ *   On i32, and on i64 if words have 64 bits:
+ *       add sub mul and or xor shl ushr sshr neg not copy wrap
+ *       load load_u8 load_s8 load_u16 load_s16 store store8 store16
+ *   If words have 64 bits:
+ *       s_to_i64 u_to_i64 on i32; load_u32 load_s32 store32 on i64
+ *   If the port has floating point:
+ *       add sub mul copy load store raw_to_s32 on f32 and f64; promote; demote
+ *       s_to_f32 s_to_f64 on its integers; bitcast each way between i32 and f32
+ *       with 64 bits: raw_to_s64; bitcast each way between i64 and f64
+ *       with 32 bits: join_f64 low_of_f64 high_of_f64
  *
- * OPTIONAL. The compiled tiers expand one that is lacking, from required rules and from the others
- * that are named here. The assembler expands nothing: see keel_asm_supports.
- *   rotl rotr              shifts; rotl from rotr
- *   popcnt clz ctz         shifts, masks and mul; clz and ctz from popcnt, ctz from clz
- *   bswap                  shifts, masks and rotr
- *   sext8 sext16 sext32    shl and sshr
- *   raw_srem raw_urem      the division, mul and sub
- *   raw_sdiv raw_udiv      on i32: fdiv of f64s, or without floats the division of i64s
- *                          on i64: a routine, which uses fdiv, or without floats shifts and sub
- *   mul_high               mul of 16-bit digits
- *   add_low add_high sub_low sub_high    add, sub and `compare`, unless there are all four
- *   neg abs copysign on floats           bitcast and masks
- *   fmin fmax              add, bitcast, `compare` and `select`
- *   ceil floor trunc nearest             add, sub, abs, bitcast, `compare` and `select`
- *   fdiv sqrt              routines, which use the arithmetic of f64s and of integers
- *   u_to_f32 u_to_f64      the signed conversions
- *   to_s32_sat and the other three       raw_to_s32 or raw_to_s64, `compare` and `select`
- * "Without floats" holds while any required rule of floats is lacking, so integer code never needs
- * one.
+ * OPTIONAL. If the port lacks one, the compiled tiers expand it as on the right. The assembler
+ * expands nothing: see keel_asm_supports.
+ *   rotl rotr                  shifts; rotl from rotr
+ *   popcnt clz ctz             shifts, masks and mul; clz and ctz from popcnt, ctz from clz
+ *   bswap                      shifts, masks and rotr
+ *   sext8 sext16 sext32        shl and sshr
+ *   raw_srem raw_urem          the division, mul and sub
+ *   raw_sdiv raw_udiv on i32   fdiv of f64s, or without floats the division of i64s
+ *   raw_sdiv raw_udiv on i64   a routine, which uses fdiv, or without floats shifts and sub
+ *   mul_high                   mul of 16-bit digits
+ *   add_low to sub_high        add, sub and `compare`, unless the port has all four
+ *   neg abs copysign on floats bitcast and masks
+ *   fmin fmax                  add, bitcast, `compare` and `select`
+ *   ceil floor trunc nearest   add, sub, abs, bitcast, `compare` and `select`
+ *   fdiv sqrt                  routines, which use the arithmetic of f64s and of integers
+ *   u_to_f32 u_to_f64          the signed conversions
+ *   to_s32_sat to to_u64_sat   raw_to_s32 or raw_to_s64, `compare` and `select`
+ * A port is without floats until it has all of their required rules, so integer code needs none.
  *
- * NEVER ASKED FOR: sdiv udiv srem urem, and to_s32 and its like, which are a test and a raw
- * operation; s_to_ptr, u_to_ptr and anything on ptr or ref, which are those of the word. */
+ * NEVER ASKED FOR: sdiv to urem, and to_s32 to to_u64, which are tests and a raw operation;
+ * s_to_ptr, u_to_ptr and anything on ptr or ref, which are those of the word. */
+/* clang-format on */
 typedef struct keel_rule {
     union {
         keel_emit_regs *regs;     /* unary, when rb means nothing, and binary */
@@ -380,7 +384,7 @@ struct keel_target {
      * registers of their class must remain. */
     keel_reg_list pins;
     keel_window window;                           /* all zeros if the machine has none */
-    keel_convention conventions[KEEL_CONV_COUNT]; /* C's, and Keel's own, whose callee pops */
+    keel_convention conventions[KEEL_CONV_COUNT]; /* C's, and Keel's own */
     /* keel/c_abi.h; NULL if C's structs and variadics are refused. */
     const struct keel_c_abi *c_abi;
 
