@@ -1,4 +1,4 @@
-# What every file in toolchains/ shares. Such a file sets these, and then includes this one:
+# What Keel's toolchain files share. Such a file sets these, and then includes this one:
 #
 #   CMAKE_SYSTEM_PROCESSOR         what the port's target.cmake recognises its host by
 #   KEEL_TRIPLET                   the prefix of the compiler
@@ -7,6 +7,9 @@
 #
 # where they apply:
 #
+#   KEEL_COMPILER                  the C compiler, if it is not the triplet's gcc
+#   CMAKE_C_FLAGS_INIT             the options that choose its machine
+#   KEEL_SYSROOT                   where the machine's libffi and xxHash are, if not in build/sysroot
 #   KEEL_FROM_SOURCE               true if Debian releases no libraries for the architecture
 #   KEEL_CLANG_OPTIONS             what Clang needs to build the tests of the context switch
 #   KEEL_LIBC_PACKAGES             the C library, if its package is not named as the others are
@@ -19,13 +22,18 @@
 #   KEEL_CONSOLE                   the kernel's name for the machine's serial port
 
 set(CMAKE_SYSTEM_NAME Linux)
-set(CMAKE_C_COMPILER ${KEEL_TRIPLET}-gcc)
+if(NOT KEEL_COMPILER)
+  set(KEEL_COMPILER ${KEEL_TRIPLET}-gcc)
+endif()
+set(CMAKE_C_COMPILER ${KEEL_COMPILER})
 # A static program needs no loader or libraries, under qemu-user or in an initramfs.
 set(CMAKE_EXE_LINKER_FLAGS_INIT -static)
 
 # Sysroot.cmake fills this folder. It is outside the build's own, so that several builds share it.
-cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH keel_root)
-set(KEEL_SYSROOT ${keel_root}/build/sysroot/${KEEL_DEBIAN_ARCH})
+if(NOT KEEL_SYSROOT)
+  cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH keel_root)
+  set(KEEL_SYSROOT ${keel_root}/build/sysroot/${KEEL_DEBIAN_ARCH})
+endif()
 
 file(GLOB keel_pc_folders ${KEEL_SYSROOT}/usr/lib/*/pkgconfig ${KEEL_SYSROOT}/usr/lib/pkgconfig)
 set(ENV{PKG_CONFIG_LIBDIR} "${keel_pc_folders}:${KEEL_SYSROOT}/usr/share/pkgconfig")

@@ -1,12 +1,16 @@
 # The back ends, and the registry that lists them.
-add_library(keel_targets STATIC host_target.c registry.c)
+add_library(keel_targets STATIC descriptor.c host_target.c registered.c registry.c)
 target_include_directories(keel_targets PUBLIC include PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(keel_targets PUBLIC keel_codegen)
 target_compile_options(keel_targets PRIVATE $<TARGET_PROPERTY:keel_codegen,COMPILE_OPTIONS>)
 
 foreach(target IN LISTS KEEL_TARGETS)
   set(folder ${KEEL_${target}_FOLDER})
-  string(APPEND KEEL_TARGET_LIST " X(${target})")
+  if(KEEL_${target}_UNFINISHED)
+    string(APPEND KEEL_UNFINISHED_LIST " X(${target})")
+  else()
+    string(APPEND KEEL_FINISHED_LIST " X(${target})")
+  endif()
 
   add_library(keel_${target} OBJECT ${KEEL_${target}_BACK_END})
   target_compile_definitions(keel_${target} PRIVATE ${KEEL_${target}_DEFINITIONS})
