@@ -1,5 +1,5 @@
 # The back ends, and the registry that lists them.
-add_library(keel_targets STATIC descriptor.c host_target.c registered.c registry.c)
+add_library(keel_targets STATIC host_target.c registered.c registry.c)
 target_include_directories(keel_targets PUBLIC include PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(keel_targets PUBLIC keel_codegen)
 target_compile_options(keel_targets PRIVATE $<TARGET_PROPERTY:keel_codegen,COMPILE_OPTIONS>)

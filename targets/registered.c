@@ -1,6 +1,7 @@
 /* The ports that a program registers. It knows the build's by name only, and so links none. */
 #include "ports.h"
 
+#include <keel/descriptor.h>
 #include <keel/port.h>
 
 #include <stdatomic.h>

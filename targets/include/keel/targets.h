@@ -30,13 +30,10 @@ enum {
     KEEL_MAX_REGISTERED_PORTS = 32
 };
 
-/* Whether a port's machine, registers and conventions agree with one another. It calls no hook.
- * KEEL_INVALID names the member at fault. */
-KEEL_API keel_status keel_target_check(const keel_target *target, keel_error *error);
-
 /* Adds a port that is kept outside Keel (docs/porting.md), which must never change or be freed. A
  * finished one is the host's if its machine has the name of keel_host_machine().
- * KEEL_INVALID: keel_target_check refuses it, or a port has its name. KEEL_LIMIT: too many. */
+ * KEEL_INVALID: keel_target_check (keel/descriptor.h) refuses it, or a port has its name.
+ * KEEL_LIMIT: KEEL_MAX_REGISTERED_PORTS are registered. */
 KEEL_API keel_status keel_target_register(const keel_target *target, keel_port_state state,
                                           keel_error *error);
 
