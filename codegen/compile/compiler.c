@@ -11,6 +11,10 @@
 #include "lower/upward.h"
 #include "opt/opt.h"
 
+enum {
+    LONGEST_SHOWN_NAME = 200 /* so that a message has room for its cause */
+};
+
 typedef struct declaration {
     keel_sig sig; /* KEEL_ABSENT for data */
     bool is_exported;
@@ -178,7 +182,7 @@ void keel_fn_fail(keel_fn *fn, keel_status status, const char *format, ...)
     if (!fn->is_open)
         keel_error_locate(error, "outside a function");
     else if (*keel_symbol_at(fn->compiler, fn->symbol).name)
-        keel_error_locate(error, "%s", keel_symbol_at(fn->compiler, fn->symbol).name);
+        keel_error_locate(error, "%.*s", LONGEST_SHOWN_NAME, keel_symbol_at(fn->compiler, fn->symbol).name);
     else
         keel_error_locate(error, "function %u", fn->symbol.index);
 }

@@ -17,15 +17,9 @@ static bool has_room(keel_fn *fn, const char *what, const keel_packing *packing,
     return !keel_fn_failed(fn);
 }
 
-/* The interpreter's IR is what keel/keep.h keeps, so it must suit a word of any size. */
-static bool must_suit_any_word(keel_fn *fn)
-{
-    return keel_unit_of(fn)->object.interpreted;
-}
-
 keel_value keel_word_size(keel_fn *fn)
 {
-    if (!must_suit_any_word(fn))
+    if (!keel_must_suit_any_word(fn))
         return keel_ptr(fn, fn->word_size);
     const keel_value bits = keel_unary(fn, KEEL_OP_CLZ, keel_ptr(fn, 0));
     return keel_ushr(fn, bits, keel_ptr(fn, 3));
@@ -39,7 +33,7 @@ static keel_value bytes_in(keel_fn *fn, keel_value words)
 static keel_mem word_of(keel_fn *fn, const keel_packing *packing, uint32_t index)
 {
     keel_mem word = {.base = keel_get(fn, keel_pin(fn, packing->pin)), .offset = packing->offset};
-    if (index > 0 && must_suit_any_word(fn))
+    if (index > 0 && keel_must_suit_any_word(fn))
         word.index = bytes_in(fn, keel_ptr(fn, index));
     else
         word.offset += (int64_t)index * fn->word_size;

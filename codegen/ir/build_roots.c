@@ -6,10 +6,6 @@
 #include <keel/ir_atomics.h>
 #include <keel/ir_roots.h>
 
-enum {
-    MAX_DERIVATIONS = 256 /* at once, so that a call's cost has a bound */
-};
-
 keel_slot keel_ref_slot_new(keel_fn *fn, uint32_t count)
 {
     if (count > KEEL_MAX_SLOT_REFS - fn->slot_refs)
@@ -56,8 +52,8 @@ void keel_derive(keel_fn *fn, keel_var derived, keel_var base)
                      "derive: expected a ptr variable that is no pin, and a ref variable");
     else if (derivation_of(fn, derived))
         keel_fn_fail(fn, KEEL_INVALID, "derive: the variable has a base already");
-    else if (fn->derivations.count == MAX_DERIVATIONS)
-        keel_fn_fail(fn, KEEL_LIMIT, "derive: more than %d variables at once", MAX_DERIVATIONS);
+    else if (fn->derivations.count == KEEL_MAX_DERIVED)
+        keel_fn_fail(fn, KEEL_LIMIT, "derive: more than %d variables at once", KEEL_MAX_DERIVED);
     else if (!KEEL_PUSH(fn->allocator, fn->derivations, (keel_derivation){derived, base}))
         keel_fn_fail(fn, KEEL_NO_MEMORY, "out of memory for derived pointers");
 }

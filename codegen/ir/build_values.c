@@ -19,13 +19,14 @@ KEEL_INLINE bool can_name(const keel_fn *fn, keel_type type)
 
 keel_value keel_param(keel_fn *fn, uint32_t index)
 {
-    const uint32_t count = fn->whole_params + fn->split_params.count;
+    const bool is_split = fn->sig.index != fn->declared_sig.index;
+    const uint32_t count = is_split ? fn->split_params.count : fn->param_count;
     if (KEEL_UNLIKELY(index >= count)) {
         keel_fn_fail(fn, KEEL_INVALID, "param: index %u, but there are %u parameters", index,
                      count);
         return KEEL_NO_VALUE;
     }
-    if (!fn->whole_params)
+    if (is_split)
         return fn->split_params.items[index];
     const keel_name name = KEEL_FIRST_PARAM + index;
     return keel_handle(name, fn->names.items[name].type, fn->first_clock + 2);

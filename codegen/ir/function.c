@@ -72,7 +72,6 @@ void keel_builder_close(keel_fn *fn)
     fn->copy_bytes = 0;
     fn->captures.count = 0;
     fn->param_count = 0;
-    fn->whole_params = 0;
     fn->split_params.count = 0;
     fn->spare_block = 0;
     fn->slot_bytes = 0;
@@ -136,8 +135,8 @@ void keel_builder_open(keel_fn *fn, keel_symbol symbol, keel_sig sig)
     if (keel_is_split(fn, KEEL_I64))
         fn->zero = keel_name_of(keel_new_constant(fn, KEEL_I32, 0));
     if (fn->sig.index == sig.index)
-        fn->whole_params = fn->param_count;
-    else if (fn->signatures->records.items[sig.index].plan)
+        return;
+    if (fn->signatures->records.items[sig.index].plan)
         keel_take_c_params(fn, fn->signatures->records.items[sig.index].plan);
     else
         pair_params(fn);

@@ -243,7 +243,6 @@ struct keel_fn {
     const keel_error *error;
     keel_sig declared_sig;
     keel_name zero;        /* if i64s are split: the high half of most constants */
-    uint32_t whole_params; /* the count, unless the signature is split */
     uint32_t block_clock;
     uint32_t insn_limit; /* below these counts, there is room for any one operation */
     uint32_t name_limit;
@@ -333,6 +332,12 @@ bool keel_function_is_parallel(const keel_compiler *compiler, keel_symbol functi
 
 /* The object that the function goes into. */
 keel_unit *keel_unit_of(const keel_fn *fn);
+
+/* The interpreter's IR is what keel/keep.h keeps, so it must suit a word of any size. */
+KEEL_INLINE bool keel_must_suit_any_word(const keel_fn *fn)
+{
+    return keel_unit_of(fn)->object.interpreted;
+}
 
 /* Records "function: message" as the compiler's error, unless it has one. */
 KEEL_COLD void keel_fn_fail(keel_fn *fn, keel_status status, const char *format, ...)

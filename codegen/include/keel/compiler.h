@@ -1,7 +1,11 @@
 /* The compiler: declare symbols, build each function with keel/ir.h, and take the object.
  *
  * It keeps its first error and ignores what follows, so a front end checks once, at the end. One
- * thread uses a compiler at a time; separate compilers are independent. */
+ * thread uses a compiler at a time; separate compilers are independent.
+ *
+ * The errors are KEEL_INVALID for a broken rule, KEEL_LIMIT past a limit (docs/ir.md),
+ * KEEL_UNSUPPORTED for what the target lacks, and KEEL_NO_MEMORY. After any, the compiler can be
+ * reset or freed. It copies what it is given, and owns what it returns. */
 #ifndef KEEL_COMPILER_H
 #define KEEL_COMPILER_H
 
@@ -40,8 +44,10 @@ typedef struct keel_compiler_options {
 
 typedef struct keel_compiler keel_compiler;
 
-/* NULL on failure. */
+/* The caller frees it, and the target and the allocator must outlive it. NULL on failure. */
 KEEL_API keel_compiler *keel_compiler_new(const keel_compiler_options *options, keel_error *error);
+
+/* Frees its object too. Takes NULL. */
 KEEL_API void keel_compiler_free(keel_compiler *compiler);
 
 /* Forgets the object, its symbols and signatures, and the error. Keeps the memory for the next. */
@@ -56,6 +62,8 @@ typedef struct keel_sig {
 } keel_sig;
 
 KEEL_API keel_sig keel_sig_of(keel_compiler *compiler, const keel_signature *signature);
+
+/* The same from a text such as "(i32, ptr) -> i64". One that is misspelled is KEEL_MALFORMED. */
 KEEL_API keel_sig keel_sig_parse(keel_compiler *compiler, const char *text);
 
 /* A function that this object will define. Names are copied, and need not be unique. */

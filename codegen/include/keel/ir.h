@@ -7,7 +7,12 @@
  *
  * Handles belong to the function that made them. A wrong type is the compiler's error
  * (keel/compiler.h), and so is a handle from elsewhere, unless by chance it is also one of this
- * function's. Every call is harmless after an error. */
+ * function's. Every call is harmless after an error.
+ *
+ * Any call may fail: with KEEL_INVALID for a broken rule, KEEL_LIMIT past a limit (docs/ir.md),
+ * KEEL_UNSUPPORTED for what the target lacks, or KEEL_NO_MEMORY. The values that it gives, through
+ * `results` too, then mean nothing. No call keeps a pointer that it is given, and nothing needs
+ * freeing. Like its compiler, a function is for one thread at a time. */
 #ifndef KEEL_IR_H
 #define KEEL_IR_H
 

@@ -10,8 +10,7 @@
  *     keel_call_indirect(fn, sig, callee, pack, results);
  *     keel_value all = keel_unpack_all(fn, &packing, results);
  *
- * The area is no root and the next pack overwrites it, so unpack before any other call. The
- * IR that these calls make has the size of a word in it, so as kept IR it suits only that size. */
+ * The area is no root and the next pack overwrites it, so unpack before any other call. */
 #ifndef KEEL_IR_COUNTED_H
 #define KEEL_IR_COUNTED_H
 

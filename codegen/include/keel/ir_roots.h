@@ -11,7 +11,8 @@
 KEEL_BEGIN_DECLS
 
 enum {
-    KEEL_MAX_SLOT_REFS = 1 << 16 /* in a function's slots together */
+    KEEL_MAX_SLOT_REFS = 1 << 16, /* in a function's slots together */
+    KEEL_MAX_DERIVED = 256,       /* variables at once, so that a call's cost has a bound */
 };
 
 /* A slot of `count` refs, which start as zero and are in every stack map of the function. */

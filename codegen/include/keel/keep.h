@@ -3,7 +3,9 @@
  *     keel_kept *kept = keel_keep_built(build_functions, vm, &options, &error);
  *     keel_code *code = keel_heap_place(heap, kept->object, bindings, count, &error);
  *     keel_image_add_object(writer, "library", kept->object, keel_code_start(code));
- *     keel_kept_free(kept); */
+ *     keel_kept_free(kept);
+ *
+ * Every call is thread-safe, and the errors are those of keel_text_read (keel/text.h). */
 #ifndef KEEL_KEEP_H
 #define KEEL_KEEP_H
 
@@ -16,7 +18,8 @@ typedef struct keel_kept {
     const keel_object *object;
 } keel_kept;
 
-/* Compiles .kir text, which is copied. NULL on failure. */
+/* Compiles .kir text, which is copied. The caller frees the result, which the target and the
+ * allocator must outlive. NULL on failure. */
 KEEL_API keel_kept *keel_keep_text(const char *ir, size_t size,
                                    const keel_compiler_options *options, keel_error *error);
 
@@ -26,9 +29,10 @@ typedef void keel_build_function(keel_compiler *compiler, void *self);
 KEEL_API keel_kept *keel_keep_built(keel_build_function *build, void *self,
                                     const keel_compiler_options *options, keel_error *error);
 
+/* Frees its object too. Takes NULL. */
 KEEL_API void keel_kept_free(keel_kept *kept);
 
-/* The keel_recompiler whose `options` are keel_compiler_options. */
+/* The keel_recompiler whose `options` are keel_compiler_options. The object lasts for the visit. */
 KEEL_API keel_recompiler keel_keep_again;
 
 KEEL_END_DECLS

@@ -1,4 +1,5 @@
-/* The operations on parallel values, which the builder, the text form and ports share. */
+/* The operations on parallel values, which the builder, the text form and ports share. As in
+ * keel/op.h, all is constant. */
 #ifndef KEEL_PAR_OP_H
 #define KEEL_PAR_OP_H
 

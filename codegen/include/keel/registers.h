@@ -42,7 +42,8 @@ typedef struct keel_register_use {
 KEEL_API keel_register_use keel_target_register_use(const keel_target *target);
 
 /* A copy of `base` with that use, which the caller frees once no compiler or assembler has it. Its
- * code can outlive it. NULL on failure: KEEL_INVALID or KEEL_LIMIT names the register at fault. */
+ * code can outlive it. NULL on failure: KEEL_INVALID or KEEL_LIMIT names the register at fault,
+ * and there is KEEL_NO_MEMORY. No other call here fails. */
 KEEL_API keel_target *keel_target_derive(const keel_target *base, const keel_register_use *use,
                                          const keel_allocator *allocator, keel_error *error);
 

@@ -5,7 +5,10 @@
  *         %sum = add %x, 1
  *         ret %sum
  *     }
- *     expect @add_one(41) -> 42 */
+ *     expect @add_one(41) -> 42
+ *
+ * Nothing here is shared, so every call is thread-safe, but a printer is for one thread at a time.
+ * No call keeps a pointer that it is given, except to a target or an allocator. */
 #ifndef KEEL_TEXT_H
 #define KEEL_TEXT_H
 
@@ -22,7 +25,8 @@ enum {
 /* ---- Constants. A value is its bits, zero-extended, as in keel/invoke.h ---- */
 
 /* Reads `length` bytes such as "-1", "0xff", "2.5e3", "0x1.8p1", "-inf" or "nan(0x1)". An integer
- * must fit its type as a signed or an unsigned number. No locale has a say. */
+ * must fit its type as a signed or an unsigned number. No locale has a say. The errors are
+ * KEEL_MALFORMED, KEEL_LIMIT for one that is too long, and KEEL_INVALID for a wrong type. */
 KEEL_API keel_status keel_literal_read(const char *text, size_t length, keel_type type,
                                        uint32_t word_size, uint64_t *bits, keel_error *error);
 
@@ -30,7 +34,7 @@ typedef struct keel_literal {
     char text[KEEL_LITERAL_SIZE];
 } keel_literal;
 
-/* A text that reads back as the same bits. Integers are in signed decimal. */
+/* A text that reads back as the same bits. Integers are in signed decimal. It cannot fail. */
 KEEL_API keel_literal keel_literal_of(keel_type type, uint32_t word_size, uint64_t bits);
 
 /* The values that have `bits` wherever `mask` has a one. */
@@ -84,10 +88,13 @@ typedef struct keel_text_options {
     bool export_all;                /* not only the functions that `export` or `expect` names */
 } keel_text_options;
 
-/* Takes time in proportion to `size`. NULL on failure, with a message that starts
+/* Takes time in proportion to `size` and to the instructions made. The caller frees the result.
+ * NULL on failure: KEEL_MALFORMED or any of the compiler's errors, with a message that starts
  * "file:line:column: ". Both count from 1, and a column counts bytes. */
 KEEL_API keel_text *keel_text_read(const char *bytes, size_t size, const keel_text_options *options,
                                    keel_error *error);
+
+/* Frees its compiler and its object too. Takes NULL. */
 KEEL_API void keel_text_free(keel_text *text);
 
 /* ---- Printing ---- */
@@ -97,15 +104,17 @@ KEEL_API void keel_text_free(keel_text *text);
  * other tiers show their IR after expansion, which may hold operations that only they make. */
 typedef struct keel_printer keel_printer;
 
-/* NULL on failure. */
+/* The caller frees it, and may free NULL. NULL when memory runs out. */
 KEEL_API keel_printer *keel_printer_new(const keel_allocator *allocator, keel_error *error);
 KEEL_API void keel_printer_free(keel_printer *printer);
 
+/* The printer keeps its first error, for keel_printer_text. */
 KEEL_API void keel_printer_inspect(const keel_fn *fn, void *printer);
 
 /* The compiler's imports and the functions that the printer has seen, in the order of their
- * symbols, then the expectations. The text lasts until the printer is next used. NULL on failure.
- */
+ * symbols, then the expectations. The text lasts until the printer is next used. NULL on failure:
+ * KEEL_NO_MEMORY, KEEL_LIMIT, or KEEL_INVALID for an expectation of a function that it has not seen.
+ * The printer can then only be freed. */
 KEEL_API const char *keel_printer_text(keel_printer *printer, const keel_compiler *compiler,
                                        const keel_expectation *expectations, size_t count,
                                        keel_error *error);
