@@ -182,7 +182,8 @@ void keel_fn_fail(keel_fn *fn, keel_status status, const char *format, ...)
     if (!fn->is_open)
         keel_error_locate(error, "outside a function");
     else if (*keel_symbol_at(fn->compiler, fn->symbol).name)
-        keel_error_locate(error, "%.*s", LONGEST_SHOWN_NAME, keel_symbol_at(fn->compiler, fn->symbol).name);
+        keel_error_locate(error, "%.*s", LONGEST_SHOWN_NAME,
+                          keel_symbol_at(fn->compiler, fn->symbol).name);
     else
         keel_error_locate(error, "function %u", fn->symbol.index);
 }
@@ -330,6 +331,11 @@ keel_fn *keel_fn_begin(keel_compiler *compiler, keel_symbol function)
         keel_builder_open(&compiler->fn, function,
                           compiler->declarations.items[function.index].sig);
     return &compiler->fn;
+}
+
+keel_symbol keel_fn_symbol(const keel_fn *fn)
+{
+    return fn->symbol;
 }
 
 keel_status keel_fn_end(keel_fn *fn)

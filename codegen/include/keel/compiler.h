@@ -80,6 +80,9 @@ KEEL_API void keel_export(keel_compiler *compiler, keel_symbol function);
  * NULL. */
 KEEL_API keel_fn *keel_fn_begin(keel_compiler *compiler, keel_symbol function);
 
+/* The function that is open, as `inspect` may want to know. */
+KEEL_API keel_symbol keel_fn_symbol(const keel_fn *fn);
+
 /* Verifies the function and compiles it into the object. Returns the compiler's status. */
 KEEL_API keel_status keel_fn_end(keel_fn *fn);
 

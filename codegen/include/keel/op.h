@@ -1,7 +1,8 @@
 /* The operations, which the IR and the portable assembler share. Each has one meaning on every
  * target, and this table is where the builder, the verifier and the text form learn of it.
  *
- * The tables and their strings are static and constant, so every call is thread-safe and none fails.
+ * The tables and their strings are static and constant, so every call is thread-safe and none
+ * fails.
  */
 #ifndef KEEL_OP_H
 #define KEEL_OP_H

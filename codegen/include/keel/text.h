@@ -113,8 +113,8 @@ KEEL_API void keel_printer_inspect(const keel_fn *fn, void *printer);
 
 /* The compiler's imports and the functions that the printer has seen, in the order of their
  * symbols, then the expectations. The text lasts until the printer is next used. NULL on failure:
- * KEEL_NO_MEMORY, KEEL_LIMIT, or KEEL_INVALID for an expectation of a function that it has not seen.
- * The printer can then only be freed. */
+ * KEEL_NO_MEMORY, KEEL_LIMIT, or KEEL_INVALID for an expectation of a function that it has not
+ * seen. The printer can then only be freed. */
 KEEL_API const char *keel_printer_text(keel_printer *printer, const keel_compiler *compiler,
                                        const keel_expectation *expectations, size_t count,
                                        keel_error *error);
