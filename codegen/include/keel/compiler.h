@@ -42,6 +42,12 @@ typedef struct keel_compiler_options {
     bool checks_allocation;
 } keel_compiler_options;
 
+/* For a command line: "opt", "fast" or "interp", and "pool", "halves" or "bytes". Any other name is
+ * KEEL_NOT_FOUND, with a message that lists these. Both are thread-safe, and keep nothing. */
+KEEL_API keel_status keel_tier_named(const char *name, keel_tier *tier, keel_error *error);
+KEEL_API keel_status keel_word_form_named(const char *name, keel_word_form *form,
+                                          keel_error *error);
+
 typedef struct keel_compiler keel_compiler;
 
 /* The caller frees it, and the target and the allocator must outlive it. NULL on failure. */
