@@ -2,13 +2,9 @@
  * saved registers and the locals. There is no frame pointer: the side tables give each depth. */
 #include "emit.h"
 
-#include <keel/ir.h>
-
 enum {
     WORD = 8,
     PAIR = 16, /* which is also sp's alignment */
-    /* Half a page, since a call touches nothing: what a caller leaves unprobed adds to this. */
-    PROBE_STEP = 2048,
     MAX_PAIRS = 32,
     CALL_BYTES = 16, /* at most */
 
@@ -16,6 +12,8 @@ enum {
     OP_BLR = OP_BR | 1 << 21,
     OP_RET = OP_BR | 2 << 21,
 };
+
+static const keel_frame_shape shape = {.word = WORD, .alignment = PAIR, .link = LR};
 
 /* ---- Saved registers ---- */
 
@@ -42,13 +40,8 @@ static void add_pairs(pairs *list, uint32_t regs, a64_word kind)
 static void list_pairs(const keel_frame *frame, pairs *list)
 {
     list->count = 0;
-    add_pairs(list, (uint32_t)frame->saved | field(frame->calls, LR, 1), SF);
+    add_pairs(list, keel_saved_integers(frame, shape), SF);
     add_pairs(list, (uint32_t)(frame->saved >> V0), PAIR_OF_DOUBLES);
-}
-
-static uint32_t local_bytes_of(const keel_frame *frame)
-{
-    return (uint32_t)keel_align_up(frame->local_bytes, PAIR);
 }
 
 /* Reads the saved registers upwards from `base`, which ends at the frame's top. */
@@ -56,7 +49,7 @@ static uint8_t *restore(uint8_t *p, const keel_frame *frame, keel_reg base)
 {
     pairs saved;
     list_pairs(frame, &saved);
-    p = keel_aarch64_add(p, SF, base, SP, local_bytes_of(frame));
+    p = keel_aarch64_add(p, SF, base, SP, keel_local_bytes(frame, shape));
     while (saved.count)
         p = two_regs(p, OP_LDP_POP | saved.items[--saved.count], 0, base);
     return p;
@@ -68,16 +61,13 @@ void keel_aarch64_lay_out_frame(keel_frame *frame)
 {
     pairs saved;
     list_pairs(frame, &saved);
-    frame->locals = 0;
-    frame->depth = saved.count * PAIR + local_bytes_of(frame);
-    frame->overflow_depth = 0;
-    frame->return_depth = frame->calls ? WORD : 0;
+    keel_lay_out_frame(frame, saved.count * PAIR, shape);
 }
 
 static uint8_t *check_stack(keel_buffer *b, uint8_t *p, const keel_frame *frame)
 {
     keel_reg lowest = SP;
-    if (frame->depth > KEEL_STACK_MARGIN / 4) {
+    if (!keel_frame_is_small(frame)) {
         lowest = SCRATCH;
         p = keel_aarch64_add(p, SF, lowest, SP, -(int64_t)frame->depth);
     }
@@ -89,9 +79,9 @@ static uint8_t *check_stack(keel_buffer *b, uint8_t *p, const keel_frame *frame)
 /* Reads the frame from the top down, so that a guard page cannot be stepped over. */
 static uint8_t *probe_pages(uint8_t *p, uint32_t bytes)
 {
-    p = keel_aarch64_add(p, SF, OWN_SCRATCH, SP, -(int64_t)(bytes - bytes % PROBE_STEP));
+    p = keel_aarch64_add(p, SF, OWN_SCRATCH, SP, -(int64_t)(bytes - bytes % KEEL_PROBE_STEP));
     uint8_t *loop = keel_aarch64_add(p, SF, SCRATCH, SP, 0);
-    p = keel_aarch64_add(loop, SF, SCRATCH, SCRATCH, -PROBE_STEP);
+    p = keel_aarch64_add(loop, SF, SCRATCH, SCRATCH, -KEEL_PROBE_STEP);
     p = keel_aarch64_access(p, OP_LOAD, ZR, keel_at(SCRATCH, 0));
     p = three_regs(p, SF | OP_SUB | SETS_FLAGS, ZR, SCRATCH, OWN_SCRATCH);
     return branch_within(p, OP_B_COND | COND_NE, loop);
@@ -99,13 +89,13 @@ static uint8_t *probe_pages(uint8_t *p, uint32_t bytes)
 
 void keel_aarch64_enter(keel_buffer *b, const keel_frame *frame)
 {
-    const uint32_t locals = local_bytes_of(frame);
+    const uint32_t locals = keel_local_bytes(frame, shape);
     uint8_t *p = frame->checks_stack ? check_stack(b, b->cursor, frame) : b->cursor;
     pairs saved;
     list_pairs(frame, &saved);
     for (uint32_t i = 0; i < saved.count; i++)
         p = two_regs(p, OP_STP_PUSH | saved.items[i], 0, SP);
-    if (locals >= PROBE_STEP && !frame->checks_stack)
+    if (locals >= KEEL_PROBE_STEP && !frame->checks_stack)
         p = probe_pages(p, locals);
     keel_buffer_advance(b, keel_aarch64_add(p, SF, SP, SP, -(int64_t)locals));
 }
@@ -150,19 +140,17 @@ void keel_aarch64_call(keel_buffer *b, keel_callee callee)
     keel_buffer_advance(b, transfer(b, callee, SF | OP_BL, SF | OP_BLR));
 }
 
-/* The arguments may come to cover the saved registers, so those are read first. They move up, so
- * the highest goes first. */
+static uint8_t *copy_argument(uint8_t *p, keel_address to, keel_address from)
+{
+    p = keel_aarch64_access(p, LOG_SIZE(3) | OP_LOAD, SCRATCH, from);
+    return keel_aarch64_access(p, LOG_SIZE(3) | OP_STORE, SCRATCH, to);
+}
+
 static void replace_arguments(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes)
 {
-    const int32_t start = (int32_t)(frame->depth + frame->pops - arg_bytes);
     keel_buffer_advance(b, restore(b->cursor, frame, SCRATCH));
-    for (int32_t at = (int32_t)arg_bytes - WORD; at >= 0; at -= WORD) {
-        uint8_t *p =
-            keel_aarch64_access(b->cursor, LOG_SIZE(3) | OP_LOAD, SCRATCH, keel_at(SP, at));
-        p = keel_aarch64_access(p, LOG_SIZE(3) | OP_STORE, SCRATCH, keel_at(SP, start + at));
-        keel_buffer_advance(b, p);
-    }
-    keel_buffer_advance(b, keel_aarch64_add(b->cursor, SF, SP, SP, start));
+    const int32_t rise = keel_move_tail_arguments(b, frame, arg_bytes, WORD, copy_argument);
+    keel_buffer_advance(b, keel_aarch64_add(b->cursor, SF, SP, SP, rise));
 }
 
 void keel_aarch64_tail_call(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes,

@@ -41,7 +41,7 @@ static void resolve_branch(uint8_t *at, const keel_fixup *fixup, int32_t distanc
         branch ^= fixup->kind == FIXUP_B_COND ? 1 : IF_NOT_ZERO;
         distance = 8;
     }
-    put(at, branch | field((uint32_t)distance >> 2, 5, fixup->kind == FIXUP_TBZ ? 14 : 19));
+    put(at, branch | keel_pack((uint32_t)distance >> 2, 5, fixup->kind == FIXUP_TBZ ? 14 : 19));
 }
 
 void keel_aarch64_resolve(uint8_t *at, const keel_fixup *fixup, int32_t distance, bool is_short)
@@ -51,19 +51,18 @@ void keel_aarch64_resolve(uint8_t *at, const keel_fixup *fixup, int32_t distance
     else if (fixup->kind == FIXUP_JUMP)
         set_branch_distance(at, distance);
     else if (fixup->kind == FIXUP_ENTRY)
-        put(at, (uint32_t)distance + 4 * fixup->detail);
+        put(at, keel_table_entry(fixup, distance));
     else if (fixup->kind == FIXUP_ADDRESS && is_short)
         put(at, keel_read_le32(at) | adr_distance((uint32_t)distance));
     else if (fixup->kind == FIXUP_ADDRESS)
         set_far_distance(at, distance);
     else
-        put(at, fixup->detail | field((uint32_t)distance >> 2, 5, 19));
+        put(at, fixup->detail | keel_pack((uint32_t)distance >> 2, 5, 19));
 }
 
 void keel_aarch64_fill_with_nops(uint8_t *at, uint32_t size)
 {
-    for (const uint8_t *end = at + size; at < end;)
-        at = put(at, SF | OP_NOP);
+    keel_fill_words(at, size, KEEL_LITTLE_ENDIAN, SF | OP_NOP);
 }
 
 /* ---- Tests ---- */
@@ -171,7 +170,7 @@ void keel_aarch64_branch(keel_buffer *b, keel_test test, keel_label target)
         const uint32_t bit = keel_lowest_bit(mask);
         const bool is_set = test.cond == KEEL_LT || test.cond == KEEL_ANY_BITS;
         const a64_word opcode = OP_TBZ | (is_set ? IF_NOT_ZERO : 0);
-        p = branch_to(b, p, FIXUP_TBZ, bit >> 5 << 31 | opcode | field(bit, 19, 5) | test.ra,
+        p = branch_to(b, p, FIXUP_TBZ, bit >> 5 << 31 | opcode | keel_pack(bit, 19, 5) | test.ra,
                       target);
     } else {
         p = branch_to(b, set_flags(p, test), FIXUP_B_COND, OP_B_COND | cond_of(test), target);
@@ -208,6 +207,5 @@ void keel_aarch64_jump_table(keel_buffer *b, keel_reg index, const keel_label *t
 
 void keel_aarch64_trap(keel_buffer *b, keel_cause cause)
 {
-    keel_buffer_note(b, KEEL_NOTE_TRAP, b->cursor, cause);
-    keel_buffer_dead_end(b, put(b->cursor, OP_UDF));
+    keel_emit_trap(b, cause, KEEL_LITTLE_ENDIAN, OP_UDF);
 }

@@ -9,7 +9,7 @@
 #include "machine.h"
 
 #include <keel/imm_aarch64.h>
-#include <keel/port.h>
+#include <keel/port_parts.h>
 
 /* clang-format off */
 enum {
@@ -111,25 +111,19 @@ KEEL_INLINE uint32_t width_of(a64_word opcode)
     return 32U << (opcode >> 31);
 }
 
-KEEL_INLINE a64_word field(uint32_t value, uint32_t shift, uint32_t bits)
-{
-    return (value & ((1U << bits) - 1)) << shift;
-}
-
 KEEL_INLINE uint8_t *put(uint8_t *p, a64_word word)
 {
-    keel_write_le32(p, word);
-    return p + 4;
+    return keel_put_word(p, KEEL_LITTLE_ENDIAN, word);
 }
 
 KEEL_INLINE uint8_t *two_regs(uint8_t *p, a64_word opcode, keel_reg rd, keel_reg rn)
 {
-    return put(p, opcode | field(rn, 5, 5) | field(rd, 0, 5));
+    return put(p, opcode | keel_pack(rn, 5, 5) | keel_pack(rd, 0, 5));
 }
 
 KEEL_INLINE uint8_t *three_regs(uint8_t *p, a64_word opcode, keel_reg rd, keel_reg rn, keel_reg rm)
 {
-    return two_regs(p, opcode | field(rm, 16, 5), rd, rn);
+    return two_regs(p, opcode | keel_pack(rm, 16, 5), rd, rn);
 }
 
 KEEL_INLINE uint8_t *load_imm(uint8_t *p, a64_word sf, keel_reg rd, int64_t value)
@@ -182,7 +176,7 @@ KEEL_INLINE uint8_t *branch_to(keel_buffer *b, uint8_t *p, a64_fixup kind, a64_w
 /* A b.cond or a cbz within an operation. */
 KEEL_INLINE uint8_t *branch_within(uint8_t *p, a64_word branch, const uint8_t *target)
 {
-    return put(p, branch | field((uint32_t)(target - p) >> 2, 5, 19));
+    return put(p, branch | keel_pack((uint32_t)(target - p) >> 2, 5, 19));
 }
 
 /* ---- Loads and stores: size 111 V 0 x opc ---- */
@@ -206,7 +200,8 @@ enum {
 KEEL_INLINE uint8_t *access_indexed(uint8_t *p, a64_word opcode, keel_reg rt, keel_reg rn,
                                     keel_reg rm, a64_extend extend, bool is_scaled)
 {
-    return three_regs(p, opcode | 0x00200800 | extend << 13 | field(is_scaled, 12, 1), rt, rn, rm);
+    return three_regs(p, opcode | 0x00200800 | extend << 13 | keel_pack(is_scaled, 12, 1), rt, rn,
+                      rm);
 }
 
 /* Any address. The access itself is the last instruction. */

@@ -41,7 +41,7 @@ static uint8_t *through_integer(keel_buffer *b, a64_word sf, keel_reg rd, int64_
     uint8_t *p = two_regs(built, sf_twice(sf) | OP_FMOV_FROM_GENERAL, rd, OWN_SCRATCH);
     if (built - start <= 8)
         return p;
-    keel_buffer_pooled(b, start, FIXUP_LITERAL, OP_LDR_LITERAL_DOUBLE | field(rd, 0, 5),
+    keel_buffer_pooled(b, start, FIXUP_LITERAL, OP_LDR_LITERAL_DOUBLE | keel_pack(rd, 0, 5),
                        (uint64_t)bits, sizeof bits);
     return start + 4;
 }
@@ -52,9 +52,9 @@ void keel_aarch64_float_constant(keel_buffer *b, keel_type type, keel_reg rd, in
     uint8_t *p = b->cursor;
     uint32_t imm8 = 0;
     if (bits == 0)
-        p = put(p, OP_MOVI_ZERO | field(rd, 0, 5));
+        p = put(p, OP_MOVI_ZERO | keel_pack(rd, 0, 5));
     else if (keel_aarch64_float_imm((uint64_t)bits, width_of(sf), &imm8))
-        p = put(p, OP_FMOV_IMM | ftype_of(type) | imm8 << 13 | field(rd, 0, 5));
+        p = put(p, OP_FMOV_IMM | ftype_of(type) | imm8 << 13 | keel_pack(rd, 0, 5));
     else
         p = through_integer(b, sf, rd, bits);
     keel_buffer_advance(b, p);

@@ -175,7 +175,7 @@ static void take_remainder(keel_buffer *b, uint32_t encoding, keel_reg rd, keel_
     const a64_word divide = opcode_of(encoding);
     uint8_t *p = three_regs(b->cursor, divide, OWN_SCRATCH, ra, rb);
     keel_buffer_advance(
-        b, three_regs(p, (divide & SF) | OP_MSUB | field(ra, 10, 5), rd, OWN_SCRATCH, rb));
+        b, three_regs(p, (divide & SF) | OP_MSUB | keel_pack(ra, 10, 5), rd, OWN_SCRATCH, rb));
 }
 
 static void count_trailing_zeros(keel_buffer *b, uint32_t encoding, keel_reg rd, keel_reg ra,

@@ -2,6 +2,7 @@
 #ifndef KEEL_AARCH64_MACHINE_H
 #define KEEL_AARCH64_MACHINE_H
 
+#include <keel/fields.h>
 #include <keel/machine.h>
 
 typedef enum aarch64_reloc {
@@ -27,7 +28,7 @@ KEEL_INLINE uint32_t adr_distance(uint32_t bytes)
 
 KEEL_INLINE void replace_bits(uint8_t *site, uint32_t mask, uint32_t bits)
 {
-    keel_write_le32(site, (keel_read_le32(site) & ~mask) | (bits & mask));
+    keel_set_bits(site, KEEL_LITTLE_ENDIAN, mask, bits);
 }
 
 KEEL_INLINE void set_branch_distance(uint8_t *site, int32_t bytes)

@@ -32,7 +32,7 @@ KEEL_INLINE uint8_t *access_at_offset(uint8_t *p, a64_word opcode, keel_reg rt, 
     if (KEEL_LIKELY(fits_scaled(opcode, offset)))
         return two_regs(
             p, opcode | HAS_SCALED_OFFSET | (uint32_t)offset >> log_size_of(opcode) << 10, rt, rn);
-    return two_regs(p, opcode | field((uint32_t)offset, 12, 9), rt, rn);
+    return two_regs(p, opcode | keel_pack((uint32_t)offset, 12, 9), rt, rn);
 }
 
 /* Moves into the base as much of an offset as the access cannot take. */

@@ -10,8 +10,6 @@ enum {
     INTEGER_TYPES = 1 << KEEL_I32 | 1 << KEEL_I64
 };
 
-#define REGS_FROM(first, last) (KEEL_BIT((last) + 1) - KEEL_BIT(first))
-
 #define ARGS                                              \
     {                                                     \
         KEEL_REG_LIST(X0, X1, X2, X3, X4, X5, X6, X7),    \
@@ -37,8 +35,8 @@ const keel_target keel_target_aarch64 = {
     /* x18 is left to the platform. */
     .classes =
         {
-            [INTEGERS] = {REGS_FROM(X0, X15) | REGS_FROM(X19, X29), SCRATCH, KEEL_I64},
-            [FLOATS] = {REGS_FROM(V0, FLOAT_SCRATCH - 1), FLOAT_SCRATCH, KEEL_F64},
+            [INTEGERS] = {KEEL_REGS_FROM(X0, X15) | KEEL_REGS_FROM(X19, X29), SCRATCH, KEEL_I64},
+            [FLOATS] = {KEEL_REGS_FROM(V0, FLOAT_SCRATCH - 1), FLOAT_SCRATCH, KEEL_F64},
         },
     .class_count = 2,
     .class_of = {[KEEL_F32] = FLOATS, [KEEL_F64] = FLOATS},
@@ -52,7 +50,7 @@ const keel_target keel_target_aarch64 = {
                 {
                     .args = ARGS,
                     .results = {KEEL_REG_LIST(X0), KEEL_REG_LIST(V0)},
-                    .preserved = REGS_FROM(X19, X29) | REGS_FROM(V8, V15),
+                    .preserved = KEEL_REGS_FROM(X19, X29) | KEEL_REGS_FROM(V8, V15),
                     .has_loose_i32s = true,
                 },
             [KEEL_CONV_KEEL] =

@@ -2,13 +2,10 @@
  * catches, the saved registers and the locals. Parallel values have a frame on the PMAR stack. */
 #include "emit.h"
 
-#include <keel/ir.h>
-
 enum {
     LINK_DEPTH = 4,
     PMAR_DEPTH = 8,
     SAVED_BYTES = 8, /* for each register */
-    PROBE_STEP = 2048,
 };
 
 static void move_sp(keel_buffer *b, int64_t bytes)
@@ -45,7 +42,7 @@ static void check_stack(keel_buffer *b, const keel_frame *frame)
 {
     emit(b, on_imm(AB_LDW, R3, frame->limit.base, frame->limit.offset));
     keel_abacus_branch(b, (keel_test){KEEL_ULT, KEEL_I32, SP, R3, 0}, frame->overflow);
-    if (frame->depth <= KEEL_STACK_MARGIN / 4)
+    if (keel_frame_is_small(frame))
         return;
     emit(b, on_regs(AB_SUB, R3, SP, R3));
     keel_abacus_branch(b, (keel_test){KEEL_ULT, KEEL_I32, R3, KEEL_NO_REG, frame->depth},
@@ -55,10 +52,10 @@ static void check_stack(keel_buffer *b, const keel_frame *frame)
 /* Writes to each page that the frame will take, from the top, so that it steps over no guard. */
 static void probe(keel_buffer *b, uint32_t depth)
 {
-    const uint32_t span = depth - depth % PROBE_STEP;
+    const uint32_t span = depth - depth % KEEL_PROBE_STEP;
     emit(b, on_imm(AB_SUB, R3, SP, span));
     const uint32_t loop = keel_buffer_size(b);
-    move_sp(b, -PROBE_STEP);
+    move_sp(b, -KEEL_PROBE_STEP);
     emit(b, transfer_of(true, ZERO, 0));
     emit(b, on_regs(AB_SUB, OWN_SCRATCH, SP, R3));
     emit(b, on_imm(AB_BNZ, ZERO, OWN_SCRATCH, (int64_t)loop - keel_buffer_size(b)));
@@ -69,7 +66,7 @@ void keel_abacus_enter(keel_buffer *b, const keel_frame *frame)
 {
     if (frame->checks_stack)
         check_stack(b, frame);
-    else if (frame->depth >= PROBE_STEP)
+    else if (frame->depth >= KEEL_PROBE_STEP)
         probe(b, frame->depth);
     move_sp(b, -(int64_t)frame->depth);
     transfer_saved(b, frame, true);

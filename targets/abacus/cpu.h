@@ -40,9 +40,7 @@ void keel_abacus_broadcast(abacus_cpu *cpu, abacus_insn insn);
 abacus_plane keel_abacus_read_plane(const uint8_t *bytes);
 void keel_abacus_write_plane(uint8_t *bytes, const abacus_plane *from);
 
-/* As the members of keel_engine. */
-uint32_t keel_abacus_disassemble(const uint8_t *bytes, size_t size, keel_addr address, char *text,
-                                 size_t room);
+/* As the member of keel_engine. */
 void keel_abacus_write_switch(const keel_engine *engine, keel_addr address, keel_switch_code *code);
 
 #endif

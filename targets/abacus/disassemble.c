@@ -1,8 +1,12 @@
 /* Abacus's instructions as text. Destinations come first, as in the compiler notes. */
 #include "cpu.h"
 
+#include <keel/spelling.h>
+
 #include <inttypes.h>
 #include <stdio.h>
+
+keel_decoder keel_abacus_disassemble;
 
 enum {
     FIELD_ROOM = 16,

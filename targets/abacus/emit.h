@@ -6,6 +6,7 @@
 #include "machine.h"
 
 #include <keel/c_abi.h>
+#include <keel/port_parts.h>
 
 /* clang-format off */
 enum {

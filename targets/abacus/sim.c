@@ -300,6 +300,5 @@ const keel_engine keel_engine_abacus = {
     .restore = restore,
     .discard = discard,
     .context_hooks = &(const keel_context_hooks){find_register, after_access, NULL},
-    .disassemble = keel_abacus_disassemble,
     .write_switch = keel_abacus_write_switch,
 };

@@ -1,3 +1,3 @@
 keel_port(abacus
   BACK_END abi.c array.c control.c scalar.c target.c
-  SIMULATOR disassemble.c sim.c sim_array.c sim_scalar.c switch.c)
+  SIMULATOR sim.c sim_array.c sim_scalar.c switch.c)

@@ -3,19 +3,17 @@
  * each depth. Every way in and out through a register may come from Thumb code, or go to it. */
 #include "emit.h"
 
-#include <keel/ir.h>
-
 enum {
     WORD = 4,
-    DOUBLEWORD = 8, /* which is also sp's alignment */
-    /* Half a page, since a call touches nothing: what a caller leaves unprobed adds to this. */
-    PROBE_STEP = 2048,
+    DOUBLEWORD = 8,  /* which is also sp's alignment */
     CALL_BYTES = 20, /* at most */
 
     OP_BL = OP_B | 1 << 24,
     OP_BX = 0x012fff10,
     OP_BLX = 0x012fff30,
 };
+
+static const keel_frame_shape shape = {.word = WORD, .alignment = DOUBLEWORD, .link = LR};
 
 /* ---- Saved registers ---- */
 
@@ -37,11 +35,6 @@ static uint32_t saved_floats(const keel_frame *frame)
     return first << 12 | 2 * (end - first);
 }
 
-static uint32_t local_bytes_of(const keel_frame *frame)
-{
-    return (uint32_t)keel_align_up(frame->local_bytes, DOUBLEWORD);
-}
-
 static uint8_t *move_list(uint8_t *p, a32_word opcode, uint32_t list)
 {
     return list ? put(p, opcode | list) : p;
@@ -52,10 +45,7 @@ static uint8_t *move_list(uint8_t *p, a32_word opcode, uint32_t list)
 void keel_arm_lay_out_frame(keel_frame *frame)
 {
     const uint32_t words = keel_count_bits(saved_integers(frame)) + (saved_floats(frame) & 0xff);
-    frame->locals = 0;
-    frame->depth = words * WORD + local_bytes_of(frame);
-    frame->overflow_depth = 0;
-    frame->return_depth = frame->calls ? WORD : 0;
+    keel_lay_out_frame(frame, words * WORD, shape);
 }
 
 /* A large frame is taken from the room above the limit, until that borrows. No sum can wrap. */
@@ -64,37 +54,36 @@ static uint8_t *check_stack(keel_buffer *b, uint8_t *p, const keel_frame *frame)
     const a32_word subs = OP_SUB | SETS_FLAGS;
     p = keel_arm_access(p, OP_LDR, SCRATCH, frame->limit);
     p = put_rn_rd(p, subs, SCRATCH, SP, SCRATCH);
-    if (frame->depth > KEEL_STACK_MARGIN / 4)
+    if (!keel_frame_is_small(frame))
         p = keel_arm_in_pieces(p, only_if(COND_HS) | subs, SCRATCH, SCRATCH, frame->depth);
     return branch_to(b, p, COND_LO, frame->overflow);
 }
 
-/* Lowers sp by a multiple of PROBE_STEP, writing as it goes, so that it steps over no guard page.
- */
+/* Lowers sp by whole probe steps, writing as it goes, so that it steps over no guard page. */
 static uint8_t *probe_pages(uint8_t *p, uint32_t bytes)
 {
     uint8_t *loop = keel_arm_in_pieces(p, OP_SUB, SCRATCH, SP, bytes);
-    p = put_rn_rd(loop, OP_STR | WRITES_BACK, SCRATCH, SP, PROBE_STEP);
+    p = put_rn_rd(loop, OP_STR | WRITES_BACK, SCRATCH, SP, KEEL_PROBE_STEP);
     p = put_rn_rd(p, OP_CMP, 0, SP, SCRATCH);
     return branch_within(p, COND_NE, loop);
 }
 
 void keel_arm_enter(keel_buffer *b, const keel_frame *frame)
 {
-    uint32_t locals = local_bytes_of(frame);
+    uint32_t locals = keel_local_bytes(frame, shape);
     uint8_t *p = frame->checks_stack ? check_stack(b, b->cursor, frame) : b->cursor;
     p = move_list(p, OP_PUSH, saved_integers(frame));
     p = move_list(p, OP_VPUSH, saved_floats(frame));
-    if (locals >= PROBE_STEP && !frame->checks_stack) {
-        p = probe_pages(p, locals - locals % PROBE_STEP);
-        locals %= PROBE_STEP;
+    if (locals >= KEEL_PROBE_STEP && !frame->checks_stack) {
+        p = probe_pages(p, locals - locals % KEEL_PROBE_STEP);
+        locals %= KEEL_PROBE_STEP;
     }
     keel_buffer_advance(b, keel_arm_in_pieces(p, OP_SUB, SP, SP, locals));
 }
 
 void keel_arm_leave(keel_buffer *b, const keel_frame *frame)
 {
-    uint8_t *p = keel_arm_in_pieces(b->cursor, OP_ADD, SP, SP, local_bytes_of(frame));
+    uint8_t *p = keel_arm_in_pieces(b->cursor, OP_ADD, SP, SP, keel_local_bytes(frame, shape));
     p = move_list(p, OP_VPOP, saved_floats(frame));
     if (frame->calls && !frame->pops) {
         p = put(p, OP_POP | (saved_integers(frame) ^ 1U << LR) | 1U << PC);
@@ -161,25 +150,23 @@ static void reload_saved(keel_buffer *b, const keel_frame *frame)
     }
     const uint32_t first = D0 + (saved_floats(frame) >> 12);
     KEEL_EACH_BIT(reg, frame->saved >> D0 << D0) {
-        at = (int32_t)(local_bytes_of(frame) + (reg - first) * DOUBLEWORD);
+        at = (int32_t)(keel_local_bytes(frame, shape) + (reg - first) * DOUBLEWORD);
         keel_buffer_advance(
             b, keel_arm_access(b->cursor, OP_VLDR | IS_DOUBLE, (keel_reg)reg, keel_at(SP, at)));
     }
 }
 
-/* The arguments may come to cover the saved registers, so those are read first. They move up, so
- * the highest goes first. */
+static uint8_t *copy_argument(uint8_t *p, keel_address to, keel_address from)
+{
+    p = keel_arm_access(p, OP_VLDR | IS_DOUBLE, FLOAT_SCRATCH, from);
+    return keel_arm_access(p, OP_VSTR | IS_DOUBLE, FLOAT_SCRATCH, to);
+}
+
 static void replace_frame(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes)
 {
-    const int32_t start = (int32_t)(frame->depth + frame->pops - arg_bytes);
     reload_saved(b, frame);
-    for (int32_t at = (int32_t)arg_bytes - DOUBLEWORD; at >= 0; at -= DOUBLEWORD) {
-        uint8_t *p =
-            keel_arm_access(b->cursor, OP_VLDR | IS_DOUBLE, FLOAT_SCRATCH, keel_at(SP, at));
-        p = keel_arm_access(p, OP_VSTR | IS_DOUBLE, FLOAT_SCRATCH, keel_at(SP, start + at));
-        keel_buffer_advance(b, p);
-    }
-    keel_buffer_advance(b, keel_arm_add(b->cursor, SP, SP, start));
+    const int32_t rise = keel_move_tail_arguments(b, frame, arg_bytes, DOUBLEWORD, copy_argument);
+    keel_buffer_advance(b, keel_arm_add(b->cursor, SP, SP, rise));
 }
 
 void keel_arm_tail_call(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes,

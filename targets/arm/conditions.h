@@ -2,7 +2,7 @@
 #ifndef KEEL_ARM_CONDITIONS_H
 #define KEEL_ARM_CONDITIONS_H
 
-#include <keel/port.h>
+#include <keel/port_parts.h>
 
 /* clang-format off */
 /* Flipping the low bit negates a condition. */

@@ -32,7 +32,7 @@ void keel_arm_resolve(uint8_t *at, const keel_fixup *fixup, int32_t distance, bo
     if (KEEL_LIKELY(fixup->kind == FIXUP_BRANCH))
         set_imm24_distance(at, (uint32_t)distance);
     else if (fixup->kind == FIXUP_ENTRY)
-        keel_write_le32(at, (uint32_t)distance + 4 * fixup->detail - 4);
+        keel_write_le32(at, keel_table_entry(fixup, distance) - 4);
     else if (fixup->kind >= FIXUP_LDR)
         resolve_literal(at, (arm_fixup)fixup->kind, distance - PC_AHEAD);
     else if (is_short)
@@ -45,8 +45,7 @@ void keel_arm_resolve(uint8_t *at, const keel_fixup *fixup, int32_t distance, bo
 
 void keel_arm_fill_with_nops(uint8_t *at, uint32_t size)
 {
-    for (uint32_t done = 0; done < size; done += 4)
-        put(at + done, OP_NOP);
+    keel_fill_words(at, size, KEEL_LITTLE_ENDIAN, with_condition(OP_NOP));
 }
 
 /* ---- Tests ---- */
@@ -140,6 +139,5 @@ void keel_arm_jump_table(keel_buffer *b, keel_reg index, const keel_label *targe
 
 void keel_arm_trap(keel_buffer *b, keel_cause cause)
 {
-    keel_buffer_note(b, KEEL_NOTE_TRAP, b->cursor, cause);
-    keel_buffer_dead_end(b, put(b->cursor, OP_UDF));
+    keel_emit_trap(b, cause, KEEL_LITTLE_ENDIAN, with_condition(OP_UDF));
 }

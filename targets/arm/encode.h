@@ -110,10 +110,15 @@ KEEL_INLINE uint32_t magnitude(int32_t value)
     return value < 0 ? 0 - (uint32_t)value : (uint32_t)value;
 }
 
+/* The word as the processor reads it. */
+KEEL_INLINE uint32_t with_condition(a32_word word)
+{
+    return word ^ (a32_word)COND_ALWAYS << 28;
+}
+
 KEEL_INLINE uint8_t *put(uint8_t *p, a32_word word)
 {
-    keel_write_le32(p, word ^ (a32_word)COND_ALWAYS << 28);
-    return p + 4;
+    return keel_put_word(p, KEEL_LITTLE_ENDIAN, with_condition(word));
 }
 
 /* Most formats end in Rn Rd and 12 bits, which in turn end in Rm. These are integer registers. */

@@ -4,6 +4,7 @@
 
 #include "rotated_imm.h"
 
+#include <keel/fields.h>
 #include <keel/machine.h>
 
 typedef enum arm_feature {
@@ -37,7 +38,7 @@ extern const keel_machine keel_machine_arm;
 
 KEEL_INLINE void set_field(uint8_t *site, uint32_t mask, uint32_t bits)
 {
-    keel_write_le32(site, (keel_read_le32(site) & ~mask) | (bits & mask));
+    keel_set_bits(site, KEEL_LITTLE_ENDIAN, mask, bits);
 }
 
 static inline void set_bytes(uint8_t *site, uint32_t word)

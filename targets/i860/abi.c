@@ -4,14 +4,10 @@
  * C finds its memory arguments through r28, so the slot of every call copies sp there. */
 #include "emit.h"
 
-#include <keel/ir.h>
-
 enum {
     WORD = 4,
     DOUBLEWORD = 8,
     STACK_ALIGNMENT = 16,
-    /* Half a page, since a call touches nothing: what a caller leaves unprobed adds to this. */
-    PROBE_STEP = 2048,
     CALL_BYTES = 24, /* at most */
 };
 
@@ -22,45 +18,23 @@ static uint8_t *move_sp(uint8_t *p, int64_t bytes)
 
 /* ---- Saved registers ---- */
 
-static uint32_t saved_integers(const keel_frame *frame)
+static const keel_frame_shape shape = {WORD, STACK_ALIGNMENT, LINK, .saves_downward = true};
+
+static uint8_t *save(uint8_t *p, keel_reg reg, int32_t offset)
 {
-    return (uint32_t)frame->saved | (uint32_t)frame->calls << LINK;
+    return put(p, access_word(reg < F0 ? OP_ST_L : OP(FST), reg, SP, offset));
 }
 
-static uint32_t saved_bytes(const keel_frame *frame)
+static uint8_t *restore(uint8_t *p, keel_reg reg, int32_t offset)
 {
-    const uint32_t bytes = keel_count_bits(saved_integers(frame)) * WORD +
-                           keel_count_bits(frame->saved >> F0) * DOUBLEWORD;
-    return (uint32_t)keel_align_up(bytes, STACK_ALIGNMENT);
-}
-
-/* The integers go down from `top`, and the floats up from the end of the locals. */
-static uint8_t *transfer_saved(uint8_t *p, const keel_frame *frame, uint32_t top, bool stores)
-{
-    int32_t at = (int32_t)top;
-    KEEL_EACH_BIT(reg, saved_integers(frame))
-        p = put(p, access_word(stores ? OP_ST_L : OP_LD_L, (keel_reg)reg, SP, at -= WORD));
-    at = (int32_t)(top - saved_bytes(frame)) - DOUBLEWORD;
-    KEEL_EACH_BIT(reg, frame->saved >> F0 << F0)
-        p = put(p, access_word(OP(stores ? FST : FLD), (keel_reg)reg, SP, at += DOUBLEWORD));
-    return p;
-}
-
-/* How far below the top sp is while registers are saved or restored: a small frame is one step. */
-static uint32_t first_step(const keel_frame *frame)
-{
-    return frame->depth < PROBE_STEP ? frame->depth : saved_bytes(frame);
+    return put(p, access_word(reg < F0 ? OP_LD_L : OP(FLD), reg, SP, offset));
 }
 
 /* ---- Entering and leaving ---- */
 
 void keel_i860_lay_out_frame(keel_frame *frame)
 {
-    frame->locals = 0;
-    frame->depth =
-        saved_bytes(frame) + (uint32_t)keel_align_up(frame->local_bytes, STACK_ALIGNMENT);
-    frame->overflow_depth = 0;
-    frame->return_depth = frame->calls ? WORD : 0;
+    keel_lay_out_frame(frame, keel_saved_bytes(frame, shape), shape);
 }
 
 /* A large frame is compared with the room above the limit, so that no sum can wrap. */
@@ -68,18 +42,17 @@ static void check_stack(keel_buffer *b, const keel_frame *frame)
 {
     uint8_t *p = keel_i860_access(b->cursor, OP_LD_L, SCRATCH, frame->limit);
     p = branch_to(b, put_regs(p, SUBU, SP, SCRATCH, SCRATCH), BNC, frame->overflow);
-    if (frame->depth > KEEL_STACK_MARGIN / 4) {
+    if (!keel_frame_is_small(frame)) {
         p = put_regs(load_imm(p, OWN_SCRATCH, frame->depth), SUBU, SCRATCH, OWN_SCRATCH, ZERO);
         p = branch_to(b, p, BNC, frame->overflow);
     }
     keel_buffer_advance(b, p);
 }
 
-/* Lowers sp by a multiple of PROBE_STEP, writing as it goes, so that it steps over no guard page.
- */
+/* Lowers sp by whole probe steps, writing as it goes, so that it steps over no guard page. */
 static void probe_pages(keel_buffer *b, uint32_t bytes)
 {
-    uint8_t *p = move_sp(add_imm(b->cursor, -(int64_t)bytes, SP, SCRATCH), -PROBE_STEP);
+    uint8_t *p = move_sp(add_imm(b->cursor, -(int64_t)bytes, SP, SCRATCH), -KEEL_PROBE_STEP);
     p = put(p, access_word(OP_ST_L, ZERO, SP, 0));
     finish_with_fence(b, put(p, split_form(OP(BTNE), SCRATCH, SP, -3)));
 }
@@ -105,24 +78,26 @@ static void follow_arg_pointer(keel_buffer *b, uint32_t bytes)
 
 void keel_i860_enter(keel_buffer *b, const keel_frame *frame)
 {
-    const uint32_t step = first_step(frame);
+    const uint32_t step = keel_first_step(frame, shape);
     uint32_t rest = frame->depth - step;
     if (frame->incoming_bytes > frame->pops)
         follow_arg_pointer(b, frame->incoming_bytes);
     if (frame->checks_stack)
         check_stack(b, frame);
-    keel_buffer_advance(b, transfer_saved(move_sp(b->cursor, -(int64_t)step), frame, step, true));
-    if (rest >= PROBE_STEP && !frame->checks_stack) {
-        probe_pages(b, rest - rest % PROBE_STEP);
-        rest %= PROBE_STEP;
+    keel_buffer_advance(
+        b, keel_transfer_saved(move_sp(b->cursor, -(int64_t)step), frame, shape, step, save));
+    if (rest >= KEEL_PROBE_STEP && !frame->checks_stack) {
+        probe_pages(b, rest - rest % KEEL_PROBE_STEP);
+        rest %= KEEL_PROBE_STEP;
     }
     keel_buffer_advance(b, move_sp(b->cursor, -(int64_t)rest));
 }
 
 void keel_i860_leave(keel_buffer *b, const keel_frame *frame)
 {
-    const uint32_t step = first_step(frame);
-    uint8_t *p = transfer_saved(move_sp(b->cursor, frame->depth - step), frame, step, false);
+    const uint32_t step = keel_first_step(frame, shape);
+    uint8_t *p =
+        keel_transfer_saved(move_sp(b->cursor, frame->depth - step), frame, shape, step, restore);
     p = move_sp(p, (int64_t)step + frame->pops);
     const i860_word slot = keel_buffer_fill_slot(b, &p, KEEL_BIT(LINK), 0);
     keel_buffer_dead_end(b, put(put_regs(p, BRI, LINK, ZERO, ZERO), slot));
@@ -149,19 +124,20 @@ void keel_i860_call(keel_buffer *b, keel_callee callee)
     finish_with_fence(b, put_move(p, SP, ARG_POINTER));
 }
 
-/* Only Keel's convention has tail calls, and it saves nothing but r1. The arguments may come to
- * cover that, so it is read first. They move up, so the highest goes first. */
+static uint8_t *copy_argument(uint8_t *p, keel_address to, keel_address from)
+{
+    p = keel_i860_access(p, OP(FLD), FLOAT_X, from);
+    return keel_i860_access(p, OP(FST), FLOAT_X, to);
+}
+
+/* Only Keel's convention has tail calls, and it saves nothing but r1. */
 static void replace_frame(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes)
 {
-    const int32_t start = (int32_t)(frame->depth + frame->pops - arg_bytes);
     if (frame->calls)
         keel_buffer_advance(b, keel_i860_access(b->cursor, OP_LD_L, LINK,
                                                 keel_at(SP, (int32_t)frame->depth - WORD)));
-    for (int32_t at = (int32_t)arg_bytes - DOUBLEWORD; at >= 0; at -= DOUBLEWORD) {
-        uint8_t *p = keel_i860_access(b->cursor, OP(FLD), FLOAT_X, keel_at(SP, at));
-        keel_buffer_advance(b, keel_i860_access(p, OP(FST), FLOAT_X, keel_at(SP, start + at)));
-    }
-    keel_buffer_advance(b, move_sp(b->cursor, start));
+    const int32_t rise = keel_move_tail_arguments(b, frame, arg_bytes, DOUBLEWORD, copy_argument);
+    keel_buffer_advance(b, move_sp(b->cursor, rise));
 }
 
 void keel_i860_tail_call(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes,

@@ -30,7 +30,7 @@ void keel_i860_resolve(uint8_t *at, const keel_fixup *fixup, int32_t distance, b
             put(at + 4, keel_read_le32(at + 12));
         break;
     case FIXUP_ENTRY:
-        put(at, (uint32_t)distance + 4 * fixup->detail + TABLE_AHEAD);
+        put(at, keel_table_entry(fixup, distance) + TABLE_AHEAD);
         break;
     default:
         set_off26_distance(at, (uint32_t)distance);
@@ -39,8 +39,7 @@ void keel_i860_resolve(uint8_t *at, const keel_fixup *fixup, int32_t distance, b
 
 void keel_i860_fill_with_nops(uint8_t *at, uint32_t size)
 {
-    for (uint32_t i = 0; i < size / sizeof(i860_word); i++)
-        at = put(at, NOP);
+    keel_fill_words(at, size, KEEL_LITTLE_ENDIAN, NOP);
 }
 
 /* ---- Tests. Each sets CC, and returns the value that it has if the test holds. ---- */
@@ -177,6 +176,5 @@ void keel_i860_jump_table(keel_buffer *b, keel_reg index, const keel_label *targ
 
 void keel_i860_trap(keel_buffer *b, keel_cause cause)
 {
-    keel_buffer_note(b, KEEL_NOTE_TRAP, b->cursor, cause);
-    keel_buffer_dead_end(b, put(b->cursor, OP(TRAP)));
+    keel_emit_trap(b, cause, KEEL_LITTLE_ENDIAN, OP(TRAP));
 }

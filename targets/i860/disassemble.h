@@ -4,6 +4,8 @@
 
 #include "encode.h"
 
+#include <keel/spelling.h>
+
 /* In `operands`, these letters stand for fields, and the rest for itself:
  *
  *     1 2 d   src1, src2 and dest as integer registers     i u   an immediate, signed or in hex
@@ -20,8 +22,6 @@ typedef struct i860_form {
 /* The last has a NULL name. */
 extern const i860_form keel_i860_forms[];
 
-/* As keel_engine's `disassemble`. */
-uint32_t keel_i860_disassemble(const uint8_t *bytes, size_t size, keel_addr address, char *text,
-                               size_t room);
+keel_decoder keel_i860_disassemble;
 
 #endif

@@ -6,6 +6,7 @@
 #include "machine.h"
 
 #include <keel/c_abi.h>
+#include <keel/port_parts.h>
 
 /* clang-format off */
 enum {
@@ -63,8 +64,7 @@ KEEL_INLINE keel_reg upper_half(keel_reg pair)
 
 KEEL_INLINE uint8_t *put(uint8_t *p, i860_word word)
 {
-    keel_write_le32(p, word);
-    return p + sizeof word;
+    return keel_put_word(p, KEEL_LITTLE_ENDIAN, word);
 }
 
 KEEL_INLINE uint8_t *put_regs(uint8_t *p, i860_major major, keel_reg src1, keel_reg src2,

@@ -2,6 +2,7 @@
 #ifndef KEEL_I860_MACHINE_H
 #define KEEL_I860_MACHINE_H
 
+#include <keel/fields.h>
 #include <keel/machine.h>
 
 typedef enum i860_reloc {
@@ -21,7 +22,7 @@ extern const keel_machine keel_machine_i860;
 
 KEEL_INLINE void set_field(uint8_t *site, uint32_t mask, uint32_t bits)
 {
-    keel_write_le32(site, (keel_read_le32(site) & ~mask) | (bits & mask));
+    keel_set_bits(site, KEEL_LITTLE_ENDIAN, mask, bits);
 }
 
 /* These two take the distance from `site`, modulo 2^32. */
@@ -34,7 +35,7 @@ KEEL_INLINE void set_off26_distance(uint8_t *site, uint32_t bytes)
 KEEL_INLINE void set_far_distance(uint8_t *site, uint32_t bytes)
 {
     const bool loads = site[15] < 0x80;
-    set_field(site + 4, 0xffff, (bytes + 0x8000) >> 16);
+    set_field(site + 4, 0xffff, keel_high_part(bytes, 16));
     set_field(site + 12, loads ? 0xfffc : 0xffff, bytes);
 }
 

@@ -580,6 +580,5 @@ const keel_engine keel_engine_i860 = {
     .discard = discard,
     .context_hooks = &context_hooks,
     .forget_code = forget_code,
-    .disassemble = keel_i860_disassemble,
     .write_switch = keel_i860_write_switch,
 };

@@ -6,7 +6,6 @@ enum {
     FLOATS,
 };
 
-#define REGS_FROM(first, last) (KEEL_BIT((last) + 1) - KEEL_BIT(first))
 #define FOUR(first) (first), (first) + 1, (first) + 2, (first) + 3
 #define INTEGER_ARGS KEEL_REG_LIST(FOUR(R16), FOUR(R16 + 4), FOUR(R16 + 8))
 
@@ -36,8 +35,8 @@ const keel_target keel_target_i860 = {
     .summary = "Intel i860 XR in scalar mode, little-endian, System V",
     .tested = "in simulation only",
 
-    .classes[INTEGERS] = {REGS_FROM(R4, R27) | KEEL_BIT(R29), SCRATCH, KEEL_I32},
-    .classes[FLOATS] = {REGS_FROM(F2, F22), FLOAT_SCRATCH, KEEL_F64},
+    .classes[INTEGERS] = {KEEL_REGS_FROM(R4, R27) | KEEL_BIT(R29), SCRATCH, KEEL_I32},
+    .classes[FLOATS] = {KEEL_REGS_FROM(F2, F22), FLOAT_SCRATCH, KEEL_F64},
     .class_count = 2,
     .class_of = {[KEEL_F32] = FLOATS, [KEEL_F64] = FLOATS},
     .sp = SP,
@@ -51,7 +50,7 @@ const keel_target keel_target_i860 = {
             .results = {KEEL_REG_LIST(R16, R16 + 1), KEEL_REG_LIST(F8)},
             .upper_halves = KEEL_REG_LIST(FOUR(F8 + UPPER_HALF)),
             .skips_halves = true,
-            .preserved = REGS_FROM(R4, R15) | REGS_FROM(F2, F6),
+            .preserved = KEEL_REGS_FROM(R4, R15) | KEEL_REGS_FROM(F2, F6),
             .aligns_doublewords = true,
         },
     .conventions[KEEL_CONV_KEEL] =

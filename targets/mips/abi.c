@@ -5,8 +5,6 @@
  * a register puts that there. Generated code needs neither t9 nor gp, and never changes gp. */
 #include "emit.h"
 
-#include <keel/ir.h>
-
 enum {
     DOUBLEWORD = 8,
     STACK_ALIGNMENT = 2 * WORD,
@@ -20,55 +18,25 @@ KEEL_INLINE uint8_t *move_sp(uint8_t *p, int64_t bytes)
 
 /* ---- Saved registers ---- */
 
-static uint32_t saved_integers(const keel_frame *frame)
+static const keel_frame_shape shape = {.word = WORD, .alignment = STACK_ALIGNMENT, .link = RA};
+
+static uint8_t *save(uint8_t *p, keel_reg reg, int32_t offset)
 {
-    return (uint32_t)frame->saved | (uint32_t)frame->calls << RA;
+    return put_i(p, reg < F0 ? STORE_WORD : SDC1, reg % F0, SP, offset);
 }
 
-static uint32_t saved_bytes(const keel_frame *frame)
+static uint8_t *restore(uint8_t *p, keel_reg reg, int32_t offset)
 {
-    const uint32_t bytes = keel_count_bits(saved_integers(frame)) * WORD +
-                           keel_count_bits(frame->saved >> F0) * DOUBLEWORD;
-    return (uint32_t)keel_align_up(bytes, STACK_ALIGNMENT);
-}
-
-/* The integers end at `top` from sp, the highest last. The floats start where the locals end. */
-static uint8_t *transfer_saved(uint8_t *p, const keel_frame *frame, uint32_t top, bool stores)
-{
-    uint32_t at = top - keel_count_bits(saved_integers(frame)) * WORD;
-    KEEL_EACH_BIT(reg, saved_integers(frame)) {
-        p = put_i(p, stores ? STORE_WORD : LOAD_WORD, (keel_reg)reg, SP, at);
-        at += WORD;
-    }
-    at = top - saved_bytes(frame);
-    KEEL_EACH_BIT(reg, frame->saved >> F0) {
-        p = put_i(p, stores ? SDC1 : LDC1, (keel_reg)reg, SP, at);
-        at += DOUBLEWORD;
-    }
-    return p;
-}
-
-/* How far below the top sp is while registers are saved or restored: a small frame is one step. */
-static uint32_t first_step(const keel_frame *frame)
-{
-    return frame->depth < PROBE_STEP ? frame->depth : saved_bytes(frame);
+    return put_i(p, reg < F0 ? LOAD_WORD : LDC1, reg % F0, SP, offset);
 }
 
 /* ---- Entering and leaving ---- */
 
-/* A small frame is within the margin, so its making can fill the slot of the check's branch. */
-static bool is_small(const keel_frame *frame)
-{
-    return frame->depth <= KEEL_STACK_MARGIN / 4;
-}
-
+/* The making of a small frame fills the slot of the check's branch. */
 void MIPS(lay_out_frame)(keel_frame *frame)
 {
-    frame->locals = 0;
-    frame->depth =
-        saved_bytes(frame) + (uint32_t)keel_align_up(frame->local_bytes, STACK_ALIGNMENT);
-    frame->overflow_depth = is_small(frame) ? frame->depth : 0;
-    frame->return_depth = frame->calls ? WORD : 0;
+    keel_lay_out_frame(frame, keel_saved_bytes(frame, shape), shape);
+    frame->overflow_depth = keel_frame_is_small(frame) ? frame->depth : 0;
 }
 
 /* OWN_SCRATCH becomes 1 if there is no room. A large frame is compared with the room above the
@@ -77,7 +45,7 @@ static uint8_t *test_stack(uint8_t *p, const keel_frame *frame)
 {
     p = MIPS(access)(p, LOAD_WORD, SCRATCH, frame->limit);
     p = put_r(p, OP_SLTU, OWN_SCRATCH, SP, SCRATCH);
-    if (is_small(frame))
+    if (keel_frame_is_small(frame))
         return p;
     p = put_r(p, IS_WIDE ? OP_DSUBU : OP_SUBU, SCRATCH, SP, SCRATCH);
     p = put_r(p, OP_MOVN, SCRATCH, ZERO, OWN_SCRATCH);
@@ -91,11 +59,10 @@ static uint8_t *leave_if_full(keel_buffer *b, uint8_t *p, const keel_frame *fram
                      frame->overflow);
 }
 
-/* Lowers sp by a multiple of PROBE_STEP, writing as it goes, so that it steps over no guard page.
- */
+/* Lowers sp by whole probe steps, writing as it goes, so that it steps over no guard page. */
 static uint8_t *probe_pages(keel_buffer *b, uint8_t *p, uint32_t bytes)
 {
-    p = move_sp(MIPS(add)(p, IS_WIDE, SCRATCH, SP, -(int64_t)bytes), -PROBE_STEP);
+    p = move_sp(MIPS(add)(p, IS_WIDE, SCRATCH, SP, -(int64_t)bytes), -KEEL_PROBE_STEP);
     p = put_i(put_i(p, BNE, SCRATCH, SP, -2), SW, ZERO, SP, 0);
     keel_buffer_fence(b, p);
     return p;
@@ -103,21 +70,21 @@ static uint8_t *probe_pages(keel_buffer *b, uint8_t *p, uint32_t bytes)
 
 void MIPS(enter)(keel_buffer *b, const keel_frame *frame)
 {
-    const uint32_t step = first_step(frame);
+    const uint32_t step = keel_first_step(frame, shape);
     uint32_t rest = frame->depth - step;
     uint8_t *p = frame->checks_stack ? test_stack(b->cursor, frame) : b->cursor;
-    if (frame->checks_stack && !is_small(frame))
+    if (frame->checks_stack && !keel_frame_is_small(frame))
         p = leave_if_full(b, p, frame);
     keel_buffer_advance(b, move_sp(p, -(int64_t)step));
 
-    p = transfer_saved(b->cursor, frame, step, true);
-    if (frame->checks_stack && is_small(frame))
+    p = keel_transfer_saved(b->cursor, frame, shape, step, save);
+    if (frame->checks_stack && keel_frame_is_small(frame))
         p = leave_if_full(b, p, frame);
     if (frame->saved)
         keel_buffer_fence(b, p); /* frames.c finds the saves by their being together */
-    if (rest >= PROBE_STEP && !frame->checks_stack) {
-        p = probe_pages(b, p, rest - rest % PROBE_STEP);
-        rest %= PROBE_STEP;
+    if (rest >= KEEL_PROBE_STEP && !frame->checks_stack) {
+        p = probe_pages(b, p, rest - rest % KEEL_PROBE_STEP);
+        rest %= KEEL_PROBE_STEP;
     }
     keel_buffer_advance(b, move_sp(p, -(int64_t)rest));
 }
@@ -130,8 +97,9 @@ static uint8_t *jump_through(keel_buffer *b, uint8_t *p, keel_reg rs)
 
 void MIPS(leave)(keel_buffer *b, const keel_frame *frame)
 {
-    const uint32_t step = first_step(frame);
-    uint8_t *p = transfer_saved(move_sp(b->cursor, frame->depth - step), frame, step, false);
+    const uint32_t step = keel_first_step(frame, shape);
+    uint8_t *p =
+        keel_transfer_saved(move_sp(b->cursor, frame->depth - step), frame, shape, step, restore);
     keel_buffer_dead_end(b, jump_through(b, move_sp(p, (int64_t)step + frame->pops), RA));
 }
 
@@ -173,32 +141,33 @@ void MIPS(call)(keel_buffer *b, keel_callee callee)
     keel_buffer_advance(b, end);
 }
 
-/* As transfer_saved, from any distance. */
+/* As keel_transfer_saved, from any distance. */
 static void reload_saved(keel_buffer *b, const keel_frame *frame)
 {
-    int32_t at = (int32_t)(frame->depth - keel_count_bits(saved_integers(frame)) * WORD);
-    KEEL_EACH_BIT(reg, saved_integers(frame)) {
+    int32_t at =
+        (int32_t)(frame->depth - keel_count_bits(keel_saved_integers(frame, shape)) * WORD);
+    KEEL_EACH_BIT(reg, keel_saved_integers(frame, shape)) {
         keel_buffer_advance(b, MIPS(access)(b->cursor, LOAD_WORD, (keel_reg)reg, keel_at(SP, at)));
         at += WORD;
     }
-    at = (int32_t)(frame->depth - saved_bytes(frame));
+    at = (int32_t)(frame->depth - keel_saved_bytes(frame, shape));
     KEEL_EACH_BIT(reg, frame->saved >> F0 << F0) {
         keel_buffer_advance(b, MIPS(access)(b->cursor, LDC1, (keel_reg)reg, keel_at(SP, at)));
         at += DOUBLEWORD;
     }
 }
 
-/* The arguments may come to cover the saved registers, so those are read first. They move up, so
- * the highest goes first. */
+static uint8_t *copy_argument(uint8_t *p, keel_address to, keel_address from)
+{
+    p = MIPS(access)(p, LDC1, FLOAT_SCRATCH, from);
+    return MIPS(access)(p, SDC1, FLOAT_SCRATCH, to);
+}
+
 static void replace_frame(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes)
 {
-    const int32_t start = (int32_t)(frame->depth + frame->pops - arg_bytes);
     reload_saved(b, frame);
-    for (int32_t at = (int32_t)arg_bytes - DOUBLEWORD; at >= 0; at -= DOUBLEWORD) {
-        uint8_t *p = MIPS(access)(b->cursor, LDC1, FLOAT_SCRATCH, keel_at(SP, at));
-        keel_buffer_advance(b, MIPS(access)(p, SDC1, FLOAT_SCRATCH, keel_at(SP, start + at)));
-    }
-    keel_buffer_advance(b, move_sp(b->cursor, start));
+    const int32_t rise = keel_move_tail_arguments(b, frame, arg_bytes, DOUBLEWORD, copy_argument);
+    keel_buffer_advance(b, move_sp(b->cursor, rise));
 }
 
 void MIPS(tail_call)(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes,

@@ -22,7 +22,7 @@ void MIPS(resolve)(uint8_t *at, const keel_fixup *fixup, int32_t distance, bool 
     if (KEEL_LIKELY(fixup->kind == FIXUP_BRANCH))
         set_branch_distance(at, ORDER, (uint32_t)distance);
     else if (fixup->kind == FIXUP_ENTRY)
-        put(at, (uint32_t)distance + 4 * fixup->detail + TABLE_AHEAD);
+        put(at, keel_table_entry(fixup, distance) + TABLE_AHEAD);
     else if (is_short)
         shorten_far(at, distance);
     else
@@ -280,6 +280,5 @@ void MIPS(jump_table)(keel_buffer *b, keel_reg index, const keel_label *targets,
 
 void MIPS(trap)(keel_buffer *b, keel_cause cause)
 {
-    keel_buffer_note(b, KEEL_NOTE_TRAP, b->cursor, cause);
-    keel_buffer_dead_end(b, put(b->cursor, OP_SIGRIE));
+    keel_emit_trap(b, cause, ORDER, OP_SIGRIE);
 }

@@ -8,7 +8,7 @@
 #include "machine.h"
 #include "variant.h"
 
-#include <keel/port.h>
+#include <keel/port_parts.h>
 
 /* clang-format off */
 enum {
@@ -23,11 +23,6 @@ enum {
 };
 /* clang-format on */
 
-enum {
-    /* Half a page, since a call touches nothing: what a caller leaves unprobed adds to this. */
-    PROBE_STEP = 2048,
-};
-
 typedef enum __attribute__((packed)) mips_fixup {
     FIXUP_BRANCH, /* with its delay slot */
     FIXUP_FAR,    /* as MIPS_RELOC_FAR, or when near a nal and the last instruction, from ra */
@@ -37,7 +32,7 @@ typedef enum __attribute__((packed)) mips_fixup {
 
 KEEL_INLINE mips_word word_at(const uint8_t *at)
 {
-    return (mips_word)keel_read(at, 4, ORDER);
+    return keel_get_word(at, ORDER);
 }
 
 KEEL_INLINE uint8_t *put(uint8_t *p, mips_word word)

@@ -79,7 +79,7 @@ static void read_step(const uint8_t *at, uint32_t left, uint32_t depth, keel_ste
     } else if (is_from_sp(word, ADD_IMM_WORD) && rt_of(word) == SP) {
         step->lowers = -(int16_t)word;
         if (left >= 12 && word_at(at + 4) == i_type(BNE, SCRATCH, SP, (uint16_t)-2))
-            *step = (keel_step){.size = 12, .probes = PROBE_STEP};
+            *step = (keel_step){.size = 12, .probes = KEEL_PROBE_STEP};
     } else {
         step->moves_far = word == r_type(OP_ADD_WORD, SP, SP, OWN_SCRATCH);
         step->takes_link = word >> MAJOR_SHIFT == LOAD_WORD && rt_of(word) == RA;

@@ -2,6 +2,7 @@
 #ifndef KEEL_MIPS_MACHINE_H
 #define KEEL_MIPS_MACHINE_H
 
+#include <keel/fields.h>
 #include <keel/machine.h>
 
 typedef enum mips_reloc {
@@ -40,7 +41,7 @@ KEEL_INLINE void set_branch_distance(uint8_t *site, keel_byte_order order, uint3
 
 KEEL_INLINE void set_far_distance(uint8_t *site, keel_byte_order order, uint32_t bytes)
 {
-    set_imm16(site + 4, order, (bytes - LINK_AHEAD + 0x8000) >> 16);
+    set_imm16(site + 4, order, keel_high_part(bytes - LINK_AHEAD, 16));
     set_imm16(site + 12, order, bytes - LINK_AHEAD);
 }
 

@@ -10,12 +10,12 @@ enum {
     INTEGER_TYPES = 1 << KEEL_I32 | 1 << WORD_TYPE
 };
 
-#define REGS_FROM(first, last) (KEEL_BIT((last) + 1) - KEEL_BIT(first))
 #define F(number) (F0 + (number))
 
 /* Under o32 an odd register may be half of the one before it. */
-#define FLOATS_FROM(first) (REGS_FROM(F(first), F(30)) & (IS_WIDE ? UINT64_MAX : UINT64_MAX / 3))
-#define SAVED_INTEGERS (REGS_FROM(S0, S7) | KEEL_BIT(S8))
+#define FLOATS_FROM(first) \
+    (KEEL_REGS_FROM(F(first), F(30)) & (IS_WIDE ? UINT64_MAX : UINT64_MAX / 3))
+#define SAVED_INTEGERS (KEEL_REGS_FROM(S0, S7) | KEEL_BIT(S8))
 
 #if MIPS_BITS == 64
 #define ISA "MIPS64"
@@ -57,7 +57,7 @@ const keel_target
          .capstone_arch = "mips",
          .capstone_mode = IS_WIDE ? "mips64" : "mips32",
 
-         .classes[INTEGERS] = {REGS_FROM(V0, T8) | KEEL_BIT(S8), SCRATCH, WORD_TYPE},
+         .classes[INTEGERS] = {KEEL_REGS_FROM(V0, T8) | KEEL_BIT(S8), SCRATCH, WORD_TYPE},
          .classes[FLOATS] = {FLOATS_FROM(0) & ~KEEL_BIT(FLOAT_SCRATCH), FLOAT_SCRATCH, KEEL_F64},
          .class_count = 2,
          .class_of = {[KEEL_F32] = FLOATS, [KEEL_F64] = FLOATS},

@@ -1,14 +1,34 @@
 /* Chooses a disassembler. This is the one file that knows Capstone. */
 #include <keel/disassemble.h>
 #include <keel/inspect.h>
-#include <keel/sim_engine.h>
+#include <keel/library.h>
+#include <keel/spelling.h>
+
+/* NULL if the port has no disassemble.c. The build writes this function. */
+keel_decoder *keel_decoder_of(const keel_target *target);
 
 #if HAVE_CAPSTONE
 
 #include <capstone.h>
 #include <stdio.h>
 
-/* The names that ports give for Capstone's architectures and modes. */
+static struct {
+    __typeof__(cs_open) *open;
+    __typeof__(cs_close) *close;
+    __typeof__(cs_disasm) *disasm;
+    __typeof__(cs_free) *free;
+} capstone;
+
+#define QUOTED(number) #number
+#define FILE_OF(major) "libcapstone.so." QUOTED(major)
+static keel_library library = {
+    .title = "Capstone",
+    .file = FILE_OF(CS_API_MAJOR),
+    .names = (const char *const[]){"cs_open", "cs_close", "cs_disasm", "cs_free", NULL},
+    .functions = &capstone,
+};
+
+/* Capstone's architectures and modes, by the names that a port may give. */
 static const struct {
     const char *arch_name;
     const char *mode_name;
@@ -22,6 +42,14 @@ static const struct {
     {"mips", "mips32", CS_ARCH_MIPS, CS_MODE_MIPS32},
     {"mips", "mips64", CS_ARCH_MIPS, CS_MODE_MIPS64},
     {"sparc", "v9", CS_ARCH_SPARC, CS_MODE_V9},
+    {"ppc", "32", CS_ARCH_PPC, CS_MODE_32},
+    {"ppc", "64", CS_ARCH_PPC, CS_MODE_64},
+    {"sysz", "", CS_ARCH_SYSZ, CS_MODE_BIG_ENDIAN},
+    {"m68k", "m68k_040", CS_ARCH_M68K, CS_MODE_M68K_040},
+#if CS_API_MAJOR >= 5
+    {"riscv", "riscv32", CS_ARCH_RISCV, CS_MODE_RISCV32 | CS_MODE_RISCVC},
+    {"riscv", "riscv64", CS_ARCH_RISCV, CS_MODE_RISCV64 | CS_MODE_RISCVC},
+#endif
 };
 
 static csh open_capstone(const keel_target_info *target)
@@ -32,7 +60,8 @@ static csh open_capstone(const keel_target_info *target)
         csh handle = 0;
         if (strcmp(known[i].arch_name, target->capstone_arch) == 0 &&
             strcmp(known[i].mode_name, target->capstone_mode) == 0 &&
-            cs_open(known[i].arch, known[i].mode | order, &handle) == CS_ERR_OK)
+            keel_library_load(&library, NULL) == KEEL_OK &&
+            capstone.open(known[i].arch, known[i].mode | order, &handle) == CS_ERR_OK)
             return handle;
     }
     return 0;
@@ -42,11 +71,10 @@ static csh open_capstone(const keel_target_info *target)
 
 bool keel_disassembler_open(keel_disassembler *d, const keel_target *target)
 {
-    const keel_engine *engine = keel_own_engine(target);
-    *d = (keel_disassembler){.own = engine ? engine->disassemble : NULL};
+    *d = (keel_disassembler){.own = keel_decoder_of(target)};
 #if HAVE_CAPSTONE
     const keel_target_info info = keel_target_describe(target);
-    d->capstone = open_capstone(&info);
+    d->capstone = d->own ? 0 : open_capstone(&info);
 #endif
     return d->own || d->capstone;
 }
@@ -55,7 +83,7 @@ void keel_disassembler_close(keel_disassembler *d)
 {
 #if HAVE_CAPSTONE
     if (d->capstone)
-        cs_close(&d->capstone);
+        capstone.close(&d->capstone);
 #endif
     *d = (keel_disassembler){0};
 }
@@ -70,11 +98,11 @@ keel_instruction keel_disassemble(const keel_disassembler *d, const uint8_t *byt
     }
 #if HAVE_CAPSTONE
     cs_insn *decoded = NULL;
-    if (d->capstone && cs_disasm(d->capstone, bytes, size, address, 1, &decoded) == 1) {
+    if (d->capstone && capstone.disasm(d->capstone, bytes, size, address, 1, &decoded) == 1) {
         result.size = decoded->size;
         snprintf(result.text, sizeof result.text, "%s%s%s", decoded->mnemonic,
                  decoded->op_str[0] ? " " : "", decoded->op_str);
-        cs_free(decoded, 1);
+        capstone.free(decoded, 1);
     }
 #endif
     return result;

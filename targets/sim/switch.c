@@ -4,7 +4,10 @@
 static keel_status load(keel_sim *sim, keel_error *error)
 {
     const keel_engine *engine = sim->engine;
-    if (!engine->write_switch)
+    keel_switch_code code = {0};
+    if (engine->write_switch)
+        engine->write_switch(engine, 0, &code);
+    if (code.entries[0] == code.entries[1])
         return keel_fail(error, KEEL_UNSUPPORTED, "the engine has no switch for %s",
                          engine->target);
     keel_code_block block;
@@ -13,7 +16,6 @@ static keel_status load(keel_sim *sim, keel_error *error)
     if (status != KEEL_OK)
         return status;
     const keel_addr address = keel_align_up(block.address, KEEL_SWITCH_ALIGNMENT);
-    keel_switch_code code = {0};
     engine->write_switch(engine, address, &code);
     memcpy(block.writable + (address - block.address), code.bytes, sizeof code.bytes);
     for (size_t i = 0; i < KEEL_SWITCH_ROUTINES; i++)

@@ -12,7 +12,6 @@ enum {
 
     DOUBLEWORD = 8,
     STACK_ALIGNMENT = 2 * WORD,
-    PROBE_STEP = 2048,
 };
 
 /* `opcode` is an add, or something like one. A wide value is loaded first. */
@@ -28,7 +27,7 @@ static sparc_word adding_to_sp(uint8_t **p, sparc_word opcode, keel_reg from, in
 
 static bool is_checked_when_open(const keel_frame *frame)
 {
-    return frame->depth <= KEEL_STACK_MARGIN / 4 && keel_fits_signed(frame->depth, 13);
+    return keel_frame_is_small(frame) && keel_fits_signed(frame->depth, 13);
 }
 
 void SPARC(lay_out_frame)(keel_frame *frame)
@@ -61,8 +60,8 @@ static uint8_t *check_stack(keel_buffer *b, const keel_frame *frame, sparc_word 
  * page. Returns with less than a step to go. */
 static uint8_t *probe_pages(uint8_t *p, uint32_t bytes)
 {
-    p = SPARC(load_wide)(p, SCRATCH, G0, 32, bytes / PROBE_STEP);
-    p = put3(p, OP_ADD, SP, SP, simm13(-PROBE_STEP));
+    p = SPARC(load_wide)(p, SCRATCH, G0, 32, bytes / KEEL_PROBE_STEP);
+    p = put3(p, OP_ADD, SP, SP, simm13(-KEEL_PROBE_STEP));
     p = put(put3(p, OP_SUB | SETS_CC, SCRATCH, SCRATCH, simm13(1)),
             SPARC(near_branch)(KEEL_NE, -8));
     return put3(p, OP_LDUW, G0, SP, simm13(STACK_BIAS));
@@ -71,7 +70,7 @@ static uint8_t *probe_pages(uint8_t *p, uint32_t bytes)
 /* A frame that only a window's spill wrote would overflow the stack where no handler sees it. */
 static uint8_t *open_touching(uint8_t *p, uint32_t depth)
 {
-    const uint32_t in_steps = (depth - RESERVED_BYTES) / PROBE_STEP * PROBE_STEP;
+    const uint32_t in_steps = (depth - RESERVED_BYTES) / KEEL_PROBE_STEP * KEEL_PROBE_STEP;
     p = put3(p, OP_SAVE, SP, SP, simm13(-(int64_t)(depth - in_steps)));
     p = put3(p, OP_LDUW, G0, SP, simm13(STACK_BIAS));
     return in_steps ? probe_pages(p, in_steps) : p;
@@ -144,20 +143,21 @@ void SPARC(call)(keel_buffer *b, keel_callee callee)
     keel_buffer_advance(b, go_to(b, b->cursor, callee, O7, slot));
 }
 
+static uint8_t *copy_argument(uint8_t *p, keel_address to, keel_address from)
+{
+    p = SPARC(access)(p, OP_LDDF, double_of(FLOAT_SCRATCH), from);
+    return SPARC(access)(p, OP_STDF, double_of(FLOAT_SCRATCH), to);
+}
+
 /* The arguments may come to cover the place of the caller's window, so that is taken back first,
- * with sp still below them. They move up, so the highest goes first. */
+ * with sp still below them. */
 static void replace_frame(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes)
 {
-    const int32_t start = (int32_t)(frame->depth + frame->pops - arg_bytes);
-    const uint32_t carrier = double_of(FLOAT_SCRATCH);
     if (frame->has_window)
         b->cursor = put3(b->cursor, OP_RESTORE, SP, SP, G0);
-    for (int32_t at = (int32_t)arg_bytes - DOUBLEWORD; at >= 0; at -= DOUBLEWORD) {
-        uint8_t *p = SPARC(access)(b->cursor, OP_LDDF, carrier, keel_at(SP, at));
-        keel_buffer_advance(b, SPARC(access)(p, OP_STDF, carrier, keel_at(SP, start + at)));
-    }
-    if (start)
-        SPARC(address)(b, (keel_type)WORD_TYPE, SP, keel_at(SP, start));
+    const int32_t rise = keel_move_tail_arguments(b, frame, arg_bytes, DOUBLEWORD, copy_argument);
+    if (rise)
+        SPARC(address)(b, (keel_type)WORD_TYPE, SP, keel_at(SP, rise));
 }
 
 void SPARC(tail_call)(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes,

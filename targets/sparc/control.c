@@ -91,7 +91,7 @@ void SPARC(resolve)(uint8_t *at, const keel_fixup *fixup, int32_t distance, bool
     else if (kind < FIXUP_FAR)
         resolve_far_branch(at, kind, distance);
     else if (kind == FIXUP_ENTRY)
-        put(at, (uint32_t)distance + 4 * fixup->detail + TABLE_FROM_PC);
+        put(at, keel_table_entry(fixup, distance) + TABLE_FROM_PC);
     else if (is_short)
         put(at, (word_at(at + 8) & ~31U) | simm13(distance + 4));
     else
@@ -100,8 +100,7 @@ void SPARC(resolve)(uint8_t *at, const keel_fixup *fixup, int32_t distance, bool
 
 void SPARC(fill_with_nops)(uint8_t *at, uint32_t size)
 {
-    for (uint32_t done = 0; done < size; done += 4)
-        put(at + done, NOP);
+    keel_fill_words(at, size, KEEL_BIG_ENDIAN, NOP);
 }
 
 /* ---- Tests ---- */
@@ -327,6 +326,5 @@ void SPARC(jump_table)(keel_buffer *b, keel_reg index, const keel_label *targets
 /* Not a trap instruction, whose numbers belong to the operating system. */
 void SPARC(trap)(keel_buffer *b, keel_cause cause)
 {
-    keel_buffer_note(b, KEEL_NOTE_TRAP, b->cursor, cause);
-    keel_buffer_dead_end(b, put(b->cursor, ILLTRAP));
+    keel_emit_trap(b, cause, KEEL_BIG_ENDIAN, ILLTRAP);
 }

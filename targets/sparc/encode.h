@@ -10,7 +10,7 @@
 #include "format.h"
 #include "machine.h"
 
-#include <keel/port.h>
+#include <keel/port_parts.h>
 #include <keel/slots.h>
 
 /* The name of a function that each width has its own copy of: SPARC(jump) is keel_sparc64_jump. */

@@ -2,6 +2,7 @@
 #ifndef KEEL_SPARC_MACHINE_H
 #define KEEL_SPARC_MACHINE_H
 
+#include <keel/fields.h>
 #include <keel/machine.h>
 
 /* Of sparc32. The baseline is V8 with an FPU. */
@@ -33,18 +34,17 @@ extern const keel_machine keel_machine_sparc32;
 
 KEEL_INLINE uint32_t word_at(const uint8_t *site)
 {
-    return (uint32_t)keel_read(site, 4, KEEL_BIG_ENDIAN);
+    return keel_get_word(site, KEEL_BIG_ENDIAN);
 }
 
 KEEL_INLINE uint8_t *put(uint8_t *p, uint32_t word)
 {
-    keel_write(p, 4, KEEL_BIG_ENDIAN, word);
-    return p + 4;
+    return keel_put_word(p, KEEL_BIG_ENDIAN, word);
 }
 
 KEEL_INLINE void set_field(uint8_t *site, uint32_t mask, uint32_t bits)
 {
-    put(site, (word_at(site) & ~mask) | (bits & mask));
+    keel_set_bits(site, KEEL_BIG_ENDIAN, mask, bits);
 }
 
 KEEL_INLINE void set_call_distance(uint8_t *site, uint32_t bytes)

@@ -10,8 +10,7 @@ enum {
     INTEGER_TYPES = 1 << KEEL_I32 | 1 << WORD_TYPE
 };
 
-#define REGS_FROM(first, last) (KEEL_BIT((last) + 1) - KEEL_BIT(first))
-#define WINDOW (REGS_FROM(L0, L7) | REGS_FROM(I0, I5))
+#define WINDOW (KEEL_REGS_FROM(L0, L7) | KEEL_REGS_FROM(I0, I5))
 #define OUTS KEEL_REG_LIST(O0, O1, O2, O3, O4, O5)
 #define FOUR_FLOATS(first) (first), (first) + 1, (first) + 2, (first) + 3
 #define EIGHT_FLOATS(first) FOUR_FLOATS(first), FOUR_FLOATS((first) + 4)
@@ -64,9 +63,9 @@ const keel_target keel_target_sparc32 = {
     /* %g6 and %g7 are left to the platform. */
     .classes =
         {
-            [INTEGERS] = {REGS_FROM(G2, G4) | REGS_FROM(O0, O5) | WINDOW, SCRATCH,
+            [INTEGERS] = {KEEL_REGS_FROM(G2, G4) | KEEL_REGS_FROM(O0, O5) | WINDOW, SCRATCH,
                           (keel_type)WORD_TYPE},
-            [FLOATS] = {REGS_FROM(D0, FLOAT_SCRATCH - 1), FLOAT_SCRATCH, KEEL_F64},
+            [FLOATS] = {KEEL_REGS_FROM(D0, FLOAT_SCRATCH - 1), FLOAT_SCRATCH, KEEL_F64},
         },
     .class_count = 2,
     .class_of = {[KEEL_F32] = FLOATS, [KEEL_F64] = FLOATS},
@@ -74,7 +73,7 @@ const keel_target keel_target_sparc32 = {
     .c_abi = &SPARC(c_abi),
     .call_target = L7,
     .pins = KEEL_REG_LIST(G4, G3, G2), /* only the globals are the same in every window */
-    .window = {.own = WINDOW, .outs = REGS_FROM(O0, O5), .shift = I0 - O0, .link = I7},
+    .window = {.own = WINDOW, .outs = KEEL_REGS_FROM(O0, O5), .shift = I0 - O0, .link = I7},
 
     .aligned_types = 1 << KEEL_I32 | 1 << KEEL_I64 | 1 << KEEL_F32 | 1 << KEEL_F64,
     .has_odd_nans = true,

@@ -2,7 +2,7 @@
  * locals. There is no frame pointer: the side tables give each frame's depth. */
 #include "emit.h"
 
-#include <keel/ir.h>
+#include <keel/port_parts.h>
 
 enum {
     STACK_ALIGNMENT = 16,
@@ -36,7 +36,7 @@ static uint8_t *move_sp(uint8_t *p, int64_t bytes)
 
 static uint8_t *check_stack(keel_buffer *b, uint8_t *p, const keel_frame *frame)
 {
-    const keel_reg lowest = frame->depth > KEEL_STACK_MARGIN / 4 ? SCRATCH : RSP;
+    const keel_reg lowest = keel_frame_is_small(frame) ? RSP : SCRATCH;
     if (lowest == SCRATCH && IS_I386) {
         /* A stack may lie so low that the frame would wrap round below address 0. */
         p = alu_imm(copy(p, 0, lowest, RSP), 0, ALU_SUB, lowest, (int32_t)frame->depth);
@@ -110,12 +110,17 @@ void X86(call)(keel_buffer *b, keel_callee callee)
     transfer(b, callee, OP_CALL, INDIRECT_CALL);
 }
 
+static uint8_t *copy_argument(uint8_t *p, keel_address to, keel_address from)
+{
+    const x86_code word = scalar(IS_I386 ? KEEL_F32 : KEEL_F64);
+    p = reg_mem(p, word | OP_MOVS, OWN_FLOAT_SCRATCH, from);
+    return reg_mem(p, word | OP_MOVS_STORE, OWN_FLOAT_SCRATCH, to);
+}
+
 /* The arguments may come to cover the saved registers and the return address, so those are read
- * first. They move up, so the highest goes first. */
+ * first. */
 static void replace_arguments(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes)
 {
-    const int32_t start = (int32_t)(frame->depth + frame->pops - arg_bytes);
-    const x86_code word = scalar(IS_I386 ? KEEL_F32 : KEEL_F64);
     int32_t at = (int32_t)frame->depth - WORD;
     uint8_t *p = reg_mem(b->cursor, WORD_WIDE | OP_MOV, SCRATCH, keel_at(RSP, at));
     KEEL_EACH_BIT(reg, frame->saved) {
@@ -123,12 +128,8 @@ static void replace_arguments(keel_buffer *b, const keel_frame *frame, uint32_t 
         p = reg_mem(p, WORD_WIDE | OP_MOV, (keel_reg)reg, keel_at(RSP, at));
     }
     keel_buffer_advance(b, p);
-    for (at = (int32_t)arg_bytes - WORD; at >= 0; at -= WORD) {
-        p = reg_mem(b->cursor, word | OP_MOVS, OWN_FLOAT_SCRATCH, keel_at(RSP, at));
-        p = reg_mem(p, word | OP_MOVS_STORE, OWN_FLOAT_SCRATCH, keel_at(RSP, start + at));
-        keel_buffer_advance(b, p);
-    }
-    keel_buffer_advance(b, push(move_sp(b->cursor, start), SCRATCH));
+    const int32_t rise = keel_move_tail_arguments(b, frame, arg_bytes, WORD, copy_argument);
+    keel_buffer_advance(b, push(move_sp(b->cursor, rise), SCRATCH));
 }
 
 void X86(tail_call)(keel_buffer *b, const keel_frame *frame, uint32_t arg_bytes, keel_callee callee)

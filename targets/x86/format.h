@@ -5,7 +5,7 @@
 
 #include "machine.h"
 
-#include <keel/port.h>
+#include <keel/port_parts.h>
 
 /* i386 has the first eight of each class, and its eax is RAX here. */
 /* clang-format off */

@@ -1,3 +1,7 @@
+if(NOT "abacus" IN_LIST KEEL_TARGETS)
+  return()
+endif()
+
 if(CMAKE_CROSSCOMPILING)
   return()
 endif()

@@ -1,3 +1,7 @@
+if(NOT "i860" IN_LIST KEEL_TARGETS)
+  return()
+endif()
+
 add_executable(i860-vectors vectors/main.c)
 target_link_libraries(i860-vectors PRIVATE Keel::keel)
 if(CMAKE_CROSSCOMPILING)
@@ -21,3 +25,9 @@ set_tests_properties(i860-vectors-fails-a-wrong-row PROPERTIES PASS_REGULAR_EXPR
 keel_test(test-i860 keel_sim_support m)
 target_include_directories(test-i860 PRIVATE ${PROJECT_SOURCE_DIR}/targets)
 target_compile_definitions(test-i860 PRIVATE ENCODINGS="${KEEL_I860_DATA}/encodings.tsv")
+
+file(GLOB kit CONFIGURE_DEPENDS ../conformance/[0-9][0-9]-*/*.kir ../conformance/optional/*.kir)
+add_test(NAME conformance/simulated/i860 COMMAND keel test --target i860 ${kit})
+add_test(NAME conformance/simulated/i860-opt COMMAND keel test --target i860 --tier opt ${kit})
+set_tests_properties(conformance/simulated/i860 conformance/simulated/i860-opt PROPERTIES
+                     PASS_REGULAR_EXPRESSION "^[1-9][0-9]* passed, 0 failed, 0 skipped\n$")

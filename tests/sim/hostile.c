@@ -97,7 +97,7 @@ Test(hostile, what_would_escape_the_engine_stops_where_it_is)
 Test(hostile, the_fifth_fault_stops_as_the_first_does)
 {
     if (!keel_any_engine(keel_target_named("i386")))
-        cr_skip_test("the build has no Unicorn");
+        cr_skip_test("the build cannot simulate i386");
     guest g = open_block("i386");
     PUT_WORDS(&g, 0xf1f7); /* div %ecx */
     for (int i = 0; i < 5; i++) {

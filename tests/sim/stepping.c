@@ -2,6 +2,8 @@
  */
 #include "guest.h"
 
+#include <keel/sim_engine.h>
+
 TestSuite(stepping, .timeout = 120);
 
 static void expect_stop(const guest *g, keel_stop stop, keel_stop_kind kind, keel_addr address)
@@ -268,25 +270,40 @@ Test(stepping, an_access_of_several_words_is_checked_whole)
     }
 }
 
-Test(stepping, bad_options_are_refused_by_name)
+EACH_ENGINE(stepping, bad_options_are_refused_by_name)
 {
     static uint8_t block[KEEL_SIM_PAGE];
-    const keel_target *i860 = keel_target_named("i860");
+    const keel_target *target = keel_target_named(isa);
+    const keel_engine *engine = keel_any_engine(target);
+    keel_engine another = *engine;
+    another.target = "vax";
     const struct {
         keel_sim_options options;
         const char *cause;
     } cases[] = {
         {{.target = NULL}, "needs a target"},
-        {{.target = keel_target_named("sparc64")}, "no engine"},
-        {{.target = keel_target_named("arm"), .engine = keel_own_engine(i860)}, "not arm"},
-        {{.target = i860, .memory = block, .size = 100}, "multiples"},
-        {{.target = i860, .memory = block}, "too small"},
-        {{.target = i860, .size = (size_t)KEEL_SIM_MAX_MEMORY + KEEL_SIM_PAGE}, "at most"},
-        {{.target = i860, .size = 1 << 16, .stack_size = 1 << 20}, "no room"},
+        {{.target = target, .engine = &another}, "vax, not"},
+        {{.target = target, .engine = engine, .memory = block, .size = 100}, "multiples"},
+        {{.target = target, .engine = engine, .memory = block}, "too small"},
+        {{.target = target, .engine = engine, .size = (size_t)KEEL_SIM_MAX_MEMORY + KEEL_SIM_PAGE},
+         "at most"},
+        {{.target = target, .engine = engine, .size = 1 << 16, .stack_size = 1 << 20}, "no room"},
     };
     for (size_t i = 0; i < KEEL_COUNT(cases); i++) {
         keel_error error;
         cr_assert_null(keel_sim_new(&cases[i].options, &error));
         cr_assert(strstr(error.message, cases[i].cause), "%s", error.message);
+    }
+}
+
+Test(stepping, a_target_with_no_engine_is_refused)
+{
+    for (size_t i = 0; keel_target_at(i); i++) {
+        const keel_sim_options options = {.target = keel_target_at(i)};
+        keel_error error;
+        if (keel_own_engine(options.target))
+            continue;
+        cr_assert_null(keel_sim_new(&options, &error));
+        cr_assert(strstr(error.message, "no engine"), "%s", error.message);
     }
 }

@@ -11,6 +11,9 @@ find_program(KEEL_X86_OBJDUMP NAMES x86_64-linux-gnu-objdump objdump REQUIRED)
 
 # Like the port, the tests are compiled once for each width.
 function(test_width name bits)
+  if(NOT name IN_LIST KEEL_TARGETS)
+    return()
+  endif()
   keel_test(test-${name} keel_targets)
   target_compile_definitions(test-${name} PRIVATE OBJDUMP="${KEEL_X86_OBJDUMP}" X86_BITS=${bits})
   target_include_directories(test-${name} PRIVATE ${PROJECT_SOURCE_DIR}/targets)

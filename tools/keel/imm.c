@@ -1,64 +1,13 @@
-/* `keel imm`: the shortest instructions that load each value. It needs no back end. */
-#include "imm_text.h"
-#include "tool.h"
+/* `keel imm`: the shortest instructions that load each value. */
+#include "imm.h"
 
 #include <keel/inspect.h>
-#include <keel/targets.h>
 
 #include <errno.h>
 #include <stdlib.h>
 
-typedef struct isa {
-    const char *name;
-    uint32_t width;
-    void (*print_load)(load l);
-} isa;
-
-static const isa isas[] = {
-    {"x86_64", 64, print_x86_load},    {"i386", 32, print_x86_load},
-    {"arm", 32, print_arm_load},       {"aarch64", 64, print_aarch64_load},
-    {"mipsel", 32, print_mips_load},   {"mips", 32, print_mips_load},
-    {"mips64el", 64, print_mips_load}, {"sparc64", 64, print_sparc_load},
-    {"sparc32", 32, print_sparc_load},
-};
-
-void print_imm_options(void)
-{
-    fputs("\n  --target TARGET   ", stdout);
-    for (size_t i = 0; i < KEEL_COUNT(isas); i++)
-        printf("%s%s", i ? ", " : "", isas[i].name);
-    puts("; by default this machine\n"
-         "  --features LIST   movw, the default, or none: whether arm has movw and movt");
-}
-
-/* On failure it reports the error, and returns NULL. */
-static const isa *choose_isa(const char *name)
-{
-    if (!name && !keel_target_host()) {
-        complain(WRONG_USAGE, "this machine has no port: use --target");
-        return NULL;
-    }
-    if (!name)
-        name = keel_target_describe(keel_target_host()).name;
-    for (size_t i = 0; i < KEEL_COUNT(isas); i++)
-        if (strcmp(name, isas[i].name) == 0)
-            return &isas[i];
-    complain(WRONG_USAGE, "'imm' has no target '%s': 'keel imm --help' lists them", name);
-    return NULL;
-}
-
-static outcome choose_movw(const char *list, bool *has_movw)
-{
-    static const char *const names[] = {"movw"};
-    static const keel_machine known = {.name = "'imm'", .feature_names = names, .feature_count = 1};
-    keel_features features = all_features(&known);
-    outcome result = list ? choose_features(&known, list, "keel imm --help", &features) : SUCCESS;
-    *has_movw = features != 0;
-    return result;
-}
-
 /* Decimal or hexadecimal, and within the target's word as a signed or as an unsigned number. */
-static outcome read_value(const char *text, const isa *target, uint64_t *value)
+static outcome read_value(const char *text, const keel_machine *machine, uint64_t *value)
 {
     bool negative = text[0] == '-';
     const char *digits = text + (negative || text[0] == '+');
@@ -69,31 +18,41 @@ static outcome read_value(const char *text, const isa *target, uint64_t *value)
 
     errno = 0;
     uint64_t magnitude = strtoull(digits, NULL, hex ? 16 : 10);
-    uint64_t mask = UINT64_MAX >> (64 - target->width);
+    uint64_t mask = keel_low_word(machine, UINT64_MAX);
     if (errno == ERANGE || magnitude > (negative ? mask / 2 + 1 : mask))
-        return complain(WRONG_USAGE, "'%s' does not fit in the %u bits of %s", text, target->width,
-                        target->name);
+        return complain(WRONG_USAGE, "'%s' does not fit in the %u bits of %s", text,
+                        8 * machine->word_size, machine->name);
     *value = (negative ? 0 - magnitude : magnitude) & mask;
+    return SUCCESS;
+}
+
+static outcome print_load(const options *o, const char *operand)
+{
+    const keel_machine *machine = keel_target_describe(o->compiler.target).machine;
+    uint64_t value = 0;
+    if (read_value(operand, machine, &value) != SUCCESS)
+        return WRONG_USAGE;
+
+    keel_spelling spelling = {0};
+    keel_load_speller *spell = keel_load_speller_of(o->compiler.target);
+    if (spell)
+        spell(&spelling, machine, o->compiler.features, value);
+    else if (spell_emitted_load(&spelling, &o->compiler, value) != SUCCESS)
+        return FAILURE;
+
+    printf("%s\t%u\t", operand, spelling.count);
+    for (uint32_t i = 0; i < spelling.count; i++)
+        printf("%s%s", i ? "; " : "", spelling.lines[i]);
+    putchar('\n');
     return SUCCESS;
 }
 
 outcome imm_command(const options *o)
 {
-    const isa *target = choose_isa(o->typed.target);
-    load l = {0};
-    if (!target || choose_movw(o->typed.features, &l.has_movw) != SUCCESS)
-        return WRONG_USAGE;
-    l.width = target->width;
-
-    outcome result = SUCCESS;
+    outcome worst = SUCCESS;
     for (size_t i = 0; i < o->operand_count; i++) {
-        if (read_value(o->operands[i], target, &l.value) != SUCCESS) {
-            result = WRONG_USAGE;
-            continue;
-        }
-        printf("%s\t", o->operands[i]);
-        target->print_load(l);
-        putchar('\n');
+        const outcome result = print_load(o, o->operands[i]);
+        worst = result > worst ? result : worst;
     }
-    return result;
+    return worst;
 }

@@ -23,7 +23,9 @@ void print_options_help(const command *c)
         puts("  --address ADDRESS a multiple of 64 KiB, such as 0x50000000; by default the start\n"
              "                    of the target's image area");
     if (c->flags & NAMES_ISA)
-        print_imm_options();
+        puts("\n  --target TARGET   one that 'keel targets' lists; by default this machine\n"
+             "  --features LIST   the optional CPU features to use: none, all, some such as\n"
+             "                    movw, or all but some, such as no-movw");
     if (c->flags & TAKES_TRACE)
         puts("  --trace           list each instruction that a simulator runs, on standard error");
     if (c->flags & TAKES_PASSES)
@@ -62,8 +64,9 @@ static keel_features feature_named(const keel_machine *machine, const char *name
     return 0;
 }
 
-outcome choose_features(const keel_machine *machine, const char *list, const char *lister,
-                        keel_features *features)
+/* `features` comes in as the default, which a list that starts with "no-" subtracts from. */
+static outcome choose_features(const keel_machine *machine, const char *list,
+                               keel_features *features)
 {
     static const char no[] = "no-";
     if (strncmp(list, no, strlen(no)) != 0)
@@ -77,8 +80,8 @@ outcome choose_features(const keel_machine *machine, const char *list, const cha
         else if (spells(list, length, "all"))
             *features = all_features(machine);
         else if (!spells(list, length, "none"))
-            return complain(WRONG_USAGE, "%s has no feature '%.*s': '%s' lists them", machine->name,
-                            (int)(length - skipped), list + skipped, lister);
+            return complain(WRONG_USAGE, "%s has no feature '%.*s': 'keel targets' lists them",
+                            machine->name, (int)(length - skipped), list + skipped);
         list += length;
     } while (*list++);
     return SUCCESS;
@@ -113,6 +116,8 @@ static outcome choose_target(const command *c, const choices *chosen, keel_compi
     if (!o->target && chosen->target)
         return complain(WRONG_USAGE, "this build has no target '%s': 'keel targets' lists them",
                         chosen->target);
+    if (!o->target && c->flags & NAMES_ISA)
+        return complain(WRONG_USAGE, "this machine has no port: use --target");
     if (!o->target && !chosen->tier && c->flags & (RUNS_CODE | WRITES_FILE))
         o->tier = KEEL_TIER_INTERP;
     if (!o->target)
@@ -122,7 +127,7 @@ static outcome choose_target(const command *c, const choices *chosen, keel_compi
 
     const keel_machine *machine = keel_target_describe(o->target).machine;
     bool is_host = o->target == keel_target_host();
-    o->features = is_host ? keel_host_features() : all_features(machine);
+    o->features = is_host && !(c->flags & NAMES_ISA) ? keel_host_features() : all_features(machine);
     if (!is_host && c->flags & RUNS_CODE) {
         const keel_engine *engine = keel_any_engine(o->target);
         if (o->tier == KEEL_TIER_INTERP)
@@ -133,8 +138,7 @@ static outcome choose_target(const command *c, const choices *chosen, keel_compi
         o->features = keel_engine_features(engine);
     }
     const keel_features available = o->features;
-    if (chosen->features &&
-        choose_features(machine, chosen->features, "keel targets", &o->features) != SUCCESS)
+    if (chosen->features && choose_features(machine, chosen->features, &o->features) != SUCCESS)
         return WRONG_USAGE;
     if (!(c->flags & RUNS_CODE))
         return SUCCESS;
@@ -216,7 +220,7 @@ outcome read_options(const command *c, char **args, size_t count, options *o)
                         o->operands[c->most_operands]);
     if (c->flags & WRITES_FILE && check_output(c, o) != SUCCESS)
         return WRONG_USAGE;
-    if (!(c->flags & COMPILES))
+    if (!(c->flags & (COMPILES | NAMES_ISA)))
         return SUCCESS;
     outcome result = o->typed.tier ? choose_tier(o->typed.tier, &o->compiler.tier) : SUCCESS;
     if (result == SUCCESS && o->typed.words)

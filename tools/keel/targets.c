@@ -22,7 +22,7 @@ static void print_target(const keel_target *target)
     printf("%s%s\n  %s\n", info.name, is_host ? " (this machine)" : "", info.summary);
     printf("  machine    %u-bit, %s-endian\n", 8 * machine->word_size,
            machine->byte_order == KEEL_BIG_ENDIAN ? "big" : "little");
-    printf("  commands   %sasm, print\n  features   ", how_it_runs(target));
+    printf("  commands   %sasm, print, imm\n  features   ", how_it_runs(target));
     print_features(machine, all_features(machine));
     if (is_host) {
         printf("\n  found here ");

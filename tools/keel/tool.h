@@ -37,7 +37,7 @@ typedef enum option_flags {
     COMPILES = 1 << 0,  /* takes --tier, --target, --features and --words */
     RUNS_CODE = 1 << 1, /* so the target and the features must be this machine's or an engine's */
     TAKES_VERBOSE = 1 << 2,
-    NAMES_ISA = 1 << 3,   /* takes --target and --features, and reads them itself */
+    NAMES_ISA = 1 << 3,   /* takes --target and --features alone */
     WRITES_FILE = 1 << 4, /* needs -o */
     TAKES_ADDRESS = 1 << 5,
     TAKES_TRACE = 1 << 6,
@@ -75,12 +75,6 @@ outcome complain(outcome result, const char *format, ...) KEEL_PRINTF(2, 3);
 /* Reads the arguments after the command's name, moving the operands to the front. */
 outcome read_options(const command *c, char **args, size_t count, options *o);
 void print_options_help(const command *c);
-void print_imm_options(void);
-
-/* `features` comes in as the default, which a list that starts with "no-" subtracts from. An error
- * refers to `lister`, the command that lists the names. */
-outcome choose_features(const keel_machine *machine, const char *list, const char *lister,
-                        keel_features *features);
 
 /* A list with commas, or "none". */
 void print_features(const keel_machine *machine, keel_features features);

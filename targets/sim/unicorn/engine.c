@@ -3,6 +3,8 @@
  * access, and what a faulting instruction has done is undone. */
 #include "engine.h"
 
+#include <keel/library.h>
+
 static void halt(unicorn *u, keel_stop_kind kind, keel_addr address, uint32_t size)
 {
     if (!u->has_stopped)
@@ -279,9 +281,8 @@ void keel_unicorn_run(keel_sim_core *core, uint64_t limit, keel_stop *stop)
     while (u->stray_count > 0)
         UC.mem_unmap(u->uc, u->strays[--u->stray_count], PAGE);
 
-    size_t mode = 0;
-    if (u->isa->arch == UC_ARCH_ARM && UC.query(u->uc, UC_QUERY_MODE, &mode) == UC_ERR_OK)
-        u->pc |= (mode & UC_MODE_THUMB) != 0;
+    if (u->isa->mode_bits)
+        u->pc |= u->isa->mode_bits(u->uc);
     stop->pc = u->pc;
     u->stop = NULL;
     u->has_stopped = false;
@@ -304,7 +305,29 @@ uc_err keel_unicorn_run_private(unicorn *u, const uint32_t *words, uint32_t coun
     return UC.emu_start(u->uc, PRIVATE_CODE, 0, 0, 0);
 }
 
+void keel_unicorn_write_switch(const keel_engine *engine, keel_addr address, keel_switch_code *code)
+{
+    const unicorn_isa *isa = (const unicorn_isa *)engine;
+    const compiled_switch *compiled = isa->context_switch;
+    if (!compiled)
+        return;
+    memcpy(code->bytes, compiled->bytes, sizeof code->bytes);
+    memcpy(code->entries, compiled->entries, sizeof code->entries);
+    if (compiled->upper_half >= 0)
+        keel_write(code->bytes + compiled->upper_half, 2, isa->order, address >> 16);
+}
+
 /* ---- Opening ---- */
+
+unicorn_library keel_unicorn_library;
+
+#define UNICORN_NAME(name) "uc_" #name,
+static keel_library library = {
+    .title = "Unicorn",
+    .file = "libunicorn.so.2",
+    .names = (const char *const[]){UNICORN_FUNCTIONS(UNICORN_NAME) NULL},
+    .functions = &UC,
+};
 
 /* Unicorn takes each kind of callback as a pointer to data. */
 static uc_err add_hook(unicorn *u, int type, void (*callback)(void))
@@ -349,7 +372,7 @@ static uc_err start(unicorn *u)
 
 keel_status keel_unicorn_open(const keel_engine *engine, keel_sim_core *core, keel_error *error)
 {
-    if (keel_unicorn_load(error) != KEEL_OK)
+    if (keel_library_load(&library, error) != KEEL_OK)
         return KEEL_UNSUPPORTED;
     unicorn *u = core->cpu = keel_allocate(core->allocator, sizeof *u);
     if (u)

@@ -2,8 +2,7 @@
 #ifndef KEEL_UNICORN_ENGINE_H
 #define KEEL_UNICORN_ENGINE_H
 
-#include "isa.h"
-#include "library.h"
+#include "unicorn_isa.h"
 
 enum {
     PAGE = KEEL_SIM_PAGE,

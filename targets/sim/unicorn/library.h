@@ -2,8 +2,6 @@
 #ifndef KEEL_UNICORN_LIBRARY_H
 #define KEEL_UNICORN_LIBRARY_H
 
-#include <keel/error.h>
-
 #include <unicorn/unicorn.h>
 
 /* clang-format off */
@@ -20,11 +18,8 @@ typedef struct unicorn_library {
     UNICORN_FUNCTIONS(UNICORN_MEMBER)
 } unicorn_library;
 
-/* UC.open is uc_open, once keel_unicorn_load has succeeded. */
+/* UC.open is uc_open, once an engine has opened. */
 extern unicorn_library keel_unicorn_library;
 #define UC keel_unicorn_library
-
-/* Thread-safe. Fails with KEEL_UNSUPPORTED. */
-keel_status keel_unicorn_load(keel_error *error);
 
 #endif

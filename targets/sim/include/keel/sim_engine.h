@@ -1,6 +1,6 @@
 /* What an engine gives a simulator, and what it may ask of one. An engine only executes: memory,
  * bounds, calls and traces are shared, and the port's own compiler writes the code that passes
- * arguments. A port's folder offers one as `keel_engine_NAME`, in KEEL_ENGINE_SOURCES_NAME. */
+ * arguments. A port's folder offers one as `keel_engine_NAME`, in its SIMULATOR files. */
 #ifndef KEEL_SIM_ENGINE_H
 #define KEEL_SIM_ENGINE_H
 
@@ -55,7 +55,7 @@ KEEL_API uint8_t *keel_sim_stand_in(keel_sim_core *core, keel_use use, keel_addr
                                     uint32_t size);
 
 enum {
-    KEEL_SWITCH_BYTES = 1024,
+    KEEL_SWITCH_BYTES = 2048,
     KEEL_SWITCH_ALIGNMENT = 1 << 16,
 };
 
@@ -92,14 +92,16 @@ struct keel_engine {
     /* The rest are optional. */
 
     const keel_context_hooks *context_hooks; /* for keel/trap.h. Their context is the `cpu`. */
-    /* Writes the switch to run at `address`, a multiple of KEEL_SWITCH_ALIGNMENT. */
+    /* Writes the switch to run at `address`, a multiple of KEEL_SWITCH_ALIGNMENT. If it has none,
+     * it leaves `code` all zeros. */
     void (*write_switch)(const keel_engine *engine, keel_addr address, keel_switch_code *code);
     /* The host may have changed the code in this range, or what may be done with it. */
     void (*forget_code)(keel_sim_core *core, keel_range range);
-    /* Writes the text of the first instruction as snprintf does. Returns its size: 0 if unknown. */
-    uint32_t (*disassemble)(const uint8_t *bytes, size_t size, keel_addr address, char *text,
-                            size_t room);
 };
+
+/* The target's engine in a list that ends with NULL, or else NULL. Thread-safe. */
+KEEL_API const keel_engine *keel_find_engine(const keel_engine *const *list,
+                                             const keel_target *target);
 
 KEEL_END_DECLS
 

@@ -1,9 +1,7 @@
-/* Recognises the instructions that Unicorn must not be given. It runs code with the system's
- * rights, and its x86 translator ends the process at some encodings that no processor has. */
-#include "isa.h"
-#include "library.h"
-
-/* ---- x86 ---- */
+/* How Unicorn runs x86. It gives code the system's rights, and its translator ends the process at
+ * some encodings that no processor has, so both kinds of instruction are recognised here. */
+#include "machine.h"
+#include "unicorn_isa.h"
 
 enum {
     LOCK = 0xf0,
@@ -60,7 +58,7 @@ static bool is_far_and_indirect(x86_head head)
 }
 
 /* A lock on what cannot have one, or a far call or jump through a register. */
-bool keel_unicorn_x86_is_fatal(const candidate *c)
+static bool is_fatal(const candidate *c)
 {
     const x86_head head = read_head(c);
     if (head.is_locked)
@@ -68,7 +66,7 @@ bool keel_unicorn_x86_is_fatal(const candidate *c)
     return is_far_and_indirect(head) && !head.names_memory;
 }
 
-bool keel_unicorn_x86_is_refused(const candidate *c)
+static bool is_refused(const candidate *c)
 {
     const x86_head head = read_head(c);
     /* clang-format off */
@@ -87,34 +85,54 @@ bool keel_unicorn_x86_is_refused(const candidate *c)
     /* clang-format on */
 }
 
-/* ---- AArch64 ---- */
-
-/* The system's registers and eret; and dc zva, whose writes no hook sees. */
-bool keel_unicorn_aarch64_is_refused(const candidate *c)
-{
-    const uint32_t word = first_word(c);
-    const bool is_for_system = word >> 22 == 0x354 && (word >> 16 & 7) != 3;
-    return is_for_system || word == 0xd69f03e0 || word >> 5 == 0xd50b7420 >> 5;
-}
-
-/* ---- MIPS ---- */
-
 /* clang-format off */
-enum {
-    SPECIAL = 0, COP0 = 16, JALX = 29, /* major opcodes */
-    PMON = 5,    JR = 8,    JALR = 9,  /* under SPECIAL */
+static const keel_bank x86_64_banks[] = {
+    {"rax", 0, 8, UC_X86_REG_RAX}, {"rcx", 0, 8, UC_X86_REG_RCX}, {"rdx", 0, 8, UC_X86_REG_RDX},
+    {"rbx", 0, 8, UC_X86_REG_RBX}, {"rsp", 0, 8, UC_X86_REG_RSP}, {"rbp", 0, 8, UC_X86_REG_RBP},
+    {"rsi", 0, 8, UC_X86_REG_RSI}, {"rdi", 0, 8, UC_X86_REG_RDI}, {"r8", 0, 8, UC_X86_REG_R8},
+    {"r9", 0, 8, UC_X86_REG_R9},   {"r10", 0, 8, UC_X86_REG_R10}, {"r11", 0, 8, UC_X86_REG_R11},
+    {"r12", 0, 8, UC_X86_REG_R12}, {"r13", 0, 8, UC_X86_REG_R13}, {"r14", 0, 8, UC_X86_REG_R14},
+    {"r15", 0, 8, UC_X86_REG_R15}, {"rip", 0, 8, UC_X86_REG_RIP}, {"xmm", 16, 16, UC_X86_REG_XMM0},
+    {"eflags", 0, 4, UC_X86_REG_EFLAGS}, {"mxcsr", 0, 4, UC_X86_REG_MXCSR}, {NULL, 0, 0, 0},
+};
+
+static const keel_bank i386_banks[] = {
+    {"eax", 0, 4, UC_X86_REG_EAX}, {"ecx", 0, 4, UC_X86_REG_ECX}, {"edx", 0, 4, UC_X86_REG_EDX},
+    {"ebx", 0, 4, UC_X86_REG_EBX}, {"esp", 0, 4, UC_X86_REG_ESP}, {"ebp", 0, 4, UC_X86_REG_EBP},
+    {"esi", 0, 4, UC_X86_REG_ESI}, {"edi", 0, 4, UC_X86_REG_EDI}, {"eip", 0, 4, UC_X86_REG_EIP},
+    {"xmm", 8, 16, UC_X86_REG_XMM0}, {"st", 8, 10, UC_X86_REG_ST0},
+    {"eflags", 0, 4, UC_X86_REG_EFLAGS}, {"mxcsr", 0, 4, UC_X86_REG_MXCSR}, {NULL, 0, 0, 0},
 };
 /* clang-format on */
 
-/* Coprocessor 0; a call of the monitor, which prints on the host; and the ways into MIPS16, which
- * are jalx and a jump to an odd address. */
-bool keel_unicorn_mips_is_refused(const candidate *c)
-{
-    const uint32_t word = first_word(c);
-    const uint32_t major = word >> 26;
-    const uint32_t function = word % 64;
-    uint32_t target = 0;
-    if (major == SPECIAL && (function == JR || function == JALR))
-        UC.reg_read(c->uc, UC_MIPS_REG_0 + (int)(word >> 21), &target);
-    return major == COP0 || (major == SPECIAL && function == PMON) || major == JALX || target % 2;
-}
+static const compiled_switch x86_64_switch = {
+#include "switch_x86_64.inc"
+};
+
+static const compiled_switch i386_switch = {
+#include "i386/switch_i386.inc"
+};
+
+/* Unicorn has neither AVX nor popcnt. */
+#define FEATURES (X86_SSE41 | X86_LZCNT | X86_BMI1 | X86_BMI2)
+
+#define EITHER_WIDTH \
+    .arch = UC_ARCH_X86, .model = UC_CPU_X86_HASWELL, .is_refused = is_refused, .is_fatal = is_fatal
+
+const unicorn_isa keel_unicorn_x86_64 = {
+    UNICORN_ENGINE("x86_64", .features = FEATURES, .banks = x86_64_banks, .pc = UC_X86_REG_RIP,
+                   .sp = UC_X86_REG_RSP, .link = KEEL_NO_LINK),
+    EITHER_WIDTH,
+    .mode = UC_MODE_64,
+    .is_wide = true,
+    .context_switch = &x86_64_switch,
+};
+
+const unicorn_isa keel_unicorn_i386 = {
+    UNICORN_ENGINE("i386", .features = FEATURES, .banks = i386_banks, .pc = UC_X86_REG_EIP,
+                   .sp = UC_X86_REG_ESP, .link = KEEL_NO_LINK),
+    EITHER_WIDTH,
+    .mode = UC_MODE_32,
+    .boot = {0x9090e3db}, /* fninit */
+    .context_switch = &i386_switch,
+};

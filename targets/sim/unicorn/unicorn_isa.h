@@ -1,10 +1,12 @@
-/* What the one Unicorn engine must know of each instruction set. */
+/* What the one Unicorn engine must know of an instruction set. A port's unicorn.c says it, in a
+ * line that starts `const unicorn_isa keel_unicorn_NAME =` for each variant, and the build finds
+ * those. */
 #ifndef KEEL_UNICORN_ISA_H
 #define KEEL_UNICORN_ISA_H
 
-#include <keel/sim_engine.h>
+#include "library.h"
 
-#include <unicorn/unicorn.h>
+#include <keel/sim_engine.h>
 
 enum {
     /* Unicorn has no number for some floating-point registers, so guest code moves them. Their ids
@@ -25,6 +27,13 @@ typedef struct candidate {
 
 typedef bool unicorn_screen(const candidate *c);
 
+/* A port's context switch, as compile_switch.sh prints it. */
+typedef struct compiled_switch {
+    uint32_t entries[KEEL_SWITCH_ROUTINES];
+    int32_t upper_half; /* where the code has that of its own address, or -1 */
+    uint8_t bytes[KEEL_SWITCH_BYTES];
+} compiled_switch;
+
 /* Instructions are given as words, in the machine's byte order. */
 struct unicorn_isa {
     keel_engine engine; /* first, so that either leads to the other */
@@ -44,6 +53,8 @@ struct unicorn_isa {
     unicorn_screen *is_fatal;   /* it would trap, but Unicorn does not survive translating it */
     /* A load or a store of a hidden register, at the address in `spare`. */
     uint32_t (*move_float)(uint32_t number, keel_use use);
+    keel_addr (*mode_bits)(uc_engine *uc); /* what the low bits of pc say of the current mode */
+    const compiled_switch *context_switch; /* for keel_sim_switch */
 };
 
 KEEL_INLINE uint32_t first_word(const candidate *c)
@@ -51,8 +62,20 @@ KEEL_INLINE uint32_t first_word(const candidate *c)
     return (uint32_t)keel_read(c->code, 4, c->isa->order);
 }
 
-unicorn_screen keel_unicorn_x86_is_fatal, keel_unicorn_x86_is_refused,
-    keel_unicorn_aarch64_is_refused, keel_unicorn_mips_is_refused;
+/* Starts a unicorn_isa. After the name come `banks`, `pc`, `sp`, `link` and any `features`. */
+#define UNICORN_ENGINE(name, ...)                         \
+    .engine = {.target = (name),                          \
+               .open = keel_unicorn_open,                 \
+               .close = keel_unicorn_close,               \
+               .run = keel_unicorn_run,                   \
+               .read = keel_unicorn_read,                 \
+               .write = keel_unicorn_write,               \
+               .save = keel_unicorn_save,                 \
+               .restore = keel_unicorn_restore,           \
+               .discard = keel_unicorn_discard,           \
+               .forget_code = keel_unicorn_forget_code,   \
+               .write_switch = keel_unicorn_write_switch, \
+               __VA_ARGS__}
 
 keel_status keel_unicorn_open(const keel_engine *engine, keel_sim_core *core, keel_error *error);
 void keel_unicorn_close(keel_sim_core *core);
