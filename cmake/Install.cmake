@@ -37,7 +37,6 @@ install(FILES cmake/KeelConfig.cmake ${PROJECT_BINARY_DIR}/KeelConfigVersion.cma
 # The file finds the others from where it is, so the installed tree can be moved.
 set(pc_folder ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)
 file(RELATIVE_PATH pc_to_headers ${pc_folder} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-list(JOIN CAPSTONE_LDFLAGS " " pc_extra)
 configure_file(cmake/keel.pc.in keel.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/keel.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 

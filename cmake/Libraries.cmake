@@ -19,8 +19,7 @@ function(keel_whole_library kind)
   endforeach()
   target_include_directories(keel_${name} INTERFACE
     $<BUILD_INTERFACE:$<TARGET_PROPERTY:keel_modules,INTERFACE_INCLUDE_DIRECTORIES>>)
-  target_link_libraries(keel_${name} PUBLIC keel_ffi PRIVATE Threads::Threads m ${CMAKE_DL_LIBS}
-                                                             ${CAPSTONE_LDFLAGS})
+  target_link_libraries(keel_${name} PUBLIC keel_ffi PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
 endfunction()
 
 add_library(keel_modules INTERFACE)

@@ -16,6 +16,7 @@ jobs:
       - run: ./dev test asan
       - run: ./dev test tsan
       - run: ./dev fuzz
+      - run: ./dev ports
       - run: ./dev lint
 
   targets:
