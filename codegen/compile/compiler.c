@@ -1,4 +1,5 @@
 /* The compiler: its declarations, and each function's way from the builder into the object. */
+#include "compile/inspection.h"
 #include "compile/stub.h"
 #include "emit/rules.h"
 #include "emit/subprim_calls.h"
@@ -28,6 +29,7 @@ struct keel_compiler {
     KEEL_ARRAY(declaration) declarations; /* one for each of the unit's symbols */
     keel_fast *fast;
     keel_opt *opt; /* what that leaves is the fast tier's */
+    bool only_inspects;
 };
 
 static keel_status check_options(const keel_compiler_options *options, keel_error *error)
@@ -338,6 +340,34 @@ keel_symbol keel_fn_symbol(const keel_fn *fn)
     return fn->symbol;
 }
 
+void keel_only_inspect(keel_compiler *compiler)
+{
+    compiler->only_inspects = true;
+}
+
+static KEEL_SLOW void define_without_code(keel_unit *unit, const keel_fn *fn)
+{
+    keel_unit_define(unit, fn->symbol, 0, NULL, 0);
+    for (uint32_t i = 0; i < fn->entries.count; i++)
+        keel_unit_define(unit, fn->entries.items[i], 0, NULL, 0);
+}
+
+KEEL_INLINE void compile(keel_compiler *compiler, keel_fn *fn)
+{
+    const bool is_c = keel_signature_at(compiler, fn->sig).conv == KEEL_CONV_C;
+    const uint32_t flags = (is_c ? KEEL_FUNCTION_C_ABI : 0) |
+                           (fn->is_stub ? KEEL_FUNCTION_IS_STUB : 0) |
+                           fn->pin_count << KEEL_FUNCTION_PINS_SHIFT;
+    if (!compiler->fast && compiler->only_inspects)
+        define_without_code(&compiler->unit, fn);
+    else if (!compiler->fast)
+        keel_interp_compile(fn, flags);
+    else if (KEEL_UNLIKELY(!fn->lacks_parallel) && (fn->catches || keel_least_upward_size(fn)))
+        keel_fast_compile_upward(compiler->fast, fn, flags);
+    else if (!compiler->opt || fn->is_stub || !keel_opt_compile(compiler->opt, fn, flags))
+        keel_fast_compile(compiler->fast, fn, flags);
+}
+
 keel_status keel_fn_end(keel_fn *fn)
 {
     keel_compiler *compiler = fn->compiler;
@@ -346,18 +376,8 @@ keel_status keel_fn_end(keel_fn *fn)
     keel_builder_complete(fn);
     if (!keel_fn_failed(fn) && compiler->options.inspect && !fn->is_stub)
         compiler->options.inspect(fn, compiler->options.user);
-    if (!keel_fn_failed(fn)) {
-        const bool is_c = keel_signature_at(compiler, fn->sig).conv == KEEL_CONV_C;
-        const uint32_t flags = (is_c ? KEEL_FUNCTION_C_ABI : 0) |
-                               (fn->is_stub ? KEEL_FUNCTION_IS_STUB : 0) |
-                               fn->pin_count << KEEL_FUNCTION_PINS_SHIFT;
-        if (!compiler->fast)
-            keel_interp_compile(fn, flags);
-        else if (KEEL_UNLIKELY(!fn->lacks_parallel) && (fn->catches || keel_least_upward_size(fn)))
-            keel_fast_compile_upward(compiler->fast, fn, flags);
-        else if (!compiler->opt || fn->is_stub || !keel_opt_compile(compiler->opt, fn, flags))
-            keel_fast_compile(compiler->fast, fn, flags);
-    }
+    if (!keel_fn_failed(fn))
+        compile(compiler, fn);
     keel_builder_close(fn);
     return compiler->unit.error.status;
 }
@@ -399,9 +419,14 @@ static void add_routine(keel_compiler *compiler, keel_routine routine)
     keel_fn_end(fn);
 }
 
+bool keel_compiler_is_whole(keel_compiler *compiler)
+{
+    return is_between_functions(compiler) && keel_unit_is_whole(&compiler->unit);
+}
+
 const keel_object *keel_compiler_finish(keel_compiler *compiler)
 {
-    if (!is_between_functions(compiler) || !keel_unit_is_whole(&compiler->unit))
+    if (!keel_compiler_is_whole(compiler))
         return NULL;
     for (keel_routine routine = 0; compiler->fn.routines >> routine; routine++)
         if (keel_has_bit(compiler->fn.routines, routine))

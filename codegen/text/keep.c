@@ -1,5 +1,6 @@
 /* Compiling a text to an object that has the text among its sections. */
 #include "code/tables.h"
+#include "compile/inspection.h"
 
 #include <keel/keep.h>
 #include <keel/text.h>
@@ -75,9 +76,10 @@ static const char *print_built(keel_printer *printer, keel_build_function *build
     keel_compiler *compiler = keel_compiler_new(&printing, error);
     if (!compiler)
         return NULL;
+    keel_only_inspect(compiler);
     build(compiler, self);
     const char *ir = NULL;
-    if (keel_compiler_finish(compiler))
+    if (keel_compiler_is_whole(compiler))
         ir = keel_printer_text(printer, compiler, NULL, 0, error);
     else if (error)
         *error = *keel_compiler_error(compiler);

@@ -1,6 +1,15 @@
 /* The lexer. After an error it gives only KEEL_TOKEN_END, which ends every loop of the reader. */
 #include "text/lexer.h"
 
+/* clang-format off */
+#define IS_IN_NAME(c) \
+    ((((c) | 0x20) >= 'a' && ((c) | 0x20) <= 'z') || ((c) >= '0' && (c) <= '9') || (c) == '_' || (c) == '.')
+#define FOUR(c) IS_IN_NAME(c), IS_IN_NAME((c) + 1), IS_IN_NAME((c) + 2), IS_IN_NAME((c) + 3)
+#define SIXTEEN(c) FOUR(c), FOUR((c) + 4), FOUR((c) + 8), FOUR((c) + 12)
+const bool keel_name_chars[256] = {
+    [32] = SIXTEEN(32), SIXTEEN(48), SIXTEEN(64), SIXTEEN(80), SIXTEEN(96), SIXTEEN(112)};
+/* clang-format on */
+
 void keel_lex_fail(keel_lexer *lexer, keel_token at, keel_status status, const char *format, ...)
 {
     if (lexer->error.status != KEEL_OK)
@@ -25,14 +34,14 @@ void keel_lex_fail_expecting(keel_lexer *lexer, const char *what)
 }
 
 /* A zero byte past the end. */
-static char peek(const keel_lexer *lexer, size_t ahead)
+KEEL_INLINE char peek(const keel_lexer *lexer, size_t ahead)
 {
     if ((size_t)(lexer->end - lexer->at.rest) <= ahead)
         return '\0';
     return lexer->at.rest[ahead];
 }
 
-static bool skip(keel_lexer *lexer, const char *text)
+KEEL_INLINE bool skip(keel_lexer *lexer, const char *text)
 {
     size_t length = 0;
     for (; text[length]; length++)
@@ -52,15 +61,21 @@ static bool ends_line(char c)
     return c == '\n' || c == '\r';
 }
 
+KEEL_INLINE const char *end_of_name(const char *at, const char *end)
+{
+    while (at < end && keel_is_name_char(*at))
+        at++;
+    return at;
+}
+
 static void skip_name(keel_lexer *lexer)
 {
-    while (keel_is_name_char(peek(lexer, 0)))
-        lexer->at.rest++;
+    lexer->at.rest = end_of_name(lexer->at.rest, lexer->end);
 }
 
 static void skip_line_end(keel_lexer *lexer)
 {
-    if (!skip(lexer, "\r\n"))
+    if (*lexer->at.rest++ == '\r' && peek(lexer, 0) == '\n')
         lexer->at.rest++;
     lexer->at.line++;
     lexer->at.line_start = lexer->at.rest;
@@ -68,19 +83,22 @@ static void skip_line_end(keel_lexer *lexer)
 
 static void skip_blanks(keel_lexer *lexer)
 {
-    for (;;) {
-        char c = peek(lexer, 0);
-        if (c == ' ' || c == '\t' || c == '\f') {
-            lexer->at.rest++;
-        } else if (c == ';') {
-            while (lexer->at.rest < lexer->end && !ends_line(*lexer->at.rest))
-                lexer->at.rest++;
-        } else if (ends_line(c) && lexer->at.depth > 0) {
+    const char *at = lexer->at.rest;
+    for (const char *end = lexer->end; at < end;) {
+        if (*at == ' ' || *at == '\t' || *at == '\f') {
+            at++;
+        } else if (*at == ';') {
+            while (at < end && !ends_line(*at))
+                at++;
+        } else if (ends_line(*at) && lexer->at.depth > 0) {
+            lexer->at.rest = at;
             skip_line_end(lexer);
+            at = lexer->at.rest;
         } else {
-            return;
+            break;
         }
     }
+    lexer->at.rest = at;
 }
 
 /* Takes in all that might be part of it. keel_literal_read judges the spelling. */
@@ -111,12 +129,12 @@ static keel_token_kind scan_word(keel_lexer *lexer)
     return keel_spells(start, length, "inf") ? KEEL_TOKEN_CONSTANT : KEEL_TOKEN_WORD;
 }
 
-static void scan_quoted(keel_lexer *lexer, keel_token token)
+static void scan_quoted(keel_lexer *lexer)
 {
     while (!skip(lexer, "\"")) {
         char c = peek(lexer, 0);
         if (c == '\0' || ends_line(c)) {
-            keel_lex_fail(lexer, token, KEEL_MALFORMED, "this name has no closing quote");
+            keel_lex_fail(lexer, lexer->at.token, KEEL_MALFORMED, "this name has no closing quote");
             return;
         }
         if (!skip(lexer, "\\\"") && !skip(lexer, "\\\\"))
@@ -124,15 +142,15 @@ static void scan_quoted(keel_lexer *lexer, keel_token token)
     }
 }
 
-static void scan_name(keel_lexer *lexer, keel_token token)
+static void scan_name(keel_lexer *lexer, char sigil)
 {
-    bool is_symbol = token.text[0] == KEEL_TOKEN_SYMBOL;
+    bool is_symbol = sigil == KEEL_TOKEN_SYMBOL;
     if (is_symbol && skip(lexer, "\""))
-        scan_quoted(lexer, token);
+        scan_quoted(lexer);
     else if (keel_is_name_char(peek(lexer, 0)))
         skip_name(lexer);
     else
-        keel_lex_fail(lexer, token, KEEL_MALFORMED, "expected a name after '%c'", token.text[0]);
+        keel_lex_fail(lexer, lexer->at.token, KEEL_MALFORMED, "expected a name after '%c'", sigil);
     if (is_symbol && peek(lexer, 0) == '#' && is_digit(peek(lexer, 1)))
         for (lexer->at.rest++; is_digit(peek(lexer, 0));)
             lexer->at.rest++;
@@ -149,7 +167,8 @@ static keel_token_kind scan_struct(keel_lexer *lexer)
     return KEEL_TOKEN_STRUCT;
 }
 
-static keel_token_kind scan(keel_lexer *lexer, keel_token token)
+/* The cursor's token has its new place, and still the kind of the last. */
+static keel_token_kind scan(keel_lexer *lexer)
 {
     keel_cursor *at = &lexer->at;
     if (at->rest == lexer->end)
@@ -179,7 +198,7 @@ static keel_token_kind scan(keel_lexer *lexer, keel_token token)
     case '$':
     case '&':
     case '@':
-        scan_name(lexer, token);
+        scan_name(lexer, c);
         break;
     case '(':
     case '[':
@@ -193,29 +212,68 @@ static keel_token_kind scan(keel_lexer *lexer, keel_token token)
         /* A bracket that a body leaves open must not swallow the lines after it. */
         at->depth = 0;
         break;
+    case '{':
+    case ',':
+    case ':':
+    case '=':
+    case '+':
+    case '*':
+        break;
     default:
-        if (c > ' ' && c <= '~' && !strchr("{,:=+*", c))
-            keel_lex_fail(lexer, token, KEEL_MALFORMED, "unexpected '%c'", c);
-        else if (c <= ' ' || c > '~')
-            keel_lex_fail(lexer, token, KEEL_MALFORMED, "unexpected byte 0x%02x", (uint8_t)c);
+        if (c > ' ' && c <= '~')
+            keel_lex_fail(lexer, at->token, KEEL_MALFORMED, "unexpected '%c'", c);
+        else
+            keel_lex_fail(lexer, at->token, KEEL_MALFORMED, "unexpected byte 0x%02x", (uint8_t)c);
     }
     return (keel_token_kind)c;
 }
 
-keel_token keel_lex_take(keel_lexer *lexer)
+void keel_lex_advance(keel_lexer *lexer)
 {
     keel_cursor *at = &lexer->at;
-    keel_token taken = at->token;
     if (lexer->error.status != KEEL_OK)
-        return taken;
+        return;
     skip_blanks(lexer);
-    keel_token next = {
-        .text = at->rest, .line = at->line, .column = (uint32_t)(at->rest - at->line_start) + 1};
-    next.kind = scan(lexer, next);
-    next.length = (uint32_t)(at->rest - next.text);
-    if (lexer->error.status == KEEL_OK)
-        at->token = next;
-    return taken;
+    const char *start = at->rest;
+    at->token.text = start;
+    at->token.line = at->line;
+    at->token.column = (uint32_t)(start - at->line_start) + 1;
+    const keel_token_kind kind = scan(lexer);
+    if (lexer->error.status != KEEL_OK)
+        return;
+    at->token.kind = kind;
+    at->token.length = (uint32_t)(at->rest - start);
+}
+
+static const char *find(const char *from, const char *to, char c)
+{
+    return memchr(from, c, (size_t)(to - from));
+}
+
+static uint32_t count_lines(const char *from, const char *to)
+{
+    uint32_t count = 0;
+    for (const char *at = from; (at = find(at, to, '\n')); at++)
+        count++;
+    for (const char *at = from; (at = find(at, to, '\r')); at++)
+        count += at[1] != '\n';
+    return count;
+}
+
+void keel_lex_skip_plain_body(keel_lexer *lexer)
+{
+    keel_cursor *at = &lexer->at;
+    const char *brace = at->token.kind == '{' ? find(at->rest, lexer->end, '}') : NULL;
+    if (!brace || find(at->rest, brace, '{'))
+        return;
+    const char *line = brace;
+    while (line > at->rest && !ends_line(line[-1]))
+        line--;
+    if (line == at->rest || find(line, brace, ';') || find(line, brace, '"'))
+        return;
+    at->line += count_lines(at->rest, line);
+    at->line_start = line;
+    at->rest = brace;
 }
 
 void keel_lex_start(keel_lexer *lexer, const char *file_name, const char *bytes, size_t size)
@@ -240,24 +298,4 @@ void keel_lex_return(keel_lexer *lexer, const keel_cursor *to)
 {
     if (lexer->error.status == KEEL_OK)
         lexer->at = *to;
-}
-
-bool keel_lex_accept(keel_lexer *lexer, keel_token_kind kind)
-{
-    if (lexer->at.token.kind != kind)
-        return false;
-    keel_lex_take(lexer);
-    return true;
-}
-
-bool keel_lex_accept_word(keel_lexer *lexer, const char *word)
-{
-    return keel_token_is(lexer->at.token, word) && keel_lex_accept(lexer, KEEL_TOKEN_WORD);
-}
-
-keel_token keel_lex_expect(keel_lexer *lexer, keel_token_kind kind, const char *what)
-{
-    if (lexer->at.token.kind != kind)
-        keel_lex_fail_expecting(lexer, what);
-    return keel_lex_take(lexer);
 }

@@ -46,13 +46,12 @@ typedef struct keel_lexer {
 } keel_lexer;
 
 void keel_lex_start(keel_lexer *lexer, const char *file_name, const char *bytes, size_t size);
-keel_token keel_lex_take(keel_lexer *lexer);
+void keel_lex_advance(keel_lexer *lexer);
 void keel_lex_return(keel_lexer *lexer, const keel_cursor *to);
 
-/* These take the next token if it is the one named. The last also fails if it is not. */
-bool keel_lex_accept(keel_lexer *lexer, keel_token_kind kind);
-bool keel_lex_accept_word(keel_lexer *lexer, const char *word);
-keel_token keel_lex_expect(keel_lexer *lexer, keel_token_kind kind, const char *what);
+/* If the next token is '{', and its '}' can be told without reading what lies between, that comes
+ * after it. Else nothing changes. */
+void keel_lex_skip_plain_body(keel_lexer *lexer);
 
 KEEL_COLD void keel_lex_fail(keel_lexer *lexer, keel_token at, keel_status status,
                              const char *format, ...) KEEL_PRINTF(4, 5);
@@ -60,16 +59,45 @@ KEEL_COLD void keel_lex_fail(keel_lexer *lexer, keel_token at, keel_status statu
 /* "expected `what`, found" the next token. */
 KEEL_COLD void keel_lex_fail_expecting(keel_lexer *lexer, const char *what);
 
+extern const bool keel_name_chars[256];
+
 /* Whether a name may hold this without quotes. */
 KEEL_INLINE bool keel_is_name_char(char c)
 {
-    return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || (c >= '0' && c <= '9') || c == '_' ||
-           c == '.';
+    return keel_name_chars[(uint8_t)c];
 }
 
 KEEL_INLINE bool keel_token_is(keel_token token, const char *word)
 {
     return keel_spells(token.text, token.length, word);
+}
+
+KEEL_INLINE keel_token keel_lex_take(keel_lexer *lexer)
+{
+    const keel_token taken = lexer->at.token;
+    keel_lex_advance(lexer);
+    return taken;
+}
+
+/* These take the next token if it is the one named. The last also fails if it is not. */
+KEEL_INLINE bool keel_lex_accept(keel_lexer *lexer, keel_token_kind kind)
+{
+    if (lexer->at.token.kind != kind)
+        return false;
+    keel_lex_advance(lexer);
+    return true;
+}
+
+KEEL_INLINE bool keel_lex_accept_word(keel_lexer *lexer, const char *word)
+{
+    return keel_token_is(lexer->at.token, word) && keel_lex_accept(lexer, KEEL_TOKEN_WORD);
+}
+
+KEEL_INLINE keel_token keel_lex_expect(keel_lexer *lexer, keel_token_kind kind, const char *what)
+{
+    if (lexer->at.token.kind != kind)
+        keel_lex_fail_expecting(lexer, what);
+    return keel_lex_take(lexer);
 }
 
 #endif

@@ -7,6 +7,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum {
+    PLAIN_WHOLE_FLOATS = 1000000 /* below this, a whole float has no exponent in its text */
+};
+
 typedef struct float_format {
     uint64_t sign;
     uint64_t infinity;
@@ -45,14 +49,14 @@ uint32_t keel_digit_value(char c)
     return lower >= 'a' && lower <= 'f' ? (uint32_t)(lower - 'a' + 10) : 16;
 }
 
-static bool is_hex(const char *text)
+static bool is_hex(const char *text, const char *end)
 {
-    return text[0] == '0' && (text[1] == 'x' || text[1] == 'X');
+    return end - text > 1 && text[0] == '0' && (text[1] == 'x' || text[1] == 'X');
 }
 
 static verdict read_magnitude(const char *text, const char *end, uint64_t most, uint64_t *value)
 {
-    uint32_t base = is_hex(text) ? 16 : 10;
+    uint32_t base = is_hex(text, end) ? 16 : 10;
     if (base == 16)
         text += 2;
     if (text >= end)
@@ -68,9 +72,11 @@ static verdict read_magnitude(const char *text, const char *end, uint64_t most, 
     return overflow || *value > most ? OUT_OF_RANGE : GOOD;
 }
 
-static verdict read_integer(const char *text, bool negative, uint64_t ones, uint64_t *bits)
+static verdict read_integer(const char *text, size_t length, uint64_t ones, uint64_t *bits)
 {
-    verdict result = read_magnitude(text, strchr(text, '\0'), negative ? ones / 2 + 1 : ones, bits);
+    const bool negative = length > 0 && text[0] == '-';
+    verdict result =
+        read_magnitude(text + negative, text + length, negative ? ones / 2 + 1 : ones, bits);
     if (result == GOOD && negative)
         *bits = -*bits & ones;
     return result;
@@ -111,15 +117,22 @@ static verdict read_finite(const char *text, keel_type type, uint64_t *bits)
     leave_c_locale(previous);
     if (*end)
         return MISSPELLED;
-    if (is_hex(text) && !strpbrk(text, "pP."))
+    if (is_hex(text, end) && !strpbrk(text, "pP."))
         return AMBIGUOUS;
     return *bits == format_of(type)->infinity ? OUT_OF_RANGE : GOOD;
 }
 
-static verdict read_float(const char *text, bool negative, keel_type type, uint64_t *bits)
+static verdict read_float(const char *spelling, size_t length, keel_type type, uint64_t *bits)
 {
+    char copy[KEEL_MAX_LITERAL_LENGTH + 1];
+    memcpy(copy, spelling, length);
+    copy[length] = '\0';
+    if (strlen(copy) != length)
+        return MISSPELLED;
+    const bool negative = copy[0] == '-';
+    const char *text = copy + negative;
     const float_format *format = format_of(type);
-    const char *end = strchr(text, '\0');
+    const char *end = copy + length;
     verdict result = GOOD;
     if (strcmp(text, "inf") == 0) {
         *bits = format->infinity;
@@ -138,6 +151,26 @@ static verdict read_float(const char *text, bool negative, keel_type type, uint6
     return result;
 }
 
+static KEEL_COLD keel_status refuse(verdict why, const char *text, int length, keel_type type,
+                                    keel_error *error)
+{
+    const char *name = keel_type_name(type);
+    switch (why) {
+    case OUT_OF_RANGE:
+        return keel_fail(error, KEEL_MALFORMED, "%.*s does not fit in %s", length, text, name);
+    case AMBIGUOUS:
+        return keel_fail(
+            error, KEEL_MALFORMED,
+            "%.*s could be a number or the bits of an %s: write %.*sp0, or use bitcast", length,
+            text, name, length, text);
+    case NO_LOCALE:
+        return keel_fail(error, KEEL_NO_MEMORY, "out of memory");
+    default:
+        return keel_fail(error, KEEL_MALFORMED, "'%.*s' is not a constant of type %s", length, text,
+                         name);
+    }
+}
+
 keel_status keel_literal_read(const char *text, size_t length, keel_type type, uint32_t word_size,
                               uint64_t *bits, keel_error *error)
 {
@@ -146,35 +179,14 @@ keel_status keel_literal_read(const char *text, size_t length, keel_type type, u
     if (length > KEEL_MAX_LITERAL_LENGTH)
         return keel_fail(error, KEEL_LIMIT, "a constant has at most %d characters",
                          KEEL_MAX_LITERAL_LENGTH);
-    char copy[KEEL_MAX_LITERAL_LENGTH + 1];
-    memcpy(copy, text, length);
-    copy[length] = '\0';
-
-    bool negative = copy[0] == '-';
-    const char *digits = copy + negative;
     uint64_t value = 0;
-    verdict result = MISSPELLED;
-    if (strlen(copy) == length)
-        result = keel_type_is_float(type)
-                     ? read_float(digits, negative, type, &value)
-                     : read_integer(digits, negative, all_ones(type, word_size), &value);
-
-    const char *name = keel_type_name(type);
-    switch (result) {
-    case GOOD:
-        *bits = value;
-        return KEEL_OK;
-    case OUT_OF_RANGE:
-        return keel_fail(error, KEEL_MALFORMED, "%s does not fit in %s", copy, name);
-    case AMBIGUOUS:
-        return keel_fail(error, KEEL_MALFORMED,
-                         "%s could be a number or the bits of an %s: write %sp0, or use bitcast",
-                         copy, name, copy);
-    case NO_LOCALE:
-        return keel_fail(error, KEEL_NO_MEMORY, "out of memory");
-    default:
-        return keel_fail(error, KEEL_MALFORMED, "'%s' is not a constant of type %s", copy, name);
-    }
+    const verdict result = keel_type_is_float(type)
+                               ? read_float(text, length, type, &value)
+                               : read_integer(text, length, all_ones(type, word_size), &value);
+    if (result != GOOD)
+        return refuse(result, text, (int)length, type, error);
+    *bits = value;
+    return KEEL_OK;
 }
 
 static KEEL_PRINTF(1, 2) keel_literal spell(const char *format, ...)
@@ -184,6 +196,23 @@ static KEEL_PRINTF(1, 2) keel_literal spell(const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(literal.text, sizeof literal.text, format, arguments);
     va_end(arguments);
+    return literal;
+}
+
+char *keel_write_decimal(char *to, uint64_t number)
+{
+    char *end = to + 1;
+    for (uint64_t rest = number; rest >= 10; rest /= 10)
+        end++;
+    for (char *at = end; at > to; number /= 10)
+        *--at = (char)('0' + number % 10);
+    return end;
+}
+
+static keel_literal write_integer(bool negative, uint64_t magnitude)
+{
+    keel_literal literal = {"-"};
+    keel_write_decimal(literal.text + negative, magnitude);
     return literal;
 }
 
@@ -203,6 +232,12 @@ static double widen(keel_type type, uint64_t bits)
 static keel_literal write_finite(keel_type type, uint64_t bits)
 {
     const float_format *format = format_of(type);
+    const double size = widen(type, bits & ~format->sign);
+    if (size < PLAIN_WHOLE_FLOATS && size == (uint32_t)size) {
+        keel_literal whole = write_integer(bits & format->sign, (uint32_t)size);
+        memcpy(strchr(whole.text, '\0'), ".0", sizeof ".0");
+        return whole;
+    }
     locale_t previous = enter_c_locale();
     keel_literal literal;
     int digits = format->fewest_digits;
@@ -221,7 +256,7 @@ keel_literal keel_literal_of(keel_type type, uint32_t word_size, uint64_t bits)
     bool negative = bits > ones / 2;
     const char *sign = negative ? "-" : "";
     if (!keel_type_is_float(type))
-        return spell("%s%" PRIu64, sign, negative ? -bits & ones : bits);
+        return write_integer(negative, negative ? -bits & ones : bits);
 
     const float_format *format = format_of(type);
     if ((bits & format->infinity) != format->infinity)
@@ -280,5 +315,5 @@ keel_literal keel_pattern_text(keel_type type, uint32_t word_size, keel_pattern 
 keel_literal keel_cause_text(keel_cause cause)
 {
     const char *name = cause == KEEL_TRAP_NONE ? NULL : keel_cause_name(cause);
-    return name ? spell("%s", name) : spell("%" PRIu32, cause);
+    return name ? spell("%s", name) : write_integer(false, cause);
 }

@@ -11,6 +11,9 @@ uint32_t keel_digit_value(char c);
 keel_status keel_pattern_read(const char *text, size_t length, keel_type type, uint32_t word_size,
                               keel_pattern *pattern, keel_error *error);
 
+/* Writes the number in decimal, with no zero byte, and returns the end. */
+char *keel_write_decimal(char *to, uint64_t number);
+
 KEEL_INLINE bool keel_spells(const char *text, size_t length, const char *word)
 {
     return length > 0 && text[0] == word[0] && strlen(word) == length &&

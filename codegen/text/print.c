@@ -4,7 +4,9 @@
 #include "text/printer.h"
 #include "text/syntax.h"
 
-#include <stdio.h>
+enum {
+    LONGEST_PIECE = 128 /* that one call of keel_print makes */
+};
 
 bool keel_print_allocated(keel_printer *p, bool succeeded)
 {
@@ -14,7 +16,7 @@ bool keel_print_allocated(keel_printer *p, bool succeeded)
 }
 
 /* Room for `length` more bytes and a zero, or NULL. */
-static char *make_room(keel_printer *p, size_t length)
+KEEL_INLINE char *make_room(keel_printer *p, size_t length)
 {
     if (p->error.status == KEEL_OK && length > KEEL_MAX_TEXT_SIZE - p->out->count)
         keel_fail(&p->error, KEEL_LIMIT, "the IR's text has more than %d bytes",
@@ -35,15 +37,35 @@ static void append(keel_printer *p, const char *text, size_t length)
     p->out->count += (uint32_t)length;
 }
 
-/* Only names have no bound on their length, and those do not come through here. */
+static char *write_field(char *to, char conversion, va_list *arguments)
+{
+    if (conversion == 'u')
+        return keel_write_decimal(to, va_arg(*arguments, unsigned));
+    if (conversion == 's')
+        for (const char *text = va_arg(*arguments, const char *); *text; text++)
+            *to++ = *text;
+    else
+        *to++ = (char)(conversion == 'c' ? va_arg(*arguments, int) : conversion);
+    return to;
+}
+
+/* vsnprintf would take most of the printer's time. */
 void keel_print(keel_printer *p, const char *format, ...)
 {
-    char piece[128];
+    char *to = make_room(p, LONGEST_PIECE);
+    if (!to)
+        return;
     va_list arguments;
     va_start(arguments, format);
-    int length = vsnprintf(piece, sizeof piece, format, arguments);
+    for (; *format; format++) {
+        if (*format == '%')
+            to = write_field(to, *++format, &arguments);
+        else
+            *to++ = *format;
+    }
     va_end(arguments);
-    append(p, piece, (size_t)length);
+    *to = '\0';
+    p->out->count = (uint32_t)(to - p->out->items);
 }
 
 /* Catches up with the symbols that the compiler has declared. False on failure. */
@@ -61,6 +83,7 @@ static bool learn_symbols(keel_printer *p)
 
 static void print_quoted(keel_printer *p, const char *name)
 {
+    static const char digits[] = "0123456789abcdef";
     keel_print(p, "\"");
     for (; *name; name++) {
         if (*name == '"' || *name == '\\')
@@ -68,7 +91,7 @@ static void print_quoted(keel_printer *p, const char *name)
         else if (*name >= ' ' && *name <= '~')
             append(p, name, 1);
         else
-            keel_print(p, "\\x%02x", (uint8_t)*name);
+            keel_print(p, "\\x%c%c", digits[(uint8_t)*name / 16], digits[(uint8_t)*name % 16]);
     }
     keel_print(p, "\"");
 }
@@ -208,7 +231,7 @@ void keel_printer_free(keel_printer *printer)
 {
     if (!printer)
         return;
-    keel_table_clear(&printer->name_counts);
+    keel_table_release(&printer->name_counts);
     keel_release(printer->allocator, printer->bodies.items);
     keel_release(printer->allocator, printer->text.items);
     keel_release(printer->allocator, printer->symbols.items);

@@ -5,8 +5,6 @@
 
 #include <keel/par_op.h>
 
-#include <inttypes.h>
-
 typedef struct body {
     keel_printer *p;
     const keel_fn *fn;
@@ -97,10 +95,11 @@ static bool is_assignment(const body *b, const keel_insn *insn)
            (kind == KEEL_NAME_PIN || (kind == KEEL_NAME_VARIABLE && !would_merge));
 }
 
-static void print_offset(const body *b, int64_t offset)
+static void print_offset(const body *b, int32_t offset)
 {
     if (offset)
-        keel_print(b->p, " %c %" PRId64, offset < 0 ? '-' : '+', offset < 0 ? -offset : offset);
+        keel_print(b->p, " %c %u", offset < 0 ? '-' : '+',
+                   offset < 0 ? 0 - (uint32_t)offset : (uint32_t)offset);
 }
 
 static void print_access(const body *b, const keel_insn *insn)
@@ -212,7 +211,8 @@ static void print_results(body *b, const keel_insn *insn)
     if (insn->op < KEEL_OP_COUNT && keel_ops[insn->op].shape == KEEL_SHAPE_LOAD &&
         is_value(b, insn->out))
         keel_print(b->p, ": %s", keel_type_name(type_of(b, insn->out)));
-    keel_print(b->p, "%s", count ? " = " : "");
+    if (count)
+        keel_print(b->p, " = ");
 }
 
 static void print_instruction(body *b, const keel_insn *insn)

@@ -32,6 +32,7 @@ struct keel_printer {
     uint32_t word_size;
 };
 
+/* Knows %s, %u, %c and %%, and is not for names: only they have no bound on their length. */
 void keel_print(keel_printer *p, const char *format, ...) KEEL_PRINTF(2, 3);
 
 /* Passes on the result of an allocation, and fails if that did. */

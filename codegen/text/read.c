@@ -125,6 +125,7 @@ static keel_token read_symbol_name(keel_reader *r)
 
 static void skip_body(keel_reader *r, keel_token name)
 {
+    keel_lex_skip_plain_body(&r->lexer);
     keel_token brace = keel_lex_expect(&r->lexer, '{', "'{'");
     while (!keel_read_failed(r) && !keel_lex_accept(&r->lexer, '}')) {
         keel_token_kind kind = keel_lex_take(&r->lexer).kind;
@@ -324,8 +325,9 @@ static void read_file(file_reader *f)
 static void release_reader(file_reader *f)
 {
     keel_reader *r = &f->reader;
-    keel_table_clear(&r->symbols);
-    keel_table_clear(&r->scope.table);
+    keel_table_release(&r->symbols);
+    keel_table_release(&r->instructions);
+    keel_table_release(&r->scope.table);
     void *arrays[] = {f->bodies.items,       f->expectations.items, f->awaits_body.items,
                       r->scope.locals.items, r->scope.uses.items,   r->scope.graph.edges.items,
                       r->spelling.items,     r->types.items,        r->names.items,
@@ -341,6 +343,7 @@ keel_text *keel_text_read(const char *bytes, size_t size, const keel_text_option
     const keel_allocator *allocator = options->compiler.allocator;
     file_reader f = {.reader = {.allocator = allocator,
                                 .symbols.allocator = allocator,
+                                .instructions.allocator = allocator,
                                 .scope.table.allocator = allocator},
                      .options = options,
                      .out = keel_allocate(allocator, sizeof(owned_text))};

@@ -1,21 +1,6 @@
 /* Reads the small phrases that occur both inside and outside functions. */
 #include "text/reader.h"
 
-#include <stdio.h>
-
-bool keel_read_allocated(keel_reader *r, bool succeeded)
-{
-    if (!succeeded)
-        keel_lex_fail(&r->lexer, r->lexer.at.token, KEEL_NO_MEMORY, "out of memory");
-    return succeeded;
-}
-
-void keel_read_adopt(keel_reader *r, keel_token at, const keel_error *error)
-{
-    if (error->status != KEEL_OK)
-        keel_lex_fail(&r->lexer, at, error->status, "%s", error->message);
-}
-
 void keel_read_check_arguments(keel_reader *r, keel_token callee, uint32_t needed, uint32_t given)
 {
     if (given != needed)
@@ -90,7 +75,9 @@ static void read_struct(keel_reader *r)
     if (!keel_read_allocated(r, KEEL_RESERVE(r->allocator, r->spelling, size) &&
                                     KEEL_RESERVE(r->allocator, r->types, size)))
         return;
-    snprintf(r->spelling.items, size, "%s%.*s", lead, (int)token.length, token.text);
+    memcpy(r->spelling.items, lead, sizeof lead - 1);
+    memcpy(r->spelling.items + sizeof lead - 1, token.text, token.length);
+    r->spelling.items[size - 1] = '\0';
     keel_signature signature = {0};
     keel_error error = {0};
     keel_signature_read(r->spelling.items, r->types.items + r->types.count, size, &signature,

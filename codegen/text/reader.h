@@ -1,6 +1,6 @@
 /* The reader's state, shared by its parts: read.c (the file's outline), read_body.c and
- * read_runtime.c (statements), read_scope.c (a function's names) and read_term.c (types,
- * signatures, constants and symbols).
+ * the files of text/statement.h (a function's lines), read_scope.c (a function's names) and
+ * read_term.c (types, signatures, constants and symbols).
  *
  * The first error is kept, and every call is harmless after it. */
 #ifndef KEEL_TEXT_READER_H
@@ -52,6 +52,7 @@ typedef struct keel_term {
 typedef struct keel_typed_name {
     keel_token name; /* KEEL_TOKEN_END if it has none */
     keel_type type;
+    keel_var variable; /* if it names one */
 } keel_typed_name;
 
 typedef struct keel_reader {
@@ -60,7 +61,8 @@ typedef struct keel_reader {
     keel_compiler *compiler;
     uint32_t pin_count;
     uint32_t word_size;
-    keel_name_table symbols; /* the index of a symbol, plus one */
+    keel_name_table symbols;      /* the index of a symbol, plus one */
+    keel_name_table instructions; /* what each word that has started one means */
     keel_scope scope;
 
     /* Scratch space for one line. */
@@ -81,7 +83,12 @@ KEEL_INLINE bool keel_read_failed(const keel_reader *r)
 #define KEEL_READ_FAIL(r, at, ...) keel_lex_fail(&(r)->lexer, at, KEEL_MALFORMED, __VA_ARGS__)
 
 /* Passes on the result of an allocation, and fails if that did. */
-bool keel_read_allocated(keel_reader *r, bool succeeded);
+KEEL_INLINE bool keel_read_allocated(keel_reader *r, bool succeeded)
+{
+    if (!succeeded)
+        keel_lex_fail(&r->lexer, r->lexer.at.token, KEEL_NO_MEMORY, "out of memory");
+    return succeeded;
+}
 
 #define KEEL_READ_PUSH(r, array, ...) \
     keel_read_allocated(r, KEEL_PUSH((r)->allocator, array, __VA_ARGS__))
@@ -95,7 +102,11 @@ KEEL_INLINE const char *keel_plural(uint32_t count)
 }
 
 /* Makes an error, if it is one, the reader's own at this place. */
-void keel_read_adopt(keel_reader *r, keel_token at, const keel_error *error);
+KEEL_INLINE void keel_read_adopt(keel_reader *r, keel_token at, const keel_error *error)
+{
+    if (error->status != KEEL_OK)
+        keel_lex_fail(&r->lexer, at, error->status, "%s", error->message);
+}
 
 /* ---- read_term.c ---- */
 

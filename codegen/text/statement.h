@@ -4,6 +4,8 @@
 
 #include "text/reader.h"
 
+#include <keel/par_op.h>
+
 typedef enum keel_flow {
     KEEL_GOES_ON,
     KEEL_MAY_LEAVE,
@@ -17,10 +19,37 @@ typedef struct keel_statement {
     keel_flow flow;
 } keel_statement;
 
-/* ---- read_body.c ---- */
+KEEL_INLINE void keel_read_comma(keel_reader *r)
+{
+    keel_lex_expect(&r->lexer, ',', "','");
+}
 
-void keel_read_comma(keel_reader *r);
-bool keel_at_statement_end(const keel_reader *r);
+KEEL_INLINE bool keel_at_statement_end(const keel_reader *r)
+{
+    keel_token_kind next = r->lexer.at.token.kind;
+    return next == KEEL_TOKEN_NEWLINE || next == '}' || next == KEEL_TOKEN_END;
+}
+
+KEEL_INLINE void keel_read_give(keel_reader *r, keel_value result)
+{
+    KEEL_READ_PUSH(r, r->values, result);
+}
+
+/* The type that the statement's one destination asks for, or KEEL_VOID. */
+KEEL_INLINE keel_type keel_wanted_type(const keel_reader *r)
+{
+    return r->outs.count == 1 ? r->outs.items[0].type : KEEL_VOID;
+}
+
+/* ---- read_operand.c ---- */
+
+keel_term keel_read_term(keel_reader *r);
+
+/* A constant that has no type yet gets `type`. */
+keel_value keel_resolve_term(keel_reader *r, keel_term term, keel_type type);
+
+/* What a value, a variable, a slot or a symbol stands for as an operand. */
+keel_value keel_named_value(keel_reader *r, keel_token name);
 
 /* A constant that states no type gets the `implied` one. */
 keel_value keel_read_operand(keel_reader *r, keel_type implied);
@@ -33,19 +62,36 @@ typedef struct keel_operand_pair {
 /* Two operands of one type. Either may give it to the other. */
 keel_operand_pair keel_read_pair(keel_reader *r, keel_type implied);
 
+/* KEEL_COND_END if the next token is none. */
+keel_cond keel_accept_cond(keel_reader *r);
+keel_value keel_read_comparison(keel_reader *r, keel_cond cond);
+
 /* An operand or a comparison, and the comma after it. */
 keel_value keel_read_test(keel_reader *r);
 
 keel_mem keel_read_address(keel_reader *r);
+uint32_t keel_read_mem_flags(keel_reader *r);
+
+/* "+ 8", "- 8" or "-8"; 0 if none follows. */
+int64_t keel_read_offset(keel_reader *r);
+
 keel_block keel_read_target(keel_reader *r);
 
 /* Labels in brackets, into r->targets. */
 void keel_read_targets(keel_reader *r);
 
-void keel_read_give(keel_reader *r, keel_value result);
+/* ---- read_basic.c ---- */
 
-/* The type that the statement's one destination asks for, or KEEL_VOID. */
-keel_type keel_wanted_type(const keel_reader *r);
+extern const keel_statement keel_basic_statements[];
+
+void keel_read_operation(keel_reader *r, keel_op op, keel_token word);
+
+/* One that has no scalar namesake. */
+void keel_read_parallel(keel_reader *r, keel_par_op op);
+
+/* ---- read_call.c ---- */
+
+extern const keel_statement keel_call_statements[];
 
 typedef struct keel_read_call {
     keel_call_spec spec;

@@ -4,17 +4,27 @@
 #include <string.h>
 
 enum {
-    FIRST_CAPACITY = 64
+    FIRST_CAPACITY = 32,
+    SPARSEST_KEPT = 32, /* entries for each name: an emptier table is not worth clearing */
 };
 
-static uint32_t hash_of(const char *name, uint32_t length)
+/* It starts from the table's address, so that a text cannot be written to collide. No output
+ * depends on it. */
+KEEL_INLINE uint32_t hash_of(const keel_name_table *table, const char *name, uint32_t length)
 {
-    uint64_t hash = length;
-    for (uint32_t i = 0; i < length; i++) {
-        hash = (hash + (uint8_t)name[i]) * UINT64_C(0x9e3779b97f4a7c15);
-        hash ^= hash >> 32;
-    }
-    return (uint32_t)hash | UINT32_C(1) << 31;
+    uint64_t hash = (uintptr_t)table;
+    for (uint32_t i = 0; i < length; i++)
+        hash = ((hash ^ hash >> 32) + (uint8_t)name[i]) * UINT64_C(0x9e3779b97f4a7c15);
+    return (uint32_t)(hash >> 32) | UINT32_C(1) << 31;
+}
+
+/* Most names are too short to pay for a call of memcmp. */
+KEEL_INLINE bool are_same(const char *a, const char *b, uint32_t length)
+{
+    uint32_t i = 0;
+    while (i < length && a[i] == b[i])
+        i++;
+    return i == length;
 }
 
 static bool grow(keel_name_table *table)
@@ -44,11 +54,11 @@ uint32_t *keel_table_number(keel_name_table *table, const char *name, uint32_t l
 {
     if (table->count >= table->capacity / 2 && !grow(table))
         return NULL;
-    uint32_t hash = hash_of(name, length);
+    uint32_t hash = hash_of(table, name, length);
     keel_table_entry *entry = NULL;
     for (uint32_t at = hash; (entry = &table->entries[at & (table->capacity - 1)])->hash; at++)
         if (entry->hash == hash && entry->length == length &&
-            memcmp(table->names.items + entry->start, name, length) == 0)
+            are_same(table->names.items + entry->start, name, length))
             return &entry->number;
 
     /* The spare byte gives even an empty name an address. */
@@ -62,6 +72,15 @@ uint32_t *keel_table_number(keel_name_table *table, const char *name, uint32_t l
 }
 
 void keel_table_clear(keel_name_table *table)
+{
+    if (table->count < table->capacity / SPARSEST_KEPT && table->capacity > FIRST_CAPACITY)
+        keel_table_release(table);
+    else if (table->count > 0)
+        memset(table->entries, 0, table->capacity * sizeof *table->entries);
+    table->count = table->names.count = 0;
+}
+
+void keel_table_release(keel_name_table *table)
 {
     keel_release(table->allocator, table->entries);
     keel_release(table->allocator, table->names.items);

@@ -13,7 +13,7 @@ typedef struct keel_table_entry {
     uint32_t number;
 } keel_table_entry;
 
-/* All zeros, but for the allocator, is empty. */
+/* All zeros, but for the allocator, is empty. It must not move. */
 typedef struct keel_name_table {
     const keel_allocator *allocator;
     keel_table_entry *entries;
@@ -26,7 +26,8 @@ typedef struct keel_name_table {
  * NULL when memory runs out. */
 uint32_t *keel_table_number(keel_name_table *table, const char *name, uint32_t length);
 
-/* Empties the table and frees its memory. */
+/* Empties the table, in a time that does not grow with what it has ever held. */
 void keel_table_clear(keel_name_table *table);
+void keel_table_release(keel_name_table *table);
 
 #endif
