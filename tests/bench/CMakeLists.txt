@@ -32,3 +32,12 @@ add_executable(keel-bench-empty start/empty.c)
 # keel-scheme is static where it can be.
 add_executable(keel-bench-empty-static start/empty.c)
 target_link_options(keel-bench-empty-static PRIVATE $<$<NOT:$<BOOL:${KEEL_SANITIZE}>>:-static>)
+
+add_executable(keel-bench-tiny start/tiny.c)
+target_link_libraries(keel-bench-tiny PRIVATE keel_targets)
+target_link_options(keel-bench-tiny PRIVATE $<$<NOT:$<BOOL:${KEEL_SANITIZE}>>:-static>)
+add_dependencies(keel-bench keel-bench-tiny keel)
+target_compile_definitions(keel-bench PRIVATE
+  KEEL_TINY="$<TARGET_FILE:keel-bench-tiny>"
+  KEEL_PROGRAM="$<TARGET_FILE:keel>"
+  INTERP_BENCHMARKS="${CMAKE_CURRENT_SOURCE_DIR}/interp")
