@@ -1,18 +1,11 @@
 /* What a collector asks of a loaded image and its ancestors. */
 #include "loaded.h"
 
-static const image_segment_id segment_ids[] = {
-    [KEEL_SEGMENT_CODE] = SEGMENT_CODE,
-    [KEEL_SEGMENT_IO] = SEGMENT_IO,
-    [KEEL_SEGMENT_IMMUTABLE] = SEGMENT_IMMUTABLE,
-    [KEEL_SEGMENT_MUTABLE] = SEGMENT_MUTABLE,
-};
-
 keel_range keel_image_segment(const keel_image *image, keel_segment segment)
 {
-    if (segment == KEEL_SEGMENT_NONE || (size_t)segment >= KEEL_COUNT(segment_ids))
+    const size_t id = (size_t)segment - KEEL_SEGMENT_CODE;
+    if (id >= SEGMENT_COUNT)
         return (keel_range){0};
-    image_segment_id id = segment_ids[segment];
     return (keel_range){image->segments[id].address, image->segments[id].size};
 }
 

@@ -13,10 +13,7 @@ static keel_status visit_segment(const keel_image *image, const image_model *mod
                                  .kind = cursor.kind,
                                  .count = (size_t)cursor.count,
                                  .bytes = segment->bytes + cursor.offset});
-    if (cursor.damaged)
-        return keel_fail(error, KEEL_MALFORMED, "section \"%s\": it does not fit its segment",
-                         keel_image_sections[image_nodes_of(id)].tag);
-    return KEEL_OK;
+    return keel_nodes_end(&cursor, error);
 }
 
 keel_status keel_image_each_node(const keel_image *image, keel_node_visitor *visit, void *self,

@@ -4,6 +4,7 @@
 
 #include "format.h"
 
+#include <keel/file.h>
 #include <keel/sites.h>
 
 /* All zeros if the image has no such section. */
@@ -19,6 +20,12 @@ typedef struct image_contents {
     image_header header;
     image_section sections[IMAGE_SECTION_COUNT];
 } image_contents;
+
+static inline keel_status image_out_of_memory(keel_error *error)
+{
+    keel_fail(error, KEEL_NO_MEMORY, "out of memory");
+    return KEEL_NO_MEMORY;
+}
 
 static inline size_t image_row_count(const image_contents *contents, image_section_id table)
 {
@@ -42,6 +49,14 @@ static inline keel_import image_import_at(const image_contents *contents, size_t
     return (keel_import){image_string(contents, row.name), image_string(contents, row.signature)};
 }
 
+/* Lists the imports that are not links, and returns their number. */
+size_t keel_image_list_unlinked(const image_contents *contents, keel_import *imports);
+
+static inline keel_byte_order image_byte_order(const image_contents *contents)
+{
+    return contents->header.big_endian ? KEEL_BIG_ENDIAN : KEEL_LITTLE_ENDIAN;
+}
+
 static inline const image_section *image_segment_section(const image_contents *contents,
                                                          image_segment_id segment)
 {
@@ -53,6 +68,15 @@ static inline uint64_t image_segment_size(const image_contents *contents, image_
     if (segment == SEGMENT_IO)
         return image_row_count(contents, IMAGE_IMPORTS) * contents->header.word_size;
     return image_segment_section(contents, segment)->size;
+}
+
+/* What a root or a link holds at the image's own address. */
+static inline uint64_t image_own_word(const image_contents *contents, uint64_t segment,
+                                      uint64_t offset)
+{
+    if (segment >= SEGMENT_COUNT)
+        return offset;
+    return image_segment_section(contents, (image_segment_id)segment)->address + offset;
 }
 
 /* The whole pages of the image's own that a segment has to itself; empty if it is. */
@@ -99,8 +123,12 @@ static inline uint64_t image_site_word(const image_contents *contents, size_t si
 {
     const size_t size = (size_t)contents->header.word_size;
     return keel_read(contents->sections[IMAGE_SITE_WORDS].bytes + site * size, size,
-                     contents->header.big_endian ? KEEL_BIG_ENDIAN : KEEL_LITTLE_ENDIAN);
+                     image_byte_order(contents));
 }
+
+/* Opens a file and views the whole of it. Close it either way. `error` is not NULL. */
+keel_status keel_image_view_file(const char *path, keel_file *file, const uint8_t **view,
+                                 keel_error *error);
 
 /* The size that the image at `bytes` says it has, or 0 if no header is there. */
 uint64_t keel_image_stated_size(const uint8_t *bytes, size_t size);

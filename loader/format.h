@@ -114,6 +114,9 @@ typedef enum image_segment_id {
     SEGMENT_COUNT
 } image_segment_id;
 
+_Static_assert(KEEL_SEGMENT_CODE + SEGMENT_MUTABLE == KEEL_SEGMENT_MUTABLE,
+               "keel_segment has the segments in the same order");
+
 /* The section whose entry gives each segment's address. For all but IO it holds the bytes too. */
 extern const image_section_id keel_image_segment_sections[SEGMENT_COUNT];
 

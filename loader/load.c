@@ -3,15 +3,6 @@
 
 #include <inttypes.h>
 
-/* Past the last row, a link of no import. */
-static image_link link_at(const image_contents *contents, size_t row)
-{
-    image_link link = {.import = UINT64_MAX};
-    if (row < image_row_count(contents, IMAGE_LINKS))
-        IMAGE_READ_ROW(contents, IMAGE_LINKS, row, &link);
-    return link;
-}
-
 /* The cells that were bound are the first ones. They move up, to let the links in between. */
 static void insert_links(const keel_image *image, size_t count)
 {
@@ -19,7 +10,8 @@ static void insert_links(const keel_image *image, size_t count)
     const size_t size = machine->word_size;
     uint8_t *cells = image->segments[SEGMENT_IO].bytes;
     for (size_t links = image_row_count(&image->contents, IMAGE_LINKS); links > 0; links--) {
-        const image_link link = link_at(&image->contents, links - 1);
+        image_link link;
+        IMAGE_READ_ROW(&image->contents, IMAGE_LINKS, links - 1, &link);
         const size_t at = (size_t)link.import;
         memmove(cells + (at + 1) * size, cells + (at + 1 - links) * size, (count - at - 1) * size);
         keel_write(cells + at * size, size, machine->byte_order,
@@ -37,11 +29,7 @@ static keel_status bind_imports(const keel_image *image, const keel_image_option
         image->allocator, (count - image_row_count(contents, IMAGE_LINKS)) * sizeof *imports);
     if (!imports)
         return image_out_of_memory(error);
-    size_t unlinked = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (link_at(contents, i - unlinked).import != i)
-            imports[unlinked++] = image_import_at(contents, i);
-    }
+    const size_t unlinked = keel_image_list_unlinked(contents, imports);
     keel_status status =
         keel_space_link(image->space, imports, unlinked, options->bindings, options->binding_count,
                         image->segments[SEGMENT_IO].bytes, error);
@@ -164,6 +152,8 @@ static keel_status load_into(keel_image *image, const image_source *source,
         status = place_segments(image, options, error);
     if (status == KEEL_OK)
         status = keel_image_shelve_objects(image, error);
+    if (status == KEEL_OK)
+        status = keel_image_list_blocks(image, error);
     /* Last, so that a failure leaves the parent as it was. */
     if (status == KEEL_OK && options->parent)
         status = keel_image_join_parent(image, options->parent, error);
@@ -239,6 +229,7 @@ static void release(keel_image *image)
     keel_image_close(image);
     keel_release(image->allocator, image->moves.items);
     pthread_mutex_destroy(&image->list_lock);
+    keel_release(image->allocator, image->blocks);
     keel_release(image->allocator, image->own_index);
     keel_release(image->allocator, image->placements);
     keel_release(image->allocator, image->side_tables);

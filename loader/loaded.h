@@ -5,8 +5,6 @@
 #include "fixup.h"
 #include "move.h"
 
-#include <keel/file.h>
-
 #include <pthread.h>
 
 /* Pages that move as one. An image is one part, unless its mutable segment is apart. */
@@ -22,6 +20,8 @@ typedef enum image_part_id {
     PART_COUNT
 } image_part_id;
 
+typedef struct loaded_block loaded_block;
+
 struct keel_image {
     const keel_allocator *allocator;
     keel_space *space;
@@ -35,6 +35,7 @@ struct keel_image {
     image_part parts[PART_COUNT];
     KEEL_ARRAY(image_move) moves; /* of each part, here or in an ancestor, not at its own address */
     image_segment segments[SEGMENT_COUNT];
+    loaded_block *blocks; /* by name */
     keel_shelf shelf;
     const uint8_t *index; /* of the objects: the file's, or else the next */
     uint8_t *own_index;
@@ -64,13 +65,12 @@ static inline bool image_moves_pointers(const keel_image *image, image_segment_i
            image->contents.sections[image_pointers_of(id)].size > 0;
 }
 
-static inline keel_status image_out_of_memory(keel_error *error)
-{
-    return keel_fail(error, KEEL_NO_MEMORY, "out of memory");
-}
-
 /* What a root or a link leads to. */
 keel_addr keel_image_address_of(const keel_image *image, uint64_t segment, uint64_t offset);
+
+/* blocks.c */
+
+keel_status keel_image_list_blocks(keel_image *image, keel_error *error);
 
 /* shelf.c */
 

@@ -1,6 +1,8 @@
 /* Checking a VM's model, and laying its kinds out for a word size. */
 #include "model.h"
 
+#define BLANKS " \t"
+
 enum {
     DEFAULT_ALIGNMENT = 8,
     GREATEST_ALIGNMENT = 256,
@@ -62,8 +64,8 @@ static keel_status add_field(const image_model *model, model_shape *shape, model
 static keel_status read_layout(const image_model *model, model_shape *shape, keel_error *error)
 {
     const char *text = shape->kind.layout;
-    while (*(text += strspn(text, " "))) {
-        size_t length = strcspn(text, " ");
+    while (*(text += strspn(text, BLANKS))) {
+        size_t length = strcspn(text, BLANKS);
         bool repeats = text[length - 1] == '*';
         model_type type = find_type(text, length - repeats);
         if (type == FIELD_TYPE_COUNT)

@@ -7,7 +7,7 @@ image_moves keel_image_moves(const image_contents *contents, const image_move *i
         .items = items,
         .count = count,
         .word_size = (size_t)contents->header.word_size,
-        .byte_order = contents->header.big_endian ? KEEL_BIG_ENDIAN : KEEL_LITTLE_ENDIAN,
+        .byte_order = image_byte_order(contents),
     };
 }
 

@@ -80,7 +80,7 @@ node_cursor keel_nodes_begin(const image_contents *contents, const image_model *
 {
     const image_section *index = &contents->sections[image_nodes_of(segment)];
     uint64_t size = image_segment_size(contents, segment);
-    node_cursor cursor = {.model = model, .first = size, .segment_size = size};
+    node_cursor cursor = {.model = model, .segment = segment, .first = size, .segment_size = size};
     if (index->size > 0) {
         cursor.index = index->bytes;
         cursor.index_end = index->bytes + index->size;
@@ -125,52 +125,25 @@ bool keel_nodes_next(node_cursor *cursor)
     return true;
 }
 
-static keel_status read_runs(const image_contents *contents, const image_model *model,
-                             image_segment_id segment, node_table *table, keel_error *error)
+uint64_t keel_nodes_next_run(node_cursor *cursor)
 {
-    const image_section *section = image_segment_section(contents, segment);
-    node_cursor cursor = keel_nodes_begin(contents, model, segment);
-    for (bool starts_run = true; keel_nodes_next(&cursor); starts_run = cursor.left == 0) {
-        uint64_t stride = cursor.next - cursor.offset;
-        keel_node node = {section->address + cursor.offset, cursor.kind, (size_t)cursor.count,
-                          section->bytes + cursor.offset};
-        if (starts_run && !KEEL_PUSH(model->allocator, table->runs, (node_run){node, stride, 0}))
-            return keel_fail(error, KEEL_NO_MEMORY, "out of memory");
-        table->runs.items[table->runs.count - 1].size += stride;
+    if (!keel_nodes_next(cursor))
+        return 0;
+    const uint64_t others = cursor->left;
+    const uint64_t stride = cursor->next - cursor->offset;
+    if (others > 0 && others > (cursor->segment_size - cursor->next) / stride) {
+        cursor->damaged = true;
+        return 0;
     }
-    if (cursor.damaged)
-        return keel_fail(error, KEEL_MALFORMED, "section \"%s\": it does not fit its segment",
-                         keel_image_sections[image_nodes_of(segment)].tag);
-    return KEEL_OK;
+    cursor->next += others * stride;
+    cursor->left = 0;
+    return 1 + others;
 }
 
-keel_status keel_node_table_read(const image_contents *contents, const image_model *model,
-                                 node_table *table, keel_error *error)
+keel_status keel_nodes_end(const node_cursor *cursor, keel_error *error)
 {
-    *table = (node_table){0};
-    bool mutable_first =
-        contents->sections[IMAGE_MUTABLE].address < contents->sections[IMAGE_IMMUTABLE].address;
-    keel_status status = read_runs(
-        contents, model, mutable_first ? SEGMENT_MUTABLE : SEGMENT_IMMUTABLE, table, error);
-    if (status != KEEL_OK)
-        return status;
-    return read_runs(contents, model, mutable_first ? SEGMENT_IMMUTABLE : SEGMENT_MUTABLE, table,
-                     error);
-}
-
-bool keel_node_table_find(const node_table *table, keel_addr address, keel_node *node)
-{
-    const node_run *run = table->runs.items;
-    if (table->runs.count == 0)
-        return false;
-    for (uint32_t count = table->runs.count; count > 1; count -= count / 2)
-        run += run[count / 2].first.address <= address ? count / 2 : 0;
-    uint64_t offset = address - run->first.address;
-    if (offset >= run->size)
-        return false;
-    offset -= offset % run->stride;
-    *node = run->first;
-    node->address += offset;
-    node->bytes = (const uint8_t *)node->bytes + offset;
-    return true;
+    if (!cursor->damaged)
+        return KEEL_OK;
+    return keel_fail(error, KEEL_MALFORMED, "section \"%s\": it does not fit its segment",
+                     keel_image_sections[image_nodes_of(cursor->segment)].tag);
 }

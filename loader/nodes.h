@@ -35,6 +35,7 @@ typedef struct node_cursor {
     uint64_t first; /* the offset at which regions and IR end, and the nodes start */
 
     const image_model *model;
+    image_segment_id segment;
     const uint8_t *index;
     const uint8_t *index_end;
     uint64_t next;
@@ -46,22 +47,11 @@ node_cursor keel_nodes_begin(const image_contents *contents, const image_model *
                              image_segment_id segment);
 bool keel_nodes_next(node_cursor *cursor);
 
-/* Like nodes that follow one another. */
-typedef struct node_run {
-    keel_node first; /* at the address that the image asks for, with its bytes in the file */
-    uint64_t stride;
-    uint64_t size; /* of them all */
-} node_run;
+/* The same for the first of a run of like nodes, passing over the rest. Returns how many they are.
+ */
+uint64_t keel_nodes_next_run(node_cursor *cursor);
 
-/* All the nodes of an image, by address. Free `runs.items` with the model's allocator. */
-typedef struct node_table {
-    KEEL_ARRAY(node_run) runs;
-} node_table;
-
-keel_status keel_node_table_read(const image_contents *contents, const image_model *model,
-                                 node_table *table, keel_error *error);
-
-/* The node whose stride holds `address`. False if there is none. */
-bool keel_node_table_find(const node_table *table, keel_addr address, keel_node *node);
+/* Once the cursor has stopped: KEEL_OK if that was at the end. */
+keel_status keel_nodes_end(const node_cursor *cursor, keel_error *error);
 
 #endif

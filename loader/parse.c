@@ -1,8 +1,6 @@
 /* The frame of an image file: its header, its directory, and the checksums over every byte. */
 #include "contents.h"
 
-#include <keel/file.h>
-
 #include <inttypes.h>
 
 bool keel_is_image(const void *bytes, size_t size)
@@ -19,6 +17,18 @@ bool keel_is_image_file(const char *path)
     keel_status status = keel_file_read_at(&file, 0, start, sizeof start, NULL);
     keel_file_close(&file);
     return status == KEEL_OK && keel_is_image(start, sizeof start);
+}
+
+keel_status keel_image_view_file(const char *path, keel_file *file, const uint8_t **view,
+                                 keel_error *error)
+{
+    keel_status status = keel_file_open(path, file, error);
+    if (status != KEEL_OK)
+        return status;
+    if (file->size == 0)
+        return keel_fail(error, KEEL_MALFORMED, "not a Keel image: the file is empty");
+    *view = keel_file_view(file, error);
+    return *view ? KEEL_OK : error->status;
 }
 
 uint64_t keel_image_stated_size(const uint8_t *bytes, size_t size)

@@ -1,12 +1,5 @@
-/* What a VM takes from a loaded image: its roots and its blocks. */
+/* What a VM takes from a loaded image: where it is, and its roots. */
 #include "loaded.h"
-
-#include <inttypes.h>
-
-enum {
-    /* A process may have about 65,000 mappings, so a block of many runs has the rest copied. */
-    MAX_MAPPINGS_PER_BLOCK = 1024
-};
 
 bool keel_image_relocated(const keel_image *image)
 {
@@ -48,61 +41,4 @@ keel_addr keel_image_root(const keel_image *image, const char *name)
     while (image && !find_root(&image->contents, name, &root))
         image = image->parent;
     return image ? keel_image_address_of(image, root.segment, root.offset) : 0;
-}
-
-/* Returns the image that has the block, or NULL. */
-static const keel_image *find_block(const keel_image *image, const char *name, image_block *block,
-                                    size_t *first_run)
-{
-    for (; image; image = image->parent) {
-        *first_run = 0;
-        for (size_t i = 0; i < image_row_count(&image->contents, IMAGE_BLOCKS); i++) {
-            IMAGE_READ_ROW(&image->contents, IMAGE_BLOCKS, i, block);
-            if (strcmp(name, image_string(&image->contents, block->name)) == 0)
-                return image;
-            *first_run += (size_t)block->run_count;
-        }
-    }
-    return NULL;
-}
-
-uint64_t keel_image_block_size(const keel_image *image, const char *name)
-{
-    image_block block;
-    size_t first_run;
-    return find_block(image, name, &block, &first_run) ? block.size : 0;
-}
-
-static keel_status map_block(const keel_image *image, const char *name, keel_range memory,
-                             keel_error *error)
-{
-    image_block block;
-    size_t first_run;
-    image = find_block(image, name, &block, &first_run);
-    if (!image)
-        return keel_fail(error, KEEL_NOT_FOUND, "the image has none of this name");
-    if (memory.start % image->space->page_size != 0)
-        return keel_fail(error, KEEL_INVALID, "%#" PRIx64 " is not the start of a page",
-                         memory.start);
-    if (memory.size < block.size)
-        return keel_fail(error, KEEL_LIMIT, "its %" PRIu64 " bytes do not fit in %" PRIu64,
-                         block.size, memory.size);
-
-    uint32_t mappings = MAX_MAPPINGS_PER_BLOCK;
-    keel_status status = KEEL_OK;
-    for (size_t i = 0; i < block.run_count && status == KEEL_OK; i++) {
-        image_run run;
-        IMAGE_READ_ROW(&image->contents, IMAGE_RUNS, first_run + i, &run);
-        status = keel_image_put_run(image, &run, memory.start, &mappings, error);
-    }
-    return status;
-}
-
-keel_status keel_image_map_block(const keel_image *image, const char *name, keel_range memory,
-                                 keel_error *error)
-{
-    keel_status status = map_block(image, name, memory, error);
-    if (status != KEEL_OK)
-        keel_error_locate(error, "block \"%.200s\"", name);
-    return status;
 }

@@ -3,18 +3,6 @@
 
 #include <keel/vm.h>
 
-static keel_status view_file(keel_image *image, const char *path, keel_error *error)
-{
-    keel_status status = keel_file_open(path, &image->file, error);
-    if (status != KEEL_OK)
-        return status;
-    if (image->file.size == 0)
-        return keel_fail(error, KEEL_MALFORMED, "not a Keel image: the file is empty");
-    image->view = keel_file_view(&image->file, error);
-    image->view_size = (size_t)image->file.size;
-    return image->view ? KEEL_OK : error->status;
-}
-
 /* The first header that claims the rest of the file. A program has the magic in its own data. */
 static keel_status find_appended(keel_image *image, keel_error *error)
 {
@@ -35,7 +23,8 @@ static keel_status locate(keel_image *image, image_source *source, keel_error *e
     if (source->kind == SOURCE_MEMORY)
         return KEEL_OK;
     image->file_offset = source->offset;
-    keel_status status = view_file(image, source->path, error);
+    keel_status status = keel_image_view_file(source->path, &image->file, &image->view, error);
+    image->view_size = (size_t)image->file.size;
     if (status == KEEL_OK && source->kind == SOURCE_APPENDED)
         status = find_appended(image, error);
     if (status != KEEL_OK)

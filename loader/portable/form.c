@@ -8,14 +8,6 @@ const char *const keel_portable_storages[] = {"mutable", "immutable", "unique", 
 const char *const keel_portable_units[] = {"none",       "words",      "bytes",
                                            "node-words", "node-bytes", NULL};
 
-const portable_node *keel_portable_node_at(const portable_nodes *nodes, uint64_t offset)
-{
-    const portable_node *node = nodes->items;
-    for (uint32_t count = nodes->count; count > 1; count -= count / 2)
-        node += node[count / 2].offset <= offset ? count / 2 : 0;
-    return node;
-}
-
 bool keel_portable_offset(const model_shape *shape, uint64_t count, model_type type, uint64_t index,
                           uint64_t *offset)
 {

@@ -2,6 +2,7 @@
 #ifndef KEEL_LOADER_PORTABLE_FORM_H
 #define KEEL_LOADER_PORTABLE_FORM_H
 
+#include "node_table.h"
 #include "write/graph.h"
 
 #include <keel/portable.h>
@@ -14,18 +15,6 @@ enum {
 extern const char *const keel_portable_meanings[];
 extern const char *const keel_portable_storages[];
 extern const char *const keel_portable_units[];
-
-/* The nodes are numbered from 0, and lie in that order in a space of their own. */
-typedef struct portable_node {
-    uint64_t offset;
-    uint32_t kind;
-    uint32_t count;
-} portable_node;
-
-typedef KEEL_ARRAY(portable_node) portable_nodes;
-
-/* The last node that starts at `offset` or before it. There must be one. */
-const portable_node *keel_portable_node_at(const portable_nodes *nodes, uint64_t offset);
 
 /* The offset that a field of `type` means by "field `index`" of a node, counting a tail's elements
  * as fields. For an `end` that is where the fields before it end. False if there is no such place.
@@ -40,6 +29,25 @@ bool keel_portable_index(const model_shape *shape, uint64_t count, model_type ty
 static inline model_field portable_field(const model_shape *shape, uint64_t index)
 {
     return index < shape->field_count ? shape->fields[index] : shape->tail;
+}
+
+/* With a size that the compiler knows, each of these two is one instruction. */
+KEEL_INLINE uint64_t portable_load(const keel_machine *machine, const uint8_t *from, size_t size)
+{
+    return size == 8   ? keel_read(from, 8, machine->byte_order)
+           : size == 4 ? keel_read(from, 4, machine->byte_order)
+                       : keel_read(from, size, machine->byte_order);
+}
+
+KEEL_INLINE void portable_store(const keel_machine *machine, uint8_t *to, size_t size,
+                                uint64_t bits)
+{
+    if (size == 8)
+        keel_write(to, 8, machine->byte_order, bits);
+    else if (size == 4)
+        keel_write(to, 4, machine->byte_order, bits);
+    else
+        keel_write(to, size, machine->byte_order, bits);
 }
 
 /* A tail of bytes is one string, and each other field a word of the line. */

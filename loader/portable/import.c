@@ -32,7 +32,7 @@ static bool check_writer(importer *m, uint32_t line)
 bool keel_import_ordinal(importer *m, uint32_t next)
 {
     uint64_t number;
-    return keel_scan_number(&m->in, "the line's number", UINT32_MAX, &number) &&
+    return scan_number(&m->in, "the line's number", UINT32_MAX, &number) &&
            (number == next ||
             IMPORT_FAIL(m, KEEL_MALFORMED,
                         "it has the number %" PRIu64 ", and the next is %" PRIu32, number, next));
@@ -47,7 +47,7 @@ static bool read_opening(importer *m)
     if (!keel_scan_accept_word(&m->in, "keel") || !keel_scan_accept_word(&m->in, "portable"))
         return IMPORT_FAIL(m, KEEL_MALFORMED,
                            "not a portable image, which is ASCII text that starts 'keel portable'");
-    if (!keel_scan_number(&m->in, "a version", UINT64_MAX, &version))
+    if (!scan_number(&m->in, "a version", UINT64_MAX, &version))
         return false;
     if (version != PORTABLE_VERSION)
         return IMPORT_FAIL(m, KEEL_UNSUPPORTED, "it has version %" PRIu64 ", and this reads %d",
@@ -66,7 +66,7 @@ static bool read_opening(importer *m)
 static bool read_byte(importer *m, const char *what, uint8_t *byte)
 {
     uint64_t number = 0;
-    bool found = keel_scan_number(&m->in, what, UINT8_MAX, &number);
+    bool found = scan_number(&m->in, what, UINT8_MAX, &number);
     *byte = (uint8_t)number;
     return found;
 }
@@ -117,7 +117,7 @@ static bool read_model(importer *m)
     uint64_t alignment;
     if (!keel_scan_accept_word(&m->in, "alignment"))
         return true;
-    if (!keel_scan_number(&m->in, "an alignment", ADDRESS_STEP, &alignment) ||
+    if (!scan_number(&m->in, "an alignment", ADDRESS_STEP, &alignment) ||
         !keel_scan_end_line(&m->in) || !read_each(m, "tag", read_tag) ||
         !read_each(m, "kind", read_kind) || !read_each(m, "host", read_host))
         return false;
@@ -216,7 +216,7 @@ static bool read_data(importer *m, uint8_t *block, uint64_t block_size)
         uint64_t offset;
         const char *bytes;
         size_t size;
-        if (!keel_scan_number(&m->in, "an offset in this block", block_size, &offset) ||
+        if (!scan_number(&m->in, "an offset in this block", block_size, &offset) ||
             !keel_scan_string(&m->in, &bytes, &size))
             return false;
         if (!image_within(offset, size, block_size))
@@ -233,7 +233,7 @@ static bool read_block(importer *m)
     const uint32_t line = m->in.next.line;
     const char *name;
     uint64_t size;
-    if (!keel_scan_name(&m->in, &name) || !keel_scan_number(&m->in, "a size", UINT64_MAX, &size))
+    if (!keel_scan_name(&m->in, &name) || !scan_number(&m->in, "a size", UINT64_MAX, &size))
         return false;
     if (!image_within(m->block_bytes, size, KEEL_MAX_PORTABLE_BLOCKS))
         return IMPORT_FAIL(m, KEEL_LIMIT, "the blocks hold more than 1 GiB");
@@ -294,9 +294,11 @@ keel_status keel_image_import(const char *from, const char *to, const keel_impor
         keel_image_save(m.writer, to, cause);
     }
     keel_image_writer_free(m.writer);
+    keel_node_table_free(m.options.allocator, &m.by_address);
+    keel_image_buffer_free(m.options.allocator, &m.heap);
     void *blocks[] = {text,          m.tags.items,    m.kinds.items,
                       m.hosts.items, m.objects.items, m.entries.items,
-                      m.ir.items,    m.heap,          m.nodes.items};
+                      m.ir.items,    m.nodes.items};
     for (size_t i = 0; i < KEEL_COUNT(blocks); i++)
         keel_release(m.options.allocator, blocks[i]);
     return cause->status == KEEL_OK ? KEEL_OK

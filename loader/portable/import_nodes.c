@@ -5,9 +5,9 @@
 
 static bool read_integer(importer *m, model_type type, uint32_t size, uint64_t *bits)
 {
-    const bool negative = keel_scan_accept_prefix(&m->in, '-');
+    const bool negative = scan_accept_prefix(&m->in, '-');
     uint64_t magnitude;
-    if (!keel_scan_number(&m->in, "a number", UINT64_MAX, &magnitude))
+    if (!scan_number(&m->in, "a number", UINT64_MAX, &magnitude))
         return false;
     const uint64_t ones = UINT64_MAX >> (64 - 8 * size);
     *bits = (negative ? 0 - magnitude : magnitude) & ones;
@@ -34,14 +34,15 @@ static bool read_node_place(importer *m, model_type type, place *p)
 {
     uint64_t number;
     uint64_t index;
-    if (!keel_scan_number(&m->in, "a node's number", UINT32_MAX, &number) ||
-        !keel_scan_suffix(&m->in, '.', "a field's number", UINT64_MAX, &index))
+    if (!scan_number(&m->in, "a node's number", UINT32_MAX, &number) ||
+        !scan_suffix(&m->in, '.', "a field's number", UINT64_MAX, &index))
         return false;
     if (number >= m->nodes.count)
         return IMPORT_FAIL(m, KEEL_MALFORMED, "there is no node @%" PRIu64, number);
     const portable_node *node = &m->nodes.items[number];
-    uint64_t offset;
-    if (!keel_portable_offset(&m->model.shapes[node->kind], node->count, type, index, &offset))
+    uint64_t offset = 0;
+    if ((index > 0 || type == FIELD_END) &&
+        !keel_portable_offset(&m->model.shapes[node->kind], node->count, type, index, &offset))
         return IMPORT_FAIL(m, KEEL_MALFORMED, "@%" PRIu64 ".%" PRIu64 " is outside its node",
                            number, index);
     *p = (place){m->heap_start + node->offset + offset, m->model.alignment};
@@ -52,8 +53,8 @@ static bool read_function_place(importer *m, place *p)
 {
     uint64_t number;
     uint64_t symbol;
-    if (!keel_scan_number(&m->in, "an object's number", UINT32_MAX, &number) ||
-        !keel_scan_suffix(&m->in, '.', "a symbol's number", UINT32_MAX, &symbol))
+    if (!scan_number(&m->in, "an object's number", UINT32_MAX, &number) ||
+        !scan_suffix(&m->in, '.', "a symbol's number", UINT32_MAX, &symbol))
         return false;
     const imported_object *object = number < m->objects.count ? &m->objects.items[number] : NULL;
     const uint32_t entry = object && symbol < object->entry_count
@@ -83,14 +84,14 @@ static bool check_tag(importer *m, place p, uint64_t tag)
 static bool read_reference(importer *m, model_type type, bool is_root, uint64_t *word,
                            bool *is_pointer)
 {
-    const bool is_node = keel_scan_accept_prefix(&m->in, '@');
-    *is_pointer = is_node || (type != FIELD_END && keel_scan_accept_prefix(&m->in, '&'));
+    const bool is_node = scan_accept_prefix(&m->in, '@');
+    *is_pointer = is_node || (type != FIELD_END && scan_accept_prefix(&m->in, '&'));
     if (!*is_pointer)
         return read_integer(m, type, m->options.machine->word_size, word);
     place p;
     uint64_t tag;
     if (!(is_node ? read_node_place(m, type, &p) : read_function_place(m, &p)) ||
-        !keel_scan_suffix(&m->in, '+', "a tag", type == FIELD_VALUE ? UINT8_MAX : 0, &tag))
+        !scan_suffix(&m->in, '+', "a tag", type == FIELD_VALUE ? UINT8_MAX : 0, &tag))
         return false;
     *word = p.address + tag;
     return type != FIELD_VALUE || (is_root && tag == 0) || check_tag(m, p, tag);
@@ -130,8 +131,8 @@ bool keel_import_site(importer *m)
                                        [KEEL_SITE_CODE] = FIELD_POINTER};
     uint64_t object;
     uint64_t number;
-    if (!keel_scan_number(&m->in, "an object's number", UINT32_MAX, &object) ||
-        !keel_scan_suffix(&m->in, '.', "a site's number", UINT32_MAX, &number))
+    if (!scan_number(&m->in, "an object's number", UINT32_MAX, &object) ||
+        !scan_suffix(&m->in, '.', "a site's number", UINT32_MAX, &number))
         return false;
     if (object >= m->objects.count || number >= m->objects.items[object].site_count)
         return IMPORT_FAIL(m, KEEL_MALFORMED, "there is no site %" PRIu64 ".%" PRIu64, object,
@@ -174,7 +175,7 @@ static bool read_field(importer *m, const portable_node *node, model_field field
     if (type <= FIELD_END)
         return read_reference(m, type, false, bits, &is_pointer);
     if (type == FIELD_HOST)
-        return keel_scan_number(&m->in, "a host's number", m->hosts.count, bits);
+        return scan_number(&m->in, "a host's number", m->hosts.count, bits);
     return read_integer(m, type, field.size, bits) &&
            (type != FIELD_HEADER || add_length(m, &m->model.shapes[node->kind], node->count, bits));
 }
@@ -198,12 +199,12 @@ static bool read_head(importer *m, uint32_t number, portable_node *node)
     uint64_t kind;
     uint64_t count;
     if (!keel_import_ordinal(m, number) ||
-        !keel_scan_number(&m->in, "a kind's number", UINT32_MAX, &kind))
+        !scan_number(&m->in, "a kind's number", UINT32_MAX, &kind))
         return false;
     if (kind >= m->model.shape_count)
         return IMPORT_FAIL(m, KEEL_MALFORMED, "there is no kind %" PRIu64, kind);
     const bool has_tail = m->model.shapes[kind].tail.size != 0;
-    if (!keel_scan_suffix(&m->in, '*', "this kind's count", has_tail ? UINT32_MAX : 0, &count))
+    if (!scan_suffix(&m->in, '*', "this kind's count", has_tail ? UINT32_MAX : 0, &count))
         return false;
     node->kind = (uint32_t)kind;
     node->count = (uint32_t)count;
@@ -212,17 +213,17 @@ static bool read_head(importer *m, uint32_t number, portable_node *node)
 
 static bool place_node(importer *m)
 {
-    portable_node node = {.offset = m->heap_size};
+    portable_node node = {.offset = m->by_address.size};
     if (!read_head(m, m->nodes.count, &node))
         return false;
     /* So a short text cannot ask for much memory. */
     if (node.count > 0 && node.count > keel_scan_rest_of_line(&m->in))
         return IMPORT_FAIL(m, KEEL_MALFORMED, "the line is too short for its count of %" PRIu32,
                            node.count);
-    m->heap_size +=
-        model_node_stride(&m->model, model_node_size(&m->model.shapes[node.kind], node.count));
-    if (m->heap_size > PTRDIFF_MAX ||
-        !image_addressable(m->model.word_size, m->heap_start, m->heap_size))
+    if (!keel_node_table_add(&m->by_address, node.kind, node.count, 1))
+        return IMPORT_FAIL(m, KEEL_NO_MEMORY, "out of memory");
+    if (m->by_address.size > graph_segment_limit(m->options.machine) * 2 ||
+        !image_addressable(m->model.word_size, m->heap_start, m->by_address.size))
         return IMPORT_FAIL(m, KEEL_LIMIT, "the nodes do not fit the memory of %s",
                            m->options.machine->name);
     keel_scan_skip_line(&m->in);
@@ -235,15 +236,15 @@ static bool fill_node(importer *m, uint32_t number)
     if (!read_head(m, number, node))
         return false;
     const model_shape *shape = &m->model.shapes[node->kind];
-    uint8_t *bytes = m->heap + node->offset;
-    for (uint64_t i = 0; i < portable_word_count(shape, node->count); i++) {
+    uint8_t *bytes = m->heap.bytes + node->offset;
+    for (uint64_t i = 0, end = portable_word_count(shape, node->count); i < end; i++) {
         const model_field field = portable_field(shape, i);
         uint64_t bits;
         uint64_t offset;
         if (!read_field(m, node, field, &bits))
             return keel_portable_locate(&m->in.error, number, shape, i);
         graph_field(shape, i, &offset);
-        keel_write(bytes + offset, field.size, m->options.machine->byte_order, bits);
+        portable_store(m->options.machine, bytes + offset, field.size, bits);
     }
     if (portable_has_string(shape) && !read_string(m, node->count, bytes + shape->size))
         return keel_portable_locate(&m->in.error, number, shape, shape->field_count);
@@ -253,7 +254,8 @@ static bool fill_node(importer *m, uint32_t number)
 bool keel_import_nodes(importer *m)
 {
     const portable_position first = m->in.next;
-    while (keel_scan_accept_prefix(&m->in, '@')) {
+    m->by_address = (node_table){.model = &m->model, .address = m->heap_start};
+    while (scan_accept_prefix(&m->in, '@')) {
         if (!place_node(m))
             return false;
     }
@@ -261,11 +263,13 @@ bool keel_import_nodes(importer *m)
     if (m->in.next.at == m->in.end)
         return keel_scan_expected(&m->in, "'end'");
     m->in.next = first;
-    m->heap = keel_allocate(m->options.allocator, (size_t)m->heap_size + 1);
-    if (!m->heap)
+    /* The walk clears the padding, and each other byte is written here. */
+    if (m->by_address.size > PTRDIFF_MAX ||
+        !keel_image_buffer_grow(m->options.allocator, &m->heap, (size_t)m->by_address.size))
         return IMPORT_FAIL(m, KEEL_NO_MEMORY, "out of memory");
+    m->by_address.bytes = m->heap.bytes;
     for (uint32_t i = 0; i < m->nodes.count; i++) {
-        keel_scan_accept_prefix(&m->in, '@');
+        scan_accept_prefix(&m->in, '@');
         if (!fill_node(m, i))
             return false;
     }
@@ -276,11 +280,6 @@ bool keel_import_describe(void *self, keel_addr pointer, keel_node *node)
 {
     (void)pointer;
     const importer *m = self;
-    const uint64_t offset = node->address - m->heap_start;
-    if (offset >= m->heap_size)
-        return false;
-    const portable_node *found = keel_portable_node_at(&m->nodes, offset);
-    *node = (keel_node){m->heap_start + found->offset, found->kind, found->count,
-                        m->heap + found->offset};
-    return true;
+    uint32_t number;
+    return node_table_find(&m->by_address, node->address, node, &number);
 }

@@ -15,6 +15,12 @@ typedef struct imported_object {
     uint32_t site_count;
 } imported_object;
 
+typedef struct portable_node {
+    uint64_t offset; /* in the heap */
+    uint32_t kind;
+    uint32_t count;
+} portable_node;
+
 typedef struct importer {
     portable_scanner in;
     keel_import_options options;
@@ -28,9 +34,9 @@ typedef struct importer {
     keel_bytes ir;
     uint64_t block_bytes;
     keel_addr heap_start; /* after the objects so far */
-    uint64_t heap_size;
-    uint8_t *heap;
-    portable_nodes nodes;
+    image_buffer heap;
+    KEEL_ARRAY(portable_node) nodes; /* by number */
+    node_table by_address;
 } importer;
 
 #define IMPORT_FAIL(m, status, ...) (keel_fail(&(m)->in.error, status, __VA_ARGS__), false)

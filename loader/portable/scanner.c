@@ -9,21 +9,10 @@ enum {
     NO_DIGIT = 16,
 };
 
-static void skip_blanks(portable_scanner *s)
-{
-    while (*s->next.at == ' ' || *s->next.at == '\t' || *s->next.at == '\r')
-        s->next.at++;
-}
-
 static bool is_at_line_end(portable_scanner *s)
 {
-    skip_blanks(s);
+    scan_skip_blanks(s);
     return s->next.at == s->end || *s->next.at == '\n' || *s->next.at == '#';
-}
-
-static bool is_visible(char c)
-{
-    return c > ' ' && c <= '~';
 }
 
 size_t keel_scan_rest_of_line(const portable_scanner *s)
@@ -35,7 +24,8 @@ size_t keel_scan_rest_of_line(const portable_scanner *s)
 void keel_scan_skip_line(portable_scanner *s)
 {
     do {
-        s->next.at += keel_scan_rest_of_line(s);
+        if (*s->next.at != '\n')
+            s->next.at += keel_scan_rest_of_line(s);
         if (s->next.at == s->end || ++s->next.at == s->end)
             return;
         s->next.line++;
@@ -66,7 +56,7 @@ bool keel_scan_expected(portable_scanner *s, const char *wanted)
     const bool is_over = is_at_line_end(s);
     const char *at = s->next.at;
     int length = 0;
-    while (length < MOST_SHOWN && is_visible(at[length]))
+    while (length < MOST_SHOWN && scan_is_visible(at[length]))
         length++;
     if (is_over)
         keel_fail(&s->error, KEEL_MALFORMED, "expected %s, but the %s ends", wanted,
@@ -81,20 +71,12 @@ bool keel_scan_expected(portable_scanner *s, const char *wanted)
 
 bool keel_scan_accept_word(portable_scanner *s, const char *word)
 {
-    skip_blanks(s);
+    scan_skip_blanks(s);
     size_t length = strlen(word);
-    if (strncmp(s->next.at, word, length) != 0 || is_visible(s->next.at[length]))
+    if (strncmp(s->next.at, word, length) != 0 || scan_is_visible(s->next.at[length]))
         return false;
     s->next.at += length;
     return true;
-}
-
-bool keel_scan_accept_prefix(portable_scanner *s, char prefix)
-{
-    skip_blanks(s);
-    bool found = *s->next.at == prefix;
-    s->next.at += found;
-    return found;
 }
 
 bool keel_scan_choice(portable_scanner *s, const char *what, const char *const *words,
@@ -115,13 +97,7 @@ static uint32_t digit_of(char c)
     return c >= 'a' && c <= 'f' ? (uint32_t)(c - 'a' + 10) : NO_DIGIT;
 }
 
-/* So that "1-2" or "1@2" is not taken for two words. */
-static bool can_follow_number(char c)
-{
-    return !is_visible(c) || c == '.' || c == '+' || c == '*' || c == '#';
-}
-
-static bool read_digits(portable_scanner *s, const char *what, uint64_t most, uint64_t *number)
+bool keel_scan_any_digits(portable_scanner *s, const char *what, uint64_t most, uint64_t *number)
 {
     char *at = s->next.at;
     const uint32_t base = at[0] == '0' && at[1] == 'x' ? 16 : 10;
@@ -133,7 +109,7 @@ static bool read_digits(portable_scanner *s, const char *what, uint64_t most, ui
         overflows |= __builtin_mul_overflow(*number, base, number);
         overflows |= __builtin_add_overflow(*number, digit, number);
     }
-    if (at == first || !can_follow_number(*at))
+    if (at == first || !scan_can_follow_number(*at))
         return keel_scan_expected(s, what);
     if (overflows || *number > most) {
         keel_fail(&s->error, KEEL_MALFORMED, "%.*s is too large for %s: the most is %" PRIu64,
@@ -143,22 +119,6 @@ static bool read_digits(portable_scanner *s, const char *what, uint64_t most, ui
     }
     s->next.at = at;
     return true;
-}
-
-bool keel_scan_number(portable_scanner *s, const char *what, uint64_t most, uint64_t *number)
-{
-    skip_blanks(s);
-    return read_digits(s, what, most, number);
-}
-
-bool keel_scan_suffix(portable_scanner *s, char mark, const char *what, uint64_t most,
-                      uint64_t *number)
-{
-    *number = 0;
-    if (*s->next.at != mark)
-        return true;
-    s->next.at++;
-    return read_digits(s, what, most, number);
 }
 
 static bool read_escape(portable_scanner *s, char *byte)
@@ -176,18 +136,27 @@ static bool read_escape(portable_scanner *s, char *byte)
     return true;
 }
 
+static bool stands_for_itself(char c)
+{
+    return ((uint8_t)c >= ' ' && c != '"' && c != '\\') || c == '\t';
+}
+
 bool keel_scan_string(portable_scanner *s, const char **bytes, size_t *size)
 {
-    if (!keel_scan_accept_prefix(s, '"'))
+    if (!scan_accept_prefix(s, '"'))
         return keel_scan_expected(s, "a string in quotes");
     char *to = s->next.at;
     *bytes = to;
-    for (; *s->next.at != '"'; to++) {
-        if ((uint8_t)*s->next.at < ' ')
+    for (;; to++) {
+        char *from = s->next.at;
+        while (stands_for_itself(*from))
+            *to++ = *from++;
+        s->next.at = from;
+        if (*from == '"')
+            break;
+        if (*from != '\\')
             return keel_scan_expected(s, "a closing quote");
-        if (*s->next.at != '\\')
-            *to = *s->next.at++;
-        else if (!read_escape(s, to))
+        if (!read_escape(s, to))
             return false;
     }
     s->next.at++;

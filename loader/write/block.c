@@ -23,7 +23,7 @@ static size_t skip_units(const uint8_t *bytes, size_t size, size_t offset, bool 
 
 static bool add_run(keel_image_writer *writer, const uint8_t *bytes, size_t start, size_t end)
 {
-    writer_buffer *pages = &writer->sections[IMAGE_PAGES];
+    image_buffer *pages = &writer->sections[IMAGE_PAGES];
     uint64_t page = writer->contents.header.page_size;
     if (!keel_writer_align(writer, pages, end - start >= LONG_RUN_PAGES * page ? page : UNIT,
                            start))

@@ -66,8 +66,8 @@ typedef struct comparison {
     const uint8_t *live;
     const uint8_t *saved;
     size_t size;
-    writer_buffer node; /* a clean copy of one */
-    image_change run;   /* that has no row yet */
+    image_buffer node; /* a clean copy of one */
+    image_change run;  /* that has no row yet */
 } comparison;
 
 KEEL_COLD static bool host_slot_changed(const comparison *c, uint64_t offset)
@@ -105,7 +105,7 @@ static bool add_change(comparison *c, uint64_t offset, const uint8_t *bytes, siz
         c->run = (image_change){.address = address};
     }
     c->run.size += c->writer->machine->word_size;
-    writer_buffer *words = writer_words(c->writer, AREA_CHANGES);
+    image_buffer *words = writer_words(c->writer, AREA_CHANGES);
     return keel_writer_append(c->writer, words, bytes, size) &&
            keel_writer_align(c->writer, words, c->writer->machine->word_size, 0);
 }
@@ -116,7 +116,7 @@ static bool add_pointer_change(comparison *c, uint64_t offset, pointer_form form
     uint32_t word_size = writer->machine->word_size;
     uint64_t word = writer_words(writer, AREA_CHANGES)->size / word_size;
     return add_change(c, offset, c->live + offset, word_size) &&
-           keel_writer_defer(writer, AREA_CHANGES, word, form);
+           writer_defer(writer, AREA_CHANGES, word, form);
 }
 
 static bool compare_regions(comparison *c, uint64_t end)
@@ -184,10 +184,8 @@ static bool compare_nodes(comparison *c, const image_model *model)
     bool ok = compare_regions(c, node.first);
     while (ok && keel_nodes_next(&node))
         ok = compare_node(c, model, &node);
-    if (node.damaged)
-        return keel_writer_fail(c->writer, KEEL_MALFORMED,
-                                "the parent's index of nodes is damaged");
-    return ok;
+    return ok && (keel_nodes_end(&node, &c->writer->error) == KEEL_OK ||
+                  WRITER_LOCATE(c->writer, "the parent"));
 }
 
 static bool compare_segment(comparison *c)
@@ -217,7 +215,7 @@ static bool compare_ancestor(keel_image_writer *writer, const keel_image *ancest
                     .saved = saved,
                     .size = size};
     bool ok = check_host_slots(&c) && compare_segment(&c) && end_run(&c);
-    keel_writer_release(writer->allocator, &c.node);
+    keel_image_buffer_free(writer->allocator, &c.node);
     keel_release(writer->allocator, saved);
     return ok;
 }

@@ -76,8 +76,8 @@ void keel_writer_free_graph(keel_image_writer *writer)
     if (!graph)
         return;
     keel_model_free(&graph->model);
-    keel_release(writer->allocator, graph->bindings.entries);
-    keel_release(writer->allocator, graph->imports.entries);
+    table_free(writer->allocator, &graph->bindings);
+    table_free(writer->allocator, &graph->imports);
     keel_marks_free(writer->allocator, &graph->marks);
     keel_graph_free_classes(writer->allocator, &graph->classes);
     keel_release(writer->allocator, graph);

@@ -21,10 +21,11 @@ static inline uint64_t graph_mutable_bit(const keel_machine *machine)
 
 /* Classes of equal immutable nodes (merge.c). */
 typedef struct graph_classes {
-    writer_table by_address; /* to a class, as where it starts in `records`, plus one */
+    writer_marks marks;      /* a node is `shared` if it is not the first of its class */
+    writer_table by_address; /* of those, to the class: where it starts in `records`, plus one */
     writer_table by_hash;
-    writer_buffer records;
-    writer_buffer stack;
+    image_buffer records;
+    image_buffer stack;
 } graph_classes;
 
 struct writer_graph {
@@ -49,6 +50,8 @@ typedef struct writer_target {
     keel_node node;
     uint64_t offset; /* of the pointer from its start, tag included */
 } writer_target;
+
+#define CHANGED_IN_WALK "it changed during the walk"
 
 KEEL_COLD bool keel_graph_misdescribed(keel_image_writer *writer, keel_addr pointer,
                                        const char *fault);

@@ -3,9 +3,14 @@
 
 mark_group *keel_marks_add_page(keel_image_writer *writer, writer_marks *marks, uint64_t word)
 {
-    if (!keel_writer_append(writer, &marks->groups, NULL, MARK_GROUPS * sizeof(mark_group)) ||
-        !table_put(writer, &marks->pages, word / MARK_PAGE_WORDS + 1, marks->groups.size))
+    const size_t page_size = MARK_GROUPS * sizeof(mark_group);
+    if (!marks_page(marks, word) &&
+        (!keel_writer_append(writer, &marks->directories, NULL, sizeof(mark_directory)) ||
+         !table_put(writer, &marks->stretches, marks_key(word), marks->directories.size)))
         return NULL;
+    if (!keel_writer_append(writer, &marks->groups, NULL, page_size))
+        return NULL;
+    *marks_page(marks, word) = (uint32_t)(marks->groups.size / page_size);
     return marks_group(marks, word);
 }
 
@@ -32,7 +37,8 @@ uint32_t *keel_marks_place(writer_marks *marks, uint64_t word)
 
 void keel_marks_free(const keel_allocator *allocator, writer_marks *marks)
 {
-    keel_release(allocator, marks->pages.entries);
-    keel_writer_release(allocator, &marks->groups);
+    table_free(allocator, &marks->stretches);
+    keel_image_buffer_free(allocator, &marks->directories);
+    keel_image_buffer_free(allocator, &marks->groups);
     keel_release(allocator, marks->places);
 }

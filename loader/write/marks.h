@@ -10,6 +10,7 @@
 enum {
     MARK_GROUPS = 8, /* in a page of marks */
     MARK_PAGE_WORDS = 64 * MARK_GROUPS,
+    MARK_DIRECTORY_PAGES = 256,
 };
 
 typedef struct mark_group {
@@ -20,32 +21,67 @@ typedef struct mark_group {
     uint64_t shared;
 } mark_group;
 
+/* The pages of one stretch of memory: where each is among them all, from 1, or 0 for none. With
+ * these between the hash table and the pages, only the last step waits for memory. */
+typedef struct mark_directory {
+    uint32_t pages[MARK_DIRECTORY_PAGES];
+} mark_directory;
+
 typedef struct writer_marks {
-    writer_table pages; /* the number of a page, plus one, to where its groups end */
-    writer_buffer groups;
-    uint64_t last_page; /* the key that was found last, and its value */
+    writer_table stretches; /* the key of each, to where its directory ends */
+    image_buffer directories;
+    image_buffer groups;
+    uint64_t last_key; /* that was found last, and its value */
     size_t last_end;
     size_t shared_count;
     uint32_t *places; /* of the shared nodes, by rank */
 } writer_marks;
 
-/* The group of the node that starts at this word of memory. NULL if its page has no marks. */
-KEEL_INLINE mark_group *marks_group(writer_marks *marks, uint64_t word)
+KEEL_INLINE uint64_t marks_key(uint64_t word)
 {
-    uint64_t page = word / MARK_PAGE_WORDS + 1;
-    if (page != marks->last_page) {
-        size_t end = (size_t)table_get(&marks->pages, page);
+    return word / MARK_PAGE_WORDS / MARK_DIRECTORY_PAGES + 1;
+}
+
+/* The entry for the page of this word of memory. NULL if it has no directory. */
+KEEL_INLINE uint32_t *marks_page(writer_marks *marks, uint64_t word)
+{
+    if (marks_key(word) != marks->last_key) {
+        size_t end = (size_t)table_get(&marks->stretches, marks_key(word));
         if (end == 0)
             return NULL;
-        marks->last_page = page;
+        marks->last_key = marks_key(word);
         marks->last_end = end;
     }
-    mark_group *end = (mark_group *)(void *)(marks->groups.bytes + marks->last_end);
-    return end - MARK_GROUPS + word / 64 % MARK_GROUPS;
+    mark_directory *end = (mark_directory *)(void *)(marks->directories.bytes + marks->last_end);
+    return &end[-1].pages[word / MARK_PAGE_WORDS % MARK_DIRECTORY_PAGES];
+}
+
+/* The group of the node that starts at this word. NULL if its page has no marks. */
+KEEL_INLINE mark_group *marks_group(writer_marks *marks, uint64_t word)
+{
+    const uint32_t *page = marks_page(marks, word);
+    if (!page || *page == 0)
+        return NULL;
+    mark_group *groups = (mark_group *)(void *)marks->groups.bytes;
+    return &groups[(size_t)(*page - 1) * MARK_GROUPS + (size_t)(word / 64 % MARK_GROUPS)];
 }
 
 /* The same, after adding that page. NULL on failure. */
 mark_group *keel_marks_add_page(keel_image_writer *writer, writer_marks *marks, uint64_t word);
+
+/* Marks a node as met, and returns its group. NULL on failure. */
+KEEL_INLINE mark_group *marks_meet(keel_image_writer *writer, writer_marks *marks, uint64_t word,
+                                   bool *is_new)
+{
+    mark_group *group = marks_group(marks, word);
+    if (!group)
+        group = keel_marks_add_page(writer, marks, word);
+    if (!group)
+        return NULL;
+    *is_new = !keel_has_bit(group->met, word % 64);
+    group->met |= KEEL_BIT(word % 64);
+    return group;
+}
 
 static inline void marks_share(writer_marks *marks, mark_group *group, uint64_t word)
 {

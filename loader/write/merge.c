@@ -5,9 +5,6 @@
  * nodes form a cycle, the one that is still open stands for itself. */
 #include "graph.h"
 
-/* The class of a node that is on the stack. */
-#define OPEN UINT64_MAX
-
 /* Its key follows: a clean copy of a node with zeros for pointers, then a `link` for each. */
 typedef struct class_record {
     keel_node first;
@@ -41,6 +38,19 @@ static class_record record_of(const graph_classes *classes, uint64_t class)
     return record;
 }
 
+/* Replaces a node with the first of its class. False if it has not been met. */
+KEEL_INLINE bool to_first(const keel_image_writer *writer, keel_node *node)
+{
+    graph_classes *classes = &writer->graph->classes;
+    const uint64_t word = node->address >> writer->graph->word_shift;
+    const mark_group *group = marks_group(&classes->marks, word);
+    if (!group || !keel_has_bit(group->met, word % 64))
+        return false;
+    if (keel_has_bit(group->shared, word % 64))
+        *node = record_of(classes, table_get(&classes->by_address, node->address)).first;
+    return true;
+}
+
 /* Whether a field leads to a node that can be merged. The walk reports one that leads nowhere. */
 static bool leads_to_mergeable(keel_image_writer *writer, const keel_node *node, uint64_t field,
                                writer_target *target)
@@ -70,9 +80,8 @@ static bool append_key(keel_image_writer *writer, const keel_node *node)
         writer_target target;
         if (!leads_to_mergeable(writer, node, field, &target))
             continue;
-        uint64_t class = table_get(&classes->by_address, target.node.address);
-        if (class != 0 && class != OPEN)
-            target.node = record_of(classes, class).first;
+        if (!to_first(writer, &target.node))
+            return keel_graph_misdescribed(writer, target.node.address, CHANGED_IN_WALK);
         uint64_t offset;
         graph_field(shape, field, &offset);
         writer_store(writer, classes->records.bytes + start + offset, 0);
@@ -98,8 +107,10 @@ static bool classify(keel_image_writer *writer, const keel_node *node)
     graph_classes *classes = &writer->graph->classes;
     size_t start = classes->records.size;
     class_record record = {.first = *node};
-    if (!keel_writer_append(writer, &classes->records, NULL, sizeof record) ||
-        !append_key(writer, node))
+    if (!writer_reserve(writer, &classes->records, sizeof record))
+        return false;
+    classes->records.size += sizeof record;
+    if (!append_key(writer, node))
         return false;
     const uint8_t *key = classes->records.bytes + start + sizeof record;
     record.key_size = classes->records.size - start - sizeof record;
@@ -109,26 +120,34 @@ static bool classify(keel_image_writer *writer, const keel_node *node)
     uint64_t hash = (keel_image_checksum(key, record.key_size) + 2 * (uint64_t)node->kind) | 1;
     for (uint64_t class; (class = table_get(&classes->by_hash, hash)) != 0; hash += 2) {
         if (same_key(classes, class, &record, key)) {
+            const uint64_t word = node->address >> writer->graph->word_shift;
+            marks_share(&classes->marks, marks_group(&classes->marks, word), word);
             classes->records.size = start;
             return table_put(writer, &classes->by_address, node->address, class);
         }
     }
-    return table_put(writer, &classes->by_hash, hash, (uint64_t)start + 1) &&
-           table_put(writer, &classes->by_address, node->address, (uint64_t)start + 1);
+    return table_put(writer, &classes->by_hash, hash, (uint64_t)start + 1);
 }
 
 static bool push_if_new(keel_image_writer *writer, const keel_node *node)
 {
     graph_classes *classes = &writer->graph->classes;
-    return table_get(&classes->by_address, node->address) != 0 ||
-           (table_put(writer, &classes->by_address, node->address, OPEN) &&
-            keel_writer_append(writer, &classes->stack, &(frame){*node, 0}, sizeof(frame)));
+    bool is_new;
+    if (!marks_meet(writer, &classes->marks, node->address >> writer->graph->word_shift, &is_new))
+        return false;
+    if (!is_new)
+        return true;
+    if (!writer_reserve(writer, &classes->stack, sizeof(frame)))
+        return false;
+    *(frame *)(void *)(classes->stack.bytes + classes->stack.size) = (frame){*node, 0};
+    classes->stack.size += sizeof(frame);
+    return true;
 }
 
 bool keel_graph_merge(keel_image_writer *writer, keel_node *node)
 {
     graph_classes *classes = &writer->graph->classes;
-    if (!can_merge(writer, node))
+    if (!can_merge(writer, node) || to_first(writer, node))
         return true;
     bool ok = push_if_new(writer, node);
     while (ok && classes->stack.size > 0) {
@@ -141,15 +160,14 @@ bool keel_graph_merge(keel_image_writer *writer, keel_node *node)
             ok = push_if_new(writer, &target.node);
         }
     }
-    if (ok)
-        *node = record_of(classes, table_get(&classes->by_address, node->address)).first;
-    return ok;
+    return ok && to_first(writer, node);
 }
 
 void keel_graph_free_classes(const keel_allocator *allocator, graph_classes *classes)
 {
-    keel_release(allocator, classes->by_address.entries);
-    keel_release(allocator, classes->by_hash.entries);
-    keel_writer_release(allocator, &classes->records);
-    keel_writer_release(allocator, &classes->stack);
+    keel_marks_free(allocator, &classes->marks);
+    table_free(allocator, &classes->by_address);
+    table_free(allocator, &classes->by_hash);
+    keel_image_buffer_free(allocator, &classes->records);
+    keel_image_buffer_free(allocator, &classes->stack);
 }

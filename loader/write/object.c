@@ -78,7 +78,7 @@ static bool add_relocs(keel_image_writer *writer, writer_object *added)
 
 static bool add_side_tables(keel_image_writer *writer, const keel_object *object)
 {
-    writer_buffer *data = &writer->sections[IMAGE_SIDE_DATA];
+    image_buffer *data = &writer->sections[IMAGE_SIDE_DATA];
     for (uint32_t i = 0; i < object->section_count; i++) {
         const keel_section *section = &object->sections[i];
         if (!keel_writer_align(writer, data, SIDE_TABLE_ALIGNMENT, 0))

@@ -76,11 +76,21 @@ bool keel_writer_resolve_roots(keel_image_writer *writer)
     return true;
 }
 
-bool keel_writer_defer(keel_image_writer *writer, writer_area area, uint64_t word,
-                       pointer_form form)
+static bool mark_group_of(keel_image_writer *writer, image_buffer *bitmap, size_t group,
+                          uint64_t bits)
 {
-    return writer_mark(writer, writer_pointers(writer, area), word) &&
-           writer_mark(writer, &writer->pending[area][form], word);
+    if (8 * group >= bitmap->size && !keel_writer_widen(writer, bitmap, 64 * (uint64_t)group))
+        return false;
+    keel_write(bitmap->bytes + 8 * group, 8, KEEL_LITTLE_ENDIAN,
+               writer_group(bitmap, group) | bits);
+    return true;
+}
+
+bool keel_writer_defer_group(keel_image_writer *writer, writer_area area, size_t group,
+                             uint64_t slots, pointer_form form)
+{
+    return mark_group_of(writer, writer_pointers(writer, area), group, slots) &&
+           mark_group_of(writer, &writer->pending[area][form], group, slots);
 }
 
 static uint64_t pending_in(const keel_image_writer *writer, writer_area area, size_t group)
@@ -91,14 +101,28 @@ static uint64_t pending_in(const keel_image_writer *writer, writer_area area, si
     return slots;
 }
 
+/* What a slot leads to is asked about soon, and may be anywhere in the heap. */
+static void prefetch_group(keel_image_writer *writer, writer_area area, size_t group)
+{
+    const uint8_t *words = writer_words(writer, area)->bytes;
+    KEEL_EACH_BIT(bit, pending_in(writer, area, group)) {
+        const uint8_t *slot = words + (64 * group + bit) * writer->machine->word_size;
+        __builtin_prefetch((const void *)(uintptr_t)writer_load(writer, slot));
+    }
+}
+
 static bool each_pending_in(keel_image_writer *writer, writer_area area, size_t group,
                             writer_slot_visitor *visit, void *self)
 {
+    uint64_t forms[FORM_COUNT];
+    for (pointer_form form = 0; form < FORM_COUNT; form++)
+        forms[form] = writer_group(&writer->pending[area][form], group);
+    if (writer->graph)
+        prefetch_group(writer, area, group + 1);
     KEEL_EACH_BIT(bit, pending_in(writer, area, group)) {
-        uint64_t word = 64 * (uint64_t)group + bit;
-        uint64_t offset = word * writer->machine->word_size;
+        const uint64_t offset = (64 * (uint64_t)group + bit) * writer->machine->word_size;
         pointer_form form = 0;
-        while (!writer_is_marked(&writer->pending[area][form], word))
+        while (!keel_has_bit(forms[form], bit))
             form++;
         if (writer_load(writer, writer_words(writer, area)->bytes + offset) != 0 &&
             !visit(self, area, offset, form))
@@ -171,7 +195,7 @@ static void resolve_places(keel_image_writer *writer, writer_area area)
     const uint64_t mutable_bit = graph_mutable_bit(writer->machine);
     const keel_addr immutable_start = start_of(writer, SEGMENT_IMMUTABLE);
     const keel_addr mutable_start = start_of(writer, SEGMENT_MUTABLE) - mutable_bit;
-    const writer_buffer *pointers = writer_pointers(writer, area);
+    const image_buffer *pointers = writer_pointers(writer, area);
     uint8_t *words = writer_words(writer, area)->bytes;
     for (size_t group = 0; 8 * group < pointers->size; group++) {
         KEEL_EACH_BIT(bit, writer_group(pointers, group) & ~pending_in(writer, area, group)) {

@@ -38,7 +38,7 @@ static bool mark_slots(const adding *region, const size_t *slots, size_t count, 
     for (size_t i = 0; i < count; i++) {
         uint64_t word;
         if (!find_word(region, slots[i], &word) ||
-            !keel_writer_defer(region->writer, writer_area_of(region->extent.segment), word, form))
+            !writer_defer(region->writer, writer_area_of(region->extent.segment), word, form))
             return false;
     }
     return true;

@@ -13,12 +13,12 @@ enum {
 static bool add_index(keel_image_writer *writer)
 {
     const size_t count = writer_row_count(writer, IMAGE_OBJECTS);
-    writer_buffer *index = &writer->sections[IMAGE_OBJECT_INDEX];
+    image_buffer *index = &writer->sections[IMAGE_OBJECT_INDEX];
     if (!writer->has_snapshots || count <= IMAGE_FEW_OBJECTS)
         return true;
     if (!keel_writer_append(writer, index, NULL, count * sizeof(image_index_row)))
         return false;
-    const writer_buffer *objects = &writer->sections[IMAGE_OBJECTS];
+    const image_buffer *objects = &writer->sections[IMAGE_OBJECTS];
     keel_image_index_objects(&(image_section){.bytes = objects->bytes, .size = objects->size},
                              index->bytes);
     return true;
@@ -31,7 +31,7 @@ static void lay_out_file(keel_image_writer *writer)
         header->section_count += writer->sections[id].size > 0;
     uint64_t end = sizeof *header + header->section_count * sizeof(image_entry);
     for (image_section_id id = 0; id < IMAGE_SECTION_COUNT; id++) {
-        const writer_buffer *buffer = &writer->sections[id];
+        const image_buffer *buffer = &writer->sections[id];
         if (buffer->size == 0)
             continue;
         end = keel_align_up(end, buffer->alignment > LEAST_SECTION_ALIGNMENT
@@ -177,7 +177,7 @@ static bool fix_objects(keel_image_writer *writer)
     return ok;
 }
 
-static void trim(writer_buffer *bitmap)
+static void trim(image_buffer *bitmap)
 {
     while (bitmap->size > 0 && bitmap->bytes[bitmap->size - 1] == 0)
         bitmap->size--;

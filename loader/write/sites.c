@@ -103,7 +103,7 @@ static bool classify(keel_image_writer *writer, uint32_t index)
     if (row.use == KEEL_SITE_WORD || !word ||
         (is_value && !model_is_pointer(&writer->graph->model, word)))
         return true;
-    return keel_writer_defer(writer, AREA_SITES, index, is_value ? FORM_VALUE : FORM_PLAIN);
+    return writer_defer(writer, AREA_SITES, index, is_value ? FORM_VALUE : FORM_PLAIN);
 }
 
 bool keel_writer_classify_sites(keel_image_writer *writer)

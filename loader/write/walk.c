@@ -27,10 +27,10 @@ typedef struct trail_reader {
  * its kind, and its count if it has a tail. */
 typedef struct lane {
     writer_area area;
-    writer_buffer *words;
-    writer_buffer *pointers;
-    writer_buffer *index;
-    writer_buffer trail;
+    image_buffer *words;
+    image_buffer *pointers;
+    image_buffer *index;
+    image_buffer trail;
     size_t regions_end;
     uint64_t first; /* the offset of the first node */
     uint64_t last_word;
@@ -55,7 +55,7 @@ KEEL_INLINE uint8_t *put_number(uint8_t *to, uint64_t number)
     return to + 1;
 }
 
-KEEL_INLINE bool put_numbers(keel_image_writer *writer, writer_buffer *buffer,
+KEEL_INLINE bool put_numbers(keel_image_writer *writer, image_buffer *buffer,
                              const uint64_t *numbers, size_t count)
 {
     if (!writer_reserve(writer, buffer, count * MOST_NUMBER_BYTES))
@@ -161,13 +161,9 @@ KEEL_INLINE bool meet(walk *w, keel_node *node, bool share, bool *is_new, uint64
     if (graph->vm.merge && !keel_graph_merge(w->writer, node))
         return false;
     uint64_t word = node->address >> graph->word_shift;
-    mark_group *group = marks_group(&graph->marks, word);
-    if (!group)
-        group = keel_marks_add_page(w->writer, &graph->marks, word);
+    mark_group *group = marks_meet(w->writer, &graph->marks, word, is_new);
     if (!group)
         return false;
-    *is_new = !keel_has_bit(group->met, word % 64);
-    group->met |= KEEL_BIT(word % 64);
     if (share || !*is_new)
         marks_share(&graph->marks, group, word);
     return !*is_new || copy_node(w, node, place);
@@ -186,7 +182,7 @@ KEEL_INLINE bool scan_pointer(walk *w, lane *l, uint64_t slot, keel_addr pointer
         return false;
     uint64_t word = slot >> w->graph->word_shift;
     if (!is_new)
-        return keel_writer_defer(writer, l->area, word, form);
+        return writer_defer(writer, l->area, word, form);
     writer_store(writer, l->words->bytes + slot, place + target.offset);
     return writer_mark(writer, l->pointers, word);
 }
@@ -219,7 +215,7 @@ KEEL_INLINE bool scan_field(walk *w, lane *l, uint64_t slot, model_type type)
     uint64_t index = slot >> w->graph->word_shift;
     return type == FIELD_VALUE
                ? writer_mark(writer, &writer->sections[IMAGE_MUTABLE_IMMEDIATES], index)
-               : keel_writer_defer(writer, l->area, index, form);
+               : writer_defer(writer, l->area, index, form);
 }
 
 static bool record_run(const walk *w, lane *l, uint32_t kind, uint64_t count)
@@ -369,7 +365,7 @@ bool keel_writer_walk(keel_image_writer *writer)
     if (ok)
         place_shared(&w);
     for (size_t i = 0; i < KEEL_COUNT(w.lanes); i++)
-        keel_writer_release(writer->allocator, &w.lanes[i].trail);
+        keel_image_buffer_free(writer->allocator, &w.lanes[i].trail);
     return ok;
 }
 
@@ -381,7 +377,7 @@ bool keel_graph_place(keel_image_writer *writer, keel_node *node, image_segment_
         return false;
     const uint32_t *place = keel_marks_place(&graph->marks, node->address >> graph->word_shift);
     if (!place)
-        return keel_graph_misdescribed(writer, node->address, "it changed during the walk");
+        return keel_graph_misdescribed(writer, node->address, CHANGED_IN_WALK);
     *segment = *place & PLACE_WORDS ? SEGMENT_MUTABLE : SEGMENT_IMMUTABLE;
     *offset = (*place & (PLACE_WORDS - 1)) << graph->word_shift;
     return true;

@@ -1,16 +1,10 @@
 /* A writer's life, its first error, and the buffers and strings that all it is given goes into. */
-#include "writer.h"
-
-#include <keel/vm.h>
+#include "table.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 enum {
-    FIRST_BUFFER_CAPACITY = 256,
     FIRST_NAME_CAPACITY = 64,
-    LARGEST_DOUBLED = 1 << 16, /* a larger buffer grows by a quarter, to waste less */
-    LEAST_MAPPED = 4 * KEEL_HUGE_PAGE,
     BITMAP_STEP = 256,
 };
 
@@ -37,56 +31,13 @@ bool keel_writer_is_open(keel_image_writer *writer)
     return writer->error.status == KEEL_OK;
 }
 
-/* With small pages, faults would take a quarter of the time that a large image does. */
-static bool is_mapped(const keel_allocator *allocator, size_t capacity)
+bool keel_writer_grow(keel_image_writer *writer, image_buffer *buffer, size_t extra)
 {
-    return !allocator && capacity >= LEAST_MAPPED;
+    return keel_image_buffer_grow(writer->allocator, buffer, extra) ||
+           keel_writer_out_of_memory(writer);
 }
 
-static uint8_t *resize(const keel_allocator *allocator, const writer_buffer *buffer,
-                       size_t capacity)
-{
-    if (allocator)
-        return allocator->resize(allocator->self, buffer->bytes, capacity);
-    if (!is_mapped(allocator, capacity))
-        return realloc(buffer->bytes, capacity);
-    if (is_mapped(allocator, buffer->capacity))
-        return keel_vm_grow(buffer->bytes, buffer->capacity, capacity);
-    uint8_t *bytes = keel_vm_grow(NULL, 0, capacity);
-    if (bytes && buffer->bytes) {
-        memcpy(bytes, buffer->bytes, buffer->size);
-        free(buffer->bytes);
-    }
-    return bytes;
-}
-
-void keel_writer_release(const keel_allocator *allocator, const writer_buffer *buffer)
-{
-    if (is_mapped(allocator, buffer->capacity))
-        keel_vm_unmap(buffer->bytes, buffer->capacity);
-    else
-        keel_release(allocator, buffer->bytes);
-}
-
-bool keel_writer_grow(keel_image_writer *writer, writer_buffer *buffer, size_t extra)
-{
-    if (!image_within(buffer->size, extra, PTRDIFF_MAX / 2))
-        return keel_writer_out_of_memory(writer);
-    size_t capacity = buffer->capacity ? buffer->capacity : FIRST_BUFFER_CAPACITY;
-    capacity += capacity <= LARGEST_DOUBLED ? capacity : capacity / 4;
-    if (capacity < buffer->size + extra)
-        capacity = buffer->size + extra;
-    if (is_mapped(writer->allocator, capacity))
-        capacity = (size_t)keel_align_up(capacity, KEEL_HUGE_PAGE);
-    uint8_t *bytes = resize(writer->allocator, buffer, capacity);
-    if (!bytes)
-        return keel_writer_out_of_memory(writer);
-    buffer->bytes = bytes;
-    buffer->capacity = capacity;
-    return true;
-}
-
-bool keel_writer_append(keel_image_writer *writer, writer_buffer *buffer, const void *bytes,
+bool keel_writer_append(keel_image_writer *writer, image_buffer *buffer, const void *bytes,
                         size_t size)
 {
     if (size == 0)
@@ -101,7 +52,7 @@ bool keel_writer_append(keel_image_writer *writer, writer_buffer *buffer, const 
     return true;
 }
 
-bool keel_writer_align(keel_image_writer *writer, writer_buffer *buffer, uint64_t alignment,
+bool keel_writer_align(keel_image_writer *writer, image_buffer *buffer, uint64_t alignment,
                        uint64_t phase)
 {
     if (buffer->alignment < alignment)
@@ -110,7 +61,7 @@ bool keel_writer_align(keel_image_writer *writer, writer_buffer *buffer, uint64_
                               (size_t)((phase - buffer->size) & (alignment - 1)));
 }
 
-bool keel_writer_widen(keel_image_writer *writer, writer_buffer *bitmap, uint64_t word)
+bool keel_writer_widen(keel_image_writer *writer, image_buffer *bitmap, uint64_t word)
 {
     size_t size = (size_t)keel_align_up(word / 8 + 1, BITMAP_STEP);
     return keel_writer_append(writer, bitmap, NULL, size - bitmap->size);
@@ -118,7 +69,7 @@ bool keel_writer_widen(keel_image_writer *writer, writer_buffer *bitmap, uint64_
 
 bool keel_writer_add_row(keel_image_writer *writer, image_section_id table, const void *row)
 {
-    writer_buffer *buffer = &writer->sections[table];
+    image_buffer *buffer = &writer->sections[table];
     size_t size = keel_image_sections[table].row_size;
     if (!keel_writer_append(writer, buffer, NULL, size))
         return false;
@@ -160,7 +111,7 @@ writer_name *keel_writer_name(keel_image_writer *writer, const char *text)
         return NULL;
     writer_name *name = find_name(writer, text);
     if (!name->used) {
-        writer_buffer *strings = &writer->sections[IMAGE_STRINGS];
+        image_buffer *strings = &writer->sections[IMAGE_STRINGS];
         size_t offset = strings->size;
         if (!keel_writer_append(writer, strings, text, strlen(text) + 1))
             return NULL;
@@ -190,7 +141,7 @@ bool keel_writer_add_extent(keel_image_writer *writer, const char *label, const 
         return keel_writer_fail(writer, KEEL_INVALID, "%s: its addresses do not fit a word of %s",
                                 label, machine->name);
 
-    writer_buffer *segment = writer_segment(writer, extent->segment);
+    image_buffer *segment = writer_segment(writer, extent->segment);
     if (!keel_writer_align(writer, segment,
                            alignment > machine->word_size ? alignment : machine->word_size, 0))
         return false;
@@ -241,23 +192,23 @@ void keel_image_writer_free(keel_image_writer *writer)
         return;
     const keel_allocator *allocator = writer->allocator;
     for (image_section_id id = 0; id < IMAGE_SECTION_COUNT; id++)
-        keel_writer_release(allocator, &writer->sections[id]);
+        keel_image_buffer_free(allocator, &writer->sections[id]);
     for (image_segment_id id = 0; id < SEGMENT_COUNT; id++)
-        keel_writer_release(allocator, &writer->host_slots[id]);
+        keel_image_buffer_free(allocator, &writer->host_slots[id]);
     for (writer_area area = 0; area < AREA_COUNT; area++) {
         for (pointer_form form = 0; form < FORM_COUNT; form++)
-            keel_writer_release(allocator, &writer->pending[area][form]);
+            keel_image_buffer_free(allocator, &writer->pending[area][form]);
     }
     keel_writer_free_graph(writer);
-    keel_writer_release(allocator, &writer->labels);
+    keel_image_buffer_free(allocator, &writer->labels);
+    table_free(allocator, &writer->shared_imports);
+    table_free(allocator, &writer->named_addresses);
     void *blocks[] = {writer->names,
                       writer->extents.items,
                       writer->roots.items,
                       writer->ancestors.items,
                       writer->sites.items,
                       writer->cells.items,
-                      writer->shared_imports.entries,
-                      writer->named_addresses.entries,
                       writer->address_names.items};
     for (size_t i = 0; i < KEEL_COUNT(blocks); i++)
         keel_release(allocator, blocks[i]);

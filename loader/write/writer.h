@@ -5,16 +5,9 @@
 #ifndef KEEL_LOADER_WRITER_H
 #define KEEL_LOADER_WRITER_H
 
+#include "buffer.h"
 #include "contents.h"
 #include "model.h"
-
-/* Unlike a KEEL_ARRAY, it can pass 4 GiB. */
-typedef struct writer_buffer {
-    uint8_t *bytes;
-    size_t size;
-    size_t capacity;
-    uint64_t alignment; /* the largest that anything in it has asked for */
-} writer_buffer;
 
 typedef struct table_entry {
     uint64_t key; /* 0 for a free entry */
@@ -23,7 +16,7 @@ typedef struct table_entry {
 
 /* See table.h. All zeros is empty. It is at most half full. */
 typedef struct writer_table {
-    table_entry *entries;
+    image_buffer entries;
     size_t count;
     size_t capacity;
 } writer_table;
@@ -94,13 +87,13 @@ struct keel_image_writer {
     keel_features features;
     keel_addr mutable_address; /* 0 to follow the rest */
     image_contents contents;   /* its sections are set by the layout */
-    writer_buffer sections[IMAGE_SECTION_COUNT];
+    image_buffer sections[IMAGE_SECTION_COUNT];
     /* Bitmaps like that of the pointers, which the file does not need. A pending slot still holds
      * the address that it had; any other holds a place (graph.h). */
-    writer_buffer pending[AREA_COUNT][FORM_COUNT];
-    writer_buffer host_slots[SEGMENT_COUNT];
-    writer_buffer labels; /* what errors call each extent */
-    writer_name *names;   /* a hash table, at most half full */
+    image_buffer pending[AREA_COUNT][FORM_COUNT];
+    image_buffer host_slots[SEGMENT_COUNT];
+    image_buffer labels; /* what errors call each extent */
+    writer_name *names;  /* a hash table, at most half full */
     size_t name_count;
     size_t name_capacity;
     uint32_t region_count;
@@ -130,22 +123,20 @@ KEEL_COLD bool keel_writer_out_of_memory(keel_image_writer *writer);
 /* Whether more can be added. */
 bool keel_writer_is_open(keel_image_writer *writer);
 
-KEEL_COLD bool keel_writer_grow(keel_image_writer *writer, writer_buffer *buffer, size_t extra);
-
-void keel_writer_release(const keel_allocator *allocator, const writer_buffer *buffer);
+KEEL_COLD bool keel_writer_grow(keel_image_writer *writer, image_buffer *buffer, size_t extra);
 
 /* Makes room for `extra` more bytes. */
-static inline bool writer_reserve(keel_image_writer *writer, writer_buffer *buffer, size_t extra)
+static inline bool writer_reserve(keel_image_writer *writer, image_buffer *buffer, size_t extra)
 {
     return extra <= buffer->capacity - buffer->size || keel_writer_grow(writer, buffer, extra);
 }
 
 /* Appends bytes, or zeros for NULL. */
-bool keel_writer_append(keel_image_writer *writer, writer_buffer *buffer, const void *bytes,
+bool keel_writer_append(keel_image_writer *writer, image_buffer *buffer, const void *bytes,
                         size_t size);
 
 /* Appends zeros until the size is `phase` more than a multiple of `alignment`. */
-bool keel_writer_align(keel_image_writer *writer, writer_buffer *buffer, uint64_t alignment,
+bool keel_writer_align(keel_image_writer *writer, image_buffer *buffer, uint64_t alignment,
                        uint64_t phase);
 
 bool keel_writer_add_row(keel_image_writer *writer, image_section_id table, const void *row);
@@ -155,7 +146,7 @@ static inline size_t writer_row_count(const keel_image_writer *writer, image_sec
     return writer->sections[table].size / keel_image_sections[table].row_size;
 }
 
-static inline writer_buffer *writer_segment(keel_image_writer *writer, image_segment_id segment)
+static inline image_buffer *writer_segment(keel_image_writer *writer, image_segment_id segment)
 {
     return &writer->sections[keel_image_segment_sections[segment]];
 }
@@ -170,15 +161,15 @@ static inline const char *writer_label(const keel_image_writer *writer, const wr
     return (const char *)writer->labels.bytes + extent->label;
 }
 
-static inline bool writer_is_marked(const writer_buffer *bitmap, uint64_t word)
+static inline bool writer_is_marked(const image_buffer *bitmap, uint64_t word)
 {
     return word / 8 < bitmap->size && bitmap->bytes[word / 8] >> (word % 8) & 1;
 }
 
 /* Bitmaps grow by whole groups of 64 bits, and saving trims those that go in the file. */
-bool keel_writer_widen(keel_image_writer *writer, writer_buffer *bitmap, uint64_t word);
+bool keel_writer_widen(keel_image_writer *writer, image_buffer *bitmap, uint64_t word);
 
-static inline bool writer_mark(keel_image_writer *writer, writer_buffer *bitmap, uint64_t word)
+static inline bool writer_mark(keel_image_writer *writer, image_buffer *bitmap, uint64_t word)
 {
     if (KEEL_UNLIKELY(word / 8 >= bitmap->size) && !keel_writer_widen(writer, bitmap, word))
         return false;
@@ -187,7 +178,7 @@ static inline bool writer_mark(keel_image_writer *writer, writer_buffer *bitmap,
 }
 
 /* Bits 64 * `group` and up. */
-static inline uint64_t writer_group(const writer_buffer *bitmap, size_t group)
+static inline uint64_t writer_group(const image_buffer *bitmap, size_t group)
 {
     return image_bits_from(&(image_section){.bytes = bitmap->bytes, .size = bitmap->size},
                            64 * group, SIZE_MAX);
@@ -203,14 +194,14 @@ static inline image_segment_id writer_segment_of(writer_area area)
     return area == AREA_MUTABLE ? SEGMENT_MUTABLE : SEGMENT_IMMUTABLE;
 }
 
-static inline writer_buffer *writer_words(keel_image_writer *writer, writer_area area)
+static inline image_buffer *writer_words(keel_image_writer *writer, writer_area area)
 {
     static const image_section_id sections[AREA_COUNT] = {IMAGE_IMMUTABLE, IMAGE_MUTABLE,
                                                           IMAGE_CHANGED_WORDS, IMAGE_SITE_WORDS};
     return &writer->sections[sections[area]];
 }
 
-static inline writer_buffer *writer_pointers(keel_image_writer *writer, writer_area area)
+static inline image_buffer *writer_pointers(keel_image_writer *writer, writer_area area)
 {
     static const image_section_id sections[AREA_COUNT] = {
         IMAGE_IMMUTABLE_POINTERS, IMAGE_MUTABLE_POINTERS, IMAGE_CHANGED_POINTERS,
@@ -219,8 +210,16 @@ static inline writer_buffer *writer_pointers(keel_image_writer *writer, writer_a
 }
 
 /* Makes a word a pointer slot that waits for the layout. */
-bool keel_writer_defer(keel_image_writer *writer, writer_area area, uint64_t word,
-                       pointer_form form);
+static inline bool writer_defer(keel_image_writer *writer, writer_area area, uint64_t word,
+                                pointer_form form)
+{
+    return writer_mark(writer, writer_pointers(writer, area), word) &&
+           writer_mark(writer, &writer->pending[area][form], word);
+}
+
+/* The same for the words of a group that `slots` marks. */
+bool keel_writer_defer_group(keel_image_writer *writer, writer_area area, size_t group,
+                             uint64_t slots, pointer_form form);
 
 /* A word of the target. For a target like the host each is one instruction. */
 KEEL_INLINE uint64_t writer_load(const keel_image_writer *writer, const uint8_t *from)
