@@ -1,0 +1,30 @@
+keel_test(test-register Keel::keel)
+
+function(wizard_test script)
+  add_test(NAME wizard/${script}
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh $<TARGET_FILE:port-wizard> ${ARGN})
+endfunction()
+
+if(NOT CMAKE_CROSSCOMPILING)
+  wizard_test(refusals)
+  wizard_test(terminal)
+endif()
+if(NOT KEEL_INSTALL OR KEEL_SANITIZE)
+  return()
+endif()
+
+if(NOT CMAKE_CROSSCOMPILING)
+  get_directory_property(warnings COMPILE_OPTIONS)
+  list(JOIN warnings " " warnings)
+  string(REGEX MATCHALL "-W[a-z=2-]+" warnings "${warnings}")
+  wizard_test(shapes ${PROJECT_BINARY_DIR} ${warnings})
+  wizard_test(tree)
+  set_tests_properties(wizard/shapes PROPERTIES RESOURCE_LOCK install)
+elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "s390x")
+  # The image sets out from the build that this one is compared with, if there is one.
+  set(home "")
+  if(KEEL_SAME_BYTES_AS)
+    cmake_path(GET KEEL_SAME_BYTES_AS PARENT_PATH home)
+  endif()
+  wizard_test(outside ${PROJECT_BINARY_DIR} ${KEEL_SYSROOT} ${home})
+endif()
