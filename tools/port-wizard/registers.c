@@ -153,7 +153,7 @@ keel_status name_registers(bank *b, const bank *other, const char *text, keel_er
 /* ---- Roles ---- */
 
 /* The role of register `number` that rules out `r`, or ROLE_COUNT. */
-static role rival_of(const bank *b, uint32_t number, role r)
+static role rival_of(const bank *b, uint64_t number, role r)
 {
     role other = 0;
     while (other < ROLE_COUNT && (other == r || keel_has_bit(roles[r].shares, other) ||

@@ -50,7 +50,7 @@ static void write_list(char *to, const bank *b, const register_list *list)
 static void write_set(char *to, const bank *b, uint64_t set)
 {
     KEEL_EACH_BIT(first, set & ~(set << 1)) {
-        const uint32_t last = first + keel_lowest_bit(~(set >> first)) - 1;
+        const uint64_t last = first + keel_lowest_bit(~(set >> first)) - 1;
         append(to, VALUE_SIZE, "%s", *to ? " | " : "");
         append_capitals(to, last > first ? "KEEL_REGS_FROM(" : "KEEL_BIT(", b->names[first]);
         if (last > first)

@@ -37,9 +37,8 @@ int main(void)
     printf("preserved %" PRIx64 "\n", t->conventions[KEEL_CONV_C].preserved);
 
     keel_asm *a = keel_asm_new(t, 0, NULL, &error);
-    keel_asm_begin(a, keel_asm_declare(a, "nothing", "()"));
+    keel_asm_begin(a, keel_asm_declare(a, "nothing"));
     keel_asm_ret(a);
-    keel_asm_end(a);
     puts(keel_asm_finish(a) ? "it made code" : keel_asm_error(a)->message);
     keel_asm_free(a);
     return 0;
