@@ -43,6 +43,12 @@ set(ENV{PKG_CONFIG_PATH} "")
 # Debian keeps ffi.h in the architecture's own folder, which its .pc file does not name.
 file(GLOB keel_ffi_header ${KEEL_SYSROOT}/usr/include/*/ffi.h ${KEEL_SYSROOT}/usr/include/ffi.h)
 cmake_path(GET keel_ffi_header PARENT_PATH CMAKE_C_STANDARD_INCLUDE_DIRECTORIES)
+# Nor does it name the folder of the library.
+file(GLOB keel_ffi_library ${KEEL_SYSROOT}/usr/lib/*/libffi.a ${KEEL_SYSROOT}/usr/lib/libffi.a)
+if(keel_ffi_library)
+  cmake_path(GET keel_ffi_library PARENT_PATH keel_ffi_folder)
+  add_link_options(-L${keel_ffi_folder})
+endif()
 
 set(CMAKE_FIND_ROOT_PATH ${KEEL_SYSROOT})
 set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
