@@ -186,7 +186,7 @@ void keel_lower_call(keel_fast *f, const keel_insn *insn)
     f->keeps_nothing &= !f->exit_label.index;
     keel_make_call(&f->buffer, &f->rules, &list.sig->passing, callee, &f->exit_label);
     if (KEEL_UNLIKELY(f->roots.are_possible))
-        keel_map_roots(f);
+        keel_map_roots(f, insn);
     keel_end_call(&f->buffer, &f->rules, f->fn, &f->frame, &list.sig->passing);
     if (risks_pins)
         move_fragile_pins(f, keel_load_name);

@@ -9,6 +9,7 @@
 
 #include "lower/fast.h"
 #include "lower/flow.h"
+#include "lower/lives.h"
 #include "lower/planning.h"
 #include "lower/runtime.h"
 
@@ -59,6 +60,8 @@ typedef struct keel_roots {
     uint32_t pool_bytes;          /* how many have been set apart for locals that are refs */
     KEEL_ARRAY(uint32_t) pool;    /* those that are free, as a place has its slot */
     KEEL_ARRAY(keel_name) params; /* that came on the stack */
+    bool has_lives;               /* some ref is untracked, and `lives` says where it outlasts calls */
+    keel_lives lives;
     keel_map_builder map;
 } keel_roots;
 

@@ -1,8 +1,8 @@
 /* Knows which words of the frame hold live refs.
  *
  * A local's spill slot is marked while it has one. A tracked name's is marked for each map, if the
- * verdict on its latest access says that it lives. An untracked name is always live, so its slot
- * starts as zero and is in every map.
+ * verdict on its latest access says that it lives. For an untracked name, lower/lives.c says so.
+ * It may take one to live everywhere, so such a slot starts as zero.
  *
  * A map costs as much as it has runs, so the untracked refs lie together a word apart, and so do
  * the local ones, in a pool of their own. */
@@ -94,6 +94,33 @@ static void place_untracked_refs(keel_fast *f)
     f->roots.first_word = f->next_slot;
 }
 
+/* A ref in the frame has the number of its word. The parameters' numbers start a later batch. */
+static uint32_t number_of(const keel_fast *f, keel_name name)
+{
+    const keel_ref_run run = f->roots.untracked;
+    return came_on_stack(f, name)
+               ? (uint32_t)keel_align_up(run.count, KEEL_BATCH) + name - KEEL_FIRST_PARAM
+               : ((uint32_t)keel_place_of(f, name)->slot - 1 - run.offset) / f->fn->word_size;
+}
+
+/* False when memory runs out. */
+static bool find_lives(keel_fast *f)
+{
+    keel_lives *lives = &f->roots.lives;
+    if (!keel_lives_start(lives, f->fn))
+        return false;
+    uint32_t count = 0;
+    for (keel_name name = 0; name < f->fn->names.count; name++) {
+        const keel_place *place = keel_place_of(f, name);
+        if (place->bit != KEEL_BIT_UNTRACKED || place->type != KEEL_REF)
+            continue;
+        const uint32_t end = lives->numbers.items[name] = number_of(f, name) + 1;
+        count = end > count ? end : count;
+    }
+    f->roots.has_lives = count && keel_lives_find(lives, f->fn, count);
+    return !count || f->roots.has_lives;
+}
+
 void keel_plan_roots(keel_fast *f)
 {
     const keel_fn *fn = f->fn;
@@ -106,6 +133,8 @@ void keel_plan_roots(keel_fast *f)
             keel_unit_out_of_memory(f->unit);
     if (fn->untracked_count)
         place_untracked_refs(f);
+    if (fn->untracked_count && fn->shares_refs && !find_lives(f))
+        keel_unit_out_of_memory(f->unit);
     roots->are_possible =
         roots->tracked || roots->untracked.count || roots->params.count || fn->slot_refs;
 }
@@ -158,19 +187,47 @@ static void add_marked(keel_map_builder *map, uint32_t offset, uint64_t bits)
     }
 }
 
-void keel_map_roots(keel_fast *f)
+/* Returns what is left of the call's survivors, which are parameters. */
+static const keel_survivors *add_untracked(keel_fast *f, const keel_insn *call)
+{
+    keel_roots *roots = &f->roots;
+    const keel_lives *lives = &roots->lives;
+    const keel_ref_run run = roots->untracked;
+    const keel_survivors *all = lives->survivors.items;
+    const keel_survivors *some = &all[lives->of_call.items[call - f->fn->insns.items]];
+    keel_map_add(&roots->map, run.offset, run.count < lives->first_known ? run.count : lives->first_known);
+    for (; some != all && some->first < run.count; some = &all[some->next])
+        if (some->first >= lives->first_known)
+            add_marked(&roots->map, run.offset + some->first * f->fn->word_size, some->bits);
+    return some;
+}
+
+/* `some` moves on through the call's survivors, as the parameters are asked about in order. */
+static bool does_param_survive(const keel_fast *f, keel_name name, const keel_survivors **some)
+{
+    const keel_lives *lives = &f->roots.lives;
+    if (!*some || keel_place_of(f, name)->bit != KEEL_BIT_UNTRACKED)
+        return lives_on(f, name);
+    const uint32_t number = number_of(f, name);
+    while ((*some)->next && (*some)->first + KEEL_BATCH <= number)
+        *some = &lives->survivors.items[(*some)->next];
+    return number < lives->first_known ||
+           (number - (*some)->first < KEEL_BATCH && keel_has_bit((*some)->bits, number % KEEL_BATCH));
+}
+
+void keel_map_roots(keel_fast *f, const keel_insn *call)
 {
     keel_roots *roots = &f->roots;
     keel_map_builder *map = &roots->map;
     keel_map_start(map, f->unit, f->fn->word_size);
-    keel_map_add(map, roots->untracked.offset, roots->untracked.count);
+    const keel_survivors *survivors = roots->has_lives ? add_untracked(f, call) : NULL;
     mark_tracked(f, true);
     for (uint32_t i = 0; i < roots->spills.count; i++)
         add_marked(map, roots->first_word + 64 * i * map->word_size, roots->spills.items[i]);
     mark_tracked(f, false);
     keel_map_add_ref_slots(map, f->fn, f->own_slots);
     for (uint32_t i = 0; i < roots->params.count; i++)
-        if (lives_on(f, roots->params.items[i]))
+        if (does_param_survive(f, roots->params.items[i], &survivors))
             keel_map_add(map, (uint32_t)keel_slot_of(f, roots->params.items[i]).offset, 1);
     keel_map_finish(map, &f->buffer);
 }
@@ -180,5 +237,6 @@ void keel_release_roots(keel_roots *roots, const keel_allocator *allocator)
     keel_release(allocator, roots->spills.items);
     keel_release(allocator, roots->pool.items);
     keel_release(allocator, roots->params.items);
+    keel_lives_release(&roots->lives, allocator);
     keel_release(allocator, roots->map.runs.items);
 }

@@ -9,7 +9,7 @@ KEEL_INLINE void keel_start_roots(keel_fast *f)
 {
     keel_roots *roots = &f->roots;
     roots->tracked = 0;
-    roots->are_possible = false;
+    roots->are_possible = roots->has_lives = false;
     roots->untracked = (keel_ref_run){f->next_slot, 0};
     roots->first_word = f->next_slot;
     roots->spills.count = 0;
@@ -32,8 +32,8 @@ void keel_return_ref_slot(keel_fast *f, const keel_place *place);
 /* Makes the latest verdict on each tracked ref that of the segment's start. */
 void keel_review_tracked_refs(keel_fast *f);
 
-/* At a return address, where every ref that lives on is in its slot. */
-void keel_map_roots(keel_fast *f);
+/* At the return address of `call`, where every ref that lives on is in its slot. */
+void keel_map_roots(keel_fast *f, const keel_insn *call);
 
 void keel_release_roots(keel_roots *roots, const keel_allocator *allocator);
 
