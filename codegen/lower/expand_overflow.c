@@ -55,7 +55,7 @@ void keel_expand_overflow(keel_fn *fn, keel_cond *cond, keel_value operands[2])
     const keel_value a = operands[0];
     const keel_value b = operands[1];
     const bool may_be_kept_for_another_width =
-        keel_type_of(a) == KEEL_PTR && keel_unit_of(fn)->object.interpreted;
+        keel_type_of(a) == KEEL_PTR && keel_must_suit_any_word(fn);
     if (op != KEEL_OP_MUL) {
         operands[0] = wrong_sign(fn, op, a, b);
         operands[1] = keel_like(fn, a, 0);
