@@ -582,7 +582,9 @@ static uint32_t emit(keel_fast *f, uint32_t spill_slots)
         keel_lower_out_of_order(f);
     else
         keel_lower_insns(f, fn->insns.items + 1, fn->insns.items + fn->insns.count);
-    return f->next_slot > f->slots_end ? (f->next_slot - first_slot) / KEEL_SPILL_BYTES : 0;
+    if (KEEL_LIKELY(f->next_slot <= f->slots_end) || keel_unit_failed(f->unit))
+        return 0;
+    return (f->next_slot - first_slot) / KEEL_SPILL_BYTES;
 }
 
 static void forget_places(keel_fast *f)

@@ -64,7 +64,7 @@ static void grow_pool(keel_fast *f)
 void keel_borrow_ref_slot(keel_fast *f, keel_place *place)
 {
     keel_roots *roots = &f->roots;
-    if (!roots->pool.count)
+    if (!roots->pool.count && !keel_unit_failed(f->unit))
         grow_pool(f);
     /* Without memory the code is not kept, so any slot will do. */
     place->slot = roots->pool.count ? roots->pool.items[--roots->pool.count] : f->next_slot + 1;

@@ -241,7 +241,8 @@ static void enter_join(keel_opt *o, const opt_block *block)
     uint32_t count = opt_size(block->live);
     OPT_EACH_PHI(o, phi, block)
         count++;
-    OPT_RESERVE(o, back->scratch, count * (sizeof(candidate) / sizeof *back->scratch.items));
+    /* One more, so that the items are never NULL. */
+    OPT_RESERVE(o, back->scratch, 1 + count * (sizeof(candidate) / sizeof *back->scratch.items));
     join j;
     j.o = o;
     j.block = block;

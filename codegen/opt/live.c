@@ -117,8 +117,8 @@ uint32_t keel_opt_find_live(keel_opt *o, uint32_t count, const opt_mention *end,
         total += size;
     }
     o->live = OPT_TAKE_RAW(o, uint32_t, total);
-    for (const opt_live *found = o->found.items; found != o->found.items + o->found.count;
-         found++) {
+    for (uint32_t i = 0; i < o->found.count; i++) {
+        const opt_live *found = &o->found.items[i];
         uint32_t *next = o->live + opt_block_at(o, found->block)->live.end;
         KEEL_EACH_BIT(bit, found->bits)
             *next++ = items[found->first + bit];

@@ -71,6 +71,7 @@ static const keel_object *assemble(keel_asm *a)
     keel_asm_entry(a, keel_asm_declare_as(a, "entry", own));
     for (uint32_t round = 0; round < ROUNDS; round++)
         keel_asm_trap(a, KEEL_TRAP_USER);
+    keel_asm_entry(a, keel_asm_declare_as(a, "last_entry", own));
     keel_asm_enter(a, 0, LOCAL_BYTES);
     keel_asm_tail_call(a, f, KEEL_REGS(x));
     keel_asm_begin(a, g);
