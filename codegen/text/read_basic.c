@@ -91,7 +91,7 @@ static void read_check_stack(keel_reader *r)
     uint32_t pin = keel_pin_named(name);
     if (pin == KEEL_MAX_PINS)
         KEEL_READ_FAIL(r, name, "expected a pin, found '%.*s'", KEEL_SHOW(name));
-    keel_scope_use(r, name);
+    keel_scope_use(r, &name);
     keel_token at = r->lexer.at.token;
     int64_t offset = keel_read_offset(r);
     if (!keel_fits_signed(offset, 32))

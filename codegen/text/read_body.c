@@ -95,7 +95,7 @@ static void read_destinations(keel_reader *r)
     do {
         keel_typed_name out = {.name = r->lexer.at.token};
         if (keel_lex_accept(&r->lexer, KEEL_TOKEN_VARIABLE)) {
-            const keel_local *variable = keel_scope_use(r, out.name);
+            const keel_local *variable = keel_scope_use(r, &out.name);
             out.type = variable ? variable->type : KEEL_VOID;
             out.variable = variable ? variable->variable : (keel_var){0};
         } else {

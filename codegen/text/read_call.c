@@ -3,7 +3,8 @@
 
 static void collect_term(keel_reader *r)
 {
-    keel_term term = keel_read_term(r);
+    keel_term term;
+    keel_read_term(r, &term);
     KEEL_READ_PUSH(r, r->terms, term);
 }
 
@@ -11,7 +12,7 @@ static void collect_term(keel_reader *r)
 static void give_terms(keel_reader *r, const keel_type *types)
 {
     for (uint32_t i = 0; i < r->terms.count && !keel_read_failed(r); i++)
-        keel_read_give(r, keel_resolve_term(r, r->terms.items[i], types[i]));
+        keel_read_give(r, keel_resolve_term(r, &r->terms.items[i], types[i]));
 }
 
 static void read_ret(keel_reader *r)
@@ -57,7 +58,7 @@ bool keel_read_callee(keel_reader *r, keel_read_call *c)
     else
         find_direct_callee(r, name, &c->spec);
     if (is_indirect && name.kind == KEEL_TOKEN_SYMBOL)
-        c->spec.pointer = keel_named_value(r, name);
+        c->spec.pointer = keel_named_value(r, &name);
     if (keel_read_failed(r))
         return false;
 

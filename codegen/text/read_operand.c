@@ -2,70 +2,76 @@
 #include "text/statement.h"
 #include "text/syntax.h"
 
-keel_value keel_resolve_term(keel_reader *r, keel_term term, keel_type type)
+keel_value keel_resolve_term(keel_reader *r, const keel_term *term, keel_type type)
 {
-    if (!term.untyped)
-        return term.value;
+    if (!term->untyped)
+        return term->value;
     if (type == KEEL_VOID) {
-        KEEL_READ_FAIL(
-            r, term.token, "nothing gives this constant a type: write one, as in %.*s:%s",
-            KEEL_SHOW(term.token), memchr(term.token.text, '.', term.token.length) ? "f64" : "i32");
+        KEEL_READ_FAIL(r, term->token,
+                       "nothing gives this constant a type: write one, as in %.*s:%s",
+                       KEEL_SHOW(term->token),
+                       memchr(term->token.text, '.', term->token.length) ? "f64" : "i32");
         return KEEL_NO_VALUE;
     }
-    return keel_const(r->scope.fn, type, keel_read_bits(r, term.token, type));
+    return keel_const(r->scope.fn, type, keel_read_bits(r, term->token, type));
 }
 
-keel_value keel_named_value(keel_reader *r, keel_token name)
+keel_value keel_named_value(keel_reader *r, const keel_token *name)
 {
     keel_fn *fn = r->scope.fn;
-    if (name.kind == KEEL_TOKEN_SYMBOL) {
+    if (name->kind == KEEL_TOKEN_SYMBOL) {
         keel_symbol symbol;
-        return keel_read_symbol(r, name, &symbol) ? keel_symbol_address(fn, symbol) : KEEL_NO_VALUE;
+        return keel_read_symbol(r, *name, &symbol) ? keel_symbol_address(fn, symbol)
+                                                   : KEEL_NO_VALUE;
     }
     const keel_local *local = keel_scope_use(r, name);
     if (!local)
         return KEEL_NO_VALUE;
-    if (name.kind == KEEL_TOKEN_VARIABLE)
+    if (name->kind == KEEL_TOKEN_VARIABLE)
         return keel_get(fn, local->variable);
-    return name.kind == KEEL_TOKEN_SLOT ? keel_slot_address(fn, local->slot) : local->value;
+    return name->kind == KEEL_TOKEN_SLOT ? keel_slot_address(fn, local->slot) : local->value;
 }
 
-keel_term keel_read_term(keel_reader *r)
+KEEL_INLINE bool is_name(keel_token_kind kind)
 {
-    keel_term term = {.token = r->lexer.at.token};
-    switch (term.token.kind) {
-    case KEEL_TOKEN_CONSTANT:
-        keel_lex_take(&r->lexer);
-        term.untyped = true;
-        if (keel_lex_accept(&r->lexer, ':'))
-            return (keel_term){term.token, keel_resolve_term(r, term, keel_read_type(r)), false};
-        return term;
-    case KEEL_TOKEN_VALUE:
-    case KEEL_TOKEN_VARIABLE:
-    case KEEL_TOKEN_SLOT:
-    case KEEL_TOKEN_SYMBOL:
-        term.value = keel_named_value(r, keel_lex_take(&r->lexer));
-        return term;
-    default:
+    return kind == KEEL_TOKEN_VALUE || kind == KEEL_TOKEN_VARIABLE || kind == KEEL_TOKEN_SLOT ||
+           kind == KEEL_TOKEN_SYMBOL;
+}
+
+void keel_read_term(keel_reader *r, keel_term *term)
+{
+    const keel_token_kind kind = r->lexer.at.token.kind;
+    term->value = KEEL_NO_VALUE;
+    term->untyped = kind == KEEL_TOKEN_CONSTANT;
+    if (!term->untyped && !is_name(kind))
         keel_lex_fail_expecting(&r->lexer, "an operand");
-        return term;
+    term->token = keel_lex_take(&r->lexer);
+    if (is_name(kind)) {
+        term->value = keel_named_value(r, &term->token);
+    } else if (keel_lex_accept(&r->lexer, ':')) {
+        term->value = keel_resolve_term(r, term, keel_read_type(r));
+        term->untyped = false;
     }
 }
 
 keel_value keel_read_operand(keel_reader *r, keel_type implied)
 {
-    return keel_resolve_term(r, keel_read_term(r), implied);
+    keel_term term;
+    keel_read_term(r, &term);
+    return keel_resolve_term(r, &term, implied);
 }
 
 keel_operand_pair keel_read_pair(keel_reader *r, keel_type implied)
 {
-    keel_term a = keel_read_term(r);
+    keel_term a;
+    keel_term b;
+    keel_read_term(r, &a);
     keel_read_comma(r);
-    keel_term b = keel_read_term(r);
+    keel_read_term(r, &b);
     if (!a.untyped || !b.untyped)
         implied = keel_type_of(a.untyped ? b.value : a.value);
-    keel_value first = keel_resolve_term(r, a, implied);
-    return (keel_operand_pair){first, keel_resolve_term(r, b, implied)};
+    keel_value first = keel_resolve_term(r, &a, implied);
+    return (keel_operand_pair){first, keel_resolve_term(r, &b, implied)};
 }
 
 keel_cond keel_accept_cond(keel_reader *r)
@@ -145,11 +151,12 @@ keel_mem keel_read_address(keel_reader *r)
     keel_lex_expect(&r->lexer, '[', "'[' and an address");
     keel_mem mem = {.base = keel_read_operand(r, KEEL_PTR)};
     if (keel_lex_accept(&r->lexer, '+')) {
-        keel_term term = keel_read_term(r);
+        keel_term term;
+        keel_read_term(r, &term);
         if (term.untyped && r->lexer.at.token.kind != '*') {
             mem.offset = (int64_t)keel_read_bits(r, term.token, KEEL_I64);
         } else {
-            mem.index = keel_resolve_term(r, term, KEEL_PTR);
+            mem.index = keel_resolve_term(r, &term, KEEL_PTR);
             mem.shift = read_shift(r);
             mem.offset = keel_read_offset(r);
         }

@@ -48,8 +48,8 @@ static bool read_handler(keel_reader *r, keel_read_call *c)
 
 static keel_var read_variable(keel_reader *r)
 {
-    const keel_local *local =
-        keel_scope_use(r, keel_lex_expect(&r->lexer, KEEL_TOKEN_VARIABLE, "a name such as $x"));
+    const keel_token name = keel_lex_expect(&r->lexer, KEEL_TOKEN_VARIABLE, "a name such as $x");
+    const keel_local *local = keel_scope_use(r, &name);
     return local ? local->variable : (keel_var){0};
 }
 

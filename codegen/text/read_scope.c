@@ -3,28 +3,32 @@
 #include "text/reader.h"
 #include "text/syntax.h"
 
-/* Makes an undefined local of a name that is new. */
-static keel_local *find(keel_reader *r, keel_token name)
+/* An undefined one. Returns its number, or 0. */
+static uint32_t add_local(keel_reader *r, const keel_token *name)
+{
+    keel_scope *scope = &r->scope;
+    if (!KEEL_READ_PUSH(r, scope->locals, (keel_local){.name = *name}))
+        return 0;
+    keel_local *local = &scope->locals.items[scope->locals.count - 1];
+    if (name->kind == KEEL_TOKEN_WORD) {
+        local->block = keel_block_new(scope->fn);
+        local->node = scope->graph.node_count++;
+    }
+    return scope->locals.count;
+}
+
+/* Adds a name that is new. */
+KEEL_INLINE keel_local *find(keel_reader *r, const keel_token *name)
 {
     keel_scope *scope = &r->scope;
     if (keel_read_failed(r))
         return NULL;
-    uint32_t *number = keel_table_number(&scope->table, name.text, name.length);
-    if (!number) {
-        keel_read_allocated(r, false);
+    uint32_t *number = keel_table_number(&scope->table, name->text, name->length);
+    if (!keel_read_allocated(r, number != NULL))
         return NULL;
-    }
-    if (*number == 0) {
-        keel_local local = {.name = name};
-        if (name.kind == KEEL_TOKEN_WORD) {
-            local.block = keel_block_new(scope->fn);
-            local.node = scope->graph.node_count++;
-        }
-        if (!KEEL_READ_PUSH(r, scope->locals, local))
-            return NULL;
-        *number = scope->locals.count;
-    }
-    return &scope->locals.items[*number - 1];
+    if (*number == 0)
+        *number = add_local(r, name);
+    return *number ? &scope->locals.items[*number - 1] : NULL;
 }
 
 uint32_t keel_pin_named(keel_token name)
@@ -50,7 +54,7 @@ keel_local *keel_scope_define(keel_reader *r, keel_token name)
 {
     if (keel_pin_named(name) < KEEL_MAX_PINS)
         KEEL_READ_FAIL(r, name, "%.*s is the name of a pin", KEEL_SHOW(name));
-    keel_local *local = find(r, name);
+    keel_local *local = find(r, &name);
     if (!local)
         return NULL;
     if (local->defined) {
@@ -86,22 +90,22 @@ static void define_pin(keel_reader *r, keel_local *local, uint32_t pin)
     local->defined = true;
 }
 
-const keel_local *keel_scope_use(keel_reader *r, keel_token name)
+const keel_local *keel_scope_use(keel_reader *r, const keel_token *name)
 {
     keel_scope *scope = &r->scope;
     keel_local *local = find(r, name);
     if (!local)
         return NULL;
-    if (!local->defined && keel_pin_named(name) < KEEL_MAX_PINS)
-        define_pin(r, local, keel_pin_named(name));
+    if (!local->defined && keel_pin_named(*name) < KEEL_MAX_PINS)
+        define_pin(r, local, keel_pin_named(*name));
     if (!local->defined) {
-        KEEL_READ_FAIL(r, name, "%.*s is not defined above this line", KEEL_SHOW(name));
+        KEEL_READ_FAIL(r, *name, "%.*s is not defined above this line", KEEL_SHOW(*name));
         return NULL;
     }
     if (local->node != 0 && local->node != scope->node)
         KEEL_READ_PUSH(
             r, scope->uses,
-            (keel_local_use){name, (uint32_t)(local - scope->locals.items), scope->node});
+            (keel_local_use){*name, (uint32_t)(local - scope->locals.items), scope->node});
     return local;
 }
 
@@ -112,7 +116,7 @@ static void add_edge(keel_reader *r, uint32_t to)
 
 keel_block keel_scope_target(keel_reader *r, keel_token label)
 {
-    const keel_local *local = find(r, label);
+    const keel_local *local = find(r, &label);
     if (!local)
         return (keel_block){0};
     add_edge(r, local->node);

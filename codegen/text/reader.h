@@ -141,7 +141,7 @@ uint32_t keel_pin_named(keel_token name);
 void keel_scope_open(keel_reader *r, keel_fn *fn);
 keel_local *keel_scope_define(keel_reader *r, keel_token name);
 void keel_scope_define_value(keel_reader *r, keel_token name, keel_value value);
-const keel_local *keel_scope_use(keel_reader *r, keel_token name);
+const keel_local *keel_scope_use(keel_reader *r, const keel_token *name);
 
 /* The block of a label that control may go to from here. */
 keel_block keel_scope_target(keel_reader *r, keel_token label);

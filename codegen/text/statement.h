@@ -43,13 +43,13 @@ KEEL_INLINE keel_type keel_wanted_type(const keel_reader *r)
 
 /* ---- read_operand.c ---- */
 
-keel_term keel_read_term(keel_reader *r);
+void keel_read_term(keel_reader *r, keel_term *term);
 
 /* A constant that has no type yet gets `type`. */
-keel_value keel_resolve_term(keel_reader *r, keel_term term, keel_type type);
+keel_value keel_resolve_term(keel_reader *r, const keel_term *term, keel_type type);
 
 /* What a value, a variable, a slot or a symbol stands for as an operand. */
-keel_value keel_named_value(keel_reader *r, keel_token name);
+keel_value keel_named_value(keel_reader *r, const keel_token *name);
 
 /* A constant that states no type gets the `implied` one. */
 keel_value keel_read_operand(keel_reader *r, keel_type implied);

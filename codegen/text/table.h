@@ -7,9 +7,9 @@
 typedef KEEL_ARRAY(char) keel_chars;
 
 typedef struct keel_table_entry {
-    uint32_t hash; /* 0 in a free entry */
-    uint32_t start;
-    uint32_t length;
+    /* A short name's bytes. For a long one, its hash and above that its start in `names`. */
+    uint64_t key;
+    uint32_t size; /* the name's length plus 1; 0 in a free entry */
     uint32_t number;
 } keel_table_entry;
 
