@@ -45,12 +45,13 @@ static void put(filler *f, const char *text, size_t length)
     f->column += length;
 }
 
-/* It breaks only after a comma or a bar. */
+/* It breaks a set after a bar, and a list after a comma. */
 static void put_wrapped(filler *f, const char *text)
 {
+    const char separator = strchr(text, '(') ? '|' : ',';
     while (*text) {
         size_t length = 1;
-        while (text[length] && !(text[length] == ' ' && strchr(",|", text[length - 1])))
+        while (text[length] && !(text[length] == ' ' && text[length - 1] == separator))
             length++;
         if (*text == ' ' && f->column + length > WRAP_COLUMN) {
             f->column = f->indent + 3;

@@ -148,6 +148,8 @@ void derive_values(const answers *a, values *v)
     append_capitals(add(v, "", "ENDIAN"), "", a->texts[Q_ENDIAN]);
     add_flag(v, "wide", has_answer(a, Q_WORD, "64"));
     add_flag(v, "floats", a->floats.count > 0);
+    add_text(v, "float.c", a->floats.count > 0 ? " float.c" : "");
+    add_text(v, "slots.c", has_answer(a, Q_DELAY_SLOTS, "yes") ? " slots.c" : "");
     add_flag(v, "outside", !is_keel_tree(a->texts[Q_INTO]));
     add_text(v, "closest", closest_port(a));
 }
