@@ -4,6 +4,8 @@
 
 #include "signals.h"
 
+#include <keel/once.h>
+
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -26,7 +28,6 @@ typedef struct slot {
 
 static slot slots[KEEL_MAX_FAULT_LISTENERS];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static bool handles_fork;
 
 static bool offer_to(slot *s, turn now, keel_fault *fault)
 {
@@ -62,9 +63,9 @@ static void after_fork_in_child(void)
         slots[i].readers = 0;
 }
 
-static void start(void)
+static int handle_forks(void)
 {
-    handles_fork = pthread_atfork(NULL, NULL, after_fork_in_child) == 0;
+    return pthread_atfork(NULL, NULL, after_fork_in_child);
 }
 
 static slot *find(keel_fault_listener *listener, const void *user)
@@ -100,11 +101,10 @@ static keel_status add(keel_fault_listener *listener, void *user, turn when, kee
 static keel_status listen_in_turn(keel_fault_listener *listener, void *user, turn when,
                                   keel_error *error)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static keel_once once;
     if (!listener)
         return keel_fail(error, KEEL_INVALID, "the fault listener is NULL");
-    pthread_once(&once, start);
-    if (!handles_fork)
+    if (keel_do_once(&once, handle_forks) != 0)
         return keel_fail(error, KEEL_NO_MEMORY, "out of memory for a fork handler");
 
     pthread_mutex_lock(&lock);

@@ -4,18 +4,22 @@
 #include "views.h"
 
 #include <keel/alloc.h>
+#include <keel/file.h>
 #include <keel/host.h>
+#include <keel/once.h>
 #include <keel/vm.h>
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdatomic.h>
 
 typedef struct mapping mapping;
 struct mapping {
     keel_views views;
-    keel_views for_child; /* during a fork, the copy that the child takes; size 0 if it failed */
-    bool revoked;         /* this process is a child that got no copy */
-    bool is_borrowed;     /* the executable view is at addresses of the caller's */
+    keel_views for_child;    /* during a fork, the copy that the child takes; size 0 if it failed */
+    bool revoked;            /* this process is a child that got no copy */
+    bool is_borrowed;        /* the executable view is at addresses of the caller's */
+    atomic_bool is_mirrored; /* for a debugger, some of that view is a private copy */
     mapping *next;
     mapping **link; /* the pointer to this record */
 };
@@ -31,7 +35,7 @@ static struct {
     pthread_mutex_t lock;
     mapping *mappings;
     rewrites rewrites; /* settled before the first block exists */
-    bool handles_fork;
+    keel_once handles_forks;
 } process = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static bool is_zero(const uint8_t *bytes, size_t size)
@@ -78,6 +82,7 @@ static void after_fork_in_child(void)
         /* A handler cannot fail the fork. Without a copy the child can still exec, and a fault is
          * better than running or overwriting the parent's code. */
         m->revoked = m->for_child.size == 0 || !keel_views_replace(&m->views, &m->for_child);
+        m->is_mirrored = false;
         if (m->revoked)
             keel_views_revoke(&m->views);
         else
@@ -86,10 +91,14 @@ static void after_fork_in_child(void)
     pthread_mutex_unlock(&process.lock);
 }
 
-void keel_host_code_start(void)
+static int handle_forks(void)
 {
-    process.handles_fork =
-        pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0;
+    return pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
+
+bool keel_vm_handle_forks(void)
+{
+    return keel_do_once(&process.handles_forks, handle_forks) == 0;
 }
 
 static int write_and_run(const keel_views *views, uint8_t value)
@@ -101,24 +110,36 @@ static int write_and_run(const keel_views *views, uint8_t value)
     return ((int (*)(void))(uintptr_t)views->executable)();
 }
 
-static keel_status test_rewrites(keel_error *error)
+/* The process's first block is the one that is tried, so the trial makes no system call. */
+static rewrites try_rewriting(const keel_views *views)
 {
-    keel_views views;
-    keel_status status = keel_views_map(&views, keel_vm_page_size(), true, error);
-    if (status != KEEL_OK)
+    write_and_run(views, 1);
+    const bool is_noticed = write_and_run(views, 2) == 2;
+    memset(views->writable, 0, keel_host_write_constant_function(views->writable, 2));
+    return is_noticed ? REWRITES_NOTICED : REWRITES_MISSED;
+}
+
+/* The lock is held. Only an emulator that misses rewrites needs a block's file. */
+static keel_status map_views(keel_views *views, size_t size, keel_error *error)
+{
+    const keel_status status =
+        keel_views_map(views, size, process.rewrites != REWRITES_NOTICED, error);
+    if (status != KEEL_OK || process.rewrites != REWRITES_UNTESTED)
         return status;
-    write_and_run(&views, 1);
-    process.rewrites = write_and_run(&views, 2) == 2 ? REWRITES_NOTICED : REWRITES_MISSED;
-    keel_views_unmap(&views);
-    return KEEL_OK;
+    process.rewrites = try_rewriting(views);
+    if (process.rewrites == REWRITES_MISSED)
+        return KEEL_OK;
+    keel_views_close_file(views);
+    if (!keel_views_prefer_anonymous())
+        return KEEL_OK;
+    keel_views_unmap(views);
+    return keel_views_map(views, size, false, error);
 }
 
 /* The lock is held. */
 static keel_status add_mapping(mapping *m, size_t size, keel_error *error)
 {
-    keel_status status = process.rewrites == REWRITES_UNTESTED ? test_rewrites(error) : KEEL_OK;
-    if (status == KEEL_OK)
-        status = keel_views_map(&m->views, size, process.rewrites == REWRITES_MISSED, error);
+    const keel_status status = map_views(&m->views, size, error);
     if (status != KEEL_OK)
         return status;
     m->next = process.mappings;
@@ -135,7 +156,7 @@ keel_status keel_host_code_map(keel_space *space, size_t size, keel_code_block *
     if (size == 0 || size > PTRDIFF_MAX)
         return keel_fail(error, KEEL_INVALID, "a code block cannot have %zu bytes", size);
     size = (size_t)keel_align_up(size, space->page_size);
-    mapping *m = process.handles_fork ? keel_allocate(NULL, sizeof *m) : NULL;
+    mapping *m = keel_vm_handle_forks() ? keel_allocate(NULL, sizeof *m) : NULL;
     if (!m)
         return keel_fail(error, KEEL_NO_MEMORY, "out of memory for a code block");
 
@@ -155,12 +176,22 @@ keel_status keel_host_code_map(keel_space *space, size_t size, keel_code_block *
     return KEEL_OK;
 }
 
+static KEEL_COLD void mirror(const mapping *m, size_t offset, size_t size)
+{
+    pthread_mutex_lock(&process.lock);
+    keel_views_mirror(&m->views, offset, size);
+    pthread_mutex_unlock(&process.lock);
+}
+
 void keel_host_code_flush(keel_space *space, const keel_code_block *block, size_t offset,
                           size_t size)
 {
     (void)space;
-    if (KEEL_UNLIKELY(process.rewrites == REWRITES_MISSED) && size > 0 && block->owner)
-        keel_views_refresh(&((const mapping *)block->owner)->views, offset, size);
+    const mapping *m = size > 0 ? block->owner : NULL;
+    if (m && KEEL_UNLIKELY(atomic_load_explicit(&m->is_mirrored, memory_order_relaxed)))
+        mirror(m, offset, size);
+    else if (m && KEEL_UNLIKELY(process.rewrites == REWRITES_MISSED))
+        keel_views_refresh(&m->views, offset, size);
     keel_host_flush_code((const uint8_t *)(uintptr_t)block->address + offset,
                          block->writable + offset, size);
 }
@@ -204,4 +235,22 @@ keel_status keel_host_code_own(keel_space *space, keel_range pages, keel_range k
     copy.address = pages.start;
     *block = copy;
     return KEEL_OK;
+}
+
+static bool is_traced(void)
+{
+    size_t size = 0;
+    uint8_t *status = keel_file_read("/proc/self/status", NULL, &size, NULL);
+    const char *line = status ? strstr((const char *)status, "\nTracerPid:\t") : NULL;
+    const bool has_tracer = line && strchr(line, '\t')[1] != '0';
+    keel_release(NULL, status);
+    return has_tracer;
+}
+
+void keel_vm_admit_breakpoints(const keel_code_block *block, size_t offset, size_t size)
+{
+    if (!block->owner || !is_traced())
+        return;
+    ((mapping *)block->owner)->is_mirrored = true;
+    keel_host_code_flush(NULL, block, offset, size);
 }

@@ -4,9 +4,6 @@
 
 #include <keel/space.h>
 
-/* Call once, before the others. */
-void keel_host_code_start(void);
-
 keel_status keel_host_code_map(keel_space *space, size_t size, keel_code_block *block,
                                keel_error *error);
 void keel_host_code_flush(keel_space *space, const keel_code_block *block, size_t offset,

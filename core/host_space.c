@@ -1,7 +1,6 @@
 /* The running process as an address space, in which an address is a pointer. */
 #include "host_code.h"
 
-#include <keel/ffi_filler.h>
 #include <keel/host.h>
 #include <keel/vm.h>
 
@@ -87,8 +86,9 @@ static void start(void)
     host.has_coherent_views = keel_host_has_coherent_views();
     host.page_size = (uint32_t)keel_vm_page_size();
     /* Now, and not with the first block: a user of this space then registers its own fork handlers
-     * later, so they run first and stop its writers before the blocks are copied. */
-    keel_host_code_start();
+     * later, so they run first and stop its writers before the blocks are copied. A failure
+     * is reported with that block. */
+    keel_vm_handle_forks();
 }
 
 keel_space *keel_host_space(void)
@@ -96,53 +96,4 @@ keel_space *keel_host_space(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start);
     return &host;
-}
-
-/* A host that has windows defines its own. */
-__attribute__((weak)) void keel_host_flush_windows(void)
-{
-}
-
-/* And so does one whose libffi needs help. */
-__attribute__((weak)) keel_ffi_fillers keel_host_ffi_fillers(const keel_signature *signature)
-{
-    (void)signature;
-    return (keel_ffi_fillers){0, 0};
-}
-
-__attribute__((weak)) bool keel_host_ffi_splits(const keel_struct_facts *facts)
-{
-    (void)facts;
-    return false;
-}
-
-__attribute__((weak)) bool keel_host_ffi_hides_float(keel_field field)
-{
-    (void)field;
-    return false;
-}
-
-/* These four suit a host with no port, or with no windows and instructions of four bytes. */
-__attribute__((weak)) keel_saved_register keel_host_find_register(void *context, uint32_t reg,
-                                                                  keel_type type)
-{
-    (void)context;
-    (void)reg;
-    (void)type;
-    return (keel_saved_register){0};
-}
-
-__attribute__((weak)) keel_addr keel_host_after_access(keel_addr pc)
-{
-    return pc + 4;
-}
-
-__attribute__((weak)) void keel_host_close_window(void *context)
-{
-    (void)context;
-}
-
-__attribute__((weak)) bool keel_host_has_coherent_views(void)
-{
-    return false;
 }

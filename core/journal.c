@@ -52,15 +52,27 @@ keel_status keel_journal_open(keel_journal *journal, const char *path, keel_jour
     return status;
 }
 
+/* Half of a record would spoil those that follow it. */
+static void take_back(const keel_journal *journal, size_t size)
+{
+    struct stat facts;
+    if (size > 0 && fstat(journal->descriptor, &facts) == 0)
+        (void)!ftruncate(journal->descriptor, facts.st_size - (off_t)size);
+}
+
 keel_status keel_journal_append(const keel_journal *journal, const void *bytes, size_t size,
                                 keel_error *error)
 {
     for (size_t done = 0; done < size;) {
         const ssize_t count =
             write(journal->descriptor, (const uint8_t *)bytes + done, size - done);
-        if (count < 0 && errno != EINTR)
-            return keel_fail_errno(error, errno, "cannot write the profiler's file");
-        done += count < 0 ? 0 : (size_t)count;
+        if (count >= 0) {
+            done += (size_t)count;
+        } else if (errno != EINTR) {
+            const int number = errno;
+            take_back(journal, done);
+            return keel_fail_errno(error, number, "cannot write the profiler's file");
+        }
     }
     return KEEL_OK;
 }

@@ -3,6 +3,7 @@
 
 #include "system_error.h"
 
+#include <keel/once.h>
 #include <keel/vm.h>
 
 #include <errno.h>
@@ -17,7 +18,6 @@ enum {
 };
 
 static pthread_key_t mapping_key;
-static int key_failure;
 static _Thread_local bool prepared;
 
 static void release(void *mapping)
@@ -32,18 +32,17 @@ static void release(void *mapping)
     keel_vm_unmap(mapping, GUARD_SIZE + STACK_SIZE);
 }
 
-static void create_key(void)
+static int create_key(void)
 {
-    key_failure = pthread_key_create(&mapping_key, release);
+    return pthread_key_create(&mapping_key, release);
 }
 
 /* Returns 0, or an errno after releasing the mapping. */
 static int adopt(uint8_t *mapping)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_key);
+    static keel_once once;
     const stack_t stack = {.ss_sp = mapping + GUARD_SIZE, .ss_size = STACK_SIZE};
-    int failure = key_failure;
+    int failure = keel_do_once(&once, create_key);
     if (!failure)
         failure = sigaltstack(&stack, NULL) ? errno : pthread_setspecific(mapping_key, mapping);
     if (failure)

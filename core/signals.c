@@ -12,7 +12,6 @@
 typedef struct fault_signal {
     int number;
     keel_fault_kind kind;
-    bool installed;
     atomic_flag reset; /* the previous handler has SA_RESETHAND, and has had its one turn */
     struct sigaction previous;
 } fault_signal;
@@ -126,12 +125,19 @@ static bool install(fault_signal *entry)
 
 keel_status keel_signals_install(bool (*offer)(keel_fault *fault), keel_error *error)
 {
-    if (!offer_fault)
-        offer_fault = offer;
+    static bool is_installed;
+    if (is_installed)
+        return KEEL_OK;
+    offer_fault = offer;
     for (size_t i = 0; i < KEEL_COUNT(signals); i++) {
-        if (!signals[i].installed && !install(&signals[i]))
-            return keel_fail_errno(error, errno, "cannot handle signal %d", signals[i].number);
-        signals[i].installed = true;
+        if (install(&signals[i]))
+            continue;
+        const keel_status status =
+            keel_fail_errno(error, errno, "cannot handle signal %d", signals[i].number);
+        while (i-- > 0)
+            sigaction(signals[i].number, &signals[i].previous, NULL);
+        return status;
     }
+    is_installed = true;
     return KEEL_OK;
 }

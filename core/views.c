@@ -3,7 +3,6 @@
 
 #include "system_error.h"
 
-#include <keel/file.h>
 #include <keel/vm.h>
 
 #include <errno.h>
@@ -23,7 +22,7 @@ static uint8_t *or_null(void *mapping)
     return mapping == MAP_FAILED ? NULL : mapping;
 }
 
-static void close_file(keel_views *views)
+void keel_views_close_file(keel_views *views)
 {
     if (views->file >= 0)
         close(views->file);
@@ -66,6 +65,11 @@ void keel_vm_prefer_anonymous_code(void)
     prefers_anonymous = true;
 }
 
+bool keel_views_prefer_anonymous(void)
+{
+    return prefers_anonymous;
+}
+
 keel_status keel_views_map(keel_views *views, size_t size, bool keep_file, keel_error *error)
 {
     static int (*const ways[])(keel_views *) = {map_from_file, map_anonymous};
@@ -76,7 +80,7 @@ keel_status keel_views_map(keel_views *views, size_t size, bool keep_file, keel_
         number = ways[(first + i) % KEEL_COUNT(ways)](&attempt);
         if (number == 0) {
             if (!keep_file)
-                close_file(&attempt);
+                keel_views_close_file(&attempt);
             *views = attempt;
             return KEEL_OK;
         }
@@ -85,9 +89,7 @@ keel_status keel_views_map(keel_views *views, size_t size, bool keep_file, keel_
     if (number == ENOMEM)
         return keel_fail_errno(error, number, "cannot map %zu bytes of code", size);
     keel_fail_errno(error, number, "this system refuses executable memory");
-    if (error)
-        error->status = KEEL_UNSUPPORTED;
-    return KEEL_UNSUPPORTED;
+    return keel_restate(error, KEEL_UNSUPPORTED);
 }
 
 void keel_views_unmap(const keel_views *views)
@@ -100,14 +102,21 @@ void keel_views_unmap(const keel_views *views)
         close(views->file);
 }
 
+static keel_range pages_around(size_t offset, size_t size)
+{
+    const size_t page = keel_vm_page_size();
+    const size_t first = offset - offset % page;
+    return (keel_range){first, keel_align_up(offset + size, page) - first};
+}
+
 void keel_views_refresh(const keel_views *views, size_t offset, size_t size)
 {
-    size_t first = offset & ~(keel_vm_page_size() - 1);
-    size_t length = offset + size - first;
-    uint8_t *start = views->executable + first;
+    const keel_range pages = pages_around(offset, size);
+    const size_t length = (size_t)pages.size;
+    uint8_t *start = views->executable + pages.start;
     /* Mapping over the pages is better, because another thread may be running in them. */
-    if (views->file >= 0 &&
-        or_null(mmap(start, length, EXECUTABLE, MAP_SHARED | MAP_FIXED, views->file, (off_t)first)))
+    if (views->file >= 0 && or_null(mmap(start, length, EXECUTABLE, MAP_SHARED | MAP_FIXED,
+                                         views->file, (off_t)pages.start)))
         return;
     mprotect(start, length, PROT_READ);
     mprotect(start, length, EXECUTABLE);
@@ -123,7 +132,7 @@ static bool move(uint8_t *from, uint8_t *to, size_t size)
 
 bool keel_views_replace(keel_views *views, const keel_views *from)
 {
-    close_file(views);
+    keel_views_close_file(views);
     views->file = from->file;
     bool moved_writable = move(from->writable, views->writable, views->size);
     bool moved_executable = move(from->executable, views->executable, views->size);
@@ -153,24 +162,41 @@ static void revoke_view(uint8_t *start, size_t size)
 
 void keel_views_revoke(keel_views *views)
 {
-    close_file(views);
+    keel_views_close_file(views);
     revoke_view(views->writable, views->size);
     revoke_view(views->executable, views->size);
 }
 
-static bool is_traced(void)
+/* Each of these two makes new pages to go in place of the executable view's, or returns NULL. */
+static uint8_t *copy_pages(const keel_views *views, keel_range pages, size_t offset, size_t size)
 {
-    size_t size = 0;
-    uint8_t *status = keel_file_read("/proc/self/status", NULL, &size, NULL);
-    const char *line = status ? strstr((const char *)status, "\nTracerPid:\t") : NULL;
-    const bool has_tracer = line && strchr(line, '\t')[1] != '0';
-    keel_release(NULL, status);
-    return has_tracer;
+    uint8_t *copy = keel_vm_map((size_t)pages.size, KEEL_ACCESS_WRITE, NULL);
+    if (copy) {
+        memcpy(copy, views->executable + pages.start, (size_t)pages.size);
+        memcpy(copy + (offset - pages.start), views->writable + offset, size);
+    }
+    return copy;
 }
 
-void keel_vm_admit_breakpoints(uintptr_t code, size_t size)
+static uint8_t *share_pages(const keel_views *views, keel_range pages)
 {
-    const size_t lead = code % keel_vm_page_size();
-    if (is_traced())
-        mprotect((void *)(code - lead), lead + size, WRITABLE | EXECUTABLE);
+    return or_null(mremap(views->writable + pages.start, 0, (size_t)pages.size, MREMAP_MAYMOVE));
+}
+
+/* Uses `from` up. */
+static bool run_in_place(const keel_views *views, keel_range pages, uint8_t *from)
+{
+    if (from && mprotect(from, (size_t)pages.size, EXECUTABLE) == 0)
+        return move(from, views->executable + pages.start, (size_t)pages.size);
+    if (from)
+        munmap(from, (size_t)pages.size);
+    return false;
+}
+
+void keel_views_mirror(const keel_views *views, size_t offset, size_t size)
+{
+    const keel_range pages = pages_around(offset, size);
+    if (!run_in_place(views, pages, copy_pages(views, pages, offset, size)) &&
+        !run_in_place(views, pages, share_pages(views, pages)))
+        revoke_view(views->executable + pages.start, (size_t)pages.size);
 }

@@ -15,9 +15,18 @@ typedef struct keel_views {
  * stays open only with `keep_file`, which lets keel_views_refresh do its work in one step. */
 keel_status keel_views_map(keel_views *views, size_t size, bool keep_file, keel_error *error);
 void keel_views_unmap(const keel_views *views);
+void keel_views_close_file(keel_views *views);
+
+/* Whether keel_vm_prefer_anonymous_code has been called. It counts only without `keep_file`. */
+bool keel_views_prefer_anonymous(void);
 
 /* Makes an emulator forget what it has translated from a part of the executable view. */
 void keel_views_refresh(const keel_views *views, size_t offset, size_t size);
+
+/* Puts private copies in place of the executable view's pages, in one step, which a debugger can
+ * write although the process cannot. They have these bytes from the writable view, and the rest
+ * as they were. Failing that, the pages are shared again, or at worst made to fault. */
+void keel_views_mirror(const keel_views *views, size_t offset, size_t size);
 
 /* Moves the memory of `from` to the addresses of `views`, in place of theirs, and uses `from` up.
  * On failure `views` is left to be revoked. */

@@ -155,6 +155,8 @@ static void remove_slab(keel_stack_pool *pool, keel_slab *slab)
     keel_vm_unmap(slab, slab_size(pool, slab->capacity));
 }
 
+static void give_back(keel_stack *stack);
+
 static keel_stack *carve(keel_stack_pool *pool, keel_slab *slab, keel_error *error)
 {
     uint8_t *guard = (uint8_t *)slab + header_size(slab->capacity) + slab->carved * pool->stride;
@@ -162,6 +164,7 @@ static keel_stack *carve(keel_stack_pool *pool, keel_slab *slab, keel_error *err
         return NULL;
     keel_stack *stack = &slab->stacks[slab->carved++];
     keel_stack_open(stack, guard, pool->options.guard_size, pool->options.stack_size);
+    stack->dispose = give_back;
     stack->pool = pool;
     stack->slab = slab;
     stack->catches_overflow = pool->options.catch_overflow;
@@ -261,7 +264,7 @@ static __attribute__((noinline)) void give_back_with_lock(keel_stack_pool *pool,
         cool(pool, stack);
 }
 
-__attribute__((noinline)) void keel_stack_pool_give_back(keel_stack *stack)
+static __attribute__((noinline)) void give_back(keel_stack *stack)
 {
     keel_stack_pool *pool = stack->pool;
     stack->catches_overflow = pool->options.catch_overflow;

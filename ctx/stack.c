@@ -6,6 +6,8 @@
 #include <keel/bits.h>
 #include <keel/vm.h>
 
+KEEL_THREAD_LOCAL keel_stack *keel_stacks_in_call;
+
 keel_status keel_stack_round_size(size_t *size, keel_error *error)
 {
     if (*size == 0 || *size > PTRDIFF_MAX)
@@ -30,6 +32,13 @@ void keel_stack_close(const keel_stack *stack)
         VALGRIND_STACK_DEREGISTER(stack->valgrind_id);
 }
 
+static void unmap(keel_stack *stack)
+{
+    keel_stack_close(stack);
+    keel_vm_unmap(stack->base - stack->guard_size, stack->guard_size + stack->size);
+    keel_release(stack->allocator, stack);
+}
+
 keel_stack *keel_stack_new(size_t size, const keel_allocator *allocator, keel_error *error)
 {
     if (keel_stack_round_size(&size, error) != KEEL_OK)
@@ -46,6 +55,7 @@ keel_stack *keel_stack_new(size_t size, const keel_allocator *allocator, keel_er
         return NULL;
     }
     stack->allocator = allocator;
+    stack->dispose = unmap;
     keel_stack_open(stack, guard, guard_size, size);
     return stack;
 }
@@ -56,24 +66,29 @@ void keel_stack_forget_frames(const keel_stack *stack)
     (void)VALGRIND_MAKE_MEM_UNDEFINED(stack->base, stack->size);
 }
 
+/* Calls that switch among themselves can end in any order, so this searches. */
+void keel_stack_end_call(keel_stack *stack)
+{
+    keel_stack **link = &keel_stacks_in_call;
+    while (*link && *link != stack)
+        link = &(*link)->next;
+    if (*link)
+        *link = stack->next;
+    stack->in_call = false;
+}
+
 static __attribute__((noinline)) void free_with_care(keel_stack *stack)
 {
     if (stack->in_call)
         keel_stack_end_call(stack);
-    if (stack->pool) {
-        keel_stack_forget_frames(stack);
-        keel_stack_pool_give_back(stack);
-        return;
-    }
-    keel_stack_close(stack);
-    keel_vm_unmap(stack->base - stack->guard_size, stack->guard_size + stack->size);
-    keel_release(stack->allocator, stack);
+    keel_stack_forget_frames(stack);
+    stack->dispose(stack);
 }
 
 void keel_stack_free(keel_stack *stack)
 {
-    if (KEEL_LIKELY(stack && stack->pool && !stack->in_call && !stack->is_watched))
-        keel_stack_pool_give_back(stack);
+    if (KEEL_LIKELY(stack && !stack->in_call && !stack->is_watched))
+        stack->dispose(stack);
     else if (stack)
         free_with_care(stack);
 }

@@ -15,8 +15,6 @@ typedef struct call {
     void *arg;
 } call;
 
-KEEL_THREAD_LOCAL keel_stack *keel_stacks_in_call;
-
 bool keel_stack_overflowed(const keel_stack *stack, const keel_fault *fault, bool latest)
 {
     if (fault->kind != KEEL_FAULT_MEMORY || !stack->catches_overflow ||
@@ -65,17 +63,6 @@ keel_status keel_stack_catch_overflow(keel_stack *stack, keel_error *error)
     if (status == KEEL_OK)
         stack->catches_overflow = true;
     return status;
-}
-
-/* Calls that switch among themselves can end in any order, so this searches. */
-void keel_stack_end_call(keel_stack *stack)
-{
-    keel_stack **link = &keel_stacks_in_call;
-    while (*link && *link != stack)
-        link = &(*link)->next;
-    if (*link)
-        *link = stack->next;
-    stack->in_call = false;
 }
 
 static void *note_caller(keel_ctx *from, void *stack, void *job)

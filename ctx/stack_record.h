@@ -19,6 +19,8 @@ struct keel_stack {
     uint8_t *base; /* the guard ends here */
     size_t size;
     size_t guard_size;
+    /* A pointer, so that a program with no pool links none. */
+    void (*dispose)(keel_stack *stack);
     keel_stack_pool *pool; /* or NULL */
     union {
         keel_slab *slab;                 /* with a pool */
@@ -59,7 +61,6 @@ keel_status keel_stack_round_size(size_t *size, keel_error *error);
 void keel_stack_forget_frames(const keel_stack *stack);
 
 void keel_stack_end_call(keel_stack *stack);
-void keel_stack_pool_give_back(keel_stack *stack);
 
 /* Whether `fault` is an overflow of `stack`, and one that it catches. A host with no port gives no
  * sp, and then it counts only if the stack was the `latest` to be entered. */

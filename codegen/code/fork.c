@@ -3,11 +3,14 @@
 
 #include "code/heap.h"
 
+#include <keel/once.h>
+#include <keel/vm.h>
+
 /* Fork handlers take no argument, so they find the heaps here. */
 static struct {
     pthread_mutex_t lock;
     keel_heap *heaps;
-    bool handles_fork;
+    keel_once handles_forks;
 } process = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void lock_heaps(void)
@@ -32,18 +35,16 @@ static void resume_in_child(void)
     unlock_heaps();
 }
 
-static void start(void)
+static int handle_forks(void)
 {
-    /* The host's space registers first, so it copies the code after the writers have stopped. */
-    keel_host_space();
-    process.handles_fork = pthread_atfork(lock_heaps, unlock_heaps, resume_in_child) == 0;
+    return pthread_atfork(lock_heaps, unlock_heaps, resume_in_child);
 }
 
 bool keel_fork_enrol(keel_heap *heap)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start);
-    if (!process.handles_fork)
+    /* The handlers that come first run last, so the code is copied once the writers have stopped.
+     */
+    if (!keel_vm_handle_forks() || keel_do_once(&process.handles_forks, handle_forks) != 0)
         return false;
     pthread_mutex_lock(&process.lock);
     heap->next = process.heaps;

@@ -2,7 +2,6 @@
 #include "code/grace.h"
 
 #include <limits.h>
-#include <sys/single_threaded.h>
 
 enum {
     HALF_BITS = sizeof(size_t) * CHAR_BIT / 2

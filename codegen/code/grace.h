@@ -8,6 +8,7 @@
 #include <keel/base.h>
 
 #include <stdatomic.h>
+#include <sys/single_threaded.h>
 
 /* The first member of whatever can be retired. */
 typedef struct keel_retired keel_retired;
@@ -25,17 +26,30 @@ typedef struct keel_grace {
     keel_retired *older;   /* these have seen the open half empty */
 } keel_grace;
 
+/* With one thread, the only other reader is a signal handler, which leaves the count as it was. */
+KEEL_INLINE void keel_grace_count(keel_grace *grace, size_t change, memory_order order)
+{
+    if (!__libc_single_threaded) {
+        atomic_fetch_add_explicit(&grace->readers, change, order);
+        return;
+    }
+    atomic_signal_fence(memory_order_seq_cst);
+    const size_t readers = atomic_load_explicit(&grace->readers, memory_order_relaxed);
+    atomic_store_explicit(&grace->readers, readers + change, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
 /* Returns the ticket to leave with. */
 KEEL_INLINE size_t keel_grace_enter(keel_grace *grace)
 {
     size_t ticket = (size_t)1 << atomic_load_explicit(&grace->open_half, memory_order_relaxed);
-    atomic_fetch_add_explicit(&grace->readers, ticket, memory_order_acquire);
+    keel_grace_count(grace, ticket, memory_order_acquire);
     return ticket;
 }
 
 KEEL_INLINE void keel_grace_leave(keel_grace *grace, size_t ticket)
 {
-    atomic_fetch_sub_explicit(&grace->readers, ticket, memory_order_release);
+    keel_grace_count(grace, -ticket, memory_order_release);
 }
 
 /* For one writer at a time. */

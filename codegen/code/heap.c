@@ -267,6 +267,14 @@ KEEL_INLINE bool can_run(const keel_space *space, const keel_object *object, kee
     return true;
 }
 
+keel_status keel_heap_prepare_code(keel_heap *heap, keel_error *error)
+{
+    const bool is_locked = keel_heap_lock(heap);
+    const keel_status status = keel_pool_prepare(&heap->machine_code, error);
+    keel_heap_unlock(heap, is_locked);
+    return status;
+}
+
 keel_code *keel_heap_place(keel_heap *heap, const keel_object *object, const keel_binding *bindings,
                            size_t binding_count, keel_error *error)
 {

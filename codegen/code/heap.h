@@ -17,9 +17,10 @@ typedef struct keel_watcher keel_watcher;
 struct keel_watcher {
     /* The code has its address, bytes and tables, and cannot have run there yet. */
     keel_status (*arrives)(keel_watcher *self, keel_code *code, keel_error *error);
-    void (*leaves)(keel_watcher *self, keel_code *code);    /* only if code->watched */
-    void (*is_copied)(keel_watcher *self, keel_range code); /* to new pages at its addresses */
-    void (*release)(keel_watcher *self);                    /* the heap is being freed */
+    void (*leaves)(keel_watcher *self, keel_code *code); /* only if code->watched */
+    /* The code is now in a block of new pages, at the addresses that it had. */
+    void (*is_copied)(keel_watcher *self, const keel_code_block *block, keel_range code);
+    void (*release)(keel_watcher *self); /* the heap is being freed */
 };
 
 typedef struct keel_memo_line keel_memo_line;

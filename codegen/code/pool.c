@@ -7,7 +7,8 @@
 
 enum {
     SMALLEST_CHUNK = 256 << 10,
-    LARGEST_CHUNK = 8 << 20, /* an object of more than half of this has a solitary one */
+    FIRST_PLAIN_CHUNK = 16 << 10, /* which malloc gives with no system call */
+    LARGEST_CHUNK = 8 << 20,      /* an object of more than half of this has a solitary one */
     WORD_BITS = 64,
 };
 
@@ -180,7 +181,7 @@ static keel_status add_solitary(keel_pool *pool, const keel_code_block *block,
  * addresses. Chunks grow with the pool, which keeps them few. */
 static keel_status grow(keel_pool *pool, uint32_t count, keel_error *error)
 {
-    uint32_t size = SMALLEST_CHUNK;
+    uint32_t size = pool->space || pool->shared ? SMALLEST_CHUNK : FIRST_PLAIN_CHUNK;
     while (size < LARGEST_CHUNK &&
            (size < 2 * count * KEEL_GRANULE || size < pool->shared_bytes / 2))
         size *= 2;
@@ -275,6 +276,11 @@ static KEEL_COLD keel_run take_elsewhere(keel_pool *pool, uint64_t size, keel_er
     }
     uint32_t count = (uint32_t)granules_for(size);
     return find_room(pool, count, error) == KEEL_OK ? take_at_cursor(pool, count) : run;
+}
+
+keel_status keel_pool_prepare(keel_pool *pool, keel_error *error)
+{
+    return pool->current ? KEEL_OK : grow(pool, 1, error);
 }
 
 keel_run keel_pool_take(keel_pool *pool, uint64_t size, keel_error *error)

@@ -58,6 +58,9 @@ struct keel_pool {
     uint32_t limit;
 };
 
+/* Gets the first chunk, if there is none. */
+keel_status keel_pool_prepare(keel_pool *pool, keel_error *error);
+
 /* `size` is not 0. On failure the run has no chunk. */
 keel_run keel_pool_take(keel_pool *pool, uint64_t size, keel_error *error);
 

@@ -110,7 +110,7 @@ static keel_status open_machine_code(const keel_rack *rack, keel_code_block *blo
         space->own_code(space, rack->shelf->machine_pages, code, block, error);
     keel_watcher *watcher = rack->heap->watcher;
     if (status == KEEL_OK && watcher)
-        watcher->is_copied(watcher, code);
+        watcher->is_copied(watcher, block, code);
     return status;
 }
 

@@ -30,7 +30,9 @@ void keel_flush_change(const keel_code *code, keel_range part, bool has_instruct
 {
     keel_space *space = keel_code_space(code);
     const keel_code_block *block = &code->body.chunk->block;
-    if ((has_instructions || !space->has_coherent_views) && keel_needs_flush(code))
+    /* Under a debugger, the view that runs may be a copy. */
+    const bool sees_data = space->has_coherent_views && !code->heap->watcher;
+    if ((has_instructions || !sees_data) && keel_needs_flush(code))
         space->flush_code(space, block, (size_t)(code->address - block->address + part.start),
                           (size_t)part.size);
 }
@@ -92,6 +94,11 @@ static keel_status change_site(keel_code *code, const keel_site_info *info, uint
     if (status != KEEL_OK)
         return status;
     keel_site_write(info, keel_code_writable(code), value);
+    /* One flush of the span would wipe out a debugger's breakpoints between the sites. */
+    if (KEEL_UNLIKELY(code->heap->watcher)) {
+        keel_flush_change(code, (keel_range){info->offset, info->size}, info->kind != NULL);
+        return KEEL_OK;
+    }
     const uint32_t end = info->offset + info->size;
     all->start = info->offset < all->start ? info->offset : all->start;
     all->end = end > all->end ? end : all->end;

@@ -58,14 +58,21 @@ static keel_status tell_unwinder(shown_code *shown, const keel_outline *outline,
     return KEEL_OK;
 }
 
+static void admit_breakpoints(const keel_code_block *block, keel_range code)
+{
+    keel_vm_admit_breakpoints(block, (size_t)(code.start - block->address), (size_t)code.size);
+}
+
 static keel_status tell_gdb(shown_code *shown, const keel_code *code, const keel_outline *outline,
                             keel_error *error)
 {
     shown->for_gdb.file = shown->elf = written_by(keel_put_elf, outline, &shown->for_gdb.size);
     if (!shown->elf)
         return out_of_memory(error);
-    if (code->body.chunk->block.owner)
-        keel_vm_admit_breakpoints((uintptr_t)code->address, code->size);
+    /* The VM may write to a block of its own with no flush. */
+    const keel_chunk *chunk = code->body.chunk;
+    if (!chunk->is_borrowed || !code->alignment)
+        admit_breakpoints(&chunk->block, (keel_range){code->address, code->size});
     keel_gdb_add(&shown->for_gdb);
     return KEEL_OK;
 }
@@ -134,10 +141,10 @@ static void leaves(keel_watcher *watcher, keel_code *code)
     code->watched = NULL;
 }
 
-static void is_copied(keel_watcher *watcher, keel_range code)
+static void is_copied(keel_watcher *watcher, const keel_code_block *block, keel_range code)
 {
     if (((debugger *)watcher)->options.tools & KEEL_DEBUG_GDB)
-        keel_vm_admit_breakpoints((uintptr_t)code.start, (size_t)code.size);
+        admit_breakpoints(block, code);
 }
 
 static void release(keel_watcher *watcher)

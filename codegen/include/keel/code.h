@@ -1,7 +1,7 @@
 /* The code heap: it gives objects an address in a space, and finds code again from a pc.
  *
- * No page is writable and executable at one address, unless KEEL_DEBUG_GDB is on and a debugger is
- * attached. Every call here is thread-safe. */
+ * No page is writable and executable at one address. Every call here is thread-safe, and one that
+ * takes no error cannot fail. */
 #ifndef KEEL_CODE_H
 #define KEEL_CODE_H
 
@@ -15,23 +15,34 @@ typedef struct keel_heap keel_heap;
 /* A placed object. The heap owns it. */
 typedef struct keel_code keel_code;
 
-/* NULL on failure. Executable memory is first asked for when machine code is placed. */
+/* The caller frees it, and the space must outlive it. NULL if memory runs out. Executable memory is
+ * first asked for when machine code is placed. */
 KEEL_API keel_heap *keel_heap_new(keel_space *space, const keel_allocator *allocator,
                                   keel_error *error);
 
-/* Frees all the code that is still in it, none of which may be running. */
+/* Frees all the code that is still in it, none of which may be running. Accepts NULL. */
 KEEL_API void keel_heap_free(keel_heap *heap);
 
-/* Copies the object into the heap, and binds its imports by name. NULL on failure. */
+/* Gets the first executable memory now, as placing would. KEEL_UNSUPPORTED if the system refuses
+ * it, and then the heap still takes interpreted code; or KEEL_NO_MEMORY. */
+KEEL_API keel_status keel_heap_prepare_code(keel_heap *heap, keel_error *error);
+
+/* Copies the object into the heap, and binds its imports by name. It keeps neither argument. NULL
+ * on failure: that of keel_heap_prepare_code, keel_space_link or keel_object_place,
+ * KEEL_UNSUPPORTED for another machine or a missing CPU feature, or KEEL_INVALID for an object of
+ * NULL. */
 KEEL_API keel_code *keel_heap_place(keel_heap *heap, const keel_object *object,
                                     const keel_binding *bindings, size_t binding_count,
                                     keel_error *error);
 
 /* Registers code that someone else placed, such as the loader, so that it can be invoked and its
- * traps caught. Its memory and its sections' bytes must outlive the result. NULL on failure. */
+ * traps caught. Its memory and its sections' bytes must outlive the result. NULL on failure:
+ * KEEL_MALFORMED for a damaged table, KEEL_INVALID if the heap has code there, or KEEL_NO_MEMORY.
+ */
 KEEL_API keel_code *keel_heap_adopt(keel_heap *heap, const keel_placement *placement,
                                     keel_error *error);
 
+/* None of its functions may be running. Accepts NULL. */
 KEEL_API void keel_code_free(keel_code *code);
 
 /* Where the code's first byte is. */
@@ -40,7 +51,7 @@ KEEL_API keel_addr keel_code_start(const keel_code *code);
 /* The address of a function of any tier; 0 if the symbol is not one. */
 KEEL_API keel_addr keel_code_address(const keel_code *code, keel_symbol function);
 
-/* The address of the first function with this name, or 0. */
+/* The address of the first function with this name, or 0. It searches them in turn. */
 KEEL_API keel_addr keel_code_find(const keel_code *code, const char *name);
 
 /* A pointer to cast and call. NULL unless the function is machine code of the C convention in the

@@ -38,11 +38,9 @@ typedef struct keel_debug_options {
  * of that code's moving and freeing. If they cannot be told, placing and adopting fail, but a move
  * goes ahead without them. Thread-safe.
  *
- * With KEEL_DEBUG_GDB, and only while a debugger is attached, the pages of that code are also
- * writable, for breakpoints.
- *
- * Fails with KEEL_INVALID if it is on already, with KEEL_UNSUPPORTED for a simulator's heap, and
- * with KEEL_SYSTEM if a file cannot be made. */
+ * The options are copied, and `user` must outlive the heap. Fails with KEEL_INVALID if it is on
+ * already, KEEL_UNSUPPORTED for a simulator's heap, KEEL_SYSTEM if a file cannot be made,
+ * KEEL_LIMIT if its path is too long, or KEEL_NO_MEMORY. */
 KEEL_API keel_status keel_debug_start(keel_heap *heap, const keel_debug_options *options,
                                       keel_error *error);
 

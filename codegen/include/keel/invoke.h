@@ -1,4 +1,7 @@
-/* Entering a function of any tier from C, catching its traps, and walking its frames. */
+/* Entering a function of any tier from C, catching its traps, and walking its frames.
+ *
+ * Any number of threads may invoke at once. An invocation and an anchor are the caller's, and are
+ * for one thread at a time. */
 #ifndef KEEL_INVOKE_H
 #define KEEL_INVOKE_H
 
@@ -8,7 +11,8 @@
 KEEL_BEGIN_DECLS
 
 /* Has the fault dispatcher (keel/fault.h) turn the traps of this heap's code into results, until
- * the heap is freed. keel_invoke does this itself; call it to choose the moment. */
+ * the heap is freed. keel_invoke does this itself; call it to choose the moment. Fails as
+ * keel_fault_listen does. */
 KEEL_API keel_status keel_heap_catch_traps(keel_heap *heap, keel_error *error);
 
 /* A value travels as its bits, zero-extended to 64. */
@@ -25,7 +29,9 @@ typedef struct keel_invocation {
     bool holds_args;
 } keel_invocation;
 
-/* Calls the function on the running stack. A trap abandons its frames and gives KEEL_TRAPPED. */
+/* Calls the function on the running stack. A trap abandons its frames and gives KEEL_TRAPPED.
+ * KEEL_INVALID if no exported function of the heap starts there. The first call on a heap or a
+ * thread may fail as keel_heap_catch_traps and keel_fault_prepare_thread do. */
 KEEL_API keel_status keel_invoke(keel_heap *heap, keel_invocation *invocation, keel_error *error);
 
 /* From a host function that invoked code has called: ends the anchor's innermost invocation as if

@@ -2,7 +2,10 @@
  *
  * The memory is a keel_code_block: one from the space's `map_code`, or any that the VM has mapped,
  * with no `owner`. Its two views may be the same, and for interpreted code it is plain memory of
- * the host. The heap keeps the side tables, and keel_code_free leaves the memory alone. */
+ * the host. The heap keeps the side tables, and keel_code_free leaves the memory alone.
+ *
+ * The calls are thread-safe unless they say otherwise. A block is copied, and its memory must
+ * outlive the code that is in it. */
 #ifndef KEEL_MOVE_H
 #define KEEL_MOVE_H
 
@@ -47,7 +50,8 @@ typedef struct keel_move {
  * On failure nothing has moved. It is KEEL_INVALID for a place that keel_heap_place_at would
  * refuse, and for machine code whose own call to C is under way, since C keeps that return address
  * out of sight. Have a function that stays put make such calls. It is KEEL_UNSUPPORTED for code
- * that the image of an adopted shelf imports. */
+ * that the image of an adopted shelf imports, KEEL_LIMIT if a relocation would not reach, or
+ * KEEL_NO_MEMORY. */
 KEEL_API keel_status keel_heap_move(keel_heap *heap, keel_move *moves, size_t count,
                                     keel_anchor *const *anchors, size_t anchor_count,
                                     keel_error *error);

@@ -7,7 +7,7 @@
 
 KEEL_BEGIN_DECLS
 
-/* It lasts until the handler returns. */
+/* It lasts until the handler returns, and only the handler may use it. */
 typedef struct keel_trapped {
     keel_cause cause;  /* the handler may put another in its place */
     keel_addr pc;      /* these two are where KEEL_JUMP goes on */

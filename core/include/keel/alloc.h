@@ -1,4 +1,5 @@
-/* The embedder's allocator, and the growing arrays that Keel keeps its data in. */
+/* The embedder's allocator, and the growing arrays that Keel keeps its data in. The calls are
+ * as thread-safe as the allocator, and an array is for one thread at a time. */
 #ifndef KEEL_ALLOC_H
 #define KEEL_ALLOC_H
 
@@ -13,7 +14,8 @@ typedef struct keel_allocator {
     void *self;
 } keel_allocator;
 
-/* Returns zeroed memory, or NULL. */
+/* Returns zeroed memory, or NULL. keel_release frees it with the same allocator, and accepts NULL.
+ */
 KEEL_API void *keel_allocate(const keel_allocator *allocator, size_t size);
 KEEL_API void keel_release(const keel_allocator *allocator, void *block);
 

@@ -1,4 +1,5 @@
-/* Statuses, and errors that name their cause. The library never aborts, exits or prints. */
+/* Statuses, and errors that name their cause. The library never aborts, exits or prints. The
+ * calls here cannot fail, and touch only the caller's error, so any thread may make them. */
 #ifndef KEEL_ERROR_H
 #define KEEL_ERROR_H
 

@@ -65,7 +65,9 @@ enum {
 /* Adding the same pair again only counts it. These calls are thread-safe, but not for a listener to
  * make. Once a pair's last keel_fault_unlisten returns, no thread is running it. The handlers stay
  * installed, so one that the program installs later must pass on the faults that it does not know.
- */
+ *
+ * `user` stays the caller's. KEEL_LIMIT for a listener too many, KEEL_INVALID for NULL, and
+ * KEEL_SYSTEM or KEEL_NO_MEMORY if the handlers cannot be installed, and then none is. */
 KEEL_API keel_status keel_fault_listen(keel_fault_listener *listener, void *user,
                                        keel_error *error);
 KEEL_API void keel_fault_unlisten(keel_fault_listener *listener, void *user);
@@ -75,7 +77,8 @@ KEEL_API keel_status keel_fault_listen_last(keel_fault_listener *listener, void 
                                             keel_error *error);
 
 /* Gives this thread an alternate signal stack, if it has none, so that listeners still run when its
- * own stack is full. The stack is freed when the thread ends. */
+ * own stack is full. The stack is freed when the thread ends. Fails with KEEL_NO_MEMORY or
+ * KEEL_SYSTEM. */
 KEEL_API keel_status keel_fault_prepare_thread(keel_error *error);
 
 KEEL_END_DECLS

@@ -1,4 +1,7 @@
-/* Files: reading one whole, mapping one, and replacing one atomically. */
+/* Files: reading one whole, mapping one, and replacing one atomically.
+ *
+ * Every call is thread-safe, and keeps nothing that it is given. Unless it says otherwise, one
+ * fails with KEEL_NO_MEMORY or KEEL_SYSTEM, and the system's own words for the cause. */
 #ifndef KEEL_FILE_H
 #define KEEL_FILE_H
 
@@ -34,16 +37,18 @@ typedef struct keel_file {
     uint64_t size;
 } keel_file;
 
+/* The caller closes it. After a failure it is closed. */
 KEEL_API keel_status keel_file_open(const char *path, keel_file *file, keel_error *error);
 
 /* Its mappings stay. Closing a file twice does nothing. */
 KEEL_API void keel_file_close(keel_file *file);
 
-/* Reads exactly `size` bytes. */
+/* Reads exactly `size` bytes. KEEL_MALFORMED if the file ends first. */
 KEEL_API keel_status keel_file_read_at(const keel_file *file, uint64_t offset, void *to,
                                        size_t size, keel_error *error);
 
-/* Maps the whole of a file that is not empty, for reading. NULL on failure. */
+/* Maps the whole of a file that is not empty, for reading, until keel_file_unview. NULL on failure.
+ */
 KEEL_API const uint8_t *keel_file_view(const keel_file *file, keel_error *error);
 KEEL_API void keel_file_unview(const uint8_t *view, uint64_t size);
 
@@ -54,15 +59,17 @@ typedef enum keel_file_access {
 } keel_file_access;
 
 /* Reserves exactly these pages of this process, or fails: it never takes what is mapped already,
- * and never settles for another address. keel_vm_unmap gives them back. */
+ * and never settles for another address. keel_vm_unmap gives them back. Fails with KEEL_SYSTEM. */
 KEEL_API keel_status keel_file_reserve(void *at, size_t size, keel_error *error);
 
 /* Maps part of a file in place of pages of this process that the caller has reserved. `offset` and
- * `at` are multiples of the page size. Unmapping the reservation removes it. */
+ * `at` are multiples of the page size. Unmapping the reservation removes it. KEEL_UNSUPPORTED if
+ * running the file is forbidden. */
 KEEL_API keel_status keel_file_map(const keel_file *file, uint64_t offset, size_t size, void *at,
                                    keel_file_access access, keel_error *error);
 
-/* Makes copy-on-write pages, whose code has been changed, executable and no longer writable. */
+/* Makes copy-on-write pages, whose code has been changed, executable and no longer writable.
+ * KEEL_UNSUPPORTED if that is forbidden. */
 KEEL_API keel_status keel_file_seal_code(void *at, size_t size, keel_error *error);
 
 KEEL_END_DECLS

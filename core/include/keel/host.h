@@ -18,7 +18,8 @@ void keel_host_close_window(void *context);
 /* A float of either size that starts at `bytes`. */
 KEEL_INLINE keel_saved_register keel_saved_float(void *bytes, keel_type type)
 {
-    return (keel_saved_register){.bytes = bytes, .size = type == KEEL_F32 ? 4 : 8};
+    const keel_saved_register saved = {bytes, NULL, (uint8_t)(type == KEEL_F32 ? 4 : 8), false};
+    return saved;
 }
 
 /* Whether the data cache treats two mappings of a page as one. */

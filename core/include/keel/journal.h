@@ -13,9 +13,11 @@ typedef struct keel_moment {
     uint64_t nanoseconds;
 } keel_moment;
 
+/* Thread-safe. */
 KEEL_API keel_moment keel_moment_now(void);
 
-/* All zeros is closed. One thread uses it at a time. */
+/* All zeros is closed. One thread uses it at a time, and its owner closes it. The calls fail with
+ * KEEL_SYSTEM or KEEL_NO_MEMORY. */
 typedef struct keel_journal {
     int descriptor;
     bool is_open;
@@ -32,6 +34,8 @@ typedef enum keel_journal_mode {
  * a link, another user's file, and anything but a regular file. The error names the path. */
 KEEL_API keel_status keel_journal_open(keel_journal *journal, const char *path,
                                        keel_journal_mode mode, keel_error *error);
+
+/* On failure it takes back the part that it wrote. */
 KEEL_API keel_status keel_journal_append(const keel_journal *journal, const void *bytes,
                                          size_t size, keel_error *error);
 KEEL_API void keel_journal_close(keel_journal *journal);

@@ -93,7 +93,8 @@ KEEL_INLINE bool keel_is_subprim_slot(const keel_machine *machine, keel_addr add
            (address - slots->area.start) % slots->slot_size == 0;
 }
 
-/* The machine that this process runs on, and the features that it has. Bound at link time. */
+/* The machine that this process runs on, and the features that it has. Bound at link time.
+ * These three are thread-safe and cannot fail, and the machine is never freed. */
 KEEL_API const keel_machine *keel_host_machine(void);
 KEEL_API keel_features keel_host_features(void);
 

@@ -1,4 +1,5 @@
-/* Compiled code as plain records, which is how the code generator and the loader meet. */
+/* Compiled code as plain records, which is how the code generator and the loader meet. The
+ * calls here keep nothing, and write only the caller's bytes, so any thread may make them. */
 #ifndef KEEL_OBJECT_H
 #define KEEL_OBJECT_H
 
@@ -81,7 +82,7 @@ typedef struct keel_placement {
 } keel_placement;
 
 /* Copies the object's bytes to `to`, relocated to run at `address` with its cells at `cells`.
- * Fails with KEEL_LIMIT when a cell is out of reach. */
+ * Fails with KEEL_LIMIT when a cell is out of reach, and KEEL_INVALID for a damaged relocation. */
 KEEL_API keel_status keel_object_place(const keel_object *object, uint8_t *to, keel_addr address,
                                        keel_addr cells, keel_error *error);
 

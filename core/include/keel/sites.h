@@ -1,5 +1,6 @@
 /* An object's patch sites, which the code heap and the loader both read and write. keel/patch.h
- * makes sites, and changes them in placed code. Every call here is thread-safe. */
+ * makes sites, and changes them in placed code. Every call here is thread-safe, and keeps nothing.
+ */
 #ifndef KEEL_SITES_H
 #define KEEL_SITES_H
 
@@ -33,6 +34,7 @@ typedef struct keel_site_info {
     const keel_reloc_kind *kind; /* how instructions hold the word; NULL if it is in a pool */
 } keel_site_info;
 
+/* KEEL_INVALID if there is no such site, and KEEL_MALFORMED if its row is damaged. */
 KEEL_API keel_status keel_object_site(const keel_object *object, keel_site site,
                                       keel_site_info *info, keel_error *error);
 

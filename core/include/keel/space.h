@@ -85,11 +85,13 @@ struct keel_space {
     const keel_guest_hooks *guest;
 };
 
-/* The running process. It is never freed. */
+/* The running process. It is never freed. Thread-safe, and never NULL. */
 KEEL_API keel_space *keel_host_space(void);
 
-/* Fills the consecutive target words at `cells` with the address of each import. A name that is
- * not bound, or is bound with another signature, is an error that names it. */
+/* Fills the consecutive target words at `cells` with the address of each import. It keeps nothing,
+ * and is as thread-safe as the space. The error names the import: KEEL_NOT_FOUND if it is not
+ * bound, KEEL_INVALID if it is bound with another signature, KEEL_LIMIT if its address does not fit
+ * a word, or KEEL_NO_MEMORY. */
 KEEL_API keel_status keel_space_link(keel_space *space, const keel_import *imports,
                                      size_t import_count, const keel_binding *bindings,
                                      size_t binding_count, uint8_t *cells, keel_error *error);

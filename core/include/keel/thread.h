@@ -11,7 +11,8 @@ KEEL_BEGIN_DECLS
 typedef struct keel_world keel_world;
 
 /* The VM keeps one for each OS thread, where its code finds it quickly, as behind a pin. Only the
- * calls below change it, and only its own thread makes them, unless they say otherwise. */
+ * calls below change it, and only its own thread makes them, unless they say otherwise. A call that
+ * takes no error cannot fail. */
 typedef struct keel_thread keel_thread;
 struct keel_thread {
     uintptr_t poll;        /* for keel_poll: the limit, or all ones while a request waits */
@@ -32,8 +33,8 @@ enum {
 
 /* Starts the record of the calling thread, on that thread's own stack, and joins `world` unless
  * that is NULL. It waits while the world is stopped. The lowest `reserve` bytes of each stack are
- * for the last frame and for the C that it calls, such as the collector. Fails if the stack's
- * bounds cannot be found. */
+ * for the last frame and for the C that it calls, such as the collector. Fails with KEEL_SYSTEM
+ * or KEEL_NO_MEMORY if the stack's bounds cannot be found. */
 KEEL_API keel_status keel_thread_start(keel_thread *thread, keel_world *world, size_t reserve,
                                        keel_error *error);
 
@@ -59,7 +60,7 @@ KEEL_INLINE void keel_thread_unblock(keel_thread *thread);
 
 /* ---- The world. Any thread may make these calls ---- */
 
-/* NULL if memory runs out. */
+/* The caller frees it. NULL if memory runs out. */
 KEEL_API keel_world *keel_world_new(const keel_allocator *allocator, keel_error *error);
 
 /* All of its threads have ended. Accepts NULL. */

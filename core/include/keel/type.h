@@ -1,4 +1,5 @@
-/* The types of values, and the signatures of functions. */
+/* The types of values, and the signatures of functions. The calls here are thread-safe, and
+ * allocate and keep nothing. A name that one returns is a constant. */
 #ifndef KEEL_TYPE_H
 #define KEEL_TYPE_H
 
@@ -78,7 +79,7 @@ KEEL_INLINE uint32_t keel_type_size(keel_type type, uint32_t word_size)
 }
 
 /* Reads and checks a signature. Its entries go into `storage`. strlen(text) of them is always
- * enough, and a third of that if it has no struct. */
+ * enough, and a third of that if it has no struct. The error gives the column and the cause. */
 KEEL_API keel_status keel_signature_read(const char *text, keel_type *storage, size_t capacity,
                                          keel_signature *signature, keel_error *error);
 

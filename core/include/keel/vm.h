@@ -1,5 +1,8 @@
 /* The virtual memory of this process. Addresses are page-aligned, and sizes are rounded up to whole
- * pages. Executable memory comes from the host's space (keel/space.h). */
+ * pages. Executable memory comes from the host's space (keel/space.h).
+ *
+ * Every call is thread-safe. What one maps is the caller's, to give to keel_vm_unmap. One that
+ * takes an error fails with KEEL_NO_MEMORY or KEEL_SYSTEM, and the rest say if they can. */
 #ifndef KEEL_VM_H
 #define KEEL_VM_H
 
@@ -60,9 +63,14 @@ KEEL_API void keel_vm_restart_fetches(void);
  * no other kind. */
 KEEL_API void keel_vm_prefer_anonymous_code(void);
 
-/* If a debugger is tracing the process, lets it write breakpoints in these bytes of a code block,
- * by making their pages writable too. Linux lets it write to any code that is not shared. */
-KEEL_API void keel_vm_admit_breakpoints(uintptr_t code, size_t size);
+/* If a debugger is tracing the process, lets it write breakpoints in these bytes of a code block.
+ * Linux lets it write only to code that is not shared, so the pages that run become private copies.
+ * From then on, nothing that is written to the block shows at its address until it is flushed. */
+KEEL_API void keel_vm_admit_breakpoints(const keel_code_block *block, size_t offset, size_t size);
+
+/* Adds the fork handlers that copy the code blocks, if they are not there yet. Those of the
+ * caller's that are added later run before them. False when memory runs out. */
+KEEL_API bool keel_vm_handle_forks(void);
 
 KEEL_END_DECLS
 

@@ -1,6 +1,8 @@
 /* The raw context switch. It saves the running thread on its own stack, moves to the new thread's
  * stack, and calls a helper there. By then the old thread is fully saved, so the helper can queue
- * it, unlock it or free its stack without a race. */
+ * it, unlock it or free its stack without a race.
+ *
+ * Any OS thread may make these calls. They allocate nothing, and a switch cannot fail. */
 #ifndef KEEL_CTX_H
 #define KEEL_CTX_H
 

@@ -1,5 +1,8 @@
 /* Fibers: functions that run on guarded stacks of their own, and stop and go on. A switch between
- * them keeps all that keel_ctx_switch keeps, and sanitizers are told of it. */
+ * them keeps all that keel_ctx_switch keeps, and sanitizers are told of it.
+ *
+ * A fiber is for one OS thread at a time, though any may ask its status. Values, `arg` and data
+ * stay the caller's. A call that takes no error cannot fail. */
 #ifndef KEEL_FIBER_H
 #define KEEL_FIBER_H
 
@@ -29,7 +32,8 @@ typedef void *keel_fiber_entry(void *arg, void *first);
 typedef void *keel_fiber_helper(keel_fiber *from, void *a0, void *a1);
 
 /* A fiber on a stack from `pool`, or with NULL on a stack of its own of the default size. It runs
- * when it is first resumed. Returns NULL on failure. */
+ * when it is first resumed, and the caller frees it. NULL on failure, which is KEEL_INVALID for a
+ * stack that is too small, and otherwise as for keel/stack.h. */
 KEEL_API keel_fiber *keel_fiber_new(keel_stack_pool *pool, keel_fiber_entry *entry, void *arg,
                                     keel_error *error);
 
@@ -38,7 +42,8 @@ KEEL_API keel_fiber *keel_fiber_new(keel_stack_pool *pool, keel_fiber_entry *ent
 KEEL_API keel_status keel_fiber_free(keel_fiber *fiber, keel_error *error);
 
 /* Each of these five sends a value and stores the one that comes back in `*reply`, unless that is
- * NULL. Misuse gives KEEL_INVALID, and no switch. */
+ * NULL. Misuse gives KEEL_INVALID, and no switch. Nor is there one if the fiber catches overflows
+ * and keel_fault_prepare_thread fails. */
 
 /* Runs a new or suspended fiber, on any OS thread, until it yields or returns. If its pool catches
  * overflows and it overflows, the result is KEEL_LIMIT. Two OS threads must not try to run or free

@@ -1,4 +1,8 @@
-/* Stacks with a guard below them, pools of them, and calling a function on one. */
+/* Stacks with a guard below them, pools of them, and calling a function on one.
+ *
+ * A stack is for one OS thread at a time, and whoever made or took it frees it. A call that makes
+ * something fails with KEEL_INVALID for an impossible size, and otherwise with KEEL_NO_MEMORY or
+ * KEEL_SYSTEM. A call that takes no error cannot fail. */
 #ifndef KEEL_STACK_H
 #define KEEL_STACK_H
 
@@ -31,7 +35,8 @@ KEEL_API bool keel_stack_guards(const keel_stack *stack, keel_addr address);
 
 /* From now on, overflowing this stack in keel_stack_call is an error and not a SIGSEGV. This adds a
  * listener to the fault dispatcher (keel/fault.h), which runs after those added by others: a fault
- * that one of them takes, such as a trap in generated code, stays theirs. */
+ * that one of them takes, such as a trap in generated code, stays theirs. Fails as
+ * keel_fault_listen does. */
 KEEL_API keel_status keel_stack_catch_overflow(keel_stack *stack, keel_error *error);
 
 typedef void keel_stack_function(void *arg);
@@ -63,7 +68,7 @@ typedef struct keel_stack_pool_options {
     const keel_allocator *allocator;
 } keel_stack_pool_options;
 
-/* `options` may be NULL. Returns NULL on failure. */
+/* `options` is copied, and may be NULL. Returns NULL on failure. */
 KEEL_API keel_stack_pool *keel_stack_pool_new(const keel_stack_pool_options *options,
                                               keel_error *error);
 

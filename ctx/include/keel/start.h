@@ -1,5 +1,9 @@
 /* Starting a thread of the raw switch on a function of any signature. A program that uses this also
- * links libffi. */
+ * links libffi.
+ *
+ * Any thread may make these calls, and they allocate nothing. They fail with KEEL_INVALID for a bad
+ * start or signature, KEEL_LIMIT for a stack that is too small, and KEEL_UNSUPPORTED for a text
+ * with a struct or an ellipsis. */
 #ifndef KEEL_START_H
 #define KEEL_START_H
 
