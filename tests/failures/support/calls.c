@@ -233,9 +233,14 @@ WRAP(int, renameat, int from_folder, const char *from, int folder, const char *t
 
 /* ---- Signals and threads ---- */
 
+/* A policy refuses a signal outright, so it does not refuse to undo what it has just allowed. */
 WRAP(int, sigaction, int number, const struct sigaction *action, struct sigaction *previous)
 {
-    return FAILS(sigaction, EPERM) ? -1 : __real_sigaction(number, action, previous);
+    static bool was_set[NSIG];
+    if (!was_set[number] && FAILS(sigaction, EPERM))
+        return -1;
+    was_set[number] |= action != NULL;
+    return __real_sigaction(number, action, previous);
 }
 
 /* Only setting a stack can fail. */

@@ -60,6 +60,10 @@ _Noreturn void failing_reject(const char *format, ...) KEEL_PRINTF(1, 2);
 void failing_pause(void);
 void failing_resume(void);
 
+/* Lets a run end with this many descriptors and mappings, which are meant to last for the process.
+ */
+void failing_allow(unsigned descriptors, unsigned mappings);
+
 /* Whether a call has failed in this run. */
 bool failing_has_struck(void);
 

@@ -22,6 +22,7 @@ static entry entries[MAX_ENTRIES];
 static size_t count;
 static unsigned serial;
 static bool is_open;
+static unsigned allowed[RESOURCE_KINDS];
 
 void ledger_open(void)
 {
@@ -70,6 +71,12 @@ void ledger_give(resource kind, uintptr_t start, size_t size)
     pthread_mutex_unlock(&lock);
 }
 
+void failing_allow(unsigned descriptors, unsigned mappings)
+{
+    allowed[RESOURCE_DESCRIPTOR] = descriptors;
+    allowed[RESOURCE_PAGES] = mappings;
+}
+
 static bool is_signal_stack(const entry *held)
 {
     stack_t stack;
@@ -80,8 +87,9 @@ static bool is_signal_stack(const entry *held)
 void ledger_settle(void)
 {
     static const char *const names[] = {"a block of memory", "a mapping", "a file descriptor"};
+    unsigned kept[RESOURCE_KINDS] = {0};
     for (const entry *held = entries; held < entries + count; held++) {
-        if (!is_signal_stack(held))
+        if (!is_signal_stack(held) && ++kept[held->kind] > allowed[held->kind])
             failing_reject("it leaks %s, of size %zu, which was number %u of what it took",
                            names[held->kind], (size_t)(held->end - held->start), held->serial);
     }

@@ -8,6 +8,7 @@ typedef enum resource {
     RESOURCE_BLOCK,
     RESOURCE_PAGES,
     RESOURCE_DESCRIPTOR,
+    RESOURCE_KINDS
 } resource;
 
 /* Nothing is noted before this. */
