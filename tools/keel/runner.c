@@ -3,8 +3,10 @@
 
 #include "host.h"
 
+#include <keel/inspect.h>
 #include <keel/sim_unicorn.h>
-#include <keel/targets.h>
+
+#include <stdio.h>
 
 enum {
     STACK_SIZE = 16 << 20,
@@ -19,7 +21,7 @@ keel_status runner_open(runner *r, keel_error *error)
 keel_status runner_open_for(runner *r, const keel_target *target, keel_error *error)
 {
     *r = (runner){0};
-    if (target && target != keel_target_host()) {
+    if (target && keel_target_describe(target).machine != keel_host_machine()) {
         const keel_sim_options options = {.target = target,
                                           .engine = keel_any_engine(target),
                                           .stack_size = SIMULATED_STACK_SIZE};
@@ -86,6 +88,22 @@ keel_status runner_call(runner *r, keel_symbol function, const uint64_t *args, k
     r->cause = c.invocation.cause;
     r->trapped = keel_heap_lookup(r->heap, c.invocation.trap_pc, &info) ? info.name : NULL;
     return c.status == KEEL_TRAPPED ? KEEL_OK : c.status;
+}
+
+call_text runner_describe(const runner *r, const keel_text_symbol *function,
+                          const keel_expectation *expectation)
+{
+    call_text result;
+    const uint32_t count = function->signature.param_count;
+    size_t length = (size_t)snprintf(result.text, sizeof result.text, "@%s(%s", function->name,
+                                     count ? "" : ")");
+    for (uint32_t i = 0; i < count && length < sizeof result.text; i++) {
+        const keel_literal arg =
+            keel_literal_of(function->signature.params[i], r->word_size, expectation->args[i]);
+        length += (size_t)snprintf(result.text + length, sizeof result.text - length, "%s%s",
+                                   arg.text, i + 1 < count ? ", " : ")");
+    }
+    return result;
 }
 
 static keel_status check_result(const runner *r, const keel_signature *signature, uint32_t index,

@@ -32,6 +32,14 @@ keel_status runner_load(runner *r, const keel_object *object, keel_error *error)
 /* A trap is an outcome like any other, and no failure. Running into the stack's guard is one. */
 keel_status runner_call(runner *r, keel_symbol function, const uint64_t *args, keel_error *error);
 
+typedef struct call_text {
+    char text[240];
+} call_text;
+
+/* Such as "@add(1, 2)". A long one is cut short. */
+call_text runner_describe(const runner *r, const keel_text_symbol *function,
+                          const keel_expectation *expectation);
+
 /* Makes the call, and fails with KEEL_INVALID and the first difference if it is not as expected. */
 keel_status runner_check(runner *r, const keel_signature *signature,
                          const keel_expectation *expectation, keel_error *error);

@@ -12,13 +12,8 @@ typedef struct tally {
 static void report(const runner *r, const char *path, const keel_text_symbol *function,
                    const keel_expectation *expectation, const char *message)
 {
-    fprintf(stderr, "%s:%u: @%s(", path, expectation->line, function->name);
-    for (uint32_t i = 0; i < function->signature.param_count; i++) {
-        keel_type type = function->signature.params[i];
-        fprintf(stderr, "%s%s", i ? ", " : "",
-                keel_literal_of(type, r->word_size, expectation->args[i]).text);
-    }
-    fprintf(stderr, "): %s\n", message);
+    fprintf(stderr, "%s:%u: %s: %s\n", path, expectation->line,
+            runner_describe(r, function, expectation).text, message);
 }
 
 static void test_text(runner *r, const char *path, const keel_text *text, bool verbose, tally *t)

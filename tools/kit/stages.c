@@ -1,0 +1,43 @@
+/* What each stage is made of. */
+#include "stages.h"
+
+/* clang-format off */
+const stage stages[] = {
+    {"descriptor", "the keel_target and the keel_machine", false,
+     {check_descriptor}, {0}},
+    {"address-map", "the machine's areas, and running code with host.c", false,
+     {check_areas, check_host}, {0}},
+    {"first-switch", "switch.h, switch.c and switch_stubs.S", false,
+     {check_first_switch, check_switch_state}, {0}},
+    {"constant", "lay_out_frame, leave, constant", true,
+     {check_constants}, {0}},
+    {"entry", "copy, load and store; address, enter, call by register, branch on zero, resolve", true,
+     {check_moves, check_frames, check_preserved, check_first_branch}, {"01-constants/*.kir"}},
+    {"arithmetic", "the integer rules; compare, select, branch, jump; trap, which is not run", true,
+     {0}, {"02-arithmetic/*.kir"}},
+    {"memory", "the narrow loads and stores, with any address; symbol_address", true,
+     {0}, {"03-memory/*.kir"}},
+    {"branches", "branch on every condition, jump_table", true,
+     {0}, {"04-branches/*.kir"}},
+    {"calls", "call by symbol, tail_call, label_address, the conventions", true,
+     {check_return_address, check_kept_by_c}, {"05-calls/*.kir", "optional/four_pins.kir"}},
+    {"floating-point", "the float rules, and floats in each hook", true,
+     {check_preserved_floats}, {"06-floating-point/*.kir"}},
+    {"traps", "trap, KEEL_MAY_TRAP, checks_stack, and the signal's context in host.c", true,
+     {0}, {"07-traps/*.kir"}},
+    {"pressure", "nothing new: it uses every register at once", true,
+     {0}, {"08-pressure/*.kir"}},
+    {"overflow", "branch on the conditions in overflow_types", true,
+     {0}, {"09-overflow/*.kir"}},
+    {"atomics", "atomics, atomic, fence", true,
+     {0}, {"10-atomics/*.kir", "optional/compare_swap.kir"}},
+    {"exits", "throw_to, if there are windows", true,
+     {0}, {"11-exits/*.kir"}},
+    {"patching", "patchable_word, and `read` of its relocation", true,
+     {0}, {"12-sites/*.kir"}},
+    {"stack-maps", "nothing new: a collector walks the frames", true,
+     {0}, {"13-roots/*.kir"}},
+};
+/* clang-format on */
+
+const size_t stage_count = KEEL_COUNT(stages);
