@@ -18,6 +18,10 @@ check_function check_constants, check_moves, check_frames, check_first_branch;
 /* convention.c */
 check_function check_preserved, check_preserved_floats, check_kept_by_c, check_return_address;
 
+/* reaches.c */
+check_function check_branch_reaches, check_encoded_reaches, check_pools, check_float_pools,
+    check_veneers, check_far_calls;
+
 /* file.c: the `expect` lines of the check's file. */
 check_function check_file;
 

@@ -5,6 +5,7 @@
 #include <keel/file.h>
 
 #include <stdio.h>
+#include <stdlib.h>
 
 enum {
     LINES_SHOWN = 80 /* of a function */
@@ -47,6 +48,7 @@ static void run_expectations(trial *t, const char *source, const keel_text *text
         trial_begin(t, NULL, "%s:%u: %s, with %s", t->check->path, expectation->line,
                     runner_describe(&t->runner, function, expectation).text, way);
         witness_uses(expectation->function, &t->ledger->current.uses);
+        witness_uses((keel_symbol){text->symbol_count - 1}, &t->ledger->current.uses);
         if (trial_wants_showing(t)) {
             show_function(source, function->name);
             report_code(t, text->object, function->name);
@@ -56,6 +58,21 @@ static void run_expectations(trial *t, const char *source, const keel_text *text
         if (runner_check(&t->runner, &function->signature, expectation, &error) != KEEL_OK)
             trial_require(t, false, "%s", error.message);
     }
+}
+
+/* The stubs are compiled last, and the witness takes them for more of the last function. So the
+ * text gets an empty one at its end, which every case counts as its own. */
+static char *read_source(const char *path, keel_error *error)
+{
+    size_t size = 0;
+    char *source = NULL;
+    uint8_t *bytes = keel_file_read(path, NULL, &size, error);
+    if (bytes && asprintf(&source, "%s\nfunc @kit.stubs() { ret }\n", (const char *)bytes) < 0) {
+        keel_fail(error, KEEL_NO_MEMORY, "out of memory");
+        source = NULL;
+    }
+    keel_release(NULL, bytes);
+    return source;
 }
 
 void check_file(trial *t)
@@ -76,9 +93,8 @@ void check_file(trial *t)
                                                     .inspect = witness_inspect,
                                                     .checks_allocation = true}};
     keel_error error = {0};
-    size_t size = 0;
-    char *source = (char *)keel_file_read(c->path, NULL, &size, &error);
-    keel_text *text = source ? keel_text_read(source, size, &options, &error) : NULL;
+    char *source = read_source(c->path, &error);
+    keel_text *text = source ? keel_text_read(source, strlen(source), &options, &error) : NULL;
     if (!text && is_excused(c->path, &error))
         trial_skip(t, "the port lacks something optional");
     else if (trial_require_compiled(t, text ? NULL : &error) && text) {
@@ -88,5 +104,5 @@ void check_file(trial *t)
             run_expectations(t, source, text, way);
     }
     keel_text_free(text);
-    keel_release(NULL, source);
+    free(source);
 }

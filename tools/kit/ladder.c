@@ -61,8 +61,8 @@ void check_moves(trial *t)
 {
     const uint64_t bits = probe_pattern(t, KEEL_PTR, 0);
     probe *p = probe_begin(t, "the rule for `copy`", "moving a constant");
-    keel_asm_const(p->a, KEEL_PTR, p->z, (int64_t)bits);
-    keel_asm_move(p->a, KEEL_PTR, p->y, p->z);
+    keel_asm_const(p->a, KEEL_PTR, p->x, (int64_t)bits);
+    keel_asm_move(p->a, KEEL_PTR, p->y, p->x);
     keel_asm_return(p->a, KEEL_REGS(p->y));
     probe_expect(p, 0, 0, bits);
 
@@ -109,8 +109,10 @@ static void try_call(trial *t, bool has_frame)
     const keel_symbol callee = keel_asm_declare_as(p->a, "callee", "() -> ptr");
     keel_asm_enter(p->a, 0, 0);
     keel_asm_receive(p->a, KEEL_REGS(p->x, p->y));
-    keel_asm_load_address(p->a, p->z, sp);
-    keel_asm_store(p->a, KEEL_OP_STORE, KEEL_PTR, p->z, keel_at(p->x, 0));
+    keel_asm_store(p->a, KEEL_OP_STORE, KEEL_PTR, p->y, keel_at(p->x, 8));
+    keel_asm_load_address(p->a, p->y, sp);
+    keel_asm_store(p->a, KEEL_OP_STORE, KEEL_PTR, p->y, keel_at(p->x, 0));
+    keel_asm_load(p->a, KEEL_OP_LOAD, KEEL_PTR, p->y, keel_at(p->x, 8));
     keel_asm_call_reg_with(p->a, p->y, "() -> ptr", KEEL_REGS(p->x));
     keel_asm_return(p->a, KEEL_REGS(p->x));
 

@@ -19,7 +19,6 @@ void probe_retarget(probe *p, const keel_target *target)
     p->b = &keel_asm_head_of(p->a)->buffer;
     p->x = keel_asm_reg(p->a, KEEL_ROLE_TEMPORARY, KEEL_PTR, 0);
     p->y = keel_asm_reg(p->a, KEEL_ROLE_TEMPORARY, KEEL_PTR, 1);
-    p->z = keel_asm_reg(p->a, KEEL_ROLE_TEMPORARY, KEEL_PTR, 2);
     p->entry = keel_asm_declare_as(p->a, "probe", PROBE_SIGNATURE);
     keel_asm_begin(p->a, p->entry);
 }

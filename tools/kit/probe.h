@@ -19,7 +19,7 @@ typedef struct probe {
     keel_asm *a;
     keel_buffer *b;    /* the assembler's */
     keel_symbol entry; /* the function that is called */
-    keel_reg x, y, z;  /* integer registers that a C function may change */
+    keel_reg x, y;  /* integer registers that a C function may change */
     keel_code *code;
     keel_addr memory; /* zeros, for the code to use */
     uint8_t *bytes;   /* the host's view of them */

@@ -1,8 +1,6 @@
 /* Each hook here notes its use, and passes the call on. */
 #include "witness.h"
 
-#include <keel/compiler.h>
-
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -4,6 +4,7 @@
 #ifndef KEEL_KIT_WITNESS_H
 #define KEEL_KIT_WITNESS_H
 
+#include <keel/compiler.h>
 #include <keel/port.h>
 
 #define EACH_OPTIONAL_HOOK(X, named)                                                \
@@ -45,7 +46,8 @@ void witness_forget(void);
 /* A compiler's `inspect`, which tells the witness whose code comes next. */
 void witness_inspect(const keel_fn *fn, void *unused);
 
-/* What wrote a compiled function, all that it names, and the stubs. For assembled code, all. */
+/* What wrote a compiled function, all that it names, and whatever came before any function: for
+ * assembled code, that is everything. They are added to `uses`. */
 void witness_uses(keel_symbol function, use_set *uses);
 
 typedef struct use_name {
