@@ -34,7 +34,8 @@ static void try_changing(trial *t, bool floats)
         keel_asm_ret(p->a);
         if (probe_place(p))
             trial_require(
-                t, registers_survive(1, (void (*)(void *))keel_code_pointer(p->code, p->entry), NULL),
+                t,
+                registers_survive(1, (void (*)(void *))keel_code_pointer(p->code, p->entry), NULL),
                 "expected the C caller's registers to be kept, but one has changed");
     }
 }

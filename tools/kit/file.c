@@ -86,12 +86,13 @@ void check_file(trial *t)
     trial_begin(t, NULL, "compiling %s, with %s", c->path, way);
     witness_forget();
 
-    const keel_text_options options = {.file_name = c->path,
-                                       .compiler = {.target = t->target,
-                                                    .features = c->has_features ? t->space->features : 0,
-                                                    .tier = c->tier,
-                                                    .inspect = witness_inspect,
-                                                    .checks_allocation = true}};
+    const keel_text_options options = {
+        .file_name = c->path,
+        .compiler = {.target = t->target,
+                     .features = c->has_features ? t->space->features : 0,
+                     .tier = c->tier,
+                     .inspect = witness_inspect,
+                     .checks_allocation = true}};
     keel_error error = {0};
     char *source = read_source(c->path, &error);
     keel_text *text = source ? keel_text_read(source, strlen(source), &options, &error) : NULL;

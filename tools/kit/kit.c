@@ -30,7 +30,8 @@ static bool find_stage(const char *name, size_t *index)
     for (*index = 0; *index < stage_count; ++*index)
         if (strcmp(stages[*index].name, name) == 0)
             return true;
-    fprintf(stderr, "There is no stage '%s'. These are the stages, and what each first needs:\n", name);
+    fprintf(stderr, "There is no stage '%s'. These are the stages, and what each first needs:\n",
+            name);
     for (size_t i = 0; i < stage_count; i++)
         fprintf(stderr, "  %-15s %s\n", stages[i].name, stages[i].needs);
     return false;
@@ -82,7 +83,10 @@ static void run_stage(trial *t, const stage *s, const char *folder, tally *total
     trial_run(t, checks, list_checks(s, folder, &files, checks), s->runs_code);
 
     const tally own = l->stage;
-    printf("%-15s %-7s %5zu passed", s->name, own.failed ? "FAILED" : own.passed ? "ok" : "skipped",
+    printf("%-15s %-7s %5zu passed", s->name,
+           own.failed   ? "FAILED"
+           : own.passed ? "ok"
+                        : "skipped",
            own.passed);
     if (own.failed)
         printf(", %zu failed", own.failed);

@@ -102,9 +102,9 @@ static void try_locals(trial *t, uint32_t local_bytes, bool saves)
 /* Each function of the two notes its sp. */
 static void try_call(trial *t, bool has_frame)
 {
-    probe *p = probe_begin(t, has_frame ? "the hook `lay_out_frame`" : "the hook `call`",
-                           "calling a function with %s frame, through a register",
-                           has_frame ? "a" : "no");
+    probe *p =
+        probe_begin(t, has_frame ? "the hook `lay_out_frame`" : "the hook `call`",
+                    "calling a function with %s frame, through a register", has_frame ? "a" : "no");
     const keel_address sp = keel_at(t->port->sp, 0);
     const keel_symbol callee = keel_asm_declare_as(p->a, "callee", "() -> ptr");
     keel_asm_enter(p->a, 0, 0);

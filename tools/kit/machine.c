@@ -36,7 +36,10 @@ static void try_mapping(trial *t, keel_addr address)
 void check_areas(trial *t)
 {
     const keel_machine *m = t->port->machine;
-#define AREA(field) {"machine." #field, m->field}
+#define AREA(field)                 \
+    {                               \
+        "machine." #field, m->field \
+    }
     const area areas[] = {AREA(image_area), AREA(io_area), AREA(local_mutable_area),
                           AREA(local_immutable_area), AREA(constant_area)};
     for (size_t i = 0; i < KEEL_COUNT(areas); i++) {
@@ -52,7 +55,7 @@ void check_areas(trial *t)
         for (size_t j = 0; j < i; j++) {
             const keel_range other = areas[j].range;
             trial_require(t, last < other.start || r.start >= other.start + other.size,
-                                     "expected it to be apart from %s", areas[j].field);
+                          "expected it to be apart from %s", areas[j].field);
         }
         if (t->is_native && trial_is_passing(t))
             try_mapping(t, r.start);
@@ -61,7 +64,9 @@ void check_areas(trial *t)
 
 static void try_running(trial *t)
 {
-    enum { BLOCK_SIZE = 64 << 10 };
+    enum {
+        BLOCK_SIZE = 64 << 10
+    };
     trial_begin(t, "keel_host_write_constant_function or keel_host_flush_code, in host.c",
                 "running a function that the host routines wrote");
     keel_space *space = keel_host_space();

@@ -31,7 +31,8 @@ int main(int argc, char **argv)
 {
     const keel_target *port = argc > 1 ? find_port(argv[1]) : NULL;
     if (!port) {
-        fputs("usage: keel-kit PORT [--stage STAGE | --through STAGE] [--seconds NUMBER]\n", stderr);
+        fputs("usage: keel-kit PORT [--stage STAGE | --through STAGE] [--seconds NUMBER]\n",
+              stderr);
         return 2;
     }
     const kit_subject subject = {.port = port,

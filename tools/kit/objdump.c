@@ -14,7 +14,8 @@ typedef struct row {
 
 static KEEL_ARRAY(row) rows;
 
-static uint32_t look_up(const uint8_t *bytes, size_t size, keel_addr offset, char *text, size_t room)
+static uint32_t look_up(const uint8_t *bytes, size_t size, keel_addr offset, char *text,
+                        size_t room)
 {
     (void)bytes;
     for (uint32_t i = 0; i < rows.count; i++) {

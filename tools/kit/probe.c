@@ -32,10 +32,11 @@ probe *probe_begin(trial *t, const char *suspect, const char *format, ...)
 
     probe *p = &only;
     keel_space *space = t->space;
-    if (!p->t && !trial_require(t,
-                                space->map(space, keel_align_up(PROBE_MEMORY_SIZE, space->page_size),
-                                           KEEL_ACCESS_WRITE, &p->memory, NULL) == KEEL_OK,
-                                "out of memory"))
+    if (!p->t &&
+        !trial_require(t,
+                       space->map(space, keel_align_up(PROBE_MEMORY_SIZE, space->page_size),
+                                  KEEL_ACCESS_WRITE, &p->memory, NULL) == KEEL_OK,
+                       "out of memory"))
         exit(EXIT_FAILURE);
     if (p->code)
         keel_code_free(p->code);

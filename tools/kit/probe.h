@@ -19,7 +19,7 @@ typedef struct probe {
     keel_asm *a;
     keel_buffer *b;    /* the assembler's */
     keel_symbol entry; /* the function that is called */
-    keel_reg x, y;  /* integer registers that a C function may change */
+    keel_reg x, y;     /* integer registers that a C function may change */
     keel_code *code;
     keel_addr memory; /* zeros, for the code to use */
     uint8_t *bytes;   /* the host's view of them */
@@ -44,7 +44,8 @@ bool probe_expect(probe *p, uint64_t first, uint64_t second, uint64_t expected);
 /* The value of `size` bytes of the memory, in the target's order. */
 uint64_t probe_read(const probe *p, uint32_t offset, uint32_t size);
 
-/* The type that fills a register, as far as the assembler can tell; KEEL_VOID for a parallel one. */
+/* The type that fills a register, as far as the assembler can tell; KEEL_VOID for a parallel one.
+ */
 keel_type probe_type_of(const trial *t, keel_reg reg);
 
 /* The allocatable registers that have such a type. The floats count only if `with_floats`. */

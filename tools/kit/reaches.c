@@ -19,9 +19,12 @@ typedef enum transfer {
     TRANSFER_COUNT
 } transfer;
 
-static const char *const transfer_names[] = {
-    "a jump",           "a branch on equal registers", "a branch on zero",
-    "a branch on order", "a branch on one bit",         "a jump through label_address"};
+static const char *const transfer_names[] = {"a jump",
+                                             "a branch on equal registers",
+                                             "a branch on zero",
+                                             "a branch on order",
+                                             "a branch on one bit",
+                                             "a jump through label_address"};
 
 /* Every instruction's size is a multiple of this. */
 static uint32_t granule_of(const keel_target *port)
@@ -78,7 +81,8 @@ static keel_fixup emit_transfer(probe *p, transfer how, keel_label to)
         keel_asm_jump_reg(p->a, p->x);
     }
     for (uint32_t i = p->b->fixups.count; i-- > 0;)
-        if (p->b->fixups.items[i].label == to.index && p->b->fixups.items[i].kind != KEEL_FIXUP_ALIGN)
+        if (p->b->fixups.items[i].label == to.index &&
+            p->b->fixups.items[i].kind != KEEL_FIXUP_ALIGN)
             return p->b->fixups.items[i];
     return (keel_fixup){.kind = KEEL_FIXUP_ALIGN};
 }
@@ -122,7 +126,7 @@ static void try_around(trial *t, transfer how, int64_t limit)
     if (limit == 0 || limit < -FARTHEST_RUN || limit > FARTHEST_RUN)
         return;
     for (int32_t i = -24 / (int32_t)granule_of(t->port); i <= 2; i++) {
-        const int32_t gap = (int32_t)limit + i * step;
+        const int32_t gap = ((int32_t)limit / step + i) * step;
         try_gap(probe_begin(t, NULL, "%s over %d bytes", transfer_names[how], gap), how, gap);
     }
 }
@@ -131,7 +135,8 @@ void check_branch_reaches(trial *t)
 {
     uint64_t tried = 0;
     for (transfer how = JUMP; how < TRANSFER_COUNT; how++) {
-        const keel_fixup near = try_gap(probe_begin(t, NULL, "%s nearby", transfer_names[how]), how, 0);
+        const keel_fixup near =
+            try_gap(probe_begin(t, NULL, "%s nearby", transfer_names[how]), how, 0);
         if (near.kind >= t->port->fixup_kind_count || keel_has_bit(tried, near.kind % 64))
             continue;
         tried |= KEEL_BIT(near.kind % 64);
@@ -141,8 +146,9 @@ void check_branch_reaches(trial *t)
         for (size_t i = 0; i < KEEL_COUNT(limits); i++)
             try_around(t, how, limits[i]);
         for (int32_t sign = -1; sign <= 1; sign += 2)
-            try_gap(probe_begin(t, NULL, "%s far %s", transfer_names[how], sign < 0 ? "back" : "ahead"),
-                    how, sign * (FARTHEST_RUN + MARGIN));
+            try_gap(
+                probe_begin(t, NULL, "%s far %s", transfer_names[how], sign < 0 ? "back" : "ahead"),
+                how, sign * (FARTHEST_RUN + MARGIN));
     }
 }
 
@@ -151,7 +157,7 @@ void check_branch_reaches(trial *t)
 static void encode(const trial *t, const uint8_t *form, const keel_fixup *fixup, int64_t distance,
                    uint8_t bytes[2 * KEEL_OP_BYTES])
 {
-    memcpy(bytes, form, t->port->fixup_kinds[fixup->kind].size);
+    memcpy(bytes, form, fixup->size);
     t->target->resolve(bytes, fixup, (int32_t)distance, false);
 }
 
@@ -159,10 +165,11 @@ static void encode(const trial *t, const uint8_t *form, const keel_fixup *fixup,
 static void try_encoding(trial *t, transfer how)
 {
     probe *p = probe_begin(t, NULL, "encoding %s at its reach", transfer_names[how]);
-    const keel_fixup fixup = emit_transfer(p, how, keel_asm_label(p->a));
+    keel_fixup fixup = emit_transfer(p, how, keel_asm_label(p->a));
     if (fixup.kind >= t->port->fixup_kind_count || !t->port->resolve)
         return;
     const keel_fixup_kind *kind = &t->port->fixup_kinds[fixup.kind];
+    fixup.size = kind->size;
     const int64_t reach = (kind->reach ? kind->reach : KEEL_MAX_CODE_BYTES) & ~3U;
     trial_suspect(t, "fixup_kinds[%u].reach, or the hook `resolve`", fixup.kind);
     for (int64_t wrap = MARGIN; wrap <= 2 * reach; wrap *= 2) {
@@ -190,8 +197,9 @@ void check_encoded_reaches(trial *t)
         const keel_addr here = UINT64_C(1) << 31;
         const keel_addr reach = kind->reach & ~3U;
         uint8_t site[UINT8_MAX] = {0};
-        trial_require(t, kind->apply(site, here, here + reach) && kind->apply(site, here, here - reach),
-                      "expected it to reach %u bytes either way, but it refused", kind->reach);
+        trial_require(
+            t, kind->apply(site, here, here + reach) && kind->apply(site, here, here - reach),
+            "expected it to reach %u bytes either way, but it refused", kind->reach);
     }
 }
 
@@ -213,7 +221,8 @@ static void try_pool(trial *t, keel_type type, keel_word_form form, uint32_t cou
     probe *p = probe_begin(t, "the reach of the fixup that `constant` loads with, or `resolve`",
                            "%u constants of type %s in word form %d, with no place for a pool near",
                            count, keel_type_name(type), form);
-    const keel_reg reg = keel_type_is_float(type) ? keel_asm_reg(p->a, KEEL_ROLE_TEMPORARY, type, 0) : p->y;
+    const keel_reg reg =
+        keel_type_is_float(type) ? keel_asm_reg(p->a, KEEL_ROLE_TEMPORARY, type, 0) : p->y;
     const keel_label done = keel_asm_label(p->a);
     keel_asm_word_form(p->a, form);
     keel_asm_receive(p->a, KEEL_REGS(p->x, KEEL_NO_REG));
@@ -225,7 +234,8 @@ static void try_pool(trial *t, keel_type type, keel_word_form form, uint32_t cou
     fill(p, beyond_pools(t->port));
     keel_asm_bind(p->a, done);
     give(p, 1);
-    for (uint32_t i = 0; i < count && (i ? trial_is_passing(t) : probe_expect(p, p->memory, 0, 1)); i++)
+    for (uint32_t i = 0; i < count && (i ? trial_is_passing(t) : probe_expect(p, p->memory, 0, 1));
+         i++)
         trial_require_equal(t, "a constant", probe_pattern(t, type, i),
                             probe_read(p, 8 * i, keel_type_size(type, p->word_size)));
 }
@@ -271,7 +281,8 @@ void check_veneers(trial *t)
             probe *p = probe_begin(t, NULL, "%s through a veneer", transfer_names[how]);
             probe_retarget(p, &nearsighted);
             try_gap(p, how, sign * 3 * SHORT_REACH);
-            trial_suspect(t, "the hook `label_address` into the scratch, or `tail_call` with no frame");
+            trial_suspect(
+                t, "the hook `label_address` into the scratch, or `tail_call` with no frame");
         }
     }
 }

@@ -12,7 +12,8 @@
 
 enum {
     SUSPECTS_SHOWN = 3,
-    BYTES_SHOWN = 1024, /* of a function */
+    BYTES_SHOWN = 1024,     /* of a function */
+    PROBE_BYTES_SHOWN = 96, /* of a longer one in a probe, which is mostly filling */
 };
 
 typedef struct suspect {
@@ -59,8 +60,9 @@ static void print_suspects(const ledger *l)
     qsort(suspects, EMITTER_COUNT, sizeof *suspects, worst_first);
     for (uint32_t i = 0; i < SUSPECTS_SHOWN && suspects[i].score > suspects[0].score / 2; i++) {
         const suspect *s = &suspects[i];
-        printf("%-10s %s (in %u failing and %u passing cases)\n", i ? "or else:" : "at fault:",
-               name_use(s->use, s->is_alone).text, l->failures[s->use], l->passes[s->use]);
+        printf("%-10s %s (in %u failing and %u passing cases)\n",
+               i ? "or else:" : "at fault:", name_use(s->use, s->is_alone).text,
+               l->failures[s->use], l->passes[s->use]);
     }
 }
 
@@ -85,7 +87,8 @@ static void show_function(const keel_item *item, void *user)
     const showing *s = user;
     if (item->kind != KEEL_ITEM_FUNCTION || (s->function && strcmp(item->name, s->function) != 0))
         return;
-    const uint32_t size = item->size < BYTES_SHOWN ? item->size : BYTES_SHOWN;
+    const uint32_t cut = s->function ? BYTES_SHOWN : PROBE_BYTES_SHOWN;
+    const uint32_t size = item->size <= BYTES_SHOWN ? item->size : cut;
     keel_disassembler d;
     if (!keel_disassembler_open(&d, s->t->port) &&
         !objdump_open(&d, s->t->tool_prefix, s->object->bytes + item->offset, size, item->offset))

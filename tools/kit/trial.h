@@ -1,4 +1,5 @@
-/* Runs a stage's cases in a process of their own, so that whatever a port does is one case's failure.
+/* Runs a stage's cases in a process of their own, so that whatever a port does is one case's
+ * failure.
  *
  * A check begins each of its cases in turn, and says what must hold of it. */
 #ifndef KEEL_KIT_TRIAL_H
@@ -59,7 +60,8 @@ typedef struct check {
 /* False if memory runs out. */
 bool trial_open(trial *t);
 
-/* Runs the checks, and leaves the outcome in the ledger. Unless `runs_code`, they have no runner. */
+/* Runs the checks, and leaves the outcome in the ledger. Unless `runs_code`, they have no runner.
+ */
 void trial_run(trial *t, const check *checks, size_t count, bool runs_code);
 
 /* Runs the check that failed first again, as far as the case's trial_show. */

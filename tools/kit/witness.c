@@ -86,7 +86,7 @@ static uint32_t trap_count(const keel_buffer *b)
     const keel_type type = (keel_type)(encoding % USE_TYPES);                                   \
     const keel_rule own = port->rule(op, type, b->features);                                    \
     const uint32_t traps = trap_count(b);                                                       \
-    WITNESSED(op, type, encoding & KEEL_MAY_TRAP ? GUARDED : (variant),                         \
+    WITNESSED(op, type, encoding &KEEL_MAY_TRAP ? GUARDED : (variant),                          \
               own.form(b, own.encoding | (encoding & ENCODING_FLAGS), __VA_ARGS__),             \
               promise(!(encoding & KEEL_MAY_TRAP) || trap_count(b) > traps || b->error->status, \
                       "it was given KEEL_MAY_TRAP, but noted no trap"))
@@ -193,7 +193,8 @@ static void see_jump(keel_buffer *b, keel_label target)
     PASS_ON(jump, KEEL_VOID, 0, b, target);
 }
 
-static void see_jump_table(keel_buffer *b, keel_reg index, const keel_label *targets, uint32_t count)
+static void see_jump_table(keel_buffer *b, keel_reg index, const keel_label *targets,
+                           uint32_t count)
 {
     PASS_ON(jump_table, KEEL_VOID, 0, b, index, targets, count);
 }
@@ -344,7 +345,8 @@ static void name_variant(uint32_t emitter, uint32_t variant, char *text, size_t 
 use_name name_use(uint32_t use, bool in_detail)
 {
 #define HOOK_NAME(hook, named) [HOOK_##hook] = #hook,
-    static const char *const hooks[] = {KEEL_EACH_HOOK(HOOK_NAME, ) EACH_OPTIONAL_HOOK(HOOK_NAME, )};
+    static const char *const hooks[] = {KEEL_EACH_HOOK(HOOK_NAME, )
+                                            EACH_OPTIONAL_HOOK(HOOK_NAME, )};
     const uint32_t emitter = use / USES_PER_EMITTER;
     const keel_type type = in_detail ? (keel_type)(use / USE_VARIANTS % USE_TYPES) : KEEL_VOID;
     const bool is_rule = emitter <= LAST_RULE;

@@ -38,7 +38,8 @@ typedef struct request {
 void check_help(void)
 {
     puts("usage: port-wizard check NAME [OPTION...] [-- CMAKE_OPTION...]\n"
-         "Builds the conformance kit for a port, and runs its stages until one fails. Run it at the\n"
+         "Builds the conformance kit for a port, and runs its stages until one fails. Run it at "
+         "the\n"
          "top of Keel's tree, or in or above the folder of a port that is kept outside it.\n"
          "It exits with 0 if the port is whole, or if the stages that were asked for pass.\n\n"
          "  --stage STAGE    runs only that stage; a name that is none lists them\n"
@@ -124,7 +125,8 @@ static bool configure(const request *r, const char *build, bool is_cross)
     const path ports = path_of("-DKEEL_PORTS=%s", r->name);
     const path toolchain = path_of("-DCMAKE_TOOLCHAIN_FILE=%s", r->toolchain.text);
     words command = {{"cmake", "--fresh", "--no-warn-unused-cli", "-GNinja", "-S", r->folder, "-B",
-                      build, "-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_C_FLAGS_RELEASE=-O1 -g1 -DNDEBUG"},
+                      build, "-DCMAKE_BUILD_TYPE=Release",
+                      "-DCMAKE_C_FLAGS_RELEASE=-O1 -g1 -DNDEBUG"},
                      10};
     if (!r->is_outside)
         add_all(&command, &(words){{ports.text, "-DKEEL_TESTS=OFF", "-DKEEL_EXAMPLES=OFF"}, 3});
@@ -145,7 +147,8 @@ static int run_kit(const request *r, const char *build, const words *options, pa
 {
     keel_error error;
     size_t size = 0;
-    char *lines = (char *)keel_file_read(path_of("%s/keel-kit.command", build).text, NULL, &size, &error);
+    char *lines =
+        (char *)keel_file_read(path_of("%s/keel-kit.command", build).text, NULL, &size, &error);
     if (!lines)
         return (int)complain(FAILURE, "%s", error.message);
     words command = {0};
@@ -219,7 +222,8 @@ static outcome read_request(char **args, size_t count, request *r)
 static outcome find_project(request *r)
 {
     if (!r->folder)
-        r->folder = has_file(".", "target.cmake") || !has_file(r->name, "target.cmake") ? "." : r->name;
+        r->folder =
+            has_file(".", "target.cmake") || !has_file(r->name, "target.cmake") ? "." : r->name;
     r->is_outside = has_file(r->folder, "target.cmake");
     if (!r->is_outside && !has_file(r->folder, "tools/kit/Kit.cmake"))
         return complain(FAILURE, "'%s' is neither Keel's tree nor a port's folder: see --folder",
