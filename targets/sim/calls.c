@@ -308,6 +308,7 @@ void keel_sim_close_calls(keel_sim *sim)
         keel_release(allocator, sim->thunks.items[i]);
     keel_release(allocator, sim->saved.items);
     keel_release(allocator, sim->thunks.items);
+    keel_release(allocator, sim->buckets);
     keel_release(allocator, sim->anchors.items);
     if (sim->compiler)
         keel_compiler_free(sim->compiler);

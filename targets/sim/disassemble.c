@@ -15,8 +15,7 @@ keel_decoder *keel_decoder_of(const keel_target *target);
 static struct {
     __typeof__(cs_open) *open;
     __typeof__(cs_close) *close;
-    __typeof__(cs_disasm) *disasm;
-    __typeof__(cs_free) *free;
+    __typeof__(cs_disasm_iter) *disasm_iter;
 } capstone;
 
 #define QUOTED(number) #number
@@ -24,7 +23,7 @@ static struct {
 static keel_library library = {
     .title = "Capstone",
     .file = FILE_OF(CS_API_MAJOR),
-    .names = (const char *const[]){"cs_open", "cs_close", "cs_disasm", "cs_free", NULL},
+    .names = (const char *const[]){"cs_open", "cs_close", "cs_disasm_iter", NULL},
     .functions = &capstone,
 };
 
@@ -97,12 +96,11 @@ keel_instruction keel_disassemble(const keel_disassembler *d, const uint8_t *byt
         return result;
     }
 #if HAVE_CAPSTONE
-    cs_insn *decoded = NULL;
-    if (d->capstone && capstone.disasm(d->capstone, bytes, size, address, 1, &decoded) == 1) {
-        result.size = decoded->size;
-        snprintf(result.text, sizeof result.text, "%s%s%s", decoded->mnemonic,
-                 decoded->op_str[0] ? " " : "", decoded->op_str);
-        capstone.free(decoded, 1);
+    cs_insn decoded = {0};
+    if (d->capstone && capstone.disasm_iter(d->capstone, &bytes, &size, &address, &decoded)) {
+        result.size = decoded.size;
+        snprintf(result.text, sizeof result.text, "%s%s%s", decoded.mnemonic,
+                 decoded.op_str[0] ? " " : "", decoded.op_str);
     }
 #endif
     return result;

@@ -7,8 +7,8 @@
 
 /* Guest code that passes the values of one signature between its convention and 8-byte cells. */
 typedef struct sim_thunk {
-    void (*function)(
-        void); /* the host function that it leads to; NULL if it leads into the guest */
+    void (*function)(void); /* the host's, to which it leads; NULL if it leads into the guest */
+    struct sim_thunk *next; /* in its bucket */
     keel_addr address;
     keel_signature declared;
     keel_signature signature; /* of its cells: see keel_held_signature */
@@ -48,6 +48,8 @@ struct keel_sim {
 
     keel_compiler *compiler;
     KEEL_ARRAY(sim_thunk *) thunks;
+    sim_thunk **buckets; /* as many as `thunks` has room for */
+    uint32_t bucket_count;
     keel_range thunk_room;
     keel_addr mailbox;
     KEEL_ARRAY(sim_anchor) anchors;

@@ -104,13 +104,58 @@ static keel_status compile(keel_sim *sim, sim_thunk *thunk, keel_error *error)
                   : keel_fail(error, failure->status, "%s", failure->message);
 }
 
+/* ---- Finding them again ---- */
+
+static sim_thunk **bucket_of(const keel_sim *sim, void (*function)(void), const char *signature)
+{
+    uint64_t hash = (uintptr_t)function;
+    for (; *signature; signature++)
+        hash = 31 * hash + (uint8_t)*signature;
+    return &sim->buckets[(uint32_t)(hash * UINT64_C(0x9e3779b97f4a7c15) >> 32) % sim->bucket_count];
+}
+
+static const sim_thunk *find(const keel_sim *sim, void (*function)(void), const char *signature)
+{
+    const sim_thunk *thunk = sim->buckets ? *bucket_of(sim, function, signature) : NULL;
+    while (thunk && (thunk->function != function || strcmp(thunk->text, signature) != 0))
+        thunk = thunk->next;
+    return thunk;
+}
+
+static void file_in_bucket(keel_sim *sim, sim_thunk *thunk)
+{
+    sim_thunk **bucket = bucket_of(sim, thunk->function, thunk->text);
+    thunk->next = *bucket;
+    *bucket = thunk;
+}
+
+static bool make_room(keel_sim *sim)
+{
+    const keel_allocator *allocator = sim->core.allocator;
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers. */
+    if (!KEEL_RESERVE(allocator, sim->thunks, 1))
+        return false;
+    if (sim->bucket_count == sim->thunks.capacity)
+        return true;
+    sim_thunk **buckets = keel_allocate(allocator, sim->thunks.capacity * sizeof(sim_thunk *));
+    if (!buckets)
+        return false;
+    keel_release(allocator, sim->buckets);
+    sim->buckets = buckets;
+    sim->bucket_count = sim->thunks.capacity;
+    for (uint32_t i = 0; i < sim->thunks.count; i++)
+        file_in_bucket(sim, sim->thunks.items[i]);
+    return true;
+}
+
+/* ---- Making one ---- */
+
 static keel_status prepare(keel_sim *sim, keel_error *error)
 {
     const keel_compiler_options options = {.target = sim->target, .allocator = sim->core.allocator};
     if (!sim->compiler)
         sim->compiler = keel_compiler_new(&options, NULL);
-    /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers. */
-    if (!sim->compiler || !KEEL_RESERVE(sim->core.allocator, sim->thunks, 1))
+    if (!sim->compiler || !make_room(sim))
         return sim_out_of_memory(error);
     return sim->mailbox ? KEEL_OK
                         : sim->space.map(&sim->space, (uint64_t)MAILBOX_FIELDS * SIM_CELL,
@@ -136,11 +181,9 @@ keel_status keel_sim_thunk(keel_sim *sim, void (*function)(void), const char *si
 {
     if (!signature)
         return keel_fail(error, KEEL_INVALID, "the signature is NULL");
-    for (uint32_t i = 0; i < sim->thunks.count; i++) {
-        *found = sim->thunks.items[i];
-        if ((*found)->function == function && strcmp((*found)->text, signature) == 0)
-            return KEEL_OK;
-    }
+    *found = find(sim, function, signature);
+    if (*found)
+        return KEEL_OK;
     keel_status status = prepare(sim, error);
     if (status != KEEL_OK)
         return status;
@@ -152,9 +195,11 @@ keel_status keel_sim_thunk(keel_sim *sim, void (*function)(void), const char *si
     thunk->function = function;
     memcpy(thunk->text, signature, length + 1);
     status = fill(sim, thunk, length, error);
-    if (status == KEEL_OK)
-        *found = sim->thunks.items[sim->thunks.count++] = thunk;
-    else
+    if (status != KEEL_OK) {
         keel_release(sim->core.allocator, thunk);
-    return status;
+        return status;
+    }
+    file_in_bucket(sim, thunk);
+    *found = sim->thunks.items[sim->thunks.count++] = thunk;
+    return KEEL_OK;
 }

@@ -39,5 +39,9 @@ outcome targets_command(const options *o)
             putchar('\n');
         print_target(keel_target_at(i));
     }
+    for (size_t i = 0; keel_target_unfinished_at(i); i++) {
+        const keel_target_info info = keel_target_describe(keel_target_unfinished_at(i));
+        printf("\n%s (unfinished)\n  %s\n", info.name, info.summary);
+    }
     return SUCCESS;
 }

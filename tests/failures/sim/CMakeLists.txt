@@ -1,0 +1,1 @@
+keel_failure_test(test-failures-sim Keel::keel Keel::unicorn)
