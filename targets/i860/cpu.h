@@ -4,6 +4,8 @@
 
 #include "encode.h"
 
+#include <keel/sim_engine.h>
+
 enum {
     FSR_ROUNDING_SHIFT = 2,
     FSR_ROUNDING = 3 << FSR_ROUNDING_SHIFT,
@@ -39,5 +41,8 @@ KEEL_INLINE bool has_odd_pair(i860_word word)
 
 /* Executes a word whose major opcode is FLOAT. False if it is not modelled. */
 bool keel_i860_execute_float(i860_cpu *cpu, i860_word word);
+
+/* As keel_engine's `run`. With traces, it stops as at its limit after any branch that is taken. */
+void keel_i860_interpret(keel_sim_core *core, uint64_t limit, bool has_traces, keel_stop *stop);
 
 #endif

@@ -8,7 +8,7 @@ targets=$("$@" targets | sed -n 's/^\([a-z][^ ]*\).*/\1/p')
 # Those for a port that is not in the build are left out.
 while IFS='|' read -r code arguments expected; do
     target=$(echo "$arguments" | sed -n 's/^--target[ =]\([^ ]*\).*/\1/p')
-    printf '%s\nvax\n\n' "$targets" | grep -qxF -- "$target" || continue
+    printf '%s\n\n' "$targets" | grep -qxF -- "$target" || continue
     # shellcheck disable=SC2086
     output=$("$@" imm $arguments 2>&1 </dev/null)
     status=$?
@@ -36,8 +36,7 @@ done <<'CASES'
 2|--target aarch64 0x10000000000000000|keel: '0x10000000000000000' does not fit in the 64 bits of aarch64
 2|--target arm 12z|keel: '12z' is not a decimal or hexadecimal integer
 2|--target arm 0x|keel: '0x' is not a decimal or hexadecimal integer
-2|--target vax 1|keel: this build has no target 'vax': 'keel targets' lists them
-2|--target arm --features avx 1|keel: arm has no feature 'avx': 'keel targets' lists them
+2|--target arm --features avx 1|keel: arm has no feature 'avx': use none, all, movw, idiv, vfpv3
 2|--tier fast 1|keel: 'imm' has no option '--tier'
 2|--target arm|keel: 'imm' needs VALUE...
 CASES

@@ -7,6 +7,16 @@ if(CMAKE_CROSSCOMPILING)
   return()
 endif()
 
+# With the options of a system that turns control-flow protection on, an object claims it, but not
+# one of the modules that run generated code.
+if(KEEL_HOST_DIR MATCHES "/(x86|i386)$")
+  foreach(module codegen loader)
+    add_test(NAME x86/${module}-claims-no-protection COMMAND_EXPAND_LISTS
+             COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/unmarked.sh ${CMAKE_C_COMPILER}
+                     $<TARGET_PROPERTY:keel_${module},COMPILE_OPTIONS>)
+  endforeach()
+endif()
+
 find_program(KEEL_X86_OBJDUMP NAMES x86_64-linux-gnu-objdump objdump REQUIRED)
 
 # Like the port, the tests are compiled once for each width.

@@ -7,7 +7,8 @@ keel_text *load_file(const char *path, keel_compiler_options compiler, bool expo
 {
     keel_error error;
     size_t size = 0;
-    uint8_t *bytes = keel_file_read(path, NULL, &size, &error);
+    uint8_t *bytes =
+        keel_file_read(strcmp(path, "-") == 0 ? "/dev/stdin" : path, NULL, &size, &error);
     if (!bytes) {
         complain(FAILURE, "%s", error.message);
         return NULL;

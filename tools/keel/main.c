@@ -32,22 +32,37 @@ static const command commands[] = {
      0, 0, KEEL_TIER_FAST},
 };
 
+static const command *chosen; /* whose help an error points to */
+
 outcome complain(outcome result, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     fputs("keel: ", stderr);
     vfprintf(stderr, format, arguments);
-    fputs(result == WRONG_USAGE ? "\nTry 'keel --help'.\n" : "\n", stderr);
     va_end(arguments);
+    if (result == WRONG_USAGE)
+        fprintf(stderr, "\nTry 'keel %s%s--help'.", chosen ? chosen->name : "", chosen ? " " : "");
+    fputc('\n', stderr);
     return result;
+}
+
+void add_name(name_list *list, const char *name)
+{
+    static const char more[] = ", ...";
+    const size_t used = strlen(list->text);
+    if (list->is_full)
+        return;
+    list->is_full = used + strlen(", ") + strlen(name) + sizeof more > sizeof list->text;
+    snprintf(list->text + used, sizeof list->text - used, "%s%s", used ? ", " : "",
+             list->is_full ? "..." : name);
 }
 
 static void print_help(const command *c)
 {
     if (c) {
-        printf("usage: keel %s%s%s\n%s\n", c->name, c->flags ? " [OPTION...] " : "", c->operands,
-               c->summary);
+        printf("usage: keel %s%s%s%s\n%s\n", c->name, c->flags ? " [OPTION...]" : "",
+               *c->operands ? " " : "", c->operands, c->summary);
         print_options_help(c);
         return;
     }
@@ -67,38 +82,64 @@ static size_t count_matches(const char *name, char **args, size_t count)
     return name[length] && count > 1 && strcmp(args[1], name + length + 1) == 0 ? 2 : 1;
 }
 
-static outcome dispatch(char **args, size_t count)
+/* NULL if there is none. `words` says how many of the arguments are of some command's name. */
+static const command *find_command(char **args, size_t count, size_t *words)
 {
-    if (count == 0)
-        return complain(WRONG_USAGE, "a command is missing");
-    const command *c = NULL;
-    size_t words = 0;
-    for (size_t i = 0; i < KEEL_COUNT(commands) && !c; i++) {
-        size_t matches = count_matches(commands[i].name, args, count);
-        words = matches ? matches : words;
+    for (size_t i = 0; count > 0 && i < KEEL_COUNT(commands); i++) {
+        const size_t matches = count_matches(commands[i].name, args, count);
+        *words = matches ? matches : *words;
         if (matches == (strchr(commands[i].name, ' ') ? 2 : 1))
-            c = &commands[i];
+            return &commands[i];
     }
+    return NULL;
+}
 
+/* `first` is the first word of the commands that might have been meant, or NULL for any. */
+static name_list list_commands(char *first)
+{
+    name_list list = {0};
+    for (size_t i = 0; i < KEEL_COUNT(commands); i++)
+        if (!first || count_matches(commands[i].name, &first, 1))
+            add_name(&list, commands[i].name);
+    return list;
+}
+
+/* True if the arguments ask for help or for the version, which is then printed. */
+static bool answer(char **args, size_t count)
+{
     for (size_t i = 0; i < count && strcmp(args[i], "--") != 0; i++) {
         if (strcmp(args[i], "--help") == 0 || strcmp(args[i], "-h") == 0) {
-            print_help(c);
-            return SUCCESS;
+            print_help(chosen);
+            return true;
         }
         if (strcmp(args[i], "--version") == 0) {
             puts("keel " KEEL_VERSION);
-            return SUCCESS;
+            return true;
         }
     }
-    if (!c && words > 0 && count == 1)
-        return complain(WRONG_USAGE, "'%s' needs a second word, such as 'info'", args[0]);
-    if (!c && words > 0)
-        return complain(WRONG_USAGE, "there is no command '%s %s'", args[0], args[1]);
-    if (!c)
-        return complain(WRONG_USAGE, "there is no command '%s'", args[0]);
+    return false;
+}
+
+static outcome dispatch(char **args, size_t count)
+{
+    if (count == 0)
+        return complain(WRONG_USAGE, "a command is missing: use %s", list_commands(NULL).text);
+    const bool asks_for_help = strcmp(args[0], "help") == 0;
+    size_t words = 0;
+    chosen = find_command(args + asks_for_help, count - asks_for_help, &words);
+    if (asks_for_help)
+        print_help(chosen);
+    if (asks_for_help || answer(args, count))
+        return SUCCESS;
+    if (!chosen) {
+        const bool has_second = words > 0 && count > 1;
+        return complain(WRONG_USAGE, "there is no command '%s%s%s': use %s", args[0],
+                        has_second ? " " : "", has_second ? args[1] : "",
+                        list_commands(words ? args[0] : NULL).text);
+    }
     options o;
-    outcome result = read_options(c, args + words, count - words, &o);
-    return result == SUCCESS ? c->run(&o) : result;
+    const outcome result = read_options(chosen, args + words, count - words, &o);
+    return result == SUCCESS ? chosen->run(&o) : result;
 }
 
 int main(int argc, char **argv)

@@ -5,6 +5,8 @@
 #include <keel/sim_unicorn.h>
 #include <keel/targets.h>
 
+#include <ctype.h>
+
 void print_options_help(const command *c)
 {
     if (c->flags & COMPILES)
@@ -64,6 +66,14 @@ static keel_features feature_named(const keel_machine *machine, const char *name
     return 0;
 }
 
+static name_list list_features(const keel_machine *machine)
+{
+    name_list list = {.text = "none, all"};
+    for (uint32_t bit = 0; bit < machine->feature_count; bit++)
+        add_name(&list, machine->feature_names[bit]);
+    return list;
+}
+
 /* `features` comes in as the default, which a list that starts with "no-" subtracts from. */
 static outcome choose_features(const keel_machine *machine, const char *list,
                                keel_features *features)
@@ -80,8 +90,8 @@ static outcome choose_features(const keel_machine *machine, const char *list,
         else if (spells(list, length, "all"))
             *features = all_features(machine);
         else if (!spells(list, length, "none"))
-            return complain(WRONG_USAGE, "%s has no feature '%.*s': 'keel targets' lists them",
-                            machine->name, (int)(length - skipped), list + skipped);
+            return complain(WRONG_USAGE, "%s has no feature '%.*s': use %s", machine->name,
+                            (int)(length - skipped), list + skipped, list_features(machine).text);
         list += length;
     } while (*list++);
     return SUCCESS;
@@ -110,12 +120,23 @@ static outcome choose_words(const char *name, keel_word_form *form)
     return complain(WRONG_USAGE, "there is no form of word '%s': use pool, halves or bytes", name);
 }
 
+static name_list list_targets(bool must_run)
+{
+    name_list list = {0};
+    for (size_t i = 0; keel_target_at(i); i++) {
+        const keel_target *target = keel_target_at(i);
+        if (!must_run || target == keel_target_host() || keel_any_engine(target))
+            add_name(&list, keel_target_describe(target).name);
+    }
+    return list;
+}
+
 static outcome choose_target(const command *c, const choices *chosen, keel_compiler_options *o)
 {
     o->target = chosen->target ? keel_target_named(chosen->target) : keel_target_host();
     if (!o->target && chosen->target)
-        return complain(WRONG_USAGE, "this build has no target '%s': 'keel targets' lists them",
-                        chosen->target);
+        return complain(WRONG_USAGE, "this build has no target '%s': it has %s", chosen->target,
+                        list_targets(false).text);
     if (!o->target && c->flags & NAMES_ISA)
         return complain(WRONG_USAGE, "this machine has no port: use --target");
     if (!o->target && !chosen->tier && c->flags & (RUNS_CODE | WRITES_FILE))
@@ -134,7 +155,8 @@ static outcome choose_target(const command *c, const choices *chosen, keel_compi
             return complain(WRONG_USAGE, "the interpreter runs on the host, and not on %s",
                             machine->name);
         if (!engine)
-            return complain(FAILURE, "this build has no simulator for %s", machine->name);
+            return complain(FAILURE, "this build has no simulator for %s: it runs %s",
+                            machine->name, list_targets(true).text);
         o->features = keel_engine_features(engine);
     }
     const keel_features available = o->features;
@@ -191,7 +213,13 @@ static outcome check_output(const command *c, options *o)
     return SUCCESS;
 }
 
-/* But for -o, only "--" starts an option, so that an operand may be a negative number. */
+/* An operand may be a negative number, such as -3 or -inf. */
+static bool is_option(const char *arg)
+{
+    return arg[0] == '-' && (arg[1] == '-' || isalpha((unsigned char)arg[1])) &&
+           strncmp(arg, "-inf", 4) != 0 && strncmp(arg, "-nan", 4) != 0;
+}
+
 outcome read_options(const command *c, char **args, size_t count, options *o)
 {
     *o = (options){.compiler.tier = c->tier, .operands = args};
@@ -200,7 +228,7 @@ outcome read_options(const command *c, char **args, size_t count, options *o)
         char *arg = args[i];
         size_t length = strcspn(arg, "=");
         const char **choice = choice_named(c, &o->typed, arg, length);
-        if (!more_options || (strncmp(arg, "--", 2) != 0 && !choice))
+        if (!more_options || !is_option(arg))
             o->operands[o->operand_count++] = arg;
         else if (strcmp(arg, "--") == 0)
             more_options = false;

@@ -7,20 +7,23 @@ static outcome find_function(const keel_text *text, const options *o, keel_symbo
 {
     const char *name = o->operand_count > 1 ? o->operands[1] : NULL;
     uint32_t function_count = 0;
+    name_list others = {0};
     for (uint32_t i = 0; i < text->symbol_count; i++) {
         const char *own = text->symbols[i].name;
         if (text->symbols[i].is_import)
             continue;
         function_count++;
+        add_name(&others, own);
         found->index = i;
         if (strcmp(own, name ? name : "main") == 0 ||
             (name && name[0] == '@' && strcmp(own, name + 1) == 0))
             return SUCCESS;
     }
-    if (name)
-        return complain(FAILURE, "%s has no function '%s'", o->operands[0], name);
-    if (function_count != 1)
-        return complain(FAILURE, "%s has no function 'main': name the one to run", o->operands[0]);
+    if (function_count == 0)
+        return complain(FAILURE, "%s has no function to run", o->operands[0]);
+    if (name || function_count > 1)
+        return complain(FAILURE, "%s has no function '%s': name one of %s", o->operands[0],
+                        name ? name : "main", others.text);
     return SUCCESS;
 }
 
@@ -32,8 +35,8 @@ static outcome read_args(const runner *r, const keel_text_symbol *function, cons
     if (count != signature->param_count) {
         char text[200];
         keel_signature_write(signature, text, sizeof text);
-        return complain(WRONG_USAGE, "%s %s takes %u arguments, not %zu", function->name, text,
-                        signature->param_count, count);
+        return complain(WRONG_USAGE, "%s %s takes %u argument%s, not %zu", function->name, text,
+                        signature->param_count, signature->param_count == 1 ? "" : "s", count);
     }
     for (size_t i = 0; i < count; i++) {
         const char *arg = o->operands[2 + i];
@@ -65,7 +68,9 @@ static outcome run_text(runner *r, const keel_text *text, const options *o)
     if (runner_load(r, text->object, &error) != KEEL_OK ||
         (o->traces && keel_sim_trace(r->sim, print_step, NULL, &error) != KEEL_OK))
         return complain(FAILURE, "%s: %s", o->operands[0], error.message);
-    if (runner_call(r, symbol, args, &error) != KEEL_OK)
+    const keel_status status = runner_call(r, symbol, args, &error);
+    fflush(stderr);
+    if (status != KEEL_OK)
         return complain(FAILURE, "%s: %s", function->name, error.message);
     if (r->cause != KEEL_TRAP_NONE)
         return complain(FAILURE, "%s: trap: %s", r->trapped ? r->trapped : function->name,
@@ -77,6 +82,8 @@ static outcome run_text(runner *r, const keel_text *text, const options *o)
 
 outcome run_command(const options *o)
 {
+    if (o->traces) /* or each line would be a system call */
+        setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
     keel_text *text = load_file(o->operands[0], o->compiler, true);
     if (!text)
         return FAILURE;

@@ -72,6 +72,14 @@ outcome targets_command(const options *o);
 /* Writes "keel: message" to the standard error, and returns `result`. */
 outcome complain(outcome result, const char *format, ...) KEEL_PRINTF(2, 3);
 
+/* The choices that an error offers, with commas between: as many as fit. All zeros is empty. */
+typedef struct name_list {
+    char text[200];
+    bool is_full;
+} name_list;
+
+void add_name(name_list *list, const char *name);
+
 /* Reads the arguments after the command's name, moving the operands to the front. */
 outcome read_options(const command *c, char **args, size_t count, options *o);
 void print_options_help(const command *c);
@@ -80,7 +88,8 @@ void print_options_help(const command *c);
 void print_features(const keel_machine *machine, keel_features features);
 keel_features all_features(const keel_machine *machine);
 
-/* Reads and compiles a file. On failure it reports the error, and returns NULL. */
+/* Reads and compiles a file, or the standard input for "-". On failure it reports the error, and
+ * returns NULL. */
 keel_text *load_file(const char *path, keel_compiler_options compiler, bool export_all);
 
 #endif

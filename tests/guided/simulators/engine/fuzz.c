@@ -16,9 +16,10 @@ enum {
     PAGE = KEEL_SIM_PAGE,
     CODE = PAGE,
     DATA = 2 * PAGE,
-    MEMORY = 16 * PAGE,
-    STATES = 4,    /* of the registers, from which each input runs */
-    WARM_UPS = 41, /* enough for an engine to find the code hot */
+    BLOCK = 4 * PAGE,
+    SPACE = 272 * PAGE, /* whatever an engine maps for itself goes above the first 256 */
+    STATES = 4,         /* of the registers, from which each input runs */
+    WARM_UPS = 41,      /* enough for an engine to find the code hot */
     SLICE = 150,
     STOPS = 3, /* that a run steps over */
 };
@@ -51,7 +52,7 @@ static machine open_machine(void *block)
     const keel_sim_options options = {.target = target,
                                       .engine = &engine,
                                       .memory = block,
-                                      .size = MEMORY,
+                                      .size = block ? BLOCK : SPACE,
                                       .stack_size = block ? 0 : PAGE};
     keel_sim *sim = keel_sim_new(&options, NULL);
     REQUIRE(sim);
@@ -206,7 +207,7 @@ static void put_code(const machine *m, const uint8_t *code, size_t size)
 
 int LLVMFuzzerTestOneInput(const uint8_t *code, size_t size)
 {
-    static _Alignas(PAGE) uint8_t block[MEMORY];
+    static _Alignas(PAGE) uint8_t block[BLOCK];
     size = size < PAGE ? size : PAGE;
     disassemble(code, size);
 
