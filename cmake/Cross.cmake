@@ -34,6 +34,8 @@ if(NOT KEEL_SYSROOT)
   cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH keel_root)
   set(KEEL_SYSROOT ${keel_root}/build/sysroot/${KEEL_DEBIAN_ARCH})
 endif()
+# CMake's trial builds read this file too, and would set the variables below for another folder.
+set(CMAKE_TRY_COMPILE_PLATFORM_VARIABLES KEEL_SYSROOT)
 
 file(GLOB keel_pc_folders ${KEEL_SYSROOT}/usr/lib/*/pkgconfig ${KEEL_SYSROOT}/usr/lib/pkgconfig)
 set(ENV{PKG_CONFIG_LIBDIR} "${keel_pc_folders}:${KEEL_SYSROOT}/usr/share/pkgconfig")
