@@ -82,8 +82,23 @@ KEEL_INLINE uint64_t reverse_if(bool reversed, uint32_t size, uint64_t bits)
 #define ENTRY_ALIAS(H, name, type, handler) H##_ENTRIES(name, type, handler)
 #define AT(verb, type, label) [KEEL_INTERP_OPCODE(verb, KEEL_##type)] = &&label,
 
+/* Most float arithmetic makes no NaN, and then needs no bits in integer registers. The barrier has
+ * the rest read their operands anew. */
+#define TRY_AS_FLOATS(name, type, second, words)                                  \
+    if (keel_type_is_float(KEEL_##type) &&                                        \
+        (KEEL_OP_##name <= KEEL_OP_MUL || KEEL_OP_##name == KEEL_OP_FDIV)) {      \
+        const uint64_t bits =                                                     \
+            keel_eval_float_number(KEEL_OP_##name, KEEL_##type, CELL(2), second); \
+        if (KEEL_LIKELY(!__builtin_isnan(keel_eval_real(KEEL_##type, bits)))) {   \
+            CELL(1) = bits;                                                       \
+            NEXT(words);                                                          \
+        }                                                                         \
+        __asm__ volatile("" ::: "memory");                                        \
+    }
+
 #define EVALUATE(label, name, type, second, words)                            \
     label : {                                                                 \
+        TRY_AS_FLOATS(name, type, second, words)                              \
         uint64_t a = CELL(2);                                                 \
         uint64_t b = second;                                                  \
         keel_cause cause = keel_eval_trap(KEEL_OP_##name, KEEL_##type, a, b); \
