@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 enum {
-    MAX_PATHS = 16
+    MAX_PATHS = 64
 };
 
 void pairs_check(const char *who, uint64_t answer, size_t count)
