@@ -85,6 +85,12 @@ keel_status keel_file_open(const char *path, keel_file *file, keel_error *error)
     return KEEL_OK;
 }
 
+bool keel_file_is_missing(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) != 0 && errno == ENOENT;
+}
+
 void keel_file_close(keel_file *file)
 {
     if (file->descriptor >= 0)

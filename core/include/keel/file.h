@@ -40,6 +40,9 @@ typedef struct keel_file {
 /* The caller closes it. After a failure it is closed. */
 KEEL_API keel_status keel_file_open(const char *path, keel_file *file, keel_error *error);
 
+/* Whether the system says that nothing has this path. False if it cannot tell. */
+KEEL_API bool keel_file_is_missing(const char *path);
+
 /* Its mappings stay. Closing a file twice does nothing. */
 KEEL_API void keel_file_close(keel_file *file);
 
