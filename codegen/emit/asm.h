@@ -5,7 +5,7 @@
 #include <keel/asm_vm.h>
 
 #include "emit/annotations.h"
-#include "emit/convention.h"
+#include "emit/asm_plans.h"
 #include "emit/rules.h"
 
 /* What only some functions have. */
@@ -31,12 +31,11 @@ struct keel_asm {
     uint32_t prologue_end; /* the offset after the latest keel_asm_enter */
     keel_unit unit;
     KEEL_ARRAY(keel_symbol) exports;
-    KEEL_ARRAY(keel_type) types; /* these two are of the signature that was read last */
-    KEEL_ARRAY(keel_location) locations;
     keel_asm_extras extras;
     uint32_t pin_count;
     keel_regs pins;
-    keel_target completed; /* `target`, if the port lacks hooks */
+    keel_asm_kept_plan plans[1 + KEEL_CALLEE_PLANS]; /* the open function's comes first */
+    keel_target completed;                           /* `target`, if the port lacks hooks */
 };
 
 #define KEEL_BAD_REGISTER "a register does not exist, is reserved or has the wrong class"
@@ -45,6 +44,17 @@ struct keel_asm {
 
 /* Records "function: what: why", or that no function is open. */
 KEEL_COLD void keel_asm_refuse(keel_asm *a, const char *what, const char *why);
+
+KEEL_COLD void keel_asm_refuse_test(keel_asm *a, const char *what, keel_cond cond, keel_type type);
+
+/* Fills in the tables that check each operation. */
+void keel_asm_learn_target(keel_asm *a);
+
+KEEL_INLINE bool keel_asm_has_rule(const keel_asm *a, keel_family wanted, keel_op op,
+                                   keel_type type)
+{
+    return type < KEEL_TYPE_COUNT && keel_has_bit(a->head.op_types[wanted][op], type);
+}
 
 /* Passes on `fine`, and refuses the operation if it is false. */
 KEEL_INLINE bool keel_asm_require(keel_asm *a, bool fine, const char *what, const char *why)
@@ -125,6 +135,16 @@ KEEL_INLINE void keel_asm_on_stack(keel_asm *a, keel_op op, keel_type type, keel
     keel_emit_transfer(&a->head.buffer, &a->head.rules.of[op][type], reg,
                        keel_at(a->target->sp, offset));
 }
+
+KEEL_INLINE const char *keel_asm_signature_of(const keel_asm *a, keel_symbol symbol)
+{
+    return keel_unit_string(&a->unit, a->unit.symbols.items[symbol.index].signature);
+}
+
+/* Makes the call, and notes its return address. Before it, sp is `room` below the frame's; the
+ * callee raises it by `pops`. `returned` is a label to bind there, or 0. */
+void keel_asm_transfer_control(keel_asm *a, keel_callee callee, uint32_t room, uint32_t pops,
+                               keel_label returned);
 
 /* Numbers and emits a live site that starts as the address of `symbol`. */
 keel_site keel_asm_symbol_site(keel_asm *a, keel_reg rd, keel_symbol symbol);

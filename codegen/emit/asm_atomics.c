@@ -87,7 +87,7 @@ static void move_loan(keel_asm *a, const loan *l, keel_op op)
 static loan borrow(keel_asm *a, uint32_t count, keel_regs busy)
 {
     loan l = {.count = count};
-    keel_regs idle = a->target->classes[a->target->class_of[KEEL_PTR]].allocatable & ~busy;
+    keel_regs idle = keel_class_of(a->target, KEEL_PTR)->allocatable & ~busy;
     for (uint32_t i = 0; i < count; i++) {
         l.regs[i] = (keel_reg)keel_lowest_bit(idle & ~a->pins ? idle & ~a->pins : idle);
         idle &= ~KEEL_BIT(l.regs[i]);

@@ -3,12 +3,10 @@
  *
  * Stack arguments, and values on their way to or from a foreign register, need memory that the
  * frame does not have. So sp moves down for as long as they are passing. */
-#include "emit/asm_calls.h"
+#include "emit/asm.h"
 
 #include "emit/exits.h"
 #include "lower/moves.h"
-
-#include <keel/c_type.h>
 
 enum {
     /* A call leaves less than twice this untouched, so that with what its callee's frame leaves, it
@@ -19,63 +17,7 @@ enum {
 typedef keel_asm_parts parts;
 typedef keel_asm_plan plan;
 
-/* ---- Plans ---- */
-
-static parts split(keel_asm *a, const keel_type *types, uint32_t count, keel_type *to,
-                   const keel_location *locations)
-{
-    parts list = {.types = to, .locations = locations};
-    for (uint32_t i = 0; i < count; i++) {
-        const uint32_t part_count = keel_parts_of(types[i], a->target->machine->word_size);
-        for (uint32_t part = 0; part < part_count; part++)
-            to[list.count++] = part_count == 1 ? keel_held_type(types[i]) : KEEL_I32;
-    }
-    return list;
-}
-
-/* The others take instructions to convert, which only the IR's builder makes. */
-static bool are_passable(const keel_type *entries, uint32_t count)
-{
-    for (uint32_t i = 0; i < count; i++)
-        if (entries[i] >= KEEL_TYPE_COUNT && entries[i] != KEEL_U32)
-            return false;
-    return true;
-}
-
-bool keel_asm_make_plan(keel_asm *a, const char *what, const char *text, plan *p)
-{
-    if (!keel_asm_require(a, text && *text, what, "the function has no signature"))
-        return false;
-    const uint64_t most = strlen(text); /* entries, of up to two parts */
-    if (!KEEL_RESERVE(a->unit.allocator, a->types, 3 * most) ||
-        !KEEL_RESERVE(a->unit.allocator, a->locations, 2 * most)) {
-        keel_unit_out_of_memory(&a->unit);
-        return false;
-    }
-    keel_signature s;
-    keel_error error;
-    const keel_status status = keel_signature_read(text, a->types.items, (size_t)most, &s, &error);
-    if (!keel_asm_require(a, status == KEEL_OK, what, error.message) ||
-        !keel_asm_require(a, !keel_passes_parallel(&s), what, "only the IR has parallel values") ||
-        !keel_asm_require(a, are_passable(a->types.items, s.param_count + s.result_count), what,
-                          "only the IR passes structs, small integers and variadic arguments"))
-        return false;
-
-    keel_type *types = a->types.items + most;
-    keel_location *locations = a->locations.items;
-    p->signature = s;
-    p->passing = keel_place_signature(a->target, &s, locations);
-    p->params = split(a, s.params, s.param_count, types, locations);
-    p->results =
-        split(a, s.results, s.result_count, types + p->params.count, locations + p->params.count);
-    return true;
-}
-
-bool keel_asm_make_own_plan(keel_asm *a, const char *what, plan *p)
-{
-    return keel_asm_require(a, a->is_open, what, "") &&
-           keel_asm_make_plan(a, what, keel_asm_signature_of(a, a->function), p);
-}
+/* ---- Checks ---- */
 
 static bool require_count(keel_asm *a, const char *what, uint32_t count, uint32_t wanted)
 {
@@ -108,18 +50,13 @@ static bool assign(keel_asm *a, const char *what, parts *list, const keel_reg *r
 
 /* ---- Moving values ---- */
 
-static keel_reg seen_in(const keel_asm *a, keel_view view, keel_reg reg)
-{
-    return view.frame ? keel_own_reg(a->target, view.frame, reg) : reg;
-}
-
 /* From the program's registers to the convention's places, along with the `moves` so far. */
 static void send(keel_asm *a, const parts *list, keel_view from, keel_moves *moves)
 {
     for (uint32_t i = 0; i < list->count; i++) {
         const keel_location at = list->locations[i];
         if (at.reg != KEEL_NO_REG)
-            keel_add_move(moves, seen_in(a, from, at.reg), list->regs[i]);
+            keel_add_move(moves, keel_reg_in(a->target, from, at.reg), list->regs[i]);
         else
             keel_asm_on_stack(a, KEEL_OP_STORE, list->types[i], list->regs[i],
                               keel_offset_in(from, at));
@@ -247,7 +184,7 @@ static bool overwrites(const keel_asm *a, const parts *params, keel_view view, k
 {
     for (uint32_t i = 0; i < params->count; i++) {
         const keel_location at = params->locations[i];
-        if (at.reg != KEEL_NO_REG && seen_in(a, view, at.reg) == reg)
+        if (at.reg != KEEL_NO_REG && keel_reg_in(a->target, view, at.reg) == reg)
             return params->regs[i] != reg || at.is_widened;
         if (reg >= at.foreign && reg < at.foreign + at.words)
             return true;
@@ -448,14 +385,11 @@ static void emit_tail_call(keel_asm *a, destination to, const plan *p)
 
 static bool has_own_results(keel_asm *a, const keel_signature *callee)
 {
-    keel_signature own;
-    keel_type *types =
-        keel_unit_read_signature(&a->unit, keel_asm_signature_of(a, a->function), &own);
-    const bool are_same =
-        types && own.result_count == callee->result_count &&
-        memcmp(own.results, callee->results, own.result_count * sizeof *types) == 0;
-    keel_release(a->unit.allocator, types);
-    return are_same;
+    plan own;
+    return keel_asm_make_own_plan(a, tail_call, &own) &&
+           own.signature.result_count == callee->result_count &&
+           memcmp(own.signature.results, callee->results,
+                  callee->result_count * sizeof(keel_type)) == 0;
 }
 
 static void tail_call_with(keel_asm *a, destination to, const keel_reg *regs, uint32_t count)

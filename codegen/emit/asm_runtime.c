@@ -1,5 +1,5 @@
 /* The assembler's calls for a VM's runtime: what it records about a frame, and polls and traps. */
-#include "emit/asm_calls.h"
+#include "emit/asm.h"
 
 #include <keel/ir_sites.h>
 

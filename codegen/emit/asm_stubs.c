@@ -1,9 +1,9 @@
-/* The stubs by which keel_invoke enters assembled functions: see keel_cell. An assembler has no IR
- * to build them in.
+/* The stubs by which keel_invoke enters assembled functions: see keel_cell. The compiler builds
+ * its own in IR, which can pass structs, but a program that only assembles links no builder.
  *
  * From sp up, a stub's locals are the call's part of the stack, the address of the cells, and room
  * for each result. Results may fill every register, so they wait there. */
-#include "emit/asm_calls.h"
+#include "emit/asm.h"
 
 #include <keel/c_type.h>
 
@@ -48,7 +48,7 @@ static void emit_access(const stub *s, keel_op op, keel_type type, keel_reg reg,
 
 static keel_reg scratch_for(const stub *s, keel_type type)
 {
-    return s->a->target->classes[s->a->target->class_of[type]].scratch;
+    return keel_class_of(s->a->target, type)->scratch;
 }
 
 static uint32_t parts_of(const stub *s, keel_type type)
@@ -151,15 +151,15 @@ static uint32_t add_stub(keel_asm *a, keel_symbol function)
     stub s = {.a = a, .cells = a->target->call_target};
     keel_asm_begin(a, symbol);
     a->function = function; /* for an error to name */
-    if (keel_unit_failed(&a->unit) || !keel_asm_make_own_plan(a, "export", &s.plan))
+    if (keel_unit_failed(&a->unit) ||
+        !keel_asm_make_plan(a, "export", keel_asm_signature_of(a, function), &s.plan))
         return KEEL_ABSENT;
     a->function = symbol;
     const uint32_t outgoing = (uint32_t)keel_align_up(s.plan.passing.stack_bytes, CELL_BYTES);
     const keel_address locals = keel_asm_enter(a, keel_asm_all_saved(a),
                                                outgoing + (1 + s.plan.results.count) * CELL_BYTES);
     keel_asm_receive(a, &s.cells, 1);
-    /* Receiving made a plan of its own. */
-    if (!keel_asm_make_plan(a, "export", keel_asm_signature_of(a, function), &s.plan))
+    if (keel_unit_failed(&a->unit))
         return KEEL_ABSENT;
     s.cells_slot = locals.offset + (int32_t)outgoing;
     s.pin_count = s.plan.signature.conv == KEEL_CONV_KEEL ? a->pin_count : 0;

@@ -74,6 +74,11 @@ typedef struct keel_view {
     const keel_frame *frame; /* the callee's, if it is the one that looks; or NULL */
 } keel_view;
 
+KEEL_INLINE keel_reg keel_reg_in(const keel_target *target, keel_view view, keel_reg reg)
+{
+    return view.frame ? keel_own_reg(target, view.frame, reg) : reg;
+}
+
 KEEL_INLINE bool keel_only_waits(keel_location location)
 {
     return location.foreign != KEEL_NO_REG && !location.words;

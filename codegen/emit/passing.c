@@ -4,18 +4,13 @@
 
 #include <keel/c_abi.h>
 
-static keel_reg seen_as(const keel_buffer *b, keel_view view, keel_reg reg)
-{
-    return view.frame ? keel_own_reg(b->target, view.frame, reg) : reg;
-}
-
 static void transfer_foreign(keel_buffer *b, const keel_rule *by_type, keel_parts parts,
                              keel_view view)
 {
     const int32_t word_size = (int32_t)b->target->machine->word_size;
     for (uint32_t i = 0; i < parts.count; i++) {
         const keel_location location = parts.locations[i];
-        const keel_reg first = seen_as(b, view, location.foreign);
+        const keel_reg first = keel_reg_in(b->target, view, location.foreign);
         const int32_t offset = keel_offset_in(view, location);
         if (keel_only_waits(location))
             keel_emit_transfer(b, &by_type[parts.types[i]], first, keel_at(b->target->sp, offset));
@@ -28,13 +23,13 @@ static void transfer_foreign(keel_buffer *b, const keel_rule *by_type, keel_part
 static void widen(keel_buffer *b, const keel_rules *rules, keel_location location, keel_view view)
 {
     if (location.reg != KEEL_NO_REG) {
-        const keel_reg reg = seen_as(b, view, location.reg);
+        const keel_reg reg = keel_reg_in(b->target, view, location.reg);
         const keel_op op = location.is_unsigned ? KEEL_OP_U_TO_I64 : KEEL_OP_S_TO_I64;
         keel_emit_unary(b, &rules->of[op][KEEL_I32], reg, reg);
         return;
     }
     const keel_target *target = b->target;
-    const keel_reg scratch = target->classes[target->class_of[KEEL_I64]].scratch;
+    const keel_reg scratch = keel_class_of(target, KEEL_I64)->scratch;
     const int32_t offset = keel_offset_in(view, location);
     const int32_t word = offset - (int32_t)(location.offset % sizeof(int64_t));
     const keel_op load = location.is_unsigned ? KEEL_OP_LOAD_U32 : KEEL_OP_LOAD_S32;
@@ -61,7 +56,7 @@ keel_callee keel_count_floats(keel_buffer *b, const keel_rules *rules, const kee
     const keel_target *target = b->target;
     const keel_reg reg = target->c_abi->float_count_reg;
     if (callee.reg == reg) {
-        callee.reg = target->classes[target->class_of[KEEL_PTR]].scratch;
+        callee.reg = keel_word_scratch(target);
         keel_emit_move(b, rules, callee.reg, reg);
     }
     target->constant(b, KEEL_I32, reg, passing->float_count);

@@ -58,9 +58,14 @@ KEEL_INLINE keel_features keel_known_features(const keel_machine *machine, keel_
                                        : features;
 }
 
+KEEL_INLINE const keel_reg_class *keel_class_of(const keel_target *target, keel_type type)
+{
+    return &target->classes[target->class_of[type]];
+}
+
 KEEL_INLINE keel_reg keel_word_scratch(const keel_target *target)
 {
-    return target->classes[target->class_of[KEEL_PTR]].scratch;
+    return keel_class_of(target, KEEL_PTR)->scratch;
 }
 
 KEEL_INLINE void keel_emit_unary(keel_buffer *b, const keel_rule *rule, keel_reg rd, keel_reg ra)

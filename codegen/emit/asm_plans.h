@@ -1,8 +1,14 @@
 /* Where a signature has its values, for the files of the assembler that pass them. */
-#ifndef KEEL_EMIT_ASM_CALLS_H
-#define KEEL_EMIT_ASM_CALLS_H
+#ifndef KEEL_EMIT_ASM_PLANS_H
+#define KEEL_EMIT_ASM_PLANS_H
 
-#include "emit/asm.h"
+#include "emit/convention.h"
+
+#include <keel/asm.h>
+
+enum {
+    KEEL_CALLEE_PLANS = 16 /* that an assembler keeps */
+};
 
 /* A keel_parts, with the program's registers. */
 typedef struct keel_asm_parts {
@@ -12,7 +18,6 @@ typedef struct keel_asm_parts {
     uint32_t count;
 } keel_asm_parts;
 
-/* It lasts until the next is made. */
 typedef struct keel_asm_plan {
     keel_signature signature;
     keel_asm_parts params;
@@ -20,7 +25,14 @@ typedef struct keel_asm_plan {
     keel_passing passing;
 } keel_asm_plan;
 
-/* False after refusing `what`. */
+typedef struct keel_asm_kept_plan {
+    const char *text; /* of its signature; NULL if it holds no plan */
+    keel_asm_plan plan;
+    keel_bytes memory; /* for all that those point to */
+} keel_asm_kept_plan;
+
+/* The plan of a callee, or of the open function. Each lasts until the next of its kind is made.
+ * False after refusing `what`. */
 bool keel_asm_make_plan(keel_asm *a, const char *what, const char *text, keel_asm_plan *p);
 bool keel_asm_make_own_plan(keel_asm *a, const char *what, keel_asm_plan *p);
 
@@ -28,15 +40,5 @@ KEEL_INLINE keel_parts keel_asm_placed(const keel_asm_parts *list)
 {
     return (keel_parts){list->types, list->locations, list->count};
 }
-
-KEEL_INLINE const char *keel_asm_signature_of(const keel_asm *a, keel_symbol symbol)
-{
-    return keel_unit_string(&a->unit, a->unit.symbols.items[symbol.index].signature);
-}
-
-/* Makes the call, and notes its return address. Before it, sp is `room` below the frame's; the
- * callee raises it by `pops`. `returned` is a label to bind there, or 0. */
-void keel_asm_transfer_control(keel_asm *a, keel_callee callee, uint32_t room, uint32_t pops,
-                               keel_label returned);
 
 #endif
