@@ -7,7 +7,7 @@ find_package(Boost REQUIRED COMPONENTS context)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
 add_executable(keel-bench ${sources})
-target_link_libraries(keel-bench PRIVATE Keel::keel asmjit::asmjit Boost::context m)
+target_link_libraries(keel-bench PRIVATE Keel::keel Keel::unicorn asmjit::asmjit Boost::context m)
 target_compile_definitions(keel-bench PRIVATE
   KEEL_START="$<TARGET_FILE:keel-bench-start>"
   KEEL_RESTORE="$<TARGET_FILE:keel-bench-restore>"
