@@ -71,7 +71,7 @@ void keel_asm_reset(keel_asm *a)
     if (a->is_open || !is_unused(a))
         keel_buffer_clear(&a->head.buffer);
     a->is_open = false;
-    a->exports.count = 0;
+    a->exports.count = a->planned_signature = 0;
     keel_unit_reset(&a->unit);
 }
 

@@ -32,6 +32,7 @@ struct keel_asm {
     keel_unit unit;
     KEEL_ARRAY(keel_symbol) exports;
     keel_asm_extras extras;
+    uint32_t planned_signature; /* where the text of plans[0] is in the strings, or 0 */
     uint32_t pin_count;
     keel_regs pins;
     keel_asm_kept_plan plans[1 + KEEL_CALLEE_PLANS]; /* the open function's comes first */

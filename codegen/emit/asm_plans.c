@@ -79,6 +79,16 @@ bool keel_asm_make_plan(keel_asm *a, const char *what, const char *text, keel_as
 
 bool keel_asm_make_own_plan(keel_asm *a, const char *what, keel_asm_plan *p)
 {
-    return keel_asm_require(a, a->is_open, what, "") &&
-           take_plan(a, what, keel_asm_signature_of(a, a->function), &a->plans[0], p);
+    if (!keel_asm_require(a, a->is_open, what, ""))
+        return false;
+    /* It may be asked for once for each of its parameters, so its text is not compared each time.
+     */
+    const uint32_t signature = a->unit.symbols.items[a->function.index].signature;
+    if (signature && signature == a->planned_signature) {
+        *p = a->plans[0].plan;
+        return true;
+    }
+    const bool is_made = take_plan(a, what, keel_unit_string(&a->unit, signature), &a->plans[0], p);
+    a->planned_signature = is_made ? signature : 0;
+    return is_made;
 }

@@ -15,7 +15,13 @@ enum {
     STEPS = 1500,
 };
 
-typedef enum action { SET, USE, CALL, BRANCH, ACTIONS } action;
+typedef enum action {
+    SET,
+    USE,
+    CALL,
+    BRANCH,
+    ACTIONS
+} action;
 
 typedef struct step {
     action what;
@@ -37,10 +43,12 @@ static keel_symbol callee;
 
 static keel_fn *begin(const keel_target *target, uint32_t ref_params)
 {
-    compiler = keel_compiler_new(&(keel_compiler_options){.target = target, .tier = KEEL_TIER_FAST}, NULL);
+    compiler =
+        keel_compiler_new(&(keel_compiler_options){.target = target, .tier = KEEL_TIER_FAST}, NULL);
     keel_type types[1 + PARAMS] = {KEEL_PTR};
     memset(types + 1, KEEL_REF, PARAMS);
-    const keel_signature own = {.params = types, .param_count = 1 + ref_params, .conv = KEEL_CONV_KEEL};
+    const keel_signature own = {
+        .params = types, .param_count = 1 + ref_params, .conv = KEEL_CONV_KEEL};
     callee = keel_import_function(compiler, "collect", keel_sig_parse(compiler, "()"));
     return keel_fn_begin(compiler, keel_declare(compiler, "f", keel_sig_of(compiler, &own)));
 }
@@ -106,7 +114,8 @@ static census compile_steps(const keel_target *target)
         if (s.what == SET)
             keel_set(fn, refs[s.ref], keel_load(fn, KEEL_REF, memory, 0));
         else if (s.what == USE)
-            keel_store(fn, memory, 0, s.ref < PARAMS ? keel_param(fn, 1 + s.ref) : keel_get(fn, refs[s.ref]));
+            keel_store(fn, memory, 0,
+                       s.ref < PARAMS ? keel_param(fn, 1 + s.ref) : keel_get(fn, refs[s.ref]));
         else if (s.what == CALL)
             keel_call(fn, callee, NULL, NULL);
         else
@@ -144,8 +153,9 @@ Test(lives, each_map_has_as_many_refs_as_outlast_its_call)
         uint32_t maps = 0;
         for (uint32_t i = 0; i < STEPS; i++)
             if (counts[i]) {
-                cr_assert_eq(found.counts[maps], counts[i], "port %zu, step %u: %u refs, and %u live",
-                             nth, i, found.counts[maps], counts[i]);
+                cr_assert_eq(found.counts[maps], counts[i],
+                             "port %zu, step %u: %u refs, and %u live", nth, i, found.counts[maps],
+                             counts[i]);
                 maps++;
             }
         cr_assert(maps > STEPS / 8 && maps == found.maps);
@@ -175,7 +185,10 @@ static census compile_chain(uint32_t size, uint32_t span)
 
 Test(lives, a_long_function_with_short_lives_has_small_maps)
 {
-    enum { LAPS = 20, SPAN = 3 };
+    enum {
+        LAPS = 20,
+        SPAN = 3
+    };
     const census found = compile_chain(LAPS * STEPS, SPAN);
     for (uint32_t i = 0; i < STEPS; i++)
         cr_assert_leq(found.counts[i], LAPS * (SPAN + 1));
