@@ -29,17 +29,25 @@ TestSuite(growth, .init = set_caps, .timeout = 120);
 static const keel_target *target;
 static keel_tier tier;
 
+/* Under a cap on time, the clock of the whole process moves only by ticks. */
+static long microseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (long)now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
 static void check_linear(void (*make)(uint32_t size), const char *what)
 {
-    clock_t best[2] = {0};
+    long best[2] = {0};
     for (uint32_t i = 0; i < 2 * TRIES && (i < 2 || best[1] >= TOLERATED * best[0]); i++) {
-        const clock_t start = clock();
+        const long start = microseconds();
         make(i % 2 ? FACTOR * SMALL : SMALL);
-        const clock_t taken = clock() - start + 1;
+        const long taken = microseconds() - start + 1;
         best[i % 2] = i < 2 || taken < best[i % 2] ? taken : best[i % 2];
     }
     cr_expect_lt(best[1], TOLERATED * best[0], "%s for %s: %ld us, and then %ld", what,
-                 target->machine->name, (long)best[0], (long)best[1]);
+                 target->machine->name, best[0], best[1]);
 }
 
 /* The port whose branches reach least, so that veneers are part of the work. */
