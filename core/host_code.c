@@ -6,6 +6,7 @@
 #include <keel/alloc.h>
 #include <keel/file.h>
 #include <keel/host.h>
+#include <keel/journal.h>
 #include <keel/once.h>
 #include <keel/vm.h>
 
@@ -237,14 +238,27 @@ keel_status keel_host_code_own(keel_space *space, keel_range pages, keel_range k
     return KEEL_OK;
 }
 
-static bool is_traced(void)
+static bool has_tracer(void)
 {
     size_t size = 0;
     uint8_t *status = keel_file_read("/proc/self/status", NULL, &size, NULL);
     const char *line = status ? strstr((const char *)status, "\nTracerPid:\t") : NULL;
-    const bool has_tracer = line && strchr(line, '\t')[1] != '0';
+    const bool is_found = line && strchr(line, '\t')[1] != '0';
     keel_release(NULL, status);
-    return has_tracer;
+    return is_found;
+}
+
+/* Asking takes longer than placing code, and no debugger attaches within a millisecond. */
+static bool is_traced(void)
+{
+    static _Thread_local uint64_t next_look;
+    const uint64_t now = keel_moment_now().nanoseconds;
+    if (now < next_look)
+        return false;
+    if (has_tracer())
+        return true;
+    next_look = now + 1000000;
+    return false;
 }
 
 void keel_vm_admit_breakpoints(const keel_code_block *block, size_t offset, size_t size)

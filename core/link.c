@@ -2,66 +2,58 @@
 #include <keel/space.h>
 #include <keel/type.h>
 
-#include <stdlib.h>
-
 enum {
-    /* With no more imports or bindings than this, searching in turn is as quick as sorting. */
-    FEW = 16
+    /* With no more imports or bindings than this, searching in turn is as quick as hashing. */
+    FEW = 8
 };
-
-typedef struct named_binding {
-    const char *name;
-    const keel_binding *binding;
-} named_binding;
 
 /* Of two bindings with one name, the first counts. */
 typedef struct binding_index {
     const keel_binding *bindings;
     size_t count;
-    named_binding *sorted; /* those that have names, if they are worth sorting */
+    const keel_binding **table; /* at most half full; NULL if it is not worth making */
+    size_t mask;
 } binding_index;
 
-static int compare_bindings(const void *left, const void *right)
+/* FNV-1a, with the high bits folded in. Only the host's own names go in the table. */
+static uint32_t hash_of(const char *name)
 {
-    const named_binding *a = left;
-    const named_binding *b = right;
-    int order = strcmp(a->name, b->name);
-    return order ? order : (a->binding > b->binding) - (a->binding < b->binding);
+    uint32_t hash = 0x811c9dc5;
+    for (; *name; name++)
+        hash = (hash ^ (uint8_t)*name) * 0x01000193;
+    return hash ^ hash >> 15;
 }
 
+/* The entry that has this name, or the empty one that would. */
+static const keel_binding **entry_for(const binding_index *index, const char *name)
+{
+    for (size_t at = hash_of(name);; at++) {
+        const keel_binding **entry = &index->table[at & index->mask];
+        if (!*entry || strcmp((*entry)->name, name) == 0)
+            return entry;
+    }
+}
+
+/* Without the memory for a table, searches are only slower. */
 static binding_index index_bindings(const keel_binding *bindings, size_t count, size_t searches)
 {
-    named_binding *sorted =
-        count > FEW && searches > FEW ? keel_allocate(NULL, count * sizeof *sorted) : NULL;
-    if (!sorted)
-        return (binding_index){bindings, count, NULL};
-    size_t named = 0;
-    for (size_t i = 0; i < count; i++) {
+    binding_index index = {bindings, count, NULL, 0};
+    if (count <= FEW || searches <= FEW)
+        return index;
+    while (index.mask / 2 < count)
+        index.mask = 2 * index.mask + 1;
+    index.table = keel_allocate(NULL, (index.mask + 1) * sizeof(keel_binding *));
+    for (size_t i = count; index.table && i-- > 0;) {
         if (bindings[i].name)
-            sorted[named++] = (named_binding){bindings[i].name, &bindings[i]};
+            *entry_for(&index, bindings[i].name) = &bindings[i];
     }
-    qsort(sorted, named, sizeof *sorted, compare_bindings);
-    return (binding_index){bindings, named, sorted};
-}
-
-static const keel_binding *find_sorted(const binding_index *index, const char *name)
-{
-    size_t low = 0;
-    for (size_t high = index->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (strcmp(index->sorted[middle].name, name) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    bool found = low < index->count && strcmp(index->sorted[low].name, name) == 0;
-    return found ? index->sorted[low].binding : NULL;
+    return index;
 }
 
 static const keel_binding *find(const binding_index *index, const char *name)
 {
-    if (index->sorted)
-        return find_sorted(index, name);
+    if (index->table)
+        return *entry_for(index, name);
     for (size_t i = 0; i < index->count; i++) {
         if (index->bindings[i].name && strcmp(index->bindings[i].name, name) == 0)
             return &index->bindings[i];
@@ -135,6 +127,6 @@ keel_status keel_space_link(keel_space *space, const keel_import *imports, size_
         if (status != KEEL_OK)
             keel_error_locate(error, "import \"%.200s\"", imports[i].name);
     }
-    keel_release(NULL, index.sorted);
+    keel_release(NULL, (void *)index.table);
     return status;
 }

@@ -1,6 +1,6 @@
 /* The pool of stacks. A free stack is warm, and keeps its pages, or cold, and has given them back.
  * A slab whose stacks are all cold is unmapped, which frees its page tables too. */
-#include "stack_record.h"
+#include "shelves.h"
 #include "valgrind.h"
 
 #include <keel/bits.h>
@@ -8,12 +8,10 @@
 #include <keel/vm.h>
 
 #include <pthread.h>
-#include <stdatomic.h>
 
 enum {
     FIRST_SLAB_STACKS = 8,
     LARGEST_SLAB = 64 * 1024 * 1024,
-    SHELF_BITS = 5,
     /* The stack that work under the lock may need, to bind a symbol and to format an error. */
     LOCK_RESERVE = 8 * 1024,
 };
@@ -34,19 +32,11 @@ struct keel_slab {
     keel_stack stacks[];
 };
 
-/* One warm stack that only one OS thread uses, since even an uncontended lock costs more than all
- * the rest of starting a thread. A shelf belongs to the first that puts a stack on it. */
-typedef struct shelf {
-    _Atomic(const void *) owner;
-    _Atomic(keel_stack *) stack;
-    uint8_t padding[KEEL_CACHE_LINE - 2 * sizeof(void *)];
-} shelf;
-
 struct keel_stack_pool {
     keel_stack_pool_options options;
     size_t stride;
     bool light;
-    shelf shelves[1 << SHELF_BITS];
+    keel_stack_shelf shelves[1 << KEEL_SHELF_BITS];
 
     pthread_mutex_t lock;
     keel_stack *warm;
@@ -167,7 +157,8 @@ static keel_stack *carve(keel_stack_pool *pool, keel_slab *slab, keel_error *err
     stack->dispose = give_back;
     stack->pool = pool;
     stack->slab = slab;
-    stack->catches_overflow = pool->options.catch_overflow;
+    stack->shelves = pool->shelves;
+    stack->catches_overflow = stack->pool_catches_overflow = pool->options.catch_overflow;
     return stack;
 }
 
@@ -202,32 +193,9 @@ static __attribute__((noinline)) keel_stack *take_with_lock(keel_stack_pool *poo
     return stack;
 }
 
-/* A fiber can move to another OS thread, so no function that asks this may be inlined into one. */
-KEEL_INLINE const void *this_thread(void)
-{
-    return &keel_stacks_in_call;
-}
-
-KEEL_INLINE shelf *shelf_for_this_thread(keel_stack_pool *pool)
-{
-    return &pool->shelves[keel_hash_page(this_thread(), SHELF_BITS)];
-}
-
-/* Returns what was on this thread's shelf, or `stack` itself if the thread has none. The ordering
- * is for a new thread that has the address, and so the shelf, of one that has ended. */
-KEEL_INLINE keel_stack *swap_with_shelf(keel_stack_pool *pool, keel_stack *stack)
-{
-    shelf *own = shelf_for_this_thread(pool);
-    if (KEEL_UNLIKELY(atomic_load_explicit(&own->owner, memory_order_relaxed) != this_thread()))
-        return stack;
-    keel_stack *shelved = atomic_load_explicit(&own->stack, memory_order_acquire);
-    atomic_store_explicit(&own->stack, stack, memory_order_release);
-    return shelved;
-}
-
 __attribute__((noinline)) keel_stack *keel_stack_pool_take(keel_stack_pool *pool, keel_error *error)
 {
-    keel_stack *stack = swap_with_shelf(pool, NULL);
+    keel_stack *stack = keel_swap_with_shelf(pool->shelves, NULL);
     return KEEL_LIKELY(stack) ? stack : take_with_lock(pool, error);
 }
 
@@ -247,13 +215,15 @@ static void cool(keel_stack_pool *pool, keel_stack *stack)
     pthread_mutex_unlock(&pool->lock);
 }
 
-static __attribute__((noinline)) void give_back_with_lock(keel_stack_pool *pool, keel_stack *stack)
+/* For a stack that has no room on this thread's shelf. */
+static __attribute__((noinline)) void give_back(keel_stack *stack)
 {
-    shelf *vacant = shelf_for_this_thread(pool);
+    keel_stack_pool *pool = stack->pool;
+    keel_stack_shelf *vacant = keel_shelf_for_this_thread(pool->shelves);
     lock(pool);
     bool stays_warm = !vacant->owner || pool->warm_room > 0;
     if (!vacant->owner) {
-        vacant->owner = this_thread();
+        vacant->owner = keel_this_thread();
         vacant->stack = stack;
     } else if (stays_warm) {
         pool->warm_room--;
@@ -264,18 +234,9 @@ static __attribute__((noinline)) void give_back_with_lock(keel_stack_pool *pool,
         cool(pool, stack);
 }
 
-static __attribute__((noinline)) void give_back(keel_stack *stack)
-{
-    keel_stack_pool *pool = stack->pool;
-    stack->catches_overflow = pool->options.catch_overflow;
-    keel_stack *displaced = swap_with_shelf(pool, stack);
-    if (KEEL_UNLIKELY(displaced))
-        give_back_with_lock(pool, displaced);
-}
-
 __attribute__((noinline)) void keel_stack_pool_trim(keel_stack_pool *pool)
 {
-    keel_stack *idle = NULL, *spare = swap_with_shelf(pool, NULL);
+    keel_stack *idle = NULL, *spare = keel_swap_with_shelf(pool->shelves, NULL);
     if (spare)
         push(&idle, spare);
     lock(pool);

@@ -1,6 +1,6 @@
 /* Guarded stacks. */
 #include "sanitizers.h"
-#include "stack_record.h"
+#include "shelves.h"
 #include "valgrind.h"
 
 #include <keel/bits.h>
@@ -77,23 +77,32 @@ void keel_stack_end_call(keel_stack *stack)
     stack->in_call = false;
 }
 
+KEEL_INLINE void put_away(keel_stack *stack)
+{
+    stack->catches_overflow = stack->pool_catches_overflow;
+    if (KEEL_LIKELY(stack->shelves))
+        stack = keel_swap_with_shelf(stack->shelves, stack);
+    if (KEEL_UNLIKELY(stack))
+        stack->dispose(stack);
+}
+
 static __attribute__((noinline)) void free_with_care(keel_stack *stack)
 {
     if (stack->in_call)
         keel_stack_end_call(stack);
     keel_stack_forget_frames(stack);
-    stack->dispose(stack);
+    put_away(stack);
 }
 
-void keel_stack_free(keel_stack *stack)
+__attribute__((noinline)) void keel_stack_free(keel_stack *stack)
 {
     if (KEEL_LIKELY(stack && !stack->in_call && !stack->is_watched))
-        stack->dispose(stack);
+        put_away(stack);
     else if (stack)
         free_with_care(stack);
 }
 
-void *keel_stack_base(const keel_stack *stack)
+void *(keel_stack_base)(const keel_stack *stack)
 {
     return stack->base;
 }

@@ -14,14 +14,16 @@ enum {
 };
 
 typedef struct keel_slab keel_slab;
+typedef struct keel_stack_shelf keel_stack_shelf;
 
 struct keel_stack {
-    uint8_t *base; /* the guard ends here */
+    uint8_t *base; /* the guard ends here. keel/stack.h reads this word. */
     size_t size;
     size_t guard_size;
     /* A pointer, so that a program with no pool links none. */
     void (*dispose)(keel_stack *stack);
-    keel_stack_pool *pool; /* or NULL */
+    keel_stack_pool *pool;     /* or NULL */
+    keel_stack_shelf *shelves; /* the pool's */
     union {
         keel_slab *slab;                 /* with a pool */
         const keel_allocator *allocator; /* without one */
@@ -32,6 +34,7 @@ struct keel_stack {
     bool is_watched;      /* by valgrind or a sanitizer */
     bool in_call;
     bool catches_overflow;
+    bool pool_catches_overflow;
 };
 
 /* The stacks that this thread has calls on, the latest first. */

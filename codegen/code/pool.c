@@ -7,8 +7,8 @@
 
 enum {
     SMALLEST_CHUNK = 256 << 10,
-    FIRST_PLAIN_CHUNK = 16 << 10, /* which malloc gives with no system call */
-    LARGEST_CHUNK = 8 << 20,      /* an object of more than half of this has a solitary one */
+    FIRST_PLAIN_CHUNK = 4 << 10, /* since a new page costs more than placing a function */
+    LARGEST_CHUNK = 8 << 20,     /* an object of more than half of this has a solitary one */
     WORD_BITS = 64,
 };
 

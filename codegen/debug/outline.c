@@ -6,12 +6,45 @@ enum {
     WANT_LINES = KEEL_DEBUG_GDB | KEEL_DEBUG_JITDUMP,
 };
 
-/* A control character could start a forged line of a map, or command a terminal. */
+/* The size of the UTF-8 character at `at`, or 0 if there is none. */
+static uint32_t decode(const uint8_t *at, uint32_t *character)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    *character = *at;
+    if (*at < 0x80)
+        return 1;
+    if (*at < 0xc0 || *at >= 0xf8)
+        return 0;
+    const uint32_t size = *at < 0xe0 ? 2 : *at < 0xf0 ? 3 : 4;
+    *character &= 0x7fU >> size;
+    for (uint32_t i = 1; i < size; i++) {
+        if (at[i] >> 6 != 2)
+            return 0;
+        *character = *character << 6 | (at[i] & 0x3fU);
+    }
+    const bool is_surrogate = *character >= 0xd800 && *character <= 0xdfff;
+    return *character >= least[size] && *character <= 0x10ffff && !is_surrogate ? size : 0;
+}
+
+/* The others could start a forged line of a map, command a terminal, or reorder what it shows. */
+static bool is_plain(uint32_t c)
+{
+    return c >= ' ' && !(c >= 0x7f && c <= 0x9f) && !(c >= 0x2028 && c <= 0x202e) &&
+           !(c >= 0x2066 && c <= 0x2069);
+}
+
 static uint32_t add_text(keel_outline *outline, const char *text)
 {
     const uint32_t offset = outline->texts.bytes.count;
-    for (const uint8_t *at = (const uint8_t *)text; *at; at++)
-        keel_put_byte(&outline->texts, *at < ' ' || *at == 0x7f ? '?' : *at);
+    for (const uint8_t *at = (const uint8_t *)text; *at;) {
+        uint32_t character;
+        const uint32_t size = decode(at, &character);
+        if (size && is_plain(character))
+            keel_put_bytes(&outline->texts, at, size);
+        else
+            keel_put_byte(&outline->texts, '?');
+        at += size ? size : 1;
+    }
     keel_put_byte(&outline->texts, 0);
     return offset;
 }

@@ -247,7 +247,7 @@ ASM_TEST(traps, each_form_of_access_is_skipped_whole)
     keel_asm_return(a, &count, 1);
     const keel_addr f = load(KEEL_SKIP, NULL);
     cr_assert_eq(invoke(&vm.main, f, (uintptr_t)page), accesses);
-    cr_assert_geq(calls, accesses);
+    cr_assert_eq(calls, accesses);
 }
 
 static void skipping_works_for_stores_of_constants(void)
@@ -267,6 +267,27 @@ static void skipping_works_for_stores_of_constants(void)
     cr_assert_eq(calls, KEEL_COUNT(ops));
 }
 COMPILED_WAYS(traps, skipping_works_for_stores_of_constants)
+
+/* Some ports make these in halves or in bytes, or choose how as they run. */
+static void skipping_passes_an_access_of_several_parts(void)
+{
+    keel_fn *fn = begin_built("f");
+    const keel_value at = keel_param(fn, 0);
+    const uint32_t flags[] = {0, KEEL_MEM_UNALIGNED};
+    uint32_t accesses = 0;
+    for (size_t i = 0; i < 2 * KEEL_COUNT(flags); i++, accesses += 2) {
+        const keel_mem mem = {.base = at,
+                              .offset = flags[i / 2] ? (int64_t)i % 2 : 0,
+                              .flags = flags[i / 2] | KEEL_MEM_MAY_TRAP | KEEL_MEM_VOLATILE};
+        keel_store_mem(fn, KEEL_OP_STORE, &mem, keel_load_mem(fn, KEEL_OP_LOAD, KEEL_I64, &mem));
+    }
+    keel_ret(fn, &at, 1);
+    keel_fn_end(fn);
+    const keel_addr f = load(KEEL_SKIP, NULL);
+    cr_assert_eq(invoke(&vm.main, f, (uintptr_t)page), (uintptr_t)page);
+    cr_assert_geq(calls, accesses);
+}
+COMPILED_WAYS(traps, skipping_passes_an_access_of_several_parts)
 
 static void jump_to_register(keel_trapped *trap)
 {

@@ -127,18 +127,42 @@ Test(backtrace, unwinding_from_a_helper_stops_at_the_switch)
     }
 }
 
-static NOINLINE void *const *callers_frame(void *const *frame)
+/* Where a frame keeps its caller's frame pointer, which differs by machine and by compiler. */
+static int link_index;
+
+/* Inverted, so that no register that a frame saves holds it by chance. */
+static volatile uintptr_t known_frame;
+
+/* An odd link has the bias of a stack that is addressed from below. */
+static NOINLINE __attribute__((no_sanitize("address"))) void *const *
+callers_frame(void *const *frame)
 {
-#if defined(__arm__) && !defined(__clang__)
-    /* In a function that calls another, GCC points at the return address, a word above the link. */
-    frame--;
-#elif defined(__sparc__)
-    /* The link is the %fp of a saved window, which on V9 lacks the bias. */
     keel_host_flush_windows();
-    const uintptr_t link = (uintptr_t)frame[14];
+    const uintptr_t link = (uintptr_t)frame[link_index];
     return (void *const *)(link % 2 ? link + 2047 : link);
-#endif
-    return *frame;
+}
+
+static NOINLINE bool links_from_a_small_frame(void)
+{
+    return ~(uintptr_t)callers_frame(__builtin_frame_address(0)) == known_frame;
+}
+
+static NOINLINE bool links_from_a_large_frame(void)
+{
+    volatile uintptr_t room[40];
+    for (size_t i = 0; i < KEEL_COUNT(room); i++)
+        room[i] = 0;
+    return ~(uintptr_t)callers_frame(__builtin_frame_address(0)) == known_frame && !room[0];
+}
+
+static NOINLINE bool find_link(void)
+{
+    known_frame = ~(uintptr_t)__builtin_frame_address(0);
+    for (link_index = -2; link_index < 16; link_index++) {
+        if (links_from_a_small_frame() && links_from_a_large_frame())
+            return true;
+    }
+    return false;
 }
 
 static NOINLINE void follow_frame_pointers(const pair *p, walk *w)
@@ -160,13 +184,11 @@ static void follow_on_request(void *p, void *w)
 
 Test(backtrace, chain_of_frame_pointers_ends_with_the_entry)
 {
-#if defined(__thumb__) && !defined(__clang__)
-    cr_skip_test("GCC's Thumb frames form no chain");
-#elif defined(__mips__)
-    cr_skip_test("MIPS frames form no chain");
-#elif defined(KEEL_HOST_USES_UCONTEXT)
+#ifdef KEEL_HOST_USES_UCONTEXT
     cr_skip_test("makecontext does not clear the frame pointer");
 #endif
+    if (!find_link())
+        cr_skip_test("this compiler's frames form no chain here");
     pair p;
     pair_start(&p, follow_on_request);
     for (int round = 0; round < 2; round++) {

@@ -2,6 +2,7 @@
 #include "fixture.h"
 
 #include <keel/asm.h>
+#include <keel/asm_vm.h>
 #include <keel/file.h>
 #include <keel/targets.h>
 
@@ -13,6 +14,8 @@
 
 typedef struct gdb_entry {
     const struct gdb_entry *next, *previous;
+    const uint8_t *file;
+    uint64_t size;
 } gdb_entry;
 
 extern struct {
@@ -86,6 +89,51 @@ Test(records, a_name_is_one_line_of_the_map_of_the_process_that_placed_it)
     int status = 0;
     cr_expect(waitpid(child, &status, 0) == child && status == 0);
     cr_expect(map_shows(heap, "set-car! %s λ\n10 10 forged\x1b", "set-car! %s λ?10 10 forged?"));
+    keel_heap_free(heap);
+}
+
+/* Control characters of both sets, a change of direction, and bytes that are no UTF-8. */
+#define RAW_NAME "raw\r\xc2\x9b\xe2\x80\xae\xff\xc0\x8a λ€\xe2\x82"
+#define PLAIN_NAME "?????? λ€??"
+
+static uint32_t count_in(const uint8_t *bytes, size_t size, const char *text)
+{
+    uint32_t count = 0;
+    for (size_t at = 0; at + strlen(text) <= size; at++)
+        count += memcmp(bytes + at, text, strlen(text)) == 0;
+    return count;
+}
+
+static void expect_plain_names(const uint8_t *bytes, size_t size, uint32_t count)
+{
+    cr_expect_eq(count_in(bytes, size, "raw"), count);
+    cr_expect_eq(count_in(bytes, size, "raw" PLAIN_NAME), count);
+}
+
+Test(records, names_of_functions_and_files_are_plain_text_in_elf_dwarf_and_the_jitdump)
+{
+    require_port();
+    keel_heap *heap = heap_with((keel_debug_options){.tools = KEEL_DEBUG_GDB | KEEL_DEBUG_JITDUMP,
+                                                     .source = RAW_NAME,
+                                                     .jitdump_folder = "/tmp"});
+    keel_asm *a = keel_asm_new(keel_target_host(), 0, NULL, NULL);
+    keel_asm_begin(a, keel_asm_declare(a, RAW_NAME));
+    keel_asm_position(a, 1);
+    keel_asm_ret(a);
+    cr_expect_not_null(keel_heap_place(heap, keel_asm_finish(a), NULL, 0, NULL));
+    keel_asm_free(a);
+
+    /* Both are in the strings, and so are the unit, the function and the file of the lines. */
+    const gdb_entry *entry = __jit_debug_descriptor.first;
+    expect_plain_names(entry->file, (size_t)entry->size, 5);
+
+    char path[32];
+    snprintf(path, sizeof path, "/tmp/jit-%d.dump", (int)getpid());
+    size_t size = 0;
+    uint8_t *dump = keel_file_read(path, NULL, &size, NULL);
+    unlink(path);
+    expect_plain_names(dump, size, 3); /* the function, its line and its end */
+    keel_release(NULL, dump);
     keel_heap_free(heap);
 }
 

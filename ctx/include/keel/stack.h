@@ -87,6 +87,14 @@ KEEL_API void keel_stack_pool_trim(keel_stack_pool *pool);
 /* If not, each stack takes two of the mappings that vm.max_map_count allows. */
 KEEL_API bool keel_stack_pool_has_light_guards(const keel_stack_pool *pool);
 
+/* A call is inlined. The name in parentheses, or its address, gives the exported function. */
+KEEL_INLINE void *keel_stack_inline_base(const keel_stack *stack)
+{
+    return *(uint8_t *const *)(const void *)stack;
+}
+
+#define keel_stack_base(stack) keel_stack_inline_base(stack)
+
 KEEL_END_DECLS
 
 #endif

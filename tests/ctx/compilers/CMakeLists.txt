@@ -42,7 +42,7 @@ foreach(compiler gcc clang)
       ${CMAKE_CURRENT_BINARY_DIR}/${name} "${emulator}" ${${compiler}} ${${mode}} ${flags}
       ${KEEL_SWITCH_TEST_OPTIONS} -fPIC -D_GNU_SOURCE ${KEEL_CTX_INCLUDES} -I${tests}/criterion/include
       ${tests}/ctx/state.c ${tests}/ctx/switch.c ${tests}/ctx/pair.c ${tests}/ctx/moving.c
-      ${ctx}/ctx.c ${ctx}/fiber_switch.c ${ctx}/pool.c
+      ${ctx}/ctx.c ${ctx}/fiber_switch.c ${ctx}/pool.c ${ctx}/stack.c
       $<TARGET_FILE:keel_hold> $<TARGET_FILE:keel_ctx_runner> ${KEEL_CTX_LIBRARIES})
     set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "${KEEL_CLOSING_COUNT}")
     if(emulator)

@@ -2,14 +2,18 @@
 #include "program.h"
 
 #include <keel/debug.h>
+#include <keel/file.h>
 #include <keel/move.h>
+#include <keel/patch.h>
 #include <keel/saving.h>
 #include <keel/subprims.h>
 #include <keel/trap.h>
 
 #include <criterion/criterion.h>
 
+#include <fcntl.h>
 #include <stdio.h>
+#include <sys/ptrace.h>
 #include <unistd.h>
 
 static const keel_object *object;
@@ -209,4 +213,55 @@ static keel_status shows_code_to_every_tool(keel_heap *heap, keel_error *error)
 Test(heap, debugging)
 {
     fail_in_each_tier(shows_code_to_every_tool, false);
+}
+
+/* Writes to code as a debugger does. */
+static void poke(keel_addr address, uint8_t byte)
+{
+    const int memory = open("/proc/self/mem", O_WRONLY);
+    FAILING_CHECK(pwrite(memory, &byte, 1, (off_t)address) == 1 && close(memory) == 0);
+}
+
+static void patch_beside_a_breakpoint(keel_heap *heap, keel_code *code)
+{
+    const keel_addr address = keel_code_find(code, "fetch");
+    const volatile uint8_t *first = (const uint8_t *)(uintptr_t)address;
+    const uint8_t breakpoint = (uint8_t) ~*first;
+    poke(address, breakpoint);
+    FAILING_CHECK(patch_program(heap, code, NULL) == KEEL_OK && *first == breakpoint);
+
+    size_t size;
+    uint8_t *maps = keel_file_read("/proc/self/maps", NULL, &size, NULL);
+    FAILING_CHECK(maps && !strstr((const char *)maps, " rwx"));
+    keel_release(NULL, maps);
+}
+
+static keel_status is_debugged(void *user, keel_error *error)
+{
+    (void)user;
+    failing_pause();
+    FAILING_CHECK(ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0);
+    keel_heap *heap = keel_heap_new(keel_host_space(), NULL, error);
+    FAILING_TRY(keel_debug_start(heap, &(keel_debug_options){.tools = KEEL_DEBUG_GDB}, error));
+    patch_beside_a_breakpoint(heap, place(heap, error));
+
+    /* An image's code is private until its first patch copies it. */
+    FAILING_TRY(keel_heap_adopt_shelf(heap, keel_image_shelf(image), error));
+    FAILING_TRY(keel_code_patch(program_in(heap, image), (keel_site){0}, 5, error));
+    patch_beside_a_breakpoint(heap, program_in(heap, image));
+    keel_heap_free(heap);
+    failing_resume();
+    return KEEL_OK;
+}
+
+Test(heap, under_a_debugger_takes_breakpoints_and_patches_with_no_writable_code)
+{
+    keel_text *text = compile_program(KEEL_TIER_FAST);
+    object = text->object;
+    save_program();
+    unsigned calls;
+    const char *verdict = failing_verdict(is_debugged, NULL, &calls);
+    cr_assert_null(verdict, "%s", verdict);
+    keel_image_unload(image);
+    keel_text_free(text);
 }
