@@ -23,7 +23,7 @@ cmake --build build --target keel -- --quiet
 
 build/bin/keel targets >../targets
 holds ../targets 'toy32 (unfinished)' 'toy32, 32-bit, big-endian' 'away (unfinished)'
-program=$(ls "$root"/tests/conformance/*/add.kir)
+program=$root/tests/conformance/02-arithmetic/add.kir
 ! build/bin/keel asm --target toy32 "$program" 2>../error || fail "a scaffold makes code"
 grep -q 'toy32: the .* is not implemented' ../error || fail "$(cat ../error)"
 build/bin/keel test "$program" >/dev/null
