@@ -46,7 +46,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_PACKAGE_CONTACT "The Keel maintainers")
   set(CPACK_PACKAGE_DESCRIPTION_SUMMARY ${PROJECT_DESCRIPTION})
   set(CPACK_PACKAGE_DESCRIPTION "The C library, static and shared, with its headers, tools and manual.")
-  set(CPACK_STRIP_FILES TRUE)
+  set(CPACK_STRIP_FILES FALSE) # gdb finds generated code through two local symbols
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS TRUE)

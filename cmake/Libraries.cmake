@@ -31,8 +31,11 @@ if(KEEL_SHARED OR BUILD_SHARED_LIBS)
   # Until 1.0, each minor version may change the public records.
   set_target_properties(keel_shared PROPERTIES VERSION ${PROJECT_VERSION}
                         SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  # A host.cmake adds any name by which the system calls Keel.
+  set(exports keel_* ${KEEL_HOST_EXPORTS})
+  file(CONFIGURE OUTPUT exports.map CONTENT "{ global: @exports@; local: *; };\n")
   target_link_options(keel_shared PRIVATE LINKER:--no-undefined,-Bsymbolic-functions
-                      LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
+                      LINKER:--version-script=${PROJECT_BINARY_DIR}/exports.map)
 endif()
 
 set(installed Keel::static)

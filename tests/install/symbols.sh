@@ -8,9 +8,9 @@ install_keel "$1"
 nm --dynamic --defined-only --just-symbols "$prefix"/lib*/libkeel.so | sort >exported
 grep -qx keel_compiler_new exported || fail "nm shows no exports"
 ! grep -v '^keel_' exported || fail "libkeel.so exports those"
-# The compiler's own symbol has a dot, which no program's has.
-! nm --extern-only --defined-only --just-symbols "$prefix"/lib*/libkeel*.a | grep -v '^keel_\|^$\|\.' ||
-    fail "the archives define those"
+# Weak symbols yield to a program's own. Those are the compiler's, and the two that gdb fixes.
+! nm --extern-only --defined-only --portability "$prefix"/lib*/libkeel*.a |
+    grep -v '^keel_\|:$\|^\(DW\.ref\.\|__jit_debug_\)[a-z0-9_]* [VW] ' || fail "the archives define those"
 
 cd "$prefix/include"
 # keel/ctx.h and keel/fiber.h include these two at their ends.
