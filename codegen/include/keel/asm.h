@@ -2,8 +2,15 @@
  * It is for stubs, template JITs and VMs that partition the registers themselves.
  *
  * An operation changes no register but its destination, whichever of its operands coincide, and any
- * immediate or offset is allowed. The assembler keeps its first error and ignores what follows. One
- * thread uses it at a time. */
+ * immediate or offset is allowed.
+ *
+ * These hold for every call that takes a keel_asm, here and in other headers:
+ *   - One thread uses an assembler at a time. Different assemblers share nothing.
+ *   - Names, signatures and arrays are copied, so they need last only for the call.
+ *   - The assembler keeps its first error, for keel_asm_error, and what follows is harmless. A
+ * wrong argument is KEEL_INVALID, what the port lacks may be KEEL_UNSUPPORTED, a misspelled
+ * signature KEEL_MALFORMED, and any call may meet KEEL_NO_MEMORY or KEEL_LIMIT. docs/assembler.md
+ * has the limits. A symbol or a site that could not be made has an index that is no real one's. */
 #ifndef KEEL_ASM_H
 #define KEEL_ASM_H
 
@@ -14,19 +21,25 @@ KEEL_BEGIN_DECLS
 
 typedef struct keel_asm keel_asm;
 
-/* NULL on failure. `features` are those that the code may use, such as keel_host_features(). */
+/* The caller frees it, and the target and the allocator must outlive it. `features` are those that
+ * the code may use, such as keel_host_features(). NULL without a target, or without memory. */
 KEEL_API keel_asm *keel_asm_new(const keel_target *target, keel_features features,
                                 const keel_allocator *allocator, keel_error *error);
+
+/* Frees its object too. Takes NULL. */
 KEEL_API void keel_asm_free(keel_asm *a);
 
 /* Forgets the object and the error. Keeps the memory for the next. */
 KEEL_API void keel_asm_reset(keel_asm *a);
+
+/* The assembler owns it. Its status is KEEL_OK until something fails. */
 KEEL_API const keel_error *keel_asm_error(const keel_asm *a);
 
 /* ---- What the target has ---- */
 
 /* Whether the port has this operation. Those that trap in the IR are here in their raw forms.
- * A target has a type if it has KEEL_OP_COPY for it, and no 32-bit one has i64. */
+ * A target has a type if it has KEEL_OP_COPY for it, and no 32-bit one has i64. An operation that
+ * keel/port.h requires counts as there, even in an unfinished port. */
 KEEL_API bool keel_asm_supports(const keel_asm *a, keel_op op, keel_type type);
 
 typedef enum keel_role {
@@ -45,12 +58,13 @@ KEEL_API keel_reg keel_asm_reg(const keel_asm *a, keel_role role, keel_type type
 
 /* ---- Functions ---- */
 
+/* A function that this object will define. Names need not be unique, and may be NULL. */
 KEEL_API keel_symbol keel_asm_declare(keel_asm *a, const char *name);
 
 /* The same with a signature, such as "(ptr, f64) -> i32" or "keel (ref) -> (ref, i32)". */
 KEEL_API keel_symbol keel_asm_declare_as(keel_asm *a, const char *name, const char *signature);
 
-/* `signature` is NULL for data. */
+/* What is bound by name when the object is placed. `signature` is NULL for data. */
 KEEL_API keel_symbol keel_asm_import(keel_asm *a, const char *name, const char *signature);
 
 /* Ends the open function, if any, and starts a declared one. Labels belong to their function. */
@@ -64,7 +78,7 @@ KEEL_API keel_address keel_asm_enter(keel_asm *a, keel_regs saved, uint32_t loca
 /* Undoes the frame, if there is one, and returns. */
 KEEL_API void keel_asm_ret(keel_asm *a);
 
-/* Ends the open function and completes the object, which lasts until the assembler is reset or
+/* Ends the open function and completes the object, which the assembler owns until it is reset or
  * freed. NULL after any error. */
 KEEL_API const keel_object *keel_asm_finish(keel_asm *a);
 

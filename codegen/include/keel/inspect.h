@@ -1,4 +1,5 @@
-/* What a tool needs to show a port, or the contents of an object. */
+/* What a tool needs to show a port, or the contents of an object. Both calls are thread-safe,
+ * allocate nothing, and cannot fail. */
 #ifndef KEEL_INSPECT_H
 #define KEEL_INSPECT_H
 
@@ -16,6 +17,7 @@ typedef struct keel_target_info {
     const char *capstone_mode;
 } keel_target_info;
 
+/* Its strings last as long as the target. */
 KEEL_API keel_target_info keel_target_describe(const keel_target *target);
 
 typedef enum keel_item_kind {
@@ -50,7 +52,8 @@ typedef struct keel_item {
 typedef void keel_item_visitor(const keel_item *item, void *user);
 
 /* Visits the side tables of an object from the compiler or the assembler: table by table, and
- * within a table by offset, or for sites by number. */
+ * within a table by offset, or for sites by number. An item lasts for its visit, and its strings
+ * as long as the object. */
 KEEL_API void keel_object_walk(const keel_object *object, keel_item_visitor *visit, void *user);
 
 KEEL_END_DECLS

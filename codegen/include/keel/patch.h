@@ -9,6 +9,8 @@
 
 KEEL_BEGIN_DECLS
 
+/* ---- In the assembler, with the ownership, threads and errors of keel/asm.h ---- */
+
 /* How constants and sites are loaded from now on, where the target has that form. It lasts through
  * a reset. */
 KEEL_API void keel_asm_word_form(keel_asm *a, keel_word_form form);
@@ -38,7 +40,10 @@ KEEL_API keel_site keel_asm_patchable_tail_call(keel_asm *a, keel_symbol callee,
 /* Emits no instruction: read it to learn where the label is, as a new target for a jump. */
 KEEL_API keel_site keel_asm_label_site(keel_asm *a, keel_label label);
 
-/* ---- In the code heap ---- */
+/* ---- In the code heap ----
+ *
+ * These two are thread-safe, and keep no pointer. They fail if the code has no such site, or its
+ * table is damaged. A patch also fails if the code cannot be made writable. */
 
 /* A thread that runs a live site gets the old word or the new one, and after the new one sees all
  * that the patching thread wrote before, as far as it reads that through the word. */
@@ -49,6 +54,8 @@ KEEL_API keel_status keel_code_read(const keel_code *code, keel_site site, uint6
 
 /* ---- In memory that the VM owns ---- */
 
+/* Says where the site is, for keel/sites.h to read and write it. Threads and errors are as above.
+ */
 KEEL_API keel_status keel_code_site(const keel_code *code, keel_site site, keel_site_info *info,
                                     keel_error *error);
 

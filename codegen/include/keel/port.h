@@ -21,9 +21,9 @@
  * A port may be unfinished. A hook that is NULL or calls keel_buffer_lacks_hook, or a required rule
  * that is all zeros, fails only the code that needs it, with an error that names it.
  *
- * A 32-bit port never sees an i64. It has the rules of KEEL_HALF_OPS instead. Those that carry
- * are the one exception about flags: moves, loads, stores and
- * constants of i32 may come between the low one and the high one, and must keep the carry. */
+ * A 32-bit port never sees an i64. It has the rules of KEEL_HALF_OPS instead. Those that carry are
+ * the one exception about flags: moves, loads, stores and constants of i32 may come between the low
+ * one and the high one, and must keep the carry. */
 #ifndef KEEL_PORT_H
 #define KEEL_PORT_H
 
@@ -188,7 +188,7 @@ typedef struct keel_rule {
     uint32_t encoding; /* the port's own, below the bits that are added; passed to each emitter */
 } keel_rule;
 
-/* Whether the list above requires a rule of this port. */
+/* Whether the list above requires a rule of this port. It is thread-safe, and cannot fail. */
 KEEL_API bool keel_rule_is_required(const keel_target *target, keel_op op, keel_type type);
 
 /* Not for a port to use: what shared code keeps of its answers, for every operation and type. */
