@@ -28,6 +28,7 @@ struct keel_compiler {
     keel_signatures signatures;
     KEEL_ARRAY(declaration) declarations; /* one for each of the unit's symbols */
     keel_fast *fast;
+    const keel_opt_tier *opt_tier;
     keel_opt *opt; /* what that leaves is the fast tier's */
     bool only_inspects;
 };
@@ -101,8 +102,10 @@ static void configure_builder(keel_compiler *compiler)
     }
 }
 
-static bool init(keel_compiler *compiler, const keel_compiler_options *options)
+static bool init(keel_compiler *compiler, const keel_compiler_options *options,
+                 const keel_opt_tier *tier)
 {
+    compiler->opt_tier = tier;
     compiler->options = *options;
     if (options->tier == KEEL_TIER_INTERP)
         compiler->options.target = NULL;
@@ -120,17 +123,18 @@ static bool init(keel_compiler *compiler, const keel_compiler_options *options)
         return false;
     if (target)
         compiler->fast = keel_fast_new(target, options->word_form, &compiler->unit);
-    if (options->tier == KEEL_TIER_OPT)
-        compiler->opt = keel_opt_new(&compiler->options, &compiler->unit);
+    if (options->tier == KEEL_TIER_OPT && tier && compiler->fast)
+        compiler->opt = tier->make(&compiler->options, &compiler->unit, compiler->fast);
     return !target || (compiler->fast && (compiler->opt || options->tier != KEEL_TIER_OPT));
 }
 
-keel_compiler *keel_compiler_new(const keel_compiler_options *options, keel_error *error)
+keel_compiler *keel_compiler_make(const keel_compiler_options *options, const keel_opt_tier *tier,
+                                  keel_error *error)
 {
     if (check_options(options, error) != KEEL_OK)
         return NULL;
     keel_compiler *compiler = keel_allocate(options->allocator, sizeof *compiler);
-    if (!compiler || !init(compiler, options)) {
+    if (!compiler || !init(compiler, options, tier)) {
         keel_compiler_free(compiler);
         keel_fail(error, KEEL_NO_MEMORY, "out of memory for a compiler");
         return NULL;
@@ -139,12 +143,19 @@ keel_compiler *keel_compiler_new(const keel_compiler_options *options, keel_erro
     return compiler;
 }
 
+keel_compiler *keel_compiler_new_without_opt(const keel_compiler_options *options,
+                                             keel_error *error)
+{
+    return keel_compiler_make(options, NULL, error);
+}
+
 void keel_compiler_free(keel_compiler *compiler)
 {
     if (!compiler)
         return;
     const keel_allocator *allocator = compiler->options.allocator;
-    keel_opt_free(compiler->opt);
+    if (compiler->opt)
+        compiler->opt_tier->free(compiler->opt);
     keel_fast_free(compiler->fast);
     keel_builder_release(&compiler->fn);
     keel_signatures_release(&compiler->signatures, allocator);
@@ -364,7 +375,8 @@ KEEL_INLINE void compile(keel_compiler *compiler, keel_fn *fn)
         keel_interp_compile(fn, flags);
     else if (KEEL_UNLIKELY(!fn->lacks_parallel) && (fn->catches || keel_least_upward_size(fn)))
         keel_fast_compile_upward(compiler->fast, fn, flags);
-    else if (!compiler->opt || fn->is_stub || !keel_opt_compile(compiler->opt, fn, flags))
+    else if (!compiler->opt || fn->is_stub ||
+             !compiler->opt_tier->compile(compiler->opt, fn, flags))
         keel_fast_compile(compiler->fast, fn, flags);
 }
 

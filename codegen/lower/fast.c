@@ -56,6 +56,16 @@ void keel_fast_free(keel_fast *f)
     keel_release(allocator, f);
 }
 
+const keel_target *keel_fast_target(const keel_fast *f)
+{
+    return f->target;
+}
+
+const keel_rules *keel_fast_rules(const keel_fast *f)
+{
+    return &f->rules;
+}
+
 uint8_t keel_fast_types(const keel_fast *f, keel_op op)
 {
     return keel_rules_types(&f->rules, op);

@@ -12,6 +12,11 @@ typedef struct keel_fast keel_fast;
 keel_fast *keel_fast_new(const keel_target *target, keel_word_form word_form, keel_unit *unit);
 void keel_fast_free(keel_fast *f);
 
+/* The port, with a stand-in for each hook and required rule that it lacks. Each rule for an access
+ * `takes` KEEL_MAY_TRAP. */
+const keel_target *keel_fast_target(const keel_fast *f);
+const keel_rules *keel_fast_rules(const keel_fast *f);
+
 /* The types on which the target does `op` itself, a bit for each. */
 uint8_t keel_fast_types(const keel_fast *f, keel_op op);
 

@@ -59,7 +59,7 @@ static opt_id scale(keel_opt *o, keel_type type, opt_id x, bool is_signed, recip
         return keel_opt_unary(o, KEEL_OP_WRAP, KEEL_I64,
                               opt_with(o, shift, KEEL_I64, product, 32 + r.shift));
     }
-    opt_id high = o->rules.of[KEEL_OP_MUL_HIGH][type].regs
+    opt_id high = o->rules->of[KEEL_OP_MUL_HIGH][type].regs
                       ? opt_with(o, KEEL_OP_MUL_HIGH, type, x, r.factor)
                       : high_by_halves(o, x, r.factor);
     if (is_signed) {
@@ -106,7 +106,7 @@ opt_id keel_opt_divide(keel_opt *o, const opt_term *is)
 {
     const keel_type type = is->type;
     const int64_t divisor = opt_is(o, is->in[1])->constant;
-    if (!divisor || (o->word == KEEL_I32 && !o->rules.of[KEEL_OP_MUL_HIGH][KEEL_I32].regs))
+    if (!divisor || (o->word == KEEL_I32 && !o->rules->of[KEEL_OP_MUL_HIGH][KEEL_I32].regs))
         return 0;
     const opt_id quotient =
         is->op == KEEL_OP_RAW_SDIV || is->op == KEEL_OP_RAW_SREM

@@ -105,8 +105,8 @@ KEEL_INLINE keel_test test_of(const emitter *e, const opt_term *is, const opt_st
 KEEL_INLINE void emit_access(const emitter *e, const opt_term *is, const opt_step *step)
 {
     const keel_rule *rule = &e->rules->of[is->op][is->type];
-    const uint32_t encoding = rule->encoding | (keel_access_bits(e->target->machine, is->flags) &
-                                                (rule->takes | KEEL_MAY_TRAP));
+    const uint32_t encoding =
+        rule->encoding | (keel_access_bits(e->target->machine, is->flags) & rule->takes);
     const keel_reg reg = opt_is_load(is->op) ? step->to : step->from[2];
     if (reg == KEEL_NO_REG)
         rule->store_imm(e->b, encoding, constant_in(e, is, 2), address_of(e, is, step));
@@ -531,7 +531,7 @@ static void emit_entries(emitter *e)
 void keel_opt_emit(keel_opt *o)
 {
     opt_back_end *back = o->back;
-    emitter e = {.o = o, .b = &back->buffer, .target = o->target, .rules = &o->rules};
+    emitter e = {.o = o, .b = &back->buffer, .target = o->target, .rules = o->rules};
     keel_buffer_clear(e.b);
     back->traps.count = 0;
     e.has_site = OPT_TAKE(o, bool, o->fn->sites.count);

@@ -18,7 +18,7 @@ opt_id keel_opt_unary(keel_opt *o, keel_op op, keel_type type, opt_id a)
 
 static bool has(const keel_opt *o, keel_op op, keel_type type)
 {
-    return o->rules.of[op][type].regs != NULL;
+    return o->rules->of[op][type].regs != NULL;
 }
 
 static uint64_t bits_of(const keel_opt *o, opt_id constant)
@@ -53,7 +53,7 @@ static opt_id evaluate(keel_opt *o, const opt_term *is)
 {
     const uint64_t a = bits_of(o, is->in[0]);
     const uint64_t b = is->count > 1 ? bits_of(o, is->in[1]) : 0;
-    const keel_type type = o->rules.machine_types[is->type];
+    const keel_type type = o->rules->machine_types[is->type];
     keel_op op = (keel_op)is->op;
     if (op == KEEL_OP_JOIN_F64)
         return keel_opt_constant(o, KEEL_F64, a | b << 32);
@@ -247,13 +247,13 @@ opt_verdict keel_opt_fold_test(keel_opt *o, opt_term *test)
         return keel_opt_recall(o, test);
     if (opt_is_constant(o, test->in[0])) {
         if (opt_is_constant(o, test->in[1]))
-            return verdict(keel_eval_cond(test->cond, o->rules.machine_types[test->type],
+            return verdict(keel_eval_cond(test->cond, o->rules->machine_types[test->type],
                                           bits_of(o, test->in[0]), bits_of(o, test->in[1])));
         swap_operands(test);
         test->cond = keel_conds[test->cond].swapped;
     }
     if (!keel_type_is_float(test->type)) {
-        const keel_type type = o->rules.machine_types[test->type];
+        const keel_type type = o->rules->machine_types[test->type];
         if (test->in[0] == test->in[1] && test->cond < KEEL_NO_BITS)
             return verdict(keel_eval_cond(test->cond, type, 0, 0));
         const opt_verdict known =

@@ -206,12 +206,11 @@ struct keel_opt {
     KEEL_ARRAY(char) text;
     keel_type word;
     const keel_target *target;
+    const keel_rules *rules;
     const keel_compiler_options *options;
     const keel_allocator *allocator;
     keel_unit *unit;
     opt_habit habits[OPT_OPCODE_COUNT][8];
-    keel_rules rules;
-    keel_target completed; /* `target`, if the port lacks hooks */
 };
 
 /* ---- Memory and work. Running out of either ends the attempt, so no pass has to check. ---- */
@@ -309,7 +308,7 @@ KEEL_INLINE bool opt_dominates(const keel_opt *o, uint32_t a, uint32_t b)
 /* Whether addresses of three parts cost nothing, as where an operand may be in memory. */
 KEEL_INLINE bool opt_has_rich_addresses(const keel_opt *o)
 {
-    return o->rules.of[KEEL_OP_ADD][KEEL_I32].mem != NULL;
+    return o->rules->of[KEEL_OP_ADD][KEEL_I32].mem != NULL;
 }
 
 KEEL_INLINE bool opt_is_literal(const keel_opt *o, opt_id id)

@@ -31,7 +31,7 @@ static opt_habit habit_of_operation(const keel_opt *o, keel_op op, const keel_ru
 static opt_habit habit_of(const keel_opt *o, uint8_t op, keel_type type)
 {
     if (op < KEEL_OP_COUNT)
-        return habit_of_operation(o, (keel_op)op, &o->rules.of[op][type]);
+        return habit_of_operation(o, (keel_op)op, &o->rules->of[op][type]);
     const bool tests_integers = opt_tests(op) && !keel_type_is_float(type);
     return (opt_habit){.immediates = op == OPT_SET_PIN ? FIRST
                                      : tests_integers  ? SECOND

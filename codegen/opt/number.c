@@ -59,7 +59,7 @@ static bool is_wide(const keel_opt *o, int64_t constant)
 
 opt_id keel_opt_constant(keel_opt *o, keel_type type, uint64_t bits)
 {
-    const keel_type machine_type = o->rules.machine_types[type];
+    const keel_type machine_type = o->rules->machine_types[type];
     const opt_term is = {.op = OPT_CONSTANT,
                          .type = machine_type,
                          .result = machine_type,
@@ -136,7 +136,7 @@ opt_id keel_opt_number(keel_opt *o, const opt_term *is)
         return *entry;
     *entry = opt_append(o, is);
     o->has_casts |= (is->op == KEEL_OP_BITCAST) & opt_sees_refs(is);
-    const uint32_t whole = opt_width_of(o->rules.machine_types[is->result]);
+    const uint32_t whole = opt_width_of(o->rules->machine_types[is->result]);
     opt_at(o, *entry)->width = (uint8_t)smaller(width_of_result(o, is), whole);
     return *entry;
 }

@@ -14,26 +14,6 @@ typedef enum outcome {
     TOO_COSTLY,
 } outcome;
 
-keel_opt *keel_opt_new(const keel_compiler_options *options, keel_unit *unit)
-{
-    keel_opt *o = keel_allocate(unit->allocator, sizeof *o);
-    if (!o)
-        return NULL;
-    o->options = options;
-    o->target = keel_complete_hooks(options->target, &o->completed);
-    o->allocator = unit->allocator;
-    o->unit = unit;
-    o->back = keel_allocate(o->allocator, sizeof *o->back);
-    if (!o->back || !keel_tier_buffer_init(&o->back->buffer, o->target, options->word_form, unit)) {
-        keel_opt_free(o);
-        return NULL;
-    }
-    keel_rules_init(&o->rules, o->target, unit->object.features);
-    o->word = o->rules.machine_types[KEEL_PTR];
-    keel_opt_learn_habits(o);
-    return o;
-}
-
 static void free_back_end(opt_back_end *back, const keel_allocator *allocator)
 {
     void *const arrays[] = {back->held.items,    back->steps.items,   back->drafts.items,
@@ -45,10 +25,8 @@ static void free_back_end(opt_back_end *back, const keel_allocator *allocator)
     keel_release(allocator, back);
 }
 
-void keel_opt_free(keel_opt *o)
+static void free_opt(keel_opt *o)
 {
-    if (!o)
-        return;
     void *const arrays[] = {o->nodes.items, o->lists.items, o->blocks.items, o->edges.items,
                             o->loops.items, o->found.items, o->text.items};
     for (size_t i = 0; i < KEEL_COUNT(arrays); i++)
@@ -57,6 +35,27 @@ void keel_opt_free(keel_opt *o)
         free_back_end(o->back, o->allocator);
     keel_arena_release(&o->arena, o->allocator);
     keel_release(o->allocator, o);
+}
+
+static keel_opt *make_opt(const keel_compiler_options *options, keel_unit *unit,
+                          const keel_fast *fast)
+{
+    keel_opt *o = keel_allocate(unit->allocator, sizeof *o);
+    if (!o)
+        return NULL;
+    o->options = options;
+    o->target = keel_fast_target(fast);
+    o->rules = keel_fast_rules(fast);
+    o->allocator = unit->allocator;
+    o->unit = unit;
+    o->back = keel_allocate(o->allocator, sizeof *o->back);
+    if (!o->back || !keel_tier_buffer_init(&o->back->buffer, o->target, options->word_form, unit)) {
+        free_opt(o);
+        return NULL;
+    }
+    o->word = o->rules->machine_types[KEEL_PTR];
+    keel_opt_learn_habits(o);
+    return o;
 }
 
 void keel_opt_give_up(keel_opt *o)
@@ -172,7 +171,7 @@ static void compile(keel_opt *o, uint32_t flags)
     keel_unit_add_code(o->unit, o->fn->symbol, &o->back->buffer, &o->back->frame, flags);
 }
 
-bool keel_opt_compile(keel_opt *o, keel_fn *fn, uint32_t flags)
+static bool try_to_compile(keel_opt *o, keel_fn *fn, uint32_t flags)
 {
     o->fn = fn;
     if (!keel_port_can_hold(&o->back->buffer, fn))
@@ -191,4 +190,11 @@ bool keel_opt_compile(keel_opt *o, keel_fn *fn, uint32_t flags)
                                   o->options->user);
         return false;
     }
+}
+
+/* It is here, so that only a program that calls it links this tier: see keel/compiler.h. */
+keel_compiler *(keel_compiler_new)(const keel_compiler_options *options, keel_error *error)
+{
+    static const keel_opt_tier tier = {make_opt, free_opt, try_to_compile};
+    return keel_compiler_make(options, &tier, error);
 }

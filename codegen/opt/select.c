@@ -115,7 +115,7 @@ static void extend_while_loading(const selector *s, opt_id id)
     opt_term *is = opt_is(o, id);
     const opt_term *load = movable_load(s, is->in[0]);
     const keel_op op = load ? extending_load(load->op, is->op, is->type) : KEEL_OP_COUNT;
-    if (op == KEEL_OP_COUNT || !o->rules.of[op][is->result].access || !is_ordinary(o, load))
+    if (op == KEEL_OP_COUNT || !o->rules->of[op][is->result].access || !is_ordinary(o, load))
         return;
     is->op = op;
     is->type = is->result;

@@ -50,7 +50,9 @@ KEEL_API keel_status keel_word_form_named(const char *name, keel_word_form *form
 
 typedef struct keel_compiler keel_compiler;
 
-/* The caller frees it, and the target and the allocator must outlive it. NULL on failure. */
+/* The caller frees it, and the target and the allocator must outlive it. NULL on failure.
+ * Where an optimising C compiler can see that the tier is not KEEL_TIER_OPT, as in constant
+ * options, a static link leaves that tier out. */
 KEEL_API keel_compiler *keel_compiler_new(const keel_compiler_options *options, keel_error *error);
 
 /* Frees its object too. Takes NULL. */
@@ -95,6 +97,22 @@ KEEL_API keel_status keel_fn_end(keel_fn *fn);
 /* Completes the object, once every declared function is defined. It lasts until the compiler is
  * reset or freed. NULL after any error. */
 KEEL_API const keel_object *keel_compiler_finish(keel_compiler *compiler);
+
+/* ---- Not for a program to use: how keel_compiler_new leaves out the optimiser ---- */
+
+KEEL_API keel_compiler *keel_compiler_new_without_opt(const keel_compiler_options *options,
+                                                      keel_error *error);
+
+KEEL_INLINE keel_compiler *keel_compiler_new_by_tier(const keel_compiler_options *options,
+                                                     keel_error *error)
+{
+    /* Were the caller's own address passed on, any call might have changed its tier. */
+    const keel_compiler_options copy = *options;
+    return options->tier == KEEL_TIER_OPT ? keel_compiler_new(&copy, error)
+                                          : keel_compiler_new_without_opt(&copy, error);
+}
+
+#define keel_compiler_new(...) keel_compiler_new_by_tier(__VA_ARGS__)
 
 KEEL_END_DECLS
 
