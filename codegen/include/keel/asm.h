@@ -7,10 +7,9 @@
  * These hold for every call that takes a keel_asm, here and in other headers:
  *   - One thread uses an assembler at a time. Different assemblers share nothing.
  *   - Names, signatures and arrays are copied, so they need last only for the call.
- *   - The assembler keeps its first error, for keel_asm_error, and what follows is harmless. A
- * wrong argument is KEEL_INVALID, what the port lacks may be KEEL_UNSUPPORTED, a misspelled
- * signature KEEL_MALFORMED, and any call may meet KEEL_NO_MEMORY or KEEL_LIMIT. docs/assembler.md
- * has the limits. A symbol or a site that could not be made has an index that is no real one's. */
+ *   - It keeps its first error, for keel_asm_error, and what follows is harmless.
+ *   - A wrong argument is KEEL_INVALID, and a misspelled declaration KEEL_MALFORMED.
+ *   - Any call may meet KEEL_NO_MEMORY, KEEL_LIMIT (docs/assembler.md) or KEEL_UNSUPPORTED. */
 #ifndef KEEL_ASM_H
 #define KEEL_ASM_H
 

@@ -54,8 +54,7 @@ KEEL_API keel_status keel_code_read(const keel_code *code, keel_site site, uint6
 
 /* ---- In memory that the VM owns ---- */
 
-/* Says where the site is, for keel/sites.h to read and write it. Threads and errors are as above.
- */
+/* Says where the site is, for keel/sites.h. Threads and errors are as for keel_code_read. */
 KEEL_API keel_status keel_code_site(const keel_code *code, keel_site site, keel_site_info *info,
                                     keel_error *error);
 
