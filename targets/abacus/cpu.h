@@ -26,15 +26,15 @@ typedef struct abacus_cpu {
     uint32_t pmar_mem;
 } abacus_cpu;
 
-KEEL_INLINE uint32_t second_operand(const abacus_cpu *cpu, abacus_insn insn)
+KEEL_INLINE uint32_t second_operand(const abacus_cpu *cpu, const abacus_insn *insn)
 {
-    return insn.has_imm ? insn.imm : cpu->r[insn.b];
+    return insn->has_imm ? insn->imm : cpu->r[insn->b];
 }
 
 /* These three execute the instructions that cannot stop a run. */
-void keel_abacus_compute(abacus_cpu *cpu, abacus_insn insn);
-void keel_abacus_compute_float(abacus_cpu *cpu, abacus_insn insn);
-void keel_abacus_broadcast(abacus_cpu *cpu, abacus_insn insn);
+void keel_abacus_compute(abacus_cpu *cpu, const abacus_insn *insn);
+void keel_abacus_compute_float(abacus_cpu *cpu, const abacus_insn *insn);
+void keel_abacus_broadcast(abacus_cpu *cpu, const abacus_insn *insn);
 
 /* In memory a plane is its 64 words in order, each little-endian. */
 abacus_plane keel_abacus_read_plane(const uint8_t *bytes);

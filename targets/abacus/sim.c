@@ -28,9 +28,12 @@ static bool halt(const machine *m, keel_stop_kind kind, keel_addr address, uint3
 }
 
 /* Moves `size` bytes to or from memory. False once it has stopped the run, as are those below. */
-static bool transfer(const machine *m, keel_use use, keel_addr at, uint8_t *bytes, uint32_t size)
+KEEL_INLINE bool transfer(const machine *m, keel_use use, keel_addr at, uint8_t *bytes,
+                          uint32_t size)
 {
-    uint8_t *memory = keel_sim_allows(m->core, use, at, size)
+    const bool is_open =
+        at % KEEL_SIM_PAGE + size <= KEEL_SIM_PAGE && keel_sim_is_open(m->core, use, at);
+    uint8_t *memory = is_open || keel_sim_allows(m->core, use, at, size)
                           ? m->core->memory + at
                           : keel_sim_stand_in(m->core, use, at, size);
     const bool writes = use == KEEL_USE_WRITE;
@@ -44,40 +47,55 @@ static bool transfer(const machine *m, keel_use use, keel_addr at, uint8_t *byte
     return false;
 }
 
-static bool access_scalar(const machine *m, abacus_insn insn)
+KEEL_INLINE bool access_sized(const machine *m, const abacus_insn *insn, uint32_t size)
 {
-    static const uint8_t sizes[] = {1, 1, 2, 2, 4, 4, 1, 2, 4, 4};
-    const bool is_float = insn.opcode == AB_FLD || insn.opcode == AB_FST;
-    const bool stores = insn.opcode >= AB_STB;
-    const uint32_t size = is_float && insn.x & X_DOUBLE ? 8 : sizes[insn.opcode - AB_LDBU];
-    uint64_t *f = &m->cpu->f[insn.d % BANK_SIZE];
-    uint32_t *r = &m->cpu->r[insn.d];
+    const bool is_float = insn->opcode == AB_FLD || insn->opcode == AB_FST;
+    const bool is_signed = insn->opcode == AB_LDB || insn->opcode == AB_LDH;
+    const uint32_t at = m->cpu->r[insn->a] + insn->imm;
+    uint64_t *f = &m->cpu->f[insn->d % BANK_SIZE];
+    uint32_t *r = &m->cpu->r[insn->d];
     uint8_t bytes[8];
-    keel_write(bytes, sizeof bytes, KEEL_LITTLE_ENDIAN, !stores ? 0 : is_float ? *f : *r);
-    if (!transfer(m, stores ? KEEL_USE_WRITE : KEEL_USE_READ, m->cpu->r[insn.a] + insn.imm, bytes,
-                  size))
+    if (insn->opcode >= AB_STB) {
+        keel_write(bytes, size, KEEL_LITTLE_ENDIAN, is_float ? *f : *r);
+        return transfer(m, KEEL_USE_WRITE, at, bytes, size);
+    }
+    if (!transfer(m, KEEL_USE_READ, at, bytes, size))
         return false;
-    const uint64_t bits = keel_read(bytes, sizeof bytes, KEEL_LITTLE_ENDIAN);
-    const uint64_t sign =
-        insn.opcode == AB_LDB || insn.opcode == AB_LDH ? KEEL_BIT(8 * size - 1) : 0;
-    if (!stores && is_float)
+    const uint64_t bits = keel_read(bytes, size, KEEL_LITTLE_ENDIAN);
+    const uint64_t sign = is_signed ? KEEL_BIT(8 * size - 1) : 0;
+    if (is_float)
         *f = bits;
-    else if (!stores)
+    else
         *r = (uint32_t)((bits ^ sign) - sign);
     return true;
 }
 
+/* Each size is a constant, so that no access is a call of memcpy. */
+static bool access_scalar(const machine *m, const abacus_insn *insn)
+{
+    /* clang-format off */
+    switch (insn->opcode) {
+    case AB_LDBU: case AB_LDB: case AB_STB: return access_sized(m, insn, 1);
+    case AB_LDHU: case AB_LDH: case AB_STH: return access_sized(m, insn, 2);
+    case AB_FLD: case AB_FST:
+        return insn->x & X_DOUBLE ? access_sized(m, insn, 8) : access_sized(m, insn, 4);
+    default:                                return access_sized(m, insn, 4);
+    }
+    /* clang-format on */
+}
+
 /* d is the word that is expected, and becomes the one that was found. */
-static bool compare_and_swap(const machine *m, abacus_insn insn)
+static bool compare_and_swap(const machine *m, const abacus_insn *insn)
 {
     uint32_t *r = m->cpu->r;
     uint8_t found[4];
     uint8_t desired[4];
     keel_write_le32(desired, second_operand(m->cpu, insn));
-    if (!transfer(m, KEEL_USE_READ, r[insn.a], found, 4) ||
-        (keel_read_le32(found) == r[insn.d] && !transfer(m, KEEL_USE_WRITE, r[insn.a], desired, 4)))
+    if (!transfer(m, KEEL_USE_READ, r[insn->a], found, 4) ||
+        (keel_read_le32(found) == r[insn->d] &&
+         !transfer(m, KEEL_USE_WRITE, r[insn->a], desired, 4)))
         return false;
-    r[insn.d] = keel_read_le32(found);
+    r[insn->d] = keel_read_le32(found);
     return true;
 }
 
@@ -86,10 +104,10 @@ static bool starts_plane(const machine *m, keel_addr at)
     return at % PLANE_BYTES == 0 || halt(m, KEEL_STOP_MISALIGNED, at, PLANE_BYTES);
 }
 
-static bool access_plane(const machine *m, abacus_insn insn, keel_addr at)
+static bool access_plane(const machine *m, const abacus_insn *insn, keel_addr at)
 {
-    const bool stores = insn.opcode == AB_STORE || insn.opcode == AB_STORE_AT;
-    abacus_plane *p = &m->cpu->p[insn.d % BANK_SIZE];
+    const bool stores = insn->opcode == AB_STORE || insn->opcode == AB_STORE_AT;
+    abacus_plane *p = &m->cpu->p[insn->d % BANK_SIZE];
     uint8_t bytes[PLANE_BYTES];
     if (stores)
         keel_abacus_write_plane(bytes, p);
@@ -102,44 +120,44 @@ static bool access_plane(const machine *m, abacus_insn insn, keel_addr at)
 }
 
 /* It may change `next`, which is where control goes on. */
-static bool execute(const machine *m, abacus_insn insn, uint32_t *next)
+static bool execute(const machine *m, const abacus_insn *insn, uint32_t *next)
 {
     abacus_cpu *cpu = m->cpu;
-    const uint32_t a = cpu->r[insn.a];
-    const uint32_t target = cpu->pc + insn.imm;
+    const uint32_t a = cpu->r[insn->a];
+    const uint32_t target = cpu->pc + insn->imm;
     /* clang-format off */
-    switch (insn.opcode) {
+    switch (insn->opcode) {
     case AB_NOP:              break;
     case AB_ADD ... AB_SET:   keel_abacus_compute(cpu, insn); break;
     case AB_FMOV ... AB_FSET: keel_abacus_compute_float(cpu, insn); break;
     case AB_PMOV ... AB_ROR:  keel_abacus_broadcast(cpu, insn); break;
     case AB_LDBU ... AB_FST:  return access_scalar(m, insn);
     case AB_CAS:              return compare_and_swap(m, insn);
-    case AB_ADR:              cpu->r[insn.d] = target; break;
+    case AB_ADR:              cpu->r[insn->d] = target; break;
     case AB_BZ:               *next = a ? *next : target; break;
     case AB_BNZ:              *next = a ? target : *next; break;
     case AB_JMP:              *next = a; break;
     case AB_JSR:              cpu->r[LINK] = *next; *next = target; break;
     case AB_JSRI:             cpu->r[LINK] = *next; *next = a; break;
     case AB_RTS:              *next = cpu->r[LINK]; break;
-    case AB_GET_COPY:         cpu->r[insn.d] = cpu->pmar_mem; break;
+    case AB_GET_COPY:         cpu->r[insn->d] = cpu->pmar_mem; break;
     case AB_PUT_COPY:         cpu->pmar_mem = a; break;
     case AB_LOAD_PMAR:        cpu->pmar = a; break;
-    case AB_ADD_PMAR:         cpu->pmar = cpu->pmar_mem += insn.imm; break;
-    case AB_POINT_PMAR:       if (!starts_plane(m, a + insn.imm))
+    case AB_ADD_PMAR:         cpu->pmar = cpu->pmar_mem += insn->imm; break;
+    case AB_POINT_PMAR:       if (!starts_plane(m, a + insn->imm))
                                   return false;
-                              cpu->pmar = (a + insn.imm) / PLANE_BYTES; break;
+                              cpu->pmar = (a + insn->imm) / PLANE_BYTES; break;
     case AB_LOAD:
-    case AB_STORE:            return access_plane(m, insn, (keel_addr)(cpu->pmar + insn.imm) * PLANE_BYTES);
+    case AB_STORE:            return access_plane(m, insn, (keel_addr)(cpu->pmar + insn->imm) * PLANE_BYTES);
     case AB_LOAD_AT:
-    case AB_STORE_AT:         return access_plane(m, insn, a + insn.imm);
+    case AB_STORE_AT:         return access_plane(m, insn, a + insn->imm);
     default:                  return halt(m, KEEL_STOP_TRAP, 0, 0);
     }
     /* clang-format on */
     return true;
 }
 
-static bool fetch(const machine *m, uint32_t at, uint32_t *word)
+KEEL_INLINE bool fetch(const machine *m, uint32_t at, uint32_t *word)
 {
     if (at % 4 != 0)
         return halt(m, KEEL_STOP_MISALIGNED, at, 4);
@@ -164,7 +182,7 @@ static bool step(const machine *m)
     if (m->core->trace)
         m->core->trace(m->core, cpu->pc);
     uint32_t next = cpu->pc + size_of(insn);
-    if (!execute(m, insn, &next))
+    if (!execute(m, &insn, &next))
         return false;
     cpu->r[0] = 0;
     cpu->pc = next;

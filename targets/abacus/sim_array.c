@@ -134,24 +134,24 @@ static mask on_slice(abacus_opcode opcode, mask a, mask b)
     }
 }
 
-static plane result_of(const abacus_cpu *cpu, abacus_insn insn, plane a, plane b)
+static plane result_of(const abacus_cpu *cpu, const abacus_insn *insn, plane a, plane b)
 {
-    switch (insn.opcode) {
+    switch (insn->opcode) {
     case AB_PADD:  return add(a, b, 0);
     case AB_PSUB:  return add(a, b, EVERY_WORD);
     case AB_PNEG:  return add(zero, a, EVERY_WORD);
     case AB_PABS:  return add(zero, a, a.slices[SIGN]);
     case AB_PMUL:  return multiply(a, b);
     case AB_PSHL: case AB_PSHR:
-    case AB_PSAR:  return shift(insn.opcode, a, b);
+    case AB_PSAR:  return shift(insn->opcode, a, b);
     case AB_PMIN:  return choose(less(a, b, true), a, b);
     case AB_PMAX:  return choose(less(a, b, true), b, a);
-    case AB_PSEL:  return choose(overlap(a, a), b, cpu->p[insn.x % BANK_SIZE]);
-    case AB_PSET:  a.slices[SIGN] = test(insn.x & X_CONDITION, a, b);
+    case AB_PSEL:  return choose(overlap(a, a), b, cpu->p[insn->x % BANK_SIZE]);
+    case AB_PSET:  a.slices[SIGN] = test(insn->x & X_CONDITION, a, b);
                    return shift_by(AB_PSAR, a, SIGN);
     case AB_SPLAT: EACH_SLICE(k) a.slices[k] = 0 - (mask)(second_operand(cpu, insn) >> k & 1U);
                    return a;
-    default:       EACH_SLICE(k) a.slices[k] = on_slice(insn.opcode, a.slices[k], b.slices[k]);
+    default:       EACH_SLICE(k) a.slices[k] = on_slice(insn->opcode, a.slices[k], b.slices[k]);
                    return a;
     }
 }
@@ -178,11 +178,11 @@ static uint32_t reduce(abacus_opcode opcode, const plane *a)
     return total;
 }
 
-void keel_abacus_broadcast(abacus_cpu *cpu, abacus_insn insn)
+void keel_abacus_broadcast(abacus_cpu *cpu, const abacus_insn *insn)
 {
-    const plane *a = &cpu->p[insn.a % BANK_SIZE];
-    if (insn.opcode >= AB_RSUM)
-        cpu->r[insn.d] = reduce(insn.opcode, a);
+    const plane *a = &cpu->p[insn->a % BANK_SIZE];
+    if (insn->opcode >= AB_RSUM)
+        cpu->r[insn->d] = reduce(insn->opcode, a);
     else
-        cpu->p[insn.d % BANK_SIZE] = result_of(cpu, insn, *a, cpu->p[insn.b % BANK_SIZE]);
+        cpu->p[insn->d % BANK_SIZE] = result_of(cpu, insn, *a, cpu->p[insn->b % BANK_SIZE]);
 }

@@ -37,9 +37,9 @@ static bool holds(uint32_t cond, uint32_t a, uint32_t b)
 }
 
 /* clang-format off */
-static uint32_t integer_result(abacus_insn insn, uint32_t a, uint32_t b)
+static uint32_t integer_result(const abacus_insn *insn, uint32_t a, uint32_t b)
 {
-    switch (insn.opcode) {
+    switch (insn->opcode) {
     case AB_ADD:  return a + b;
     case AB_SUB:  return a - b;
     case AB_MUL:  return a * b;
@@ -52,14 +52,14 @@ static uint32_t integer_result(abacus_insn insn, uint32_t a, uint32_t b)
     case AB_SHL:  return a << b % 32;
     case AB_SHR:  return a >> b % 32;
     case AB_SAR:  return (uint32_t)((int32_t)a >> b % 32);
-    default:      return holds(insn.x & X_CONDITION, a, b);
+    default:      return holds(insn->x & X_CONDITION, a, b);
     }
 }
 /* clang-format on */
 
-void keel_abacus_compute(abacus_cpu *cpu, abacus_insn insn)
+void keel_abacus_compute(abacus_cpu *cpu, const abacus_insn *insn)
 {
-    cpu->r[insn.d] = integer_result(insn, cpu->r[insn.a], second_operand(cpu, insn));
+    cpu->r[insn->d] = integer_result(insn, cpu->r[insn->a], second_operand(cpu, insn));
 }
 
 typedef union float_bits {
@@ -84,17 +84,17 @@ static uint64_t bits_of(double value, bool is_double)
                      : (float_bits){.narrow = (float)value}.narrow_bits;
 }
 
-void keel_abacus_compute_float(abacus_cpu *cpu, abacus_insn insn)
+void keel_abacus_compute_float(abacus_cpu *cpu, const abacus_insn *insn)
 {
-    const bool wide = insn.x & X_DOUBLE;
-    const uint64_t bits = cpu->f[insn.a % BANK_SIZE];
+    const bool wide = insn->x & X_DOUBLE;
+    const uint64_t bits = cpu->f[insn->a % BANK_SIZE];
     const double a = value_of(bits, wide);
-    const double b = value_of(cpu->f[insn.b % BANK_SIZE], wide);
-    const uint32_t word = cpu->r[insn.a];
-    uint64_t *f = &cpu->f[insn.d % BANK_SIZE];
-    uint32_t *r = &cpu->r[insn.d];
+    const double b = value_of(cpu->f[insn->b % BANK_SIZE], wide);
+    const uint32_t word = cpu->r[insn->a];
+    uint64_t *f = &cpu->f[insn->d % BANK_SIZE];
+    uint32_t *r = &cpu->r[insn->d];
     /* clang-format off */
-    switch (insn.opcode) {
+    switch (insn->opcode) {
     case AB_FMOV:  *f = bits; break;
     case AB_FADD:  *f = bits_of(a + b, wide); break;
     case AB_FSUB:  *f = bits_of(a - b, wide); break;
@@ -108,7 +108,7 @@ void keel_abacus_compute_float(abacus_cpu *cpu, abacus_insn insn)
     case AB_FTOI:  *r = (uint32_t)(fabs(a) < 0x1p31 ? (int32_t)a : INT32_MIN); break;
     case AB_FLOW:  *r = (uint32_t)bits; break;
     case AB_FHIGH: *r = (uint32_t)(bits >> 32); break;
-    default:       *r = accepts(insn.x & X_CONDITION, ORDERING(a, b)); break;
+    default:       *r = accepts(insn->x & X_CONDITION, ORDERING(a, b)); break;
     }
     /* clang-format on */
 }

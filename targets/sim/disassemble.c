@@ -10,7 +10,6 @@ keel_decoder *keel_decoder_of(const keel_target *target);
 #if HAVE_CAPSTONE
 
 #include <capstone.h>
-#include <stdio.h>
 
 static struct {
     __typeof__(cs_open) *open;
@@ -99,8 +98,11 @@ keel_instruction keel_disassemble(const keel_disassembler *d, const uint8_t *byt
     cs_insn decoded = {0};
     if (d->capstone && capstone.disasm_iter(d->capstone, &bytes, &size, &address, &decoded)) {
         result.size = decoded.size;
-        snprintf(result.text, sizeof result.text, "%s%s%s", decoded.mnemonic,
-                 decoded.op_str[0] ? " " : "", decoded.op_str);
+        _Static_assert(sizeof decoded.mnemonic + sizeof decoded.op_str <= sizeof result.text,
+                       "room");
+        char *end = stpcpy(result.text, decoded.mnemonic);
+        if (decoded.op_str[0])
+            stpcpy(stpcpy(end, " "), decoded.op_str);
     }
 #endif
     return result;

@@ -4,8 +4,8 @@
 #include <keel/ffi_filler.h>
 #include <keel/host.h>
 
-#include <cpuid.h>
 #include <signal.h>
+#include <sys/platform/x86.h>
 #include <ucontext.h>
 
 #ifdef __x86_64__
@@ -20,62 +20,29 @@
 #define ENDBR 0xf3, 0x0f, 0x1e, 0xfb
 #endif
 
-typedef struct cpuid_leaf {
-    uint32_t eax, ebx, ecx, edx;
-} cpuid_leaf;
-
-/* All zeros if the processor has no such leaf. */
-static cpuid_leaf cpuid(uint32_t number)
-{
-    cpuid_leaf leaf = {0};
-    __get_cpuid_count(number, 0, &leaf.eax, &leaf.ebx, &leaf.ecx, &leaf.edx);
-    return leaf;
-}
-
-/* AVX instructions fault unless the kernel has said, in XCR0, that it saves the wider registers. */
-static bool system_saves_ymm(const cpuid_leaf *basic)
-{
-    const uint32_t xmm_and_ymm = 1 << 1 | 1 << 2;
-    if (!(basic->ecx & bit_OSXSAVE))
-        return false;
-    uint32_t xcr0;
-    __asm__ volatile("xgetbv" : "=a"(xcr0) : "c"(0) : "edx");
-    return (xcr0 & xmm_and_ymm) == xmm_and_ymm;
-}
-
 const keel_machine *keel_host_machine(void)
 {
     return &HOST_MACHINE;
 }
 
-static keel_features detect_features(void)
-{
-    const cpuid_leaf basic = cpuid(1), structured = cpuid(7), extended = cpuid(0x80000001);
-    keel_features features = 0;
-    if (basic.ecx & bit_SSE4_1)
-        features |= X86_SSE41;
-    if (basic.ecx & bit_POPCNT)
-        features |= X86_POPCNT;
-    if (extended.ecx & bit_LZCNT)
-        features |= X86_LZCNT;
-    if (structured.ebx & bit_BMI)
-        features |= X86_BMI1;
-    if (structured.ebx & bit_BMI2)
-        features |= X86_BMI2;
-    if ((basic.ecx & bit_AVX) && system_saves_ymm(&basic))
-        features |= X86_AVX;
-    return features;
-}
-
+/* The C library has asked already, and under a hypervisor each CPUID costs microseconds. It counts
+ * AVX only if the kernel saves the wider registers. */
 keel_features keel_host_features(void)
 {
-    /* Under a hypervisor each CPUID costs microseconds. Threads that race store the same answer. */
-    const keel_features known = KEEL_BIT(63);
-    static _Atomic keel_features cache;
-    keel_features features = cache;
-    if (!features)
-        cache = features = detect_features() | known;
-    return features & ~known;
+    keel_features features = 0;
+    if (CPU_FEATURE_ACTIVE(SSE4_1))
+        features |= X86_SSE41;
+    if (CPU_FEATURE_ACTIVE(POPCNT))
+        features |= X86_POPCNT;
+    if (CPU_FEATURE_ACTIVE(LZCNT))
+        features |= X86_LZCNT;
+    if (CPU_FEATURE_ACTIVE(BMI1))
+        features |= X86_BMI1;
+    if (CPU_FEATURE_ACTIVE(BMI2))
+        features |= X86_BMI2;
+    if (CPU_FEATURE_ACTIVE(AVX))
+        features |= X86_AVX;
+    return features;
 }
 
 void keel_host_read_context(const void *context, keel_fault *fault)

@@ -11,7 +11,8 @@
 
 enum {
     BYTES_PER_ROW = 8, /* of data, and of code that is not understood */
-    BYTES_WIDTH = 24,  /* in characters, as are the next */
+    LONGEST_ROW = 16,
+    BYTES_WIDTH = 24, /* in characters, as are the next */
     TEXT_WIDTH = 40,
 };
 
@@ -155,12 +156,26 @@ static keel_instruction decode(const listing *l, uint32_t offset)
         strcpy(row.text, "(data)");
     } else if (offset < l->code_end) {
         keel_instruction decoded = keel_disassemble(l->disassembler, l->object->bytes + offset,
-                                                    room_at(l, offset, 2 * BYTES_PER_ROW), offset);
+                                                    room_at(l, offset, LONGEST_ROW), offset);
         if (decoded.size)
             return decoded;
         strcpy(row.text, "(code)");
     }
     return row;
+}
+
+/* A printf for each byte would take longer than compiling and disassembling together. */
+static void print_bytes(uint32_t offset, const uint8_t *bytes, uint32_t size)
+{
+    static const char digits[] = "0123456789abcdef";
+    char column[2 * LONGEST_ROW + 2] = "";
+    const size_t width = 2 * size < BYTES_WIDTH ? BYTES_WIDTH : 2 * size + 1;
+    memset(column, ' ', width);
+    for (size_t i = 0; i < size; i++) {
+        column[2 * i] = digits[bytes[i] / 16];
+        column[2 * i + 1] = digits[bytes[i] % 16];
+    }
+    printf("%6x  %s", offset, column);
 }
 
 /* Returns the offset of the next row. */
@@ -170,11 +185,11 @@ static uint32_t print_row(listing *l, uint32_t offset)
     keel_instruction row = decode(l, offset);
     uint32_t end = offset + row.size;
     bool has_notes = l->next < l->notes.count && l->notes.items[l->next].item.offset < end;
-    printf("%6x  ", offset);
-    for (uint32_t i = offset; i < end; i++)
-        printf("%02x", l->object->bytes[i]);
-    int gap = BYTES_WIDTH - 2 * (int)row.size;
-    printf("%*s%-*s", gap > 1 ? gap : 1, "", has_notes ? TEXT_WIDTH : 0, row.text);
+    print_bytes(offset, l->object->bytes + offset, row.size);
+    if (has_notes)
+        printf("%-*s", TEXT_WIDTH, row.text);
+    else
+        fputs(row.text, stdout);
     for (; l->next < l->notes.count && l->notes.items[l->next].item.offset < end; l->next++)
         print_note(l, &l->notes.items[l->next]);
     putchar('\n');

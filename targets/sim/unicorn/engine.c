@@ -21,17 +21,17 @@ static bool may_use(const unicorn *u, keel_use use, keel_addr address, uint32_t 
            keel_sim_allows(u->core, use, address, size);
 }
 
-static candidate candidate_at(const unicorn *u, keel_addr address)
+KEEL_INLINE candidate candidate_at(unicorn *u, keel_addr address)
 {
-    candidate c = {.isa = u->isa, .uc = u->uc};
-    if (address < u->core->size) {
-        const size_t left = u->core->size - (size_t)address;
-        memcpy(c.code, u->core->memory + address, left < sizeof c.code ? left : sizeof c.code);
-    }
-    return c;
+    const size_t left = address < u->core->size ? u->core->size - (size_t)address : 0;
+    if (KEEL_LIKELY(left >= CANDIDATE_BYTES))
+        return (candidate){u->isa, u->uc, u->core->memory + address};
+    memset(u->last_code, 0, CANDIDATE_BYTES);
+    memcpy(u->last_code, u->core->memory + u->core->size - left, left);
+    return (candidate){u->isa, u->uc, u->last_code};
 }
 
-static bool is_caught(const unicorn *u, unicorn_screen *screen, keel_addr address)
+static bool is_caught(unicorn *u, unicorn_screen *screen, keel_addr address)
 {
     if (!screen)
         return false;
@@ -74,7 +74,7 @@ static void check_instruction(unicorn *u, keel_addr address, uint32_t size)
         halt(u, KEEL_STOP_REFUSED, 0, 0);
 }
 
-static bool has_slot(const unicorn *u, keel_addr address)
+static bool has_slot(unicorn *u, keel_addr address)
 {
     if (!u->isa->has_slot)
         return false;

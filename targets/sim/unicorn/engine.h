@@ -40,6 +40,7 @@ typedef struct unicorn {
     uint32_t change_count;
     keel_addr strays[MOST_STRAY_PAGES]; /* mapped so that an access outside the block can end */
     uint32_t stray_count;
+    uint8_t last_code[CANDIDATE_BYTES]; /* for a candidate that runs past the block */
     bool is_screened;   /* the next translation has an exit at each fatal instruction */
     bool has_abandoned; /* a translation that had none */
 } unicorn;

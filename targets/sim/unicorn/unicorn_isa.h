@@ -14,6 +14,7 @@ enum {
     HIDDEN_FLOAT = 1 << 16,
     DEFAULT_MODEL = -1,
     LONGEST_INSTRUCTION = 15,
+    CANDIDATE_BYTES = LONGEST_INSTRUCTION + 2,
 };
 
 typedef struct unicorn_isa unicorn_isa;
@@ -22,7 +23,7 @@ typedef struct unicorn_isa unicorn_isa;
 typedef struct candidate {
     const unicorn_isa *isa;
     uc_engine *uc;
-    uint8_t code[LONGEST_INSTRUCTION + 2];
+    const uint8_t *code; /* CANDIDATE_BYTES of it */
 } candidate;
 
 typedef bool unicorn_screen(const candidate *c);
