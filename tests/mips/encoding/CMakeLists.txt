@@ -1,12 +1,14 @@
 include(../../assembly/assembly.cmake)
 
+function(test_variant port is_wide is_big)
+  if(port IN_LIST KEEL_TARGETS AND NOT CMAKE_CROSSCOMPILING)
+    keel_assembly_test(test-${port} mipsel-linux-gnu-as ${ARGN})
+    target_compile_definitions(test-${port} PRIVATE IS_WIDE=${is_wide} IS_BIG=${is_big})
+  endif()
+endfunction()
+
 # The assembler refuses what the architecture lacks, and under o32 what depends on the FPU's mode.
-if(NOT CMAKE_CROSSCOMPILING)
-  set(o32 -32 -mips32r2 -mfpxx -mno-odd-spreg)
-  keel_assembly_test(test-mipsel mipsel-linux-gnu-as -EL ${o32})
-  keel_assembly_test(test-mips mipsel-linux-gnu-as -EB ${o32})
-  keel_assembly_test(test-mips64el mipsel-linux-gnu-as -EL -64 -mips64r2)
-  target_compile_definitions(test-mipsel PRIVATE IS_WIDE=0 IS_BIG=0)
-  target_compile_definitions(test-mips PRIVATE IS_WIDE=0 IS_BIG=1)
-  target_compile_definitions(test-mips64el PRIVATE IS_WIDE=1 IS_BIG=0)
-endif()
+set(o32 -32 -mips32r2 -mfpxx -mno-odd-spreg)
+test_variant(mipsel 0 0 -EL ${o32})
+test_variant(mips 0 1 -EB ${o32})
+test_variant(mips64el 1 0 -EL -64 -mips64r2)
