@@ -68,9 +68,13 @@ static void put_run(exporter *e, size_t index)
     IMAGE_READ_ROW(&e->file.contents, IMAGE_RUNS, index, &run);
     const uint8_t *bytes = e->file.contents.sections[IMAGE_PAGES].bytes + run.source;
     for (size_t at = 0; at < run.size; at += DATA_PER_LINE) {
-        portable_put_number(&e->out, "\ndata ", run.offset + at);
-        size_t rest = (size_t)run.size - at;
-        keel_portable_put_string(&e->out, bytes + at, rest < DATA_PER_LINE ? rest : DATA_PER_LINE);
+        size_t size = run.size - at < DATA_PER_LINE ? (size_t)run.size - at : DATA_PER_LINE;
+        while (size > 0 && bytes[at + size - 1] == 0)
+            size--;
+        if (size > 0) {
+            portable_put_number(&e->out, "\ndata ", run.offset + at);
+            keel_portable_put_string(&e->out, bytes + at, size);
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-/* Building an image from portable text: its declarations, objects, blocks and roots. */
+/* Building an image from portable text: its declarations, objects and roots. */
 #include "importer.h"
 
 #include <keel/file.h>
@@ -19,8 +19,7 @@ static bool read_each(importer *m, const char *word, bool (*read)(importer *m))
     return true;
 }
 
-/* The writer keeps its first error. That or the importer's own is reported at `line`. */
-static bool check_writer(importer *m, uint32_t line)
+bool keel_import_check_writer(importer *m, uint32_t line)
 {
     if (m->in.error.status == KEEL_OK)
         m->in.error = m->writer->error;
@@ -108,7 +107,7 @@ static bool read_host(importer *m)
         return false;
     uint64_t row;
     keel_writer_host_import(m->writer, host.name, host.signature, &row);
-    return check_writer(m, line) && keel_scan_end_line(&m->in);
+    return keel_import_check_writer(m, line) && keel_scan_end_line(&m->in);
 }
 
 static bool read_model(importer *m)
@@ -129,13 +128,13 @@ static bool read_model(importer *m)
                         .bindings = m->hosts.items,
                         .binding_count = m->hosts.count};
     keel_image_set_graph(m->writer, &graph);
-    if (!check_writer(m, line))
+    if (!keel_import_check_writer(m, line))
         return false;
     m->model = m->writer->graph->model;
     return true;
 }
 
-/* ---- Objects, blocks and roots ---- */
+/* ---- Objects and roots ---- */
 
 static bool read_ir(importer *m)
 {
@@ -207,73 +206,55 @@ static bool read_object(importer *m)
         keel_fail(&m->in.error, KEEL_UNSUPPORTED, "it has IR, and the options have no `recompile`");
     if (m->in.error.status != KEEL_OK)
         keel_error_locate(&m->in.error, "object \"%.100s\"", visit.name);
-    return check_writer(m, line);
-}
-
-static bool read_data(importer *m, uint8_t *block, uint64_t block_size)
-{
-    while (keel_scan_accept_word(&m->in, "data")) {
-        uint64_t offset;
-        const char *bytes;
-        size_t size;
-        if (!scan_number(&m->in, "an offset in this block", block_size, &offset) ||
-            !keel_scan_string(&m->in, &bytes, &size))
-            return false;
-        if (!image_within(offset, size, block_size))
-            return IMPORT_FAIL(m, KEEL_MALFORMED, "the data goes past the end of its block");
-        memcpy(block + offset, bytes, size);
-        if (!keel_scan_end_line(&m->in))
-            return false;
-    }
-    return true;
-}
-
-static bool read_block(importer *m)
-{
-    const uint32_t line = m->in.next.line;
-    const char *name;
-    uint64_t size;
-    if (!keel_scan_name(&m->in, &name) || !scan_number(&m->in, "a size", UINT64_MAX, &size))
-        return false;
-    if (!image_within(m->block_bytes, size, KEEL_MAX_PORTABLE_BLOCKS))
-        return IMPORT_FAIL(m, KEEL_LIMIT, "the blocks hold more than 1 GiB");
-    m->block_bytes += size;
-    uint8_t *block = keel_allocate(m->options.allocator, (size_t)size + 1);
-    if (!block)
-        return IMPORT_FAIL(m, KEEL_NO_MEMORY, "out of memory");
-    const bool is_read = keel_scan_end_line(&m->in) && read_data(m, block, size);
-    if (is_read)
-        keel_image_add_block(m->writer, name, block, (size_t)size);
-    keel_release(m->options.allocator, block);
-    return is_read && check_writer(m, line);
+    return keel_import_check_writer(m, line);
 }
 
 static bool read_root(importer *m)
 {
     const char *name;
     return keel_scan_name(&m->in, &name) && keel_import_root(m, name) &&
-           check_writer(m, m->in.next.line) && keel_scan_end_line(&m->in);
+           keel_import_check_writer(m, m->in.next.line) && keel_scan_end_line(&m->in);
 }
 
 static bool read_site(importer *m)
 {
     const bool is_read = keel_import_site(m);
-    return check_writer(m, m->in.next.line) && is_read && keel_scan_end_line(&m->in);
+    return keel_import_check_writer(m, m->in.next.line) && is_read && keel_scan_end_line(&m->in);
 }
 
 static bool read_text(importer *m, char *text, size_t size)
 {
     keel_scan_start(&m->in, text, size);
-    if (size > KEEL_MAX_PORTABLE_SIZE)
-        return IMPORT_FAIL(m, KEEL_LIMIT, "the text is larger than 3.75 GiB");
     if (!read_opening(m) || !read_model(m) || !read_each(m, "object", read_object) ||
-        !read_each(m, "block", read_block) || !keel_import_nodes(m) ||
+        !read_each(m, "block", keel_import_block) || !keel_import_nodes(m) ||
         !read_each(m, "root", read_root) || !read_each(m, "site", read_site))
         return false;
     if (!keel_scan_accept_word(&m->in, "end"))
         return keel_scan_expected(&m->in, "'end', or a line that may come before it");
     return keel_scan_end_line(&m->in) &&
            (m->in.next.at == m->in.end || keel_scan_expected(&m->in, "nothing after 'end'"));
+}
+
+static bool fits(const char *path, uint64_t size, keel_error *error)
+{
+    if (size > KEEL_MAX_PORTABLE_SIZE)
+        keel_fail(error, KEEL_LIMIT, "%s: the text is larger than 3.75 GiB", path);
+    return size <= KEEL_MAX_PORTABLE_SIZE;
+}
+
+/* A file that is too large is refused unread. Only reading gives the size of a pipe. */
+static char *read_file(const char *path, const keel_allocator *allocator, size_t *size,
+                       keel_error *error)
+{
+    keel_file file;
+    keel_file_open(path, &file, NULL);
+    keel_file_close(&file);
+    uint8_t *text =
+        fits(path, file.size, error) ? keel_file_read(path, allocator, size, error) : NULL;
+    if (!text || fits(path, *size, error))
+        return (char *)text;
+    keel_release(allocator, text);
+    return NULL;
 }
 
 keel_status keel_image_import(const char *from, const char *to, const keel_import_options *options,
@@ -285,7 +266,7 @@ keel_status keel_image_import(const char *from, const char *to, const keel_impor
         m.options.machine = keel_host_machine();
     keel_error *cause = &m.in.error;
     size_t size;
-    char *text = (char *)keel_file_read(from, m.options.allocator, &size, cause);
+    char *text = read_file(from, m.options.allocator, &size, cause);
     if (text && !read_text(&m, text, size)) {
         keel_error_locate(cause, "%s:%" PRIu32, from, m.in.next.line);
         if (cause->status == KEEL_INVALID)

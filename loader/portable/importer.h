@@ -44,6 +44,12 @@ typedef struct importer {
     (KEEL_PUSH((m)->options.allocator, array, __VA_ARGS__) || \
      IMPORT_FAIL(m, KEEL_NO_MEMORY, "out of memory"))
 
+/* The writer keeps its first error. That or the importer's own is reported at `line`. */
+bool keel_import_check_writer(importer *m, uint32_t line);
+
+/* Reads the rest of a block's line, and its lines of data. */
+bool keel_import_block(importer *m);
+
 /* Reads the number that a line gives itself, which must be the next. */
 bool keel_import_ordinal(importer *m, uint32_t next);
 

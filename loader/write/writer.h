@@ -287,6 +287,21 @@ keel_range keel_writer_inherited_in(const keel_image_writer *writer, keel_range 
 /* Whether the file is one that the image needs in order to load. */
 bool keel_writer_is_ancestor(const keel_image_writer *writer, const char *path);
 
+/* block.c */
+
+enum {
+    /* Zeros are left out in units of the smallest page, whatever the writer's own is. */
+    BLOCK_UNIT = 4096
+};
+
+typedef struct block_source {
+    size_t size;
+    const uint8_t *(*unit_at)(const void *self, size_t offset); /* NULL for zeros */
+    const void *self;                                           /* NULL if all are */
+} block_source;
+
+void keel_writer_add_block(keel_image_writer *writer, const char *name, const block_source *source);
+
 /* cells.c. `index` is that of one of the snapshot's imports. An object that is not placed is a
  * snapshot with no cells. */
 

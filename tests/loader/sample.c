@@ -1,6 +1,8 @@
 /* Builds the sample heap, and checks a loaded one. It uses no Criterion, as the child needs it. */
 #include "sample.h"
 
+#include <keel/file.h>
+
 #define REQUIRE(condition)     \
     do {                       \
         if (!(condition))      \
@@ -48,6 +50,25 @@ const keel_machine mock_machine = {
     .reloc_kinds = mock_kinds,
     .reloc_kind_count = KEEL_COUNT(mock_kinds),
 };
+
+static keel_status map_low(keel_space *space, uint64_t size, keel_access access, keel_addr *address,
+                           keel_error *error)
+{
+    for (*address = 0x60000000; *address + size < 0x70000000; *address += 0x1000000) {
+        if (keel_file_reserve((void *)(uintptr_t)*address, (size_t)size, NULL) == KEEL_OK)
+            return space->protect(space, *address, size, access, error);
+    }
+    return keel_fail(error, KEEL_NO_MEMORY, "the mock space is full");
+}
+
+keel_space low_space(const keel_machine *machine, keel_features features)
+{
+    keel_space space = *keel_host_space();
+    space.machine = machine;
+    space.features = features;
+    space.map = map_low;
+    return space;
+}
 
 static int64_t twice(int64_t x)
 {

@@ -40,7 +40,11 @@ enum {
     MOCK_SIMD = 1 << 1,
 };
 
-/* Whether the heap has machine code for `machine`. Each such machine has a fixture. */
+/* The host's memory below 2 GiB, dressed as another machine's. */
+keel_space low_space(const keel_machine *machine, keel_features features);
+
+/* Whether the heap has machine code for `machine`, as it does for each that has a fixture. A new
+ * port needs neither: tests/portable saves and runs the code that its compiler makes. */
 bool sample_has_code(const keel_machine *machine);
 
 /* Adds the heap as if it were at `base`. */

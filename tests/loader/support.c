@@ -84,23 +84,10 @@ void assert_program_succeeds(const char *program, const char *first, const char 
     cr_assert(waitpid(child, &status, 0) == child && status == 0);
 }
 
-static keel_status map_low(keel_space *space, uint64_t size, keel_access access, keel_addr *address,
-                           keel_error *error)
-{
-    for (*address = 0x60000000; *address + size < 0x70000000; *address += 0x1000000) {
-        if (keel_file_reserve(pointer(*address), (size_t)size, NULL) == KEEL_OK)
-            return space->protect(space, *address, size, access, error);
-    }
-    return keel_fail(error, KEEL_NO_MEMORY, "the mock space is full");
-}
-
 keel_space *mock_space(void)
 {
     static keel_space space;
-    space = *keel_host_space();
-    space.machine = &mock_machine;
-    space.features = MOCK_SIMD;
-    space.map = map_low;
+    space = low_space(&mock_machine, MOCK_SIMD);
     return &space;
 }
 

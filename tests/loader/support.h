@@ -37,7 +37,7 @@ void assert_same_files(const char *one, const char *other);
 /* Runs a program that is built for this target. */
 void assert_program_succeeds(const char *program, const char *first, const char *second);
 
-/* The host's memory below 2 GiB, dressed as the mock machine's. */
+/* The low_space of the mock machine. */
 keel_space *mock_space(void);
 
 keel_image_writer *new_writer(const keel_machine *machine);
