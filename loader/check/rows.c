@@ -99,6 +99,8 @@ static keel_status check_cell_users(const checker *c)
         IMAGE_READ_ROW(contents, IMAGE_HOST_SITES, i, &site);
         if (site.import >= imports)
             return bad_row(c, IMAGE_HOST_SITES, i, NO_IMPORT);
+        if (site.site >= image_row_count(contents, IMAGE_SITES))
+            return bad_row(c, IMAGE_HOST_SITES, i, "there is no such site");
     }
     return KEEL_OK;
 }

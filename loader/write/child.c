@@ -259,18 +259,32 @@ keel_range keel_writer_inherited_in(const keel_image_writer *writer, keel_range 
     return (keel_range){0};
 }
 
-bool keel_writer_is_ancestor(const keel_image_writer *writer, const char *path)
+/* It stays 0 if there is no file, or one too short to be an image. */
+static keel_status read_checksum(const char *path, uint64_t *checksum, keel_error *error)
 {
+    if (keel_file_is_missing(path))
+        return KEEL_OK;
     keel_file file;
-    if (writer->ancestors.count == 0 || keel_file_open(path, &file, NULL) != KEEL_OK)
-        return false;
-    uint8_t checksum[sizeof(uint64_t)];
-    keel_status status =
-        keel_file_read_at(&file, offsetof(image_header, checksum), checksum, sizeof checksum, NULL);
+    uint8_t bytes[sizeof *checksum] = {0};
+    keel_status status = keel_file_open(path, &file, error);
+    if (status == KEEL_OK && file.size >= sizeof(image_header))
+        status =
+            keel_file_read_at(&file, offsetof(image_header, checksum), bytes, sizeof bytes, error);
     keel_file_close(&file);
+    *checksum = keel_read(bytes, sizeof bytes, KEEL_LITTLE_ENDIAN);
+    return status;
+}
+
+keel_status keel_writer_spare_ancestors(const keel_image_writer *writer, const char *path,
+                                        keel_error *error)
+{
+    uint64_t checksum = 0;
+    keel_status status = writer->ancestors.count ? read_checksum(path, &checksum, error) : KEEL_OK;
     for (uint32_t i = 0; status == KEEL_OK && i < writer->ancestors.count; i++) {
-        if (writer->ancestors.items[i] == keel_read(checksum, sizeof checksum, KEEL_LITTLE_ENDIAN))
-            return true;
+        if (writer->ancestors.items[i] == checksum)
+            status = keel_fail(error, KEEL_INVALID, "a child cannot replace its own ancestor");
     }
-    return false;
+    if (status != KEEL_OK)
+        keel_error_locate(error, "%s", path);
+    return status;
 }

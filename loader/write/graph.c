@@ -119,6 +119,13 @@ bool keel_graph_misdescribed(keel_image_writer *writer, keel_addr pointer, const
                             pointer, fault);
 }
 
+bool keel_graph_too_large(keel_image_writer *writer)
+{
+    return keel_writer_fail(writer, KEEL_LIMIT,
+                            "a segment with nodes holds at most %" PRIu64 " GiB on %s",
+                            graph_segment_limit(writer->machine) >> 30, writer->machine->name);
+}
+
 void keel_graph_scrub(const model_shape *shape, uint64_t count, uint8_t *copy)
 {
     size_t kept_end = 0;

@@ -56,6 +56,8 @@ typedef struct writer_target {
 KEEL_COLD bool keel_graph_misdescribed(keel_image_writer *writer, keel_addr pointer,
                                        const char *fault);
 
+KEEL_COLD bool keel_graph_too_large(keel_image_writer *writer);
+
 /* Checks what the VM has said of the node that holds `address`, and completes it. */
 KEEL_INLINE bool graph_accept(keel_image_writer *writer, keel_addr pointer, keel_addr address,
                               uint64_t tag_mask, keel_node *node)

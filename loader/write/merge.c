@@ -137,6 +137,8 @@ static bool push_if_new(keel_image_writer *writer, const keel_node *node)
         return false;
     if (!is_new)
         return true;
+    if (model_node_size(shape_of(writer, node), node->count) > graph_segment_limit(writer->machine))
+        return keel_graph_too_large(writer);
     if (!writer_reserve(writer, &classes->stack, sizeof(frame)))
         return false;
     *(frame *)(void *)(classes->stack.bytes + classes->stack.size) = (frame){*node, 0};

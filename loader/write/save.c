@@ -251,8 +251,9 @@ keel_status keel_image_save(keel_image_writer *writer, const char *path, keel_er
 {
     if (writer->error.status != KEEL_OK || (!writer->finished && !finish(writer)))
         return keel_fail(error, writer->error.status, "%s", writer->error.message);
-    if (keel_writer_is_ancestor(writer, path))
-        return keel_fail(error, KEEL_INVALID, "%s: a child cannot replace its own ancestor", path);
+    const keel_status status = keel_writer_spare_ancestors(writer, path, error);
+    if (status != KEEL_OK)
+        return status;
 
     uint8_t front[sizeof(image_header) + IMAGE_SECTION_COUNT * sizeof(image_entry)];
     keel_file_piece pieces[1 + 2 * IMAGE_SECTION_COUNT] = {

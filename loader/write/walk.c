@@ -118,13 +118,6 @@ static bool check_length(const walk *w, const keel_node *node, const model_shape
                             shape->kind.name, node->address, said, length);
 }
 
-KEEL_COLD static bool too_large(const walk *w)
-{
-    return keel_writer_fail(w->writer, KEEL_LIMIT,
-                            "a segment with nodes holds at most %" PRIu64 " GiB on %s",
-                            w->limit >> 30, w->writer->machine->name);
-}
-
 KEEL_INLINE bool copy_node(walk *w, const keel_node *node, uint64_t *place)
 {
     const image_model *model = &w->graph->model;
@@ -134,7 +127,7 @@ KEEL_INLINE bool copy_node(walk *w, const keel_node *node, uint64_t *place)
     uint64_t size = model_node_size(shape, node->count);
     uint64_t stride = model_node_stride(model, size);
     if (l->words->size + stride > w->limit)
-        return too_large(w);
+        return keel_graph_too_large(w->writer);
     if ((shape->kind.length.unit != KEEL_LENGTH_NONE && !check_length(w, node, shape)) ||
         !writer_reserve(w->writer, l->words, (size_t)stride) ||
         !extend_trail(w, l, node->address >> w->graph->word_shift, node, shape))

@@ -284,8 +284,9 @@ keel_addr keel_writer_changed_address(const keel_image_writer *writer, uint64_t 
 /* Addresses that an ancestor's file asks for and that overlap `range`. Empty if there are none. */
 keel_range keel_writer_inherited_in(const keel_image_writer *writer, keel_range range);
 
-/* Whether the file is one that the image needs in order to load. */
-bool keel_writer_is_ancestor(const keel_image_writer *writer, const char *path);
+/* Fails if the file is, or may be, one that the image needs in order to load. */
+keel_status keel_writer_spare_ancestors(const keel_image_writer *writer, const char *path,
+                                        keel_error *error);
 
 /* block.c */
 

@@ -108,6 +108,19 @@ static double save_sbcl(const void *context)
     return ms;
 }
 
+/* No save can take less, since only each pair says where the next is. */
+static double follow_list(const void *context)
+{
+    const list *l = context;
+    const uint64_t start = bench_now();
+    size_t count = 1;
+    for (const pair *p = l->first; p != l->last; p = (const pair *)(p->cdr - PAIR_TAG))
+        count++;
+    if (count != l->count)
+        bench_fail("the list has %zu pairs", count);
+    return bench_ns_since(start) / 1e6;
+}
+
 typedef struct usage {
     size_t now;
     size_t peak;
@@ -142,10 +155,13 @@ static double peak_megabytes(list l)
 static void run_case(const bench_options *options, const save_case *c)
 {
     char time_name[BENCH_NAME_SIZE];
+    char walk_name[BENCH_NAME_SIZE];
     char memory_name[BENCH_NAME_SIZE];
     snprintf(time_name, sizeof time_name, "image/save%s", c->suffix);
     snprintf(memory_name, sizeof memory_name, "image/memory%s", c->suffix);
-    if (!bench_wants(options, time_name) && !bench_wants(options, memory_name))
+    snprintf(walk_name, sizeof walk_name, "image/walk%s", c->suffix);
+    const bool wants_walk = c->shuffled && bench_wants(options, walk_name);
+    if (!bench_wants(options, time_name) && !wants_walk && !bench_wants(options, memory_name))
         return;
 
     list l = {.count = pairs_in(c->megabytes), .shuffled = c->shuffled};
@@ -157,6 +173,12 @@ static void run_case(const bench_options *options, const save_case *c)
         bench_side sides[] = {{save_keel, &l, 0}, {save_sbcl, &l, 0}};
         bench_race(sides, KEEL_COUNT(sides), c->rounds);
         bench_report(options, (bench_row){time_name, sides[0].best, sides[1].best, "ms", "SBCL"});
+    }
+    if (wants_walk) {
+        bench_side sides[] = {{save_keel, &l, 0}, {follow_list, &l, 0}};
+        bench_race(sides, KEEL_COUNT(sides), c->rounds);
+        bench_report(options,
+                     (bench_row){walk_name, sides[0].best, sides[1].best, "ms", "following it"});
     }
     if (bench_wants(options, memory_name))
         bench_report(options, (bench_row){memory_name, peak_megabytes(l),

@@ -8,4 +8,5 @@ target_include_directories(test-graph PRIVATE ../loader ${PROJECT_SOURCE_DIR}/lo
 target_link_options(test-graph PRIVATE $<TARGET_PROPERTY:test-loader,LINK_OPTIONS>)
 if(NOT CMAKE_CROSSCOMPILING AND NOT KEEL_SANITIZE)
   target_compile_definitions(test-graph PRIVATE FULL_SIZE)
+  add_subdirectory(limits)
 endif()

@@ -54,11 +54,14 @@ const keel_machine mock_machine = {
 static keel_status map_low(keel_space *space, uint64_t size, keel_access access, keel_addr *address,
                            keel_error *error)
 {
+    keel_error cause = {KEEL_NO_MEMORY, "out of memory below 2 GiB"};
     for (*address = 0x60000000; *address + size < 0x70000000; *address += 0x1000000) {
-        if (keel_file_reserve((void *)(uintptr_t)*address, (size_t)size, NULL) == KEEL_OK)
-            return space->protect(space, *address, size, access, error);
+        if (keel_file_reserve((void *)(uintptr_t)*address, (size_t)size, &cause) == KEEL_OK)
+            return access == KEEL_ACCESS_NONE
+                       ? KEEL_OK
+                       : space->protect(space, *address, size, access, error);
     }
-    return keel_fail(error, KEEL_NO_MEMORY, "the mock space is full");
+    return keel_fail(error, cause.status, "%s", cause.message);
 }
 
 keel_space low_space(const keel_machine *machine, keel_features features)

@@ -6,6 +6,7 @@ foreach(name support sample kernel forge)
 endforeach()
 target_include_directories(test-portable PRIVATE ../loader ${PROJECT_SOURCE_DIR}/loader)
 target_link_options(test-portable PRIVATE $<TARGET_PROPERTY:test-loader,LINK_OPTIONS>)
+target_compile_definitions(test-portable PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 
 add_executable(keel-traveller program/main.c traveller.c)
 target_include_directories(keel-traveller PRIVATE .)

@@ -10,6 +10,7 @@
 #include <keel/portable.h>
 #include <keel/targets.h>
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -220,19 +221,72 @@ Test(portable, what_cannot_travel_says_why)
     keel_kept_free(kept);
 }
 
-Test(portable, windows_may_have_saved_the_text)
+typedef enum habit {
+    HAS_CRLF = 1,
+    HAS_MARK = 2,
+    HAS_TABS = 4,
+    LACKS_LAST_NEWLINE = 8,
+    ALL_HABITS = 15,
+} habit;
+
+static void save_as_an_editor_would(file_bytes text, unsigned habits)
 {
-    export_traveller("home.txt");
-    file_bytes text = read_file("home.txt");
+    const char *line_end = habits & HAS_CRLF ? "\r\n" : "\n";
     FILE *file = fopen("in.txt", "wb");
-    fputs("\xef\xbb\xbf# a remark\r\n\r\n", file);
-    for (size_t i = 0; i + 1 < text.size; i++)
-        fprintf(file, "%s%c", text.bytes[i] == '\n' ? "\r" : "", text.bytes[i]);
+    fprintf(file, "%s# a remark%s%s", habits & HAS_MARK ? "\xef\xbb\xbf" : "", line_end, line_end);
+    bool is_quoted = false;
+    for (size_t i = 0; i + 1 < text.size; i++) {
+        const char c = (char)text.bytes[i];
+        is_quoted ^= c == '"';
+        if (c == '\\')
+            fprintf(file, "\\%c", text.bytes[++i]);
+        else if (c == '\n')
+            fprintf(file, habits & HAS_TABS ? "\t%s\t" : "%s", line_end);
+        else
+            fputc(c == ' ' && habits & HAS_TABS && !is_quoted ? '\t' : c, file);
+    }
+    fputs(habits & LACKS_LAST_NEWLINE ? "" : line_end, file);
     cr_assert_eq(fclose(file), 0);
+}
+
+/* Its roots, hosts, block and object have quotes, newlines, escapes and nothing for names. */
+Test(portable, odd_names_and_an_editors_habits_change_nothing)
+{
+    static const unsigned tried[] = {0,        HAS_CRLF,           HAS_MARK,
+                                     HAS_TABS, LACKS_LAST_NEWLINE, ALL_HABITS};
     const keel_compiler_options compiler = host_compiler();
-    OK(import_with(&compiler, NULL));
-    assert_exports_as(keel_host_machine(), "home.txt");
+    file_bytes text = read_file(FIXTURES "/sites.txt");
+    for (size_t i = 0; i < KEEL_COUNT(tried); i++) {
+        save_as_an_editor_would(text, tried[i]);
+        OK(import_with(&compiler, NULL));
+        assert_exports_as(keel_host_machine(), FIXTURES "/sites.txt");
+    }
     free(text.bytes);
+}
+
+Test(portable, a_tab_in_a_string_is_itself_and_parts_a_layouts_fields)
+{
+    static const char text[] = MODEL "kind 4 \"k\" \"int\tu8*\" mutable none 0 0\n"
+                                     "@0 4*1 5 \"\t\"\nroot \"r\" @0+1\nend";
+    OK(import_text(text, strlen(text), &wide));
+    OK(keel_image_export("out.img", "out.txt", &wide, NULL, &error));
+    file_bytes exported = read_file("out.txt");
+    cr_assert(strstr((const char *)exported.bytes, "\n@0 4*1 5 \"\\x09\"\n"));
+    free(exported.bytes);
+}
+
+Test(portable, numbers_of_every_length_are_printed_as_c_prints_them)
+{
+    char text[2048] = MODEL "@0 1*60 0";
+    memcpy(strstr(text, "words 4 2"), "words 4 8", 9);
+    uint64_t power = 1;
+    for (int digits = 0; digits < 20; digits++, power *= 10) {
+        const size_t used = strlen(text);
+        snprintf(text + used, sizeof text - used, " %" PRIu64 " %" PRIu64 " %" PRIu64, power - 1,
+                 power, UINT64_C(12345678901234567890) / power);
+    }
+    snprintf(text + strlen(text), sizeof text - strlen(text), "\nroot \"r\" @0+1\nend\n");
+    assert_fits(text, &wide);
 }
 
 static uint32_t below(uint64_t *state, size_t limit)

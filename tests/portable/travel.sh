@@ -5,6 +5,7 @@ set -eux
 home=$1
 away=$2
 shift 2
+fixtures=$(realpath "$(dirname "$0")/fixtures")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
@@ -44,6 +45,11 @@ fi
 "$home/keel-traveller" check back.img
 
 "$@" "$away/keel" image verify away.img | grep "sound image for $machine"
+# No name breaks its line, or sends the terminal an escape.
+"$home/keel" image import "$fixtures/sites.txt" -o odd.img
+"$home/keel" image info odd.img >odd.txt
+grep -Fx 'root       "\x0aend\x0a"' odd.txt
+[ "$(tr -d '\000-\011\013-\037' <odd.txt)" = "$(cat odd.txt)" ]
 head -c 3000 home.img >cut.img
 exits_with 1 "$home/keel" image verify cut.img
 exits_with 1 "$home/keel" image import home.img -o wrong.img

@@ -10,6 +10,7 @@
 enum {
     GRAIN = 1 << 16, /* what one experiment reserves; emulators are slow to reserve gigabytes */
     CELLS = 4096,    /* into which the addresses are divided */
+    STRIDE = 32,     /* cells that are tried as one, before each is */
     IO_SIZE = 1 << 20,
 };
 
@@ -68,6 +69,16 @@ static void print_range(const char *name, keel_range range, const char *remark)
            digits, range.start + range.size, range.size >> (10 + 10 * unit), units[unit], remark);
 }
 
+/* A stride of cells, one cell, or 0. */
+static uint64_t usable_from(const char *maps, keel_addr start, uint64_t cell)
+{
+    if (start >= CELLS * cell)
+        return 0;
+    if (start / cell % STRIDE == 0 && is_usable(maps, (keel_range){start, STRIDE * cell}))
+        return STRIDE * cell;
+    return is_usable(maps, (keel_range){start, cell}) ? cell : 0;
+}
+
 /* Returns the largest. */
 static keel_range print_usable_ranges(const char *maps)
 {
@@ -75,15 +86,13 @@ static keel_range print_usable_ranges(const char *maps)
     keel_range largest = {0};
     keel_range run = {0};
     printf("Usable in this process, in steps of %#" PRIx64 ":\n", cell);
-    for (uint64_t i = 0; i <= CELLS; i++) {
-        if (i < CELLS && is_usable(maps, (keel_range){i * cell, cell})) {
-            run.size += cell;
-            continue;
-        }
+    while (run.start < CELLS * cell) {
+        for (uint64_t size; (size = usable_from(maps, run.start + run.size, cell)) > 0;)
+            run.size += size;
         if (run.size > 0)
             print_range("", run, "");
         largest = run.size > largest.size ? run : largest;
-        run = (keel_range){(i + 1) * cell, 0};
+        run = (keel_range){run.start + run.size + cell, 0};
     }
     return largest;
 }

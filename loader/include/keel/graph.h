@@ -88,7 +88,7 @@ typedef struct keel_model {
     uint32_t alignment; /* of each node in the image: a power of two up to 256; 0 means 8 */
 } keel_model;
 
-/* Writing. */
+/* Writing. These two follow the rules of a writer's other calls (keel/image.h). */
 
 typedef struct keel_node {
     keel_addr address; /* of its first byte, a multiple of the word size */
@@ -121,7 +121,11 @@ KEEL_API void keel_image_set_graph(keel_image_writer *writer, const keel_graph *
 /* Adds a root that is a value, which may be an immediate. Call keel_image_set_graph first. */
 KEEL_API void keel_image_add_value(keel_image_writer *writer, const char *name, uint64_t value);
 
-/* Rewriting an image for `machine`, which need not be the host. `from` and `to` may be one path. */
+/* Rewriting an image for `machine`, which need not be the host.
+ *
+ * `from` is a regular file, and may be the path `to`, which is replaced as by keel_image_save. The
+ * calls keep nothing and are thread-safe. They fail as keel_image_inspect (keel/image_info.h) and
+ * keel_image_save do, and with KEEL_UNSUPPORTED for a child. */
 
 /* Drops the nodes that no root or region reaches, and merges equal immutable nodes. */
 KEEL_API keel_status keel_image_compact(const char *from, const char *to,

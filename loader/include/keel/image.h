@@ -24,8 +24,11 @@ KEEL_BEGIN_DECLS
 /* Writing.
  *
  * Each keel_image_add_ call copies what it is given. The writer keeps its first error, and
- * keel_image_save returns it. The file depends on what was added and in which order, and not on
- * the addresses that it had. */
+ * keel_image_save returns it: KEEL_INVALID for a call that breaks a rule here, KEEL_LIMIT for what
+ * the machine's addresses cannot hold, or KEEL_NO_MEMORY. After that it can only be freed. The file
+ * depends on what was added and in which order, and not on the addresses that it had.
+ *
+ * A writer is for one thread at a time, and separate writers are independent. */
 
 typedef struct keel_image_writer keel_image_writer;
 typedef struct keel_image keel_image;
@@ -66,7 +69,8 @@ typedef struct keel_region {
 } keel_region;
 
 /* `vm_tag` names the VM and the layout of its data; only a loader that gives the same text opens
- * the image. NULL means "". Returns NULL on failure. */
+ * the image. NULL means "". The caller owns the writer, which `machine` must outlive. NULL if
+ * memory runs out. Freeing NULL does nothing. */
 KEEL_API keel_image_writer *keel_image_writer_new(const keel_machine *machine, const char *vm_tag,
                                                   const keel_allocator *allocator,
                                                   keel_error *error);
@@ -124,11 +128,18 @@ KEEL_API void keel_image_add_root(keel_image_writer *writer, const char *name, k
 
 /* Writes the file atomically and durably (keel_file_replace). A pointer that leads outside the
  * image is an error that names its region and offset. Afterwards the writer can save again, but
- * takes nothing more. */
+ * takes nothing more. A failure to write, which is usually KEEL_SYSTEM, is not kept, so the call
+ * can be tried again. The path then holds its old file, or the new one if only the last flush
+ * failed. */
 KEEL_API keel_status keel_image_save(keel_image_writer *writer, const char *path,
                                      keel_error *error);
 
-/* Loading. A loaded image can be queried from any thread. */
+/* Loading.
+ *
+ * The caller owns what a load returns. It keeps only the options' space, allocator and parent,
+ * which must outlive it. Loads are thread-safe, but for those that share a parent or a simulator. A
+ * loaded image can be queried from any thread, and what a query returns lasts until it is unloaded.
+ * A query that takes no `error` cannot fail, unless it says so. */
 
 enum {
     KEEL_IMAGE_MAGIC_SIZE = 8
@@ -175,6 +186,11 @@ typedef struct keel_image_options {
  *
  *     KEEL_MALFORMED      not an image, or a truncated or damaged one
  *     KEEL_UNSUPPORTED    a newer format; another target, VM tag or parent; a missing CPU feature
+ *     KEEL_NOT_FOUND      no parent was given for a child
+ *     KEEL_INVALID        a parent that is not wanted, or is busy; a misaligned address
+ *     KEEL_LIMIT          where it lies, its pointers or its relocations do not reach
+ *     KEEL_SYSTEM         the file cannot be read, or a fixed address is taken
+ *     KEEL_NO_MEMORY
  *
  * An import that cannot be bound fails as keel_space_link does. While an image is loaded its file
  * may be removed, or replaced as keel_image_save does, but not written in place. */
@@ -195,8 +211,9 @@ KEEL_API keel_image *keel_image_load_appended(const char *path, const keel_image
 KEEL_API keel_image *keel_image_load_memory(const void *bytes, size_t size,
                                             const keel_image_options *options, keel_error *error);
 
-/* None of its code may be running or adopted by a heap. Blocks that were mapped stay. A child puts
- * back the words that loading it replaced, and a parent stays until its child is unloaded too. */
+/* It accepts NULL. No thread may be using the image, and no heap may have its code. Blocks that
+ * were mapped stay. A child puts back the words that loading it replaced, and a parent stays until
+ * its child is unloaded too. */
 KEEL_API void keel_image_unload(keel_image *image);
 
 /* False if it and its ancestors are at their own addresses, where no pointer needed fixing. */
@@ -223,7 +240,9 @@ KEEL_API uint64_t keel_image_block_size(const keel_image *image, const char *nam
 /* Puts a block at the start of `memory`, which is the caller's: page-aligned, writable, all zeros
  * and at least as large as the block, as it is fresh from the space's `map` and `protect`. Long
  * runs are mapped copy-on-write, short ones are copied, and zero pages are not touched. The memory
- * is afterwards protected and unmapped like any other. A block can be mapped many times. */
+ * is afterwards protected and unmapped like any other. A block can be mapped many times.
+ * KEEL_NOT_FOUND for no such block, KEEL_INVALID for misaligned memory and KEEL_LIMIT for too
+ * little. After the system has refused a mapping, the memory is fit only to be unmapped. */
 KEEL_API keel_status keel_image_map_block(const keel_image *image, const char *name,
                                           keel_range memory, keel_error *error);
 
@@ -250,17 +269,20 @@ typedef void keel_slot_visitor(void *self, void *slot);
 KEEL_API void keel_image_each_slot(const keel_image *image, keel_slot_visitor *visit, void *self);
 
 /* Visits each heap object that was saved from a graph (keel/graph.h), the ancestors' too; within a
- * segment, by address. Regions are not visited. KEEL_MALFORMED if their index is damaged. */
+ * segment, by address. Regions are not visited. KEEL_MALFORMED if their index is damaged, or
+ * KEEL_NO_MEMORY; some may have been visited by then. */
 struct keel_node;
 typedef void keel_node_visitor(void *self, const struct keel_node *node);
 KEEL_API keel_status keel_image_each_node(const keel_image *image, keel_node_visitor *visit,
                                           void *self, keel_error *error);
 
-/* Areas for the VM's own use. */
+/* Areas for the VM's own use. Both calls are thread-safe. */
 
 /* Reserves the first `size` bytes, or for 0 all, of an area such as the host machine's
  * local_mutable_area. `position` is as for an image, and `reserved->start` tells which way it went.
- * The pages cost nothing, and fault until keel_vm_protect opens them. */
+ * The pages cost nothing, and fault until keel_vm_protect opens them. The caller releases
+ * them. KEEL_INVALID if the area is not whole pages, KEEL_LIMIT if it is smaller than `size`, and
+ * KEEL_SYSTEM or KEEL_NO_MEMORY if the addresses cannot be had. */
 KEEL_API keel_status keel_area_reserve(keel_range area, uint64_t size, keel_image_position position,
                                        keel_range *reserved, keel_error *error);
 KEEL_API void keel_area_release(keel_range reserved);
