@@ -73,12 +73,14 @@ static bool reserve(keel_signatures *table, uint32_t count, const keel_allocator
            KEEL_RESERVE(allocator, table->locations, 3 * count + 1);
 }
 
-static uint32_t hash_of(const keel_signature *signature)
+/* It starts from the table's address, so that signatures cannot be chosen to collide. No output
+ * depends on it. */
+static uint32_t hash_of(const keel_signatures *table, const keel_signature *signature)
 {
-    uint32_t hash = signature->param_count + 1;
+    uint64_t hash = (uintptr_t)table + signature->param_count;
     for (uint32_t i = 0; i < signature->param_count + signature->result_count; i++)
-        hash = hash * KEEL_TYPE_COUNT + type_at(signature, i);
-    return (uint32_t)(hash * UINT64_C(0x9e3779b97f4a7c15) >> 32) | 1U;
+        hash = ((hash ^ hash >> 32) + type_at(signature, i)) * UINT64_C(0x9e3779b97f4a7c15);
+    return (uint32_t)(hash >> 32) | 1U;
 }
 
 static bool is_same(const keel_signatures *table, const keel_sig_record *record,
@@ -215,7 +217,7 @@ keel_sig keel_signatures_add(keel_signatures *table, const keel_signature *signa
         keel_error_locate(&unit->error, "signature");
         return (keel_sig){KEEL_ABSENT};
     }
-    const uint32_t hash = hash_of(signature);
+    const uint32_t hash = hash_of(table, signature);
     const uint32_t found = find(table, signature, hash);
     if (found != KEEL_ABSENT)
         return (keel_sig){found};

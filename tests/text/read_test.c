@@ -32,6 +32,8 @@ Test(read, an_error_names_its_place_and_its_cause)
         {BODY("  %b = frob %a"), "2:8", "there is no instruction 'frob'"},
         {BODY("ret %a # why"), "2:8", "unexpected '#'"},
         {BODY("ret\xc2\xa0%a"), "2:4", "unexpected byte 0xc2"},
+        {"func @f() { ; }\n ret ; }\n}\nfunc @g() {\r\n\r ret\n}\nfrob", "8:1", "expected 'func'"},
+        {"import @\"}\"()\nfunc @f() {\n call @\"}\"()\n ret\n} frob", "5:3", "the end of the line"},
         {BODY("ret %b"), "2:5", "%b is not defined above this line"},
         {BODY("ret %a %a"), "2:8", "expected the end of the line, found '%a'"},
         {BODY("ret %a, %a"), "2:5", "the function has 1 result, but this gives 2"},

@@ -6,16 +6,24 @@
 #include <stdint.h>
 #include <time.h>
 
+/* In microseconds. The process's clock is coarse once its time has a limit, and the thread's is
+ * not. */
+static inline long processor_time(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (long)now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
 /* Quadratic work would take 1,024 times as long. The bound leaves room for caches and for noise. */
 static inline void assert_near_linear(void (*work)(uint32_t size), uint32_t size)
 {
-    clock_t start = clock();
+    const long start = processor_time();
     work(size / 32);
-    clock_t small = clock() - start;
+    const long small = processor_time() - start;
     work(size);
-    clock_t large = clock() - start - small;
-    cr_assert(large < 250 * small, "32 times the size took %ld ticks, against %ld", (long)large,
-              (long)small);
+    const long large = processor_time() - start - small;
+    cr_assert(large < 250 * small, "32 times the size took %ld us, against %ld", large, small);
 }
 
 #endif
