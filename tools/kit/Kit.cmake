@@ -11,8 +11,8 @@ function(keel_make_kit folder cases)
   target_compile_definitions(keel_kit PUBLIC _GNU_SOURCE)
   target_link_libraries(keel_kit PUBLIC ${ARGN} m)
   target_compile_options(keel_kit PRIVATE -funwind-tables)
-  # Only then does the compiler keep values in every register that it may.
-  set_source_files_properties(${folder}/hold.c ${folder}/switch.c PROPERTIES
+  # Only then does the compiler keep values in every register that it may, and rely on the ABI.
+  set_source_files_properties(${folder}/hold.c ${folder}/structs.c ${folder}/switch.c PROPERTIES
                               COMPILE_OPTIONS "-O2;-fomit-frame-pointer;-fno-sanitize=all")
 
   foreach(flag UNFINISHED UCONTEXT)

@@ -11,19 +11,10 @@ static keel_regs registers(const trial *t, bool floats)
                   : probe_registers(t, false);
 }
 
-static bool has_compiler(trial *t)
-{
-    if (!t->is_native) {
-        trial_begin(t, NULL, "C's convention");
-        trial_skip(t, "there is no C compiler to compare a simulated machine with");
-    }
-    return t->is_native;
-}
-
 static void try_changing(trial *t, bool floats)
 {
     const keel_regs preserved = t->port->conventions[KEEL_CONV_C].preserved;
-    KEEL_EACH_BIT(reg, has_compiler(t) ? registers(t, floats) : 0) {
+    KEEL_EACH_BIT(reg, trial_is_native(t, "C's convention") ? registers(t, floats) : 0) {
         const bool is_saved = keel_has_bit(preserved, reg);
         probe *p = probe_begin(t, is_saved ? "the hook `enter` or `leave`" : PRESERVED,
                                "changing register %d, which is %s", (int)reg,
@@ -60,8 +51,38 @@ static void try_keeping(trial *t, bool floats)
     }
 }
 
-void check_preserved(trial *t)
+#define TEN(x) x, x, x, x, x, x, x, x, x, x
+#define COUNTING 1, 2, 3, 4, 5, 6, 7, 8, 9, 10
+#define TEXT_OF(...) #__VA_ARGS__
+#define SIGNATURE_OF(params, result) "(" TEXT_OF(params) ") -> " #result
+
+/* C passes 1 to 10, and the function returns one of them. */
+static void try_arguments(trial *t, bool floats)
 {
+    for (uint32_t n = 0; t->is_native && n < 10; n++) {
+        probe *p =
+            probe_begin(t, "conventions[KEEL_CONV_C], for its args or results",
+                        "returning %s argument %u of 10 to C", floats ? "float" : "word", n + 1);
+        keel_reg regs[] = {TEN(KEEL_NO_REG)};
+        regs[n] = keel_asm_reg(p->a, KEEL_ROLE_TEMPORARY, floats ? KEEL_F64 : KEEL_PTR, 0);
+        const keel_symbol chooser = keel_asm_declare_as(
+            p->a, "choose", floats ? SIGNATURE_OF(TEN(f64), f64) : SIGNATURE_OF(TEN(ptr), ptr));
+        keel_asm_ret(p->a);
+        keel_asm_begin(p->a, chooser);
+        keel_asm_receive(p->a, regs, KEEL_COUNT(regs));
+        keel_asm_return(p->a, &regs[n], 1);
+        if (!probe_place(p))
+            return;
+        keel_c_function *choose = keel_code_pointer(p->code, chooser);
+        const double result = floats ? ((double (*)(TEN(double)))choose)(COUNTING)
+                                     : (double)((intptr_t(*)(TEN(intptr_t)))choose)(COUNTING);
+        trial_require(t, result == n + 1, "expected %u, got %g", n + 1, result);
+    }
+}
+
+void check_convention(trial *t)
+{
+    try_arguments(t, false);
     try_changing(t, false);
 }
 
@@ -70,8 +91,9 @@ void check_kept_by_c(trial *t)
     try_keeping(t, false);
 }
 
-void check_preserved_floats(trial *t)
+void check_float_convention(trial *t)
 {
+    try_arguments(t, true);
     try_changing(t, true);
     try_keeping(t, true);
 }

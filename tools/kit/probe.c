@@ -8,12 +8,12 @@
 
 static probe only;
 
-void probe_retarget(probe *p, const keel_target *target)
+void probe_retarget(probe *p, const keel_target *target, keel_features features)
 {
     keel_error error = {0};
     keel_asm_free(p->a);
     witness_forget();
-    p->a = keel_asm_new(target, p->t->space->features, NULL, &error);
+    p->a = keel_asm_new(target, features, NULL, &error);
     if (!trial_require_compiled(p->t, p->a ? NULL : &error))
         exit(EXIT_FAILURE);
     p->b = &keel_asm_head_of(p->a)->buffer;
@@ -44,7 +44,7 @@ probe *probe_begin(trial *t, const char *suspect, const char *format, ...)
     p->code = NULL;
     p->word_size = space->machine->word_size;
     p->bytes = memset(space->view(space, p->memory, PROBE_MEMORY_SIZE), 0, PROBE_MEMORY_SIZE);
-    probe_retarget(p, t->target);
+    probe_retarget(p, t->target, space->features);
     return p;
 }
 
@@ -112,6 +112,11 @@ keel_regs probe_registers(const trial *t, bool with_floats)
             regs |= KEEL_BIT(reg);
     }
     return regs;
+}
+
+bool probe_has_floats(const trial *t)
+{
+    return t->port->class_of[KEEL_F64] != t->port->class_of[KEEL_PTR];
 }
 
 uint64_t probe_pattern(const trial *t, keel_type type, uint32_t n)

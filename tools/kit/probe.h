@@ -29,8 +29,8 @@ typedef struct probe {
 /* Ends the probe before, and begins a case, with the function `entry` open. */
 probe *probe_begin(trial *t, const char *suspect, const char *format, ...) KEEL_PRINTF(3, 4);
 
-/* Starts again, for another target that makes the same machine's code. */
-void probe_retarget(probe *p, const keel_target *target);
+/* Starts again, with other features, or another target for the same machine. */
+void probe_retarget(probe *p, const keel_target *target, keel_features features);
 
 /* Completes the code, and gives it an address. False if the case has failed. */
 bool probe_place(probe *p);
@@ -50,6 +50,8 @@ keel_type probe_type_of(const trial *t, keel_reg reg);
 
 /* The allocatable registers that have such a type. The floats count only if `with_floats`. */
 keel_regs probe_registers(const trial *t, bool with_floats);
+
+bool probe_has_floats(const trial *t);
 
 /* Bits of the type that differ for each `n`, and are no NaN. */
 uint64_t probe_pattern(const trial *t, keel_type type, uint32_t n);

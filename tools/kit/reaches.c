@@ -255,7 +255,7 @@ void check_pools(trial *t)
 
 void check_float_pools(trial *t)
 {
-    if (t->port->class_of[KEEL_F64] != t->port->class_of[KEEL_PTR]) {
+    if (probe_has_floats(t)) {
         try_pools(t, KEEL_F32);
         try_pools(t, KEEL_F64);
     }
@@ -279,7 +279,7 @@ void check_veneers(trial *t)
     for (transfer how = JUMP; how < BY_ADDRESS; how++) {
         for (int32_t sign = -1; sign <= 1; sign += 2) {
             probe *p = probe_begin(t, NULL, "%s through a veneer", transfer_names[how]);
-            probe_retarget(p, &nearsighted);
+            probe_retarget(p, &nearsighted, t->space->features);
             try_gap(p, how, sign * 3 * SHORT_REACH);
             trial_suspect(
                 t, "the hook `label_address` into the scratch, or `tail_call` with no frame");

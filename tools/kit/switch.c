@@ -121,7 +121,9 @@ void check_first_switch(trial *t)
 {
     if (!t->is_native) {
         trial_begin(t, NULL, "the switch");
-        trial_skip(t, "a simulated machine's switch needs code to run, so `calls` has it");
+        trial_skip(t, keel_own_engine(t->port)
+                          ? "a simulator's switch needs code, so `calls` has it"
+                          : "it needs the machine itself, or its emulator");
         return;
     }
     for (way how = FULL; how < WAY_COUNT; how++) {

@@ -130,6 +130,15 @@ void trial_skip(trial *t, const char *reason)
     snprintf(t->ledger->skip_reason, sizeof t->ledger->skip_reason, "%s", reason);
 }
 
+bool trial_is_native(trial *t, const char *what)
+{
+    if (!t->is_native) {
+        trial_begin(t, NULL, "%s", what);
+        trial_skip(t, "a simulated machine has no C code and no signals");
+    }
+    return t->is_native;
+}
+
 bool trial_wants_showing(const trial *t)
 {
     return t->is_replaying && t->ledger->current.number == t->ledger->first_failure.number;

@@ -84,6 +84,9 @@ bool trial_is_passing(const trial *t);
 bool trial_require_compiled(trial *t, const keel_error *error);
 void trial_skip(trial *t, const char *reason);
 
+/* If the machine is simulated, a case called `what` is skipped. */
+bool trial_is_native(trial *t, const char *what);
+
 /* Whether this is the case to show. If so, the check prints its code, and calls trial_shown. */
 bool trial_wants_showing(const trial *t);
 __attribute__((noreturn)) void trial_shown(void);

@@ -7,10 +7,9 @@
 #include <keel/compiler.h>
 #include <keel/port.h>
 
-#define EACH_OPTIONAL_HOOK(X, named)                                             \
-    X(resolve, named)                                                            \
-    X(fill_with_nops, named) X(throw_to, named) X(atomic, named) X(fence, named) \
-        X(parallel, named)
+#define EACH_OPTIONAL_HOOK(X, named) \
+    X(resolve, named)                \
+    X(fill_with_nops, named) X(throw_to, named) X(atomic, named) X(fence, named) X(parallel, named)
 
 /* An emitter is the rule for a keel_op, or else one of these. */
 #define HOOK_NUMBER(hook, named) HOOK_##hook,
