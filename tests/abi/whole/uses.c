@@ -53,6 +53,33 @@ Test(c_abi, text_calls_div_and_snprintf)
     }
 }
 
+/* Where a caller must count its floats in a register, any leftover but zero would pass for that.
+ * The register is also the result's, so the call before leaves it zero. */
+Test(c_abi, a_variadic_call_counts_its_floats_whatever_came_before)
+{
+    static const char source[] = "import @abs(i32) -> i32\n"
+                                 "import @sprintf(ptr, ptr, ..., f64) -> i32\n"
+                                 "export func @show(%line: ptr, %format: ptr, %x: f64) {\n"
+                                 "    call @abs(0)\n"
+                                 "    call @sprintf(%line, %format, %x)\n"
+                                 "    ret\n"
+                                 "}\n";
+    const keel_binding bindings[] = {
+        {"abs", "(i32) -> i32", (keel_c_function *)abs, 0},
+        {"sprintf", "(ptr, ptr, ..., f64) -> i32", (keel_c_function *)sprintf, 0}};
+    EACH_TIER(tier)
+    {
+        /* Each tier has its own number, as the last one's is still on the stack. */
+        const double number = 1234.5 + (double)(tier - tiers);
+        char line[400] = "";
+        uint64_t args[] = {(uintptr_t)line, (uintptr_t) "%.1f", 0};
+        memcpy(&args[2], &number, sizeof number);
+        keel_code *code = place_text(source, options_for(*tier), bindings, KEEL_COUNT(bindings));
+        cr_assert_eq(invoke(keel_code_find(code, "show"), args, NULL), KEEL_TRAP_NONE);
+        cr_expect(strtod(line, NULL) == number, "%s: %s", tier_name(*tier), line);
+    }
+}
+
 /* So IR that an image keeps has nothing of the layout on the host that made it. */
 Test(c_abi, text_prints_as_it_was_written)
 {
