@@ -110,7 +110,7 @@ KEEL_INLINE uint32_t magnitude(int32_t value)
     return value < 0 ? 0 - (uint32_t)value : (uint32_t)value;
 }
 
-/* The word as the processor reads it. */
+/* From our form of a word to the processor's, or back. */
 KEEL_INLINE uint32_t with_condition(a32_word word)
 {
     return word ^ (a32_word)COND_ALWAYS << 28;

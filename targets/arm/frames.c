@@ -30,8 +30,7 @@ static void read_float_push(uint32_t first, uint32_t count, keel_step *step)
 
 static int32_t immediate_of(a32_word word)
 {
-    const uint32_t rotation = 2 * (word >> 8 & 15);
-    return (int32_t)((word & 0xff) >> rotation | (word & 0xff) << (32 - rotation) % 32);
+    return (int32_t)keel_rotate_bits(keel_unpack(word, 0, 8), 2 * keel_unpack(word, 8, 4), 32);
 }
 
 /* A branch, a trap, or an operation or a load whose result is pc. */
@@ -44,7 +43,7 @@ static bool transfers(a32_word word)
 static void read_step(const uint8_t *at, uint32_t left, uint32_t depth, keel_step *step)
 {
     (void)left, (void)depth;
-    const a32_word word = keel_read_le32(at) ^ (a32_word)COND_ALWAYS << 28;
+    const a32_word word = with_condition(keel_read_le32(at));
     const a32_word on_sp = (word ^ SP << 16 ^ SP << 12) & ~(a32_word)OPERAND;
     step->size = 4;
     if ((word & ~(a32_word)REGISTER_LIST) == OP_PUSH) {

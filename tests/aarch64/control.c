@@ -200,11 +200,7 @@ Test(control, jumps_and_traps_follow_the_code_that_shrinks_before_them)
 Test(control, a_jump_table_is_of_offsets_from_its_own_start)
 {
     for (uint32_t i = 0; i < DRAWS; i++) {
-        const keel_label before = bound_label();
-        const keel_label after = keel_asm_label(as);
-        draw(KEEL_I32, KEEL_I32);
-        port->jump_table(buffer, o.a, (const keel_label[]){after, before, after}, 3);
-        keel_asm_bind(as, after);
+        emit_jump_table();
         expect("adr x16,.+16; ldrsw {a:x},[x16,{a},uxtw 2]; add x16,x16,{a:x}; br x16");
         expect(".word 12; .word -16; .word 12");
     }

@@ -141,6 +141,15 @@ void expect(const char *format, ...)
         add_statement(rest, 4);
 }
 
+void emit_jump_table(void)
+{
+    const keel_label before = bound_label();
+    const keel_label after = keel_asm_label(as);
+    draw(KEEL_I32, KEEL_I32);
+    port->jump_table(buffer, o.a, (const keel_label[]){after, before, after}, 3);
+    keel_asm_bind(as, after);
+}
+
 void pad(uint32_t bytes)
 {
     for (uint32_t i = 0; i < bytes; i++) {

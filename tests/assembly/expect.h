@@ -65,6 +65,9 @@ void expect(const char *format, ...) KEEL_PRINTF(1, 2);
 /* Emits zeros, and expects them. */
 void pad(uint32_t bytes);
 
+/* Draws {a}, and emits a table whose entries lead to its end, its start and its end. */
+void emit_jump_table(void);
+
 /* The offset of the next instruction to be expected. */
 int32_t here(void);
 

@@ -44,6 +44,25 @@ EACH_ENGINE(calling, guest_and_host_call_each_other)
     close_guest(&current);
 }
 
+/* They are never called, so any addresses will do for functions. */
+EACH_ENGINE(calling, each_of_many_host_functions_is_bound_once)
+{
+    static keel_addr first[1000];
+    current = open_space(isa);
+    for (size_t i = 0; i < 2 * KEEL_COUNT(first); i++) {
+        const size_t n = i % KEEL_COUNT(first);
+        void (*function)(void) = (void (*)(void))(uintptr_t)(16 + n / 2 * 16);
+        keel_addr address = 0;
+        cr_assert_eq(
+            current.space->bind(current.space, function, n % 2 ? "()" : "(i32)", &address, NULL),
+            KEEL_OK);
+        cr_assert(i == n ? n == 0 || address > first[n - 1] : address == first[n], "%s: %zu", isa,
+                  i);
+        first[n] = address;
+    }
+    close_guest(&current);
+}
+
 typedef struct tagged {
     int8_t tag;
     uintptr_t word;

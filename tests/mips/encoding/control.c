@@ -290,11 +290,7 @@ Test(control, a_relocation_refuses_what_it_cannot_reach)
 Test(control, a_jump_table_is_of_offsets_from_where_pc_is_read)
 {
     for (uint32_t i = 0; i < DRAWS; i++) {
-        const keel_label before = bound_label();
-        const keel_label after = keel_asm_label(as);
-        draw(KEEL_I32, KEEL_I32);
-        port->jump_table(buffer, o.a, (const keel_label[]){after, before, after}, 3);
-        keel_asm_bind(as, after);
+        emit_jump_table();
         expect("move $1,$31; nal; sll {a},{a},2; " D "addu {a},{a},$31; lw {a},20({a})");
         expect(D "addu {a},{a},$31; jr {a}; move $31,$1; .word 32; .word -12; .word 32");
     }

@@ -286,11 +286,7 @@ Test(control, or_else_it_takes_the_first_of_the_target_and_is_annulled)
 Test(control, a_jump_table_is_of_offsets_from_where_pc_is_read)
 {
     for (uint32_t i = 0; i < DRAWS; i++) {
-        const keel_label before = bound_label();
-        const keel_label after = keel_asm_label(as);
-        draw(KEEL_I32, KEEL_I32);
-        port->jump_table(buffer, o.a, (const keel_label[]){after, before, after}, 3);
-        keel_asm_bind(as, after);
+        emit_jump_table();
         expect("%s", BY_WIDTH("clruw {a},{a}; ", "") READ_PC "; sll {a},2,{a}; add " PC ",{a},{a}");
         expect("%s", LOAD_I32 " [{a}+24],{a}; jmp " PC "+{a}; " BY_SET("nop", RELEASE_PC));
         expect(".word 36; .word %d; .word 36", ARCH == V8PLUS ? 0 : -4);

@@ -1,4 +1,5 @@
-/* Machine code as text: by the port's own disassembler, or by Capstone if the build has it. */
+/* Machine code as text: by the port's own disassembler, or by Capstone if the build has it.
+ * Capstone is loaded when it is first needed. */
 #ifndef KEEL_DISASSEMBLE_H
 #define KEEL_DISASSEMBLE_H
 
@@ -6,7 +7,7 @@
 
 KEEL_BEGIN_DECLS
 
-/* One thread uses it at a time. */
+/* The caller's. One thread uses it at a time, and separate ones are independent. */
 typedef struct keel_disassembler {
     uint32_t (*own)(const uint8_t *bytes, size_t size, keel_addr address, char *text, size_t room);
     size_t capstone;
@@ -17,12 +18,12 @@ typedef struct keel_instruction {
     char text[200];
 } keel_instruction;
 
-/* False if there is none for the target: the result then understands nothing. Close it either way.
- */
+/* False if there is none for the target, or Capstone cannot be loaded: the result then understands
+ * nothing. Close it either way. */
 KEEL_API bool keel_disassembler_open(keel_disassembler *d, const keel_target *target);
 KEEL_API void keel_disassembler_close(keel_disassembler *d);
 
-/* The first instruction of `size` bytes that run at `address`. */
+/* The first instruction of `size` bytes that run at `address`. Any bytes will do. */
 KEEL_API keel_instruction keel_disassemble(const keel_disassembler *d, const uint8_t *bytes,
                                            size_t size, keel_addr address);
 

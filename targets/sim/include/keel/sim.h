@@ -1,7 +1,10 @@
 /* Simulators: running any target's code in a block of the host's memory. A guest address is an
  * offset into that block, and nothing that guest code does can reach outside it.
  *
- * One thread uses a simulator at a time. Separate simulators are independent. */
+ * One thread uses a simulator at a time. Separate simulators are independent, and what takes none
+ * is thread-safe. A pointer that a function gives lasts as long as the simulator, and an engine for
+ * ever. No argument is kept unless its comment says so. A function with no `error` cannot fail, and
+ * after any failure the simulator is still usable. */
 #ifndef KEEL_SIM_H
 #define KEEL_SIM_H
 
@@ -41,11 +44,12 @@ typedef struct keel_sim_options {
      * keel_sim_call need a few pages of it. The caller lays out the rest. */
     size_t space_size;
     size_t stack_size; /* taken from the space; 0 for a quarter of it, and 16 MiB at most */
-    const keel_allocator *allocator;
+    const keel_allocator *allocator; /* it outlives the simulator, as the engine does */
 } keel_sim_options;
 
 /* sp starts at the end of the block, where the stack is. NULL on failure:
- * KEEL_UNSUPPORTED if there is no engine, KEEL_INVALID for a bad size, or KEEL_NO_MEMORY. */
+ * KEEL_UNSUPPORTED if there is no engine, KEEL_INVALID or KEEL_LIMIT for a bad size, or
+ * KEEL_NO_MEMORY. */
 KEEL_API keel_sim *keel_sim_new(const keel_sim_options *options, keel_error *error);
 
 /* Free the heaps and unload the images of its space first. Accepts NULL. */
@@ -126,7 +130,7 @@ KEEL_API keel_stop keel_sim_run(keel_sim *sim, uint64_t limit);
 
 /* Says that the host has done the read or the write that stopped the run. When its instruction is
  * retried, the read gives `bytes`, and the write, for which those may be NULL, is left out.
- * KEEL_INVALID for any other stop. */
+ * KEEL_INVALID for any other stop, or KEEL_NO_MEMORY. */
 KEEL_API keel_status keel_sim_emulate(keel_sim *sim, const keel_stop *stop, const void *bytes,
                                       keel_error *error);
 
@@ -149,7 +153,7 @@ KEEL_API keel_sim_counts keel_sim_count(const keel_sim *sim);
 /* Is shown each instruction before it runs. `text` is "" if nothing here can disassemble it. */
 typedef void keel_tracer(keel_sim *sim, keel_addr pc, const char *text, void *user);
 
-/* NULL ends the trace. Fails only with KEEL_NO_MEMORY. */
+/* Keeps `tracer` and `user`. NULL ends the trace, and so does the one failure, KEEL_NO_MEMORY. */
 KEEL_API keel_status keel_sim_trace(keel_sim *sim, keel_tracer *tracer, void *user,
                                     keel_error *error);
 
@@ -158,7 +162,8 @@ KEEL_API keel_status keel_sim_trace(keel_sim *sim, keel_tracer *tracer, void *us
 /* Calls a guest function below the current sp, and then gives every register its old value. A host
  * function may do so too. Values travel as their bits, zero-extended, and a struct as its address
  * in the guest (docs/abi.md). A stop that no handler takes ends the call, as keel_stop_explain
- * says. KEEL_LIMIT if KEEL_SIM_MAX_DEPTH calls are under way. */
+ * says. KEEL_LIMIT if KEEL_SIM_MAX_DEPTH calls are under way or the guest has no stack,
+ * KEEL_INVALID for a bad signature, or KEEL_NO_MEMORY. */
 KEEL_API keel_status keel_sim_call(keel_sim *sim, keel_addr function, const char *signature,
                                    const uint64_t *args, uint64_t *results, keel_error *error);
 
@@ -166,7 +171,8 @@ KEEL_API keel_status keel_sim_call(keel_sim *sim, keel_addr function, const char
 typedef bool keel_stop_handler(keel_sim *sim, const keel_stop *stop, void *user);
 
 /* From now on, calls (keel_invoke's too) stop after each `limit` instructions, and show `handler`,
- * which may be NULL, every stop but a trap that keel_invoke catches. */
+ * which may be NULL, every stop but a trap that keel_invoke catches. It keeps `handler` and `user`.
+ */
 KEEL_API void keel_sim_watch(keel_sim *sim, uint64_t limit, keel_stop_handler *handler, void *user);
 
 /* Guest code cannot reach the host's anchor, so this gives it a twin to name in keel_call_out. The

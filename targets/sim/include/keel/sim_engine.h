@@ -1,6 +1,8 @@
 /* What an engine gives a simulator, and what it may ask of one. An engine only executes: memory,
  * bounds, calls and traces are shared, and the port's own compiler writes the code that passes
- * arguments. A port's folder offers one as `keel_engine_NAME`, in its SIMULATOR files. */
+ * arguments. A port's folder offers one as `keel_engine_NAME`, in its SIMULATOR files.
+ *
+ * The rules at the top of keel/sim.h hold here too. */
 #ifndef KEEL_SIM_ENGINE_H
 #define KEEL_SIM_ENGINE_H
 

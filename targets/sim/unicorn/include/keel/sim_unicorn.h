@@ -8,7 +8,7 @@
 KEEL_BEGIN_DECLS
 
 /* The engine for a target: Keel's own if it has one, or else Unicorn's. NULL if neither runs it, as
- * when the build has no Unicorn. It is never freed. */
+ * when the build has no Unicorn. It is never freed. Thread-safe. */
 KEEL_API const keel_engine *keel_any_engine(const keel_target *target);
 
 KEEL_END_DECLS
