@@ -3,6 +3,8 @@
  *
  * `width` is 32 or 64; with 32 only the low half of the value counts. A function that returns
  * false leaves its results alone.
+ *
+ * None of these keeps state or allocates, so all are thread-safe.
  */
 #ifndef KEEL_IMM_AARCH64_H
 #define KEEL_IMM_AARCH64_H

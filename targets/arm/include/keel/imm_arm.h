@@ -2,6 +2,8 @@
  * ARM's (A32) immediates: which values fit, their fields, and the shortest way to load the rest.
  *
  * A function that returns false leaves its results alone.
+ *
+ * None of these keeps state or allocates, so all are thread-safe.
  */
 #ifndef KEEL_IMM_ARM_H
 #define KEEL_IMM_ARM_H

@@ -4,6 +4,8 @@
  * `width` is 32 or 64. With 32 only the low half of the value counts, the instructions are V8's,
  * and on V9 they may leave anything in the high half. A function that returns false leaves its
  * results alone.
+ *
+ * None of these keeps state or allocates, so all are thread-safe.
  */
 #ifndef KEEL_IMM_SPARC_H
 #define KEEL_IMM_SPARC_H

@@ -2,6 +2,8 @@
  * The immediates of i386 and x86-64: which values fit, in how many bytes, and the shortest load.
  *
  * `width` is 32 or 64; with 32 only the low half of the value counts. For i386 it is 32.
+ *
+ * None of these keeps state or allocates, so all are thread-safe.
  */
 #ifndef KEEL_IMM_X86_H
 #define KEEL_IMM_X86_H
