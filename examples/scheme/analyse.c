@@ -1,12 +1,22 @@
 /* Finds which calls are of primitives, which functions need no closure, what each captures, and
  * which values are sure to be fixnums or flonums. */
 #include "inline.h"
-#include "tree.h"
+#include "read.h"
 #include "units.h"
+
+/* These keep the work linear. Only the last refuses a program. */
+enum {
+    MOST_TAIL_STEPS = 1 << 24,
+    MOST_ROUNDS = 32,
+    MOST_CAPTURES = 1000000, /* counted for each closure that is made, and each call that passes */
+};
 
 typedef struct analysis {
     scm inlined;    /* a list of symbols */
     function *last; /* of those that need code */
+    uint32_t tail_steps;
+    uint32_t captures;
+    uint32_t rounds;
     bool has_changed;
 } analysis;
 
@@ -30,34 +40,38 @@ static void resolve_primitive(analysis *a, node *n)
 }
 
 /* The calls of a group's functions that are in tail position in `n`. */
-static uint32_t tail_calls(const node *n, const node *group)
+static uint32_t tail_calls(analysis *a, const node *n, const node *group)
 {
     uint32_t count = 0;
+    if (a->tail_steps > MOST_TAIL_STEPS)
+        return 0;
+    a->tail_steps += n->count;
+    check_stack();
     switch (n->kind) {
     case CALL:
         return known_callee(n) && known_callee(n)->group == group;
     case IF:
-        return tail_calls(n->parts[1], group) + tail_calls(n->parts[2], group);
+        return tail_calls(a, n->parts[1], group) + tail_calls(a, n->parts[2], group);
     case FIX:
         for (uint32_t i = 0; i + 1 < n->count; i++)
             if (n == group || n->parts[i]->function->form == AS_LOOP)
-                count += tail_calls(n->parts[i]->function->body, group);
-        return count + tail_calls(last_part(n), group);
+                count += tail_calls(a, n->parts[i]->function->body, group);
+        return count + tail_calls(a, last_part(n), group);
     case OR:
     case SEQUENCE:
     case LET:
-        return tail_calls(last_part(n), group);
+        return tail_calls(a, last_part(n), group);
     default:
         return 0;
     }
 }
 
-static void choose_forms(const node *fix)
+static void choose_forms(analysis *a, const node *fix)
 {
     uint32_t uses = 0;
     for (uint32_t i = 0; i + 1 < fix->count; i++)
         uses += fix->parts[i]->function->variable->uses;
-    const bool are_loops = tail_calls(fix, fix) == uses;
+    const bool are_loops = tail_calls(a, fix, fix) == uses;
     for (uint32_t i = 0; i + 1 < fix->count; i++) {
         function *f = fix->parts[i]->function;
         const bool escapes = f->variable->uses > f->variable->calls;
@@ -67,6 +81,7 @@ static void choose_forms(const node *fix)
 
 static void classify(analysis *a, node *n)
 {
+    check_stack();
     if (n->kind == CALL)
         resolve_primitive(a, n);
     if (n->kind == CALL && known_callee(n))
@@ -78,35 +93,59 @@ static void classify(analysis *a, node *n)
     for (uint32_t i = 0; i < n->count; i++)
         classify(a, n->parts[i]);
     if (n->kind == FIX)
-        choose_forms(n);
+        choose_forms(a, n);
 }
 
 /* ---- Captures. `home` is the function whose frame the code runs in ---- */
 
-static void need(analysis *a, function *home, variable *v);
+typedef struct user {
+    function *home;
+    struct user *next;
+} user;
 
-static void need_captures(analysis *a, function *home, const function *f)
+static void pass(analysis *a, function *home, variable *v);
+
+static void capture_in(analysis *a, function *home, variable *v)
 {
+    if (v->owner == home || v->function == home || capture_of(home, v))
+        return;
+    capture *c = scratch(1, sizeof *c);
+    *c = (capture){v, home->capture_count++, NULL};
+    *(home->captures ? &home->last_capture->next : &home->captures) = c;
+    home->last_capture = c;
+    put(&home->captured, (uintptr_t)v, c);
+    v->is_captured = a->has_changed = true;
+    for (const user *u = home->users; u; u = u->next)
+        pass(a, u->home, v);
+}
+
+static void pass(analysis *a, function *home, variable *v)
+{
+    check_stack();
+    if (++a->captures > MOST_CAPTURES)
+        syntax_error(home->line, "procedures capture more than %d variables in all", MOST_CAPTURES);
+    capture_in(a, home, v);
+}
+
+/* A chain of calls would take a round for each link, so in the last round `f` notes its users, and
+ * passes them at once whatever it goes on to capture. */
+static void need_captures(analysis *a, function *home, function *f)
+{
+    if (a->rounds == MOST_ROUNDS) {
+        user *u = scratch(1, sizeof *u);
+        *u = (user){home, f->users};
+        f->users = u;
+    }
     for (const capture *c = f->captures; c; c = c->next)
-        need(a, home, c->variable);
+        pass(a, home, c->variable);
 }
 
 static void need(analysis *a, function *home, variable *v)
 {
-    if (v->function && v->function->form != AS_CLOSURE) {
+    if (v->function && v->function->form != AS_CLOSURE)
         need_captures(a, home, v->function);
-        return;
-    }
-    if (v->owner == home || v->function == home)
-        return;
-    capture **end = &home->captures;
-    for (; *end; end = &(*end)->next)
-        if ((*end)->variable == v)
-            return;
-    *end = scratch(1, sizeof **end);
-    (*end)->variable = v;
-    home->capture_count++;
-    v->is_captured = a->has_changed = true;
+    else
+        capture_in(a, home, v);
 }
 
 static void find_captures(analysis *a, function *home, const node *n);
@@ -129,6 +168,7 @@ static void find_captures_of_lambda(analysis *a, function *home, function *f)
 
 static void find_captures(analysis *a, function *home, const node *n)
 {
+    check_stack();
     if (n->kind == LOCAL || n->kind == SET_LOCAL)
         need(a, home, n->variable);
     if (n->kind == CALL)
@@ -154,7 +194,7 @@ static type either(type a, type b)
 static void widen(analysis *a, variable *v, type more)
 {
     type wider = either(v->type, more);
-    if (is_boxed(v) || (v->is_captured && wider == T_FLONUM))
+    if (is_boxed(v) || (v->is_captured && wider == T_FLONUM) || a->rounds > MOST_ROUNDS)
         wider = T_ANY;
     a->has_changed |= wider != v->type;
     v->type = wider;
@@ -215,6 +255,7 @@ static type type_of(analysis *a, const node *n)
 
 static type infer(analysis *a, node *n)
 {
+    check_stack();
     /* A FIX's body goes first, as that is where its functions get their first arguments. */
     if (n->kind == FIX)
         infer(a, last_part(n));
@@ -228,17 +269,18 @@ static type infer(analysis *a, node *n)
 
 scm analyse(function *first)
 {
-    analysis a = {.inlined = NIL};
+    analysis a = {.inlined = NIL, .has_changed = true};
     classify(&a, first->body);
-    do {
+    for (; a.has_changed && a.rounds <= MOST_ROUNDS; a.rounds++) {
         a.has_changed = false;
         a.last = first;
+        a.captures = 0;
         find_captures_in(&a, first, first);
-    } while (a.has_changed);
-    do {
+    }
+    for (a.rounds = 0, a.has_changed = true; a.has_changed; a.rounds++) {
         a.has_changed = false;
         infer_function(&a, first);
-    } while (a.has_changed);
+    }
     return a.inlined;
 }
 

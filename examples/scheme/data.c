@@ -1,6 +1,5 @@
 /* The primitives for equality, pairs, vectors and records. */
 #include "primitives.h"
-#include "threads.h"
 
 #include <math.h>
 #include <string.h>

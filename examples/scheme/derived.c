@@ -2,10 +2,8 @@
  *
  * No name of the program's can disturb the result. Its keywords and temporaries are fresh symbols,
  * which nothing else binds, and its procedures are the library's own, put in as constants. */
-#include "derived.h"
-
 #include "read.h"
-#include "threads.h"
+#include "syntax.h"
 #include "units.h"
 
 #include <string.h>
@@ -69,17 +67,23 @@ static scm column(scm rows, size_t index)
 
 /* ---- Binding ---- */
 
-static scm expand_let_star(scm form, place at)
+/* `bind` puts one binding around a form. */
+static scm nest(scm (*bind)(scm name, scm initial, scm form), scm bindings, scm body)
+{
+    check_stack();
+    if (bindings == NIL)
+        return form_of("let", cons(NIL, body));
+    return bind(item(car(bindings), 0), item(car(bindings), 1), nest(bind, cdr(bindings), body));
+}
+
+static scm expand_let_star(scm form, context at)
 {
     (void)at;
-    const scm bindings = item(form, 1);
-    if (bindings == NIL || cdr(bindings) == NIL)
-        return form_of("let", cdr(form));
-    return FORM("let", LIST(car(bindings)), form_of("let*", cons(cdr(bindings), tail(form, 2))));
+    return nest(let_one, item(form, 1), tail(form, 2));
 }
 
 /* The first call is inside the letrec, so that all calls of a loop are in tail position. */
-scm expand_named_let(scm form, place at)
+scm expand_named_let(scm form, context at)
 {
     check_shape(form, "(_ s ((s _) ...) _ _ ...)", at.line);
     const scm name = item(form, 1), bindings = item(form, 2);
@@ -91,7 +95,7 @@ scm expand_named_let(scm form, place at)
                 FORM("letrec", LIST(LIST(name, loop)), cons(name, column(firsts.first, 0))));
 }
 
-static scm expand_do(scm form, place at)
+static scm expand_do(scm form, context at)
 {
     list_builder bindings = {NIL, NIL}, steps = {NIL, NIL};
     for (scm rest = item(form, 1); rest != NIL; rest = cdr(rest)) {
@@ -107,23 +111,20 @@ static scm expand_do(scm form, place at)
                 FORM("if", car(end), form_of("begin", cdr(end)), again));
 }
 
-static scm receive(scm params, scm producer, scm body)
+static scm receive(scm params, scm producer, scm form)
 {
-    return LIST(builtin("call-with-values"), lambda(NIL, LIST(producer)), lambda(params, body));
+    return LIST(builtin("call-with-values"), lambda(NIL, LIST(producer)),
+                lambda(params, LIST(form)));
 }
 
-static scm expand_let_star_values(scm form, place at)
+static scm expand_let_star_values(scm form, context at)
 {
     (void)at;
-    const scm bindings = item(form, 1);
-    if (bindings == NIL)
-        return form_of("let", cdr(form));
-    const scm inner = form_of("let*-values", cons(cdr(bindings), tail(form, 2)));
-    return receive(item(car(bindings), 0), item(car(bindings), 1), LIST(inner));
+    return nest(receive, item(form, 1), tail(form, 2));
 }
 
 /* Every producer runs before any name is bound. Several results are one object, which can wait. */
-static scm expand_let_values(scm form, place at)
+static scm expand_let_values(scm form, context at)
 {
     (void)at;
     list_builder results = {NIL, NIL}, bindings = {NIL, NIL};
@@ -132,33 +133,34 @@ static scm expand_let_values(scm form, place at)
         append_item(&results, LIST(result, item(car(rest), 1)));
         append_item(&bindings, LIST(item(car(rest), 0), result));
     }
-    return FORM("let", results.first, form_of("let*-values", cons(bindings.first, tail(form, 2))));
+    return FORM("let", results.first, nest(receive, bindings.first, tail(form, 2)));
 }
 
 /* ---- Conditionals ---- */
 
-static scm expand_and(scm form, place at)
+static scm expand_and(scm form, context at)
 {
-    (void)at;
-    if (cdr(form) == NIL)
+    check_stack();
+    const scm tests = cdr(form);
+    if (tests == NIL)
         return TRUE;
-    return tail(form, 2) == NIL ? FORM("or", item(form, 1))
-                                : FORM("if", item(form, 1), form_of("and", tail(form, 2)), FALSE);
+    return cdr(tests) == NIL ? FORM("or", car(tests))
+                             : FORM("if", car(tests), expand_and(tests, at), FALSE);
 }
 
-static scm expand_when(scm form, place at)
+static scm expand_when(scm form, context at)
 {
     (void)at;
     return FORM("if", item(form, 1), form_of("begin", tail(form, 2)));
 }
 
-static scm expand_unless(scm form, place at)
+static scm expand_unless(scm form, context at)
 {
     (void)at;
     return FORM("if", item(form, 1), UNSPECIFIED, form_of("begin", tail(form, 2)));
 }
 
-static bool is_else(scm clauses, place at)
+static bool is_else(scm clauses, context at)
 {
     const bool is_it = is_keyword(at, car(car(clauses)), "else");
     if (is_it && (cdr(clauses) != NIL || cdr(car(clauses)) == NIL))
@@ -166,18 +168,18 @@ static bool is_else(scm clauses, place at)
     return is_it;
 }
 
-static bool has_arrow(scm clause, place at)
+static bool has_arrow(scm clause, context at)
 {
     return has_shape(clause, "(_ s _)") && is_keyword(at, item(clause, 1), "=>");
 }
 
 /* What a clause does, where an arrow passes `subject`. */
-static scm consequence(scm clause, scm subject, place at)
+static scm consequence(scm clause, scm subject, context at)
 {
     return has_arrow(clause, at) ? LIST(item(clause, 2), subject) : form_of("begin", cdr(clause));
 }
 
-static scm expand_clauses(scm clauses, scm otherwise, place at)
+static scm expand_clauses(scm clauses, scm otherwise, context at)
 {
     check_stack();
     if (clauses == NIL)
@@ -193,12 +195,12 @@ static scm expand_clauses(scm clauses, scm otherwise, place at)
     return FORM("if", car(clause), consequence(clause, test, at), rest);
 }
 
-static scm expand_cond(scm form, place at)
+static scm expand_cond(scm form, context at)
 {
     return expand_clauses(cdr(form), UNSPECIFIED, at);
 }
 
-static scm is_among(scm key, scm data, place at)
+static scm is_among(scm key, scm data, context at)
 {
     if (list_length(data) < 0)
         syntax_error(at.line, "malformed case");
@@ -209,7 +211,7 @@ static scm is_among(scm key, scm data, place at)
     return form_of("or", tests.first);
 }
 
-static scm expand_case(scm form, place at)
+static scm expand_case(scm form, context at)
 {
     const scm key = fresh("key");
     list_builder clauses = {NIL, NIL};
@@ -220,7 +222,7 @@ static scm expand_case(scm form, place at)
     return let_one(key, item(form, 1), form_of("cond", clauses.first));
 }
 
-static scm expand_guard(scm form, place at)
+static scm expand_guard(scm form, context at)
 {
     const scm name = car(item(form, 1));
     const scm clauses =
@@ -230,13 +232,13 @@ static scm expand_guard(scm form, place at)
 
 /* ---- Quasiquotation ---- */
 
-static bool is_marked(scm x, const char *keyword, place at)
+static bool is_marked(scm x, const char *keyword, context at)
 {
     return is(PAIR, x) && is_keyword(at, car(x), keyword) && has_shape(x, "(_ _)");
 }
 
 /* `depth` counts the quasiquotes around it, but for the outermost. */
-static scm expand_template(scm x, size_t depth, place at)
+static scm expand_template(scm x, size_t depth, context at)
 {
     check_stack();
     if (is(VECTOR, x))
@@ -255,58 +257,61 @@ static scm expand_template(scm x, size_t depth, place at)
                 expand_template(cdr(x), inner, at));
 }
 
-static scm expand_quasiquote(scm form, place at)
+static scm expand_quasiquote(scm form, context at)
 {
     return FORM("or", expand_template(item(form, 1), 0, at));
 }
 
 /* ---- Records ---- */
 
-static bool contains(scm list, scm x)
+static table *set_of(scm list)
 {
-    while (list != NIL && car(list) != x)
-        list = cdr(list);
-    return list != NIL;
+    table *set = NULL;
+    for (; list != NIL; list = cdr(list))
+        put(&set, car(list), words_of(list));
+    return set;
 }
 
-static scm define_constructor(scm spec, scm type, scm fields, place at)
+static scm define_constructor(scm spec, scm descriptor, scm fields, context at)
 {
+    const table *all = set_of(fields), *given = set_of(cdr(spec));
     for (scm rest = cdr(spec); rest != NIL; rest = cdr(rest))
-        if (!contains(fields, car(rest)))
+        if (!look_up(all, car(rest)))
             syntax_error(at.line, "%s is not a field", name_of(car(rest)));
     list_builder contents = {NIL, NIL};
     for (; fields != NIL; fields = cdr(fields))
-        append_item(&contents, contains(cdr(spec), car(fields)) ? car(fields) : FALSE);
-    return FORM("define", spec, cons(builtin("%record"), cons(type, contents.first)));
+        append_item(&contents, look_up(given, car(fields)) ? car(fields) : FALSE);
+    return FORM("define", spec, cons(builtin("%record"), cons(descriptor, contents.first)));
 }
 
 /* With a parameter in `more`, it sets the field. */
-static scm define_accessor(scm name, scm type, intptr_t slot, scm more)
+static scm define_accessor(scm name, scm descriptor, intptr_t slot, scm more)
 {
     const scm record = fresh("record");
     const scm access = builtin(more == NIL ? "%record-ref" : "%record-set!");
     return FORM("define", cons(name, cons(record, more)),
-                FORM("if", LIST(builtin("%record?"), record, type),
+                FORM("if", LIST(builtin("%record?"), record, descriptor),
                      cons(access, cons(record, cons(fixnum(slot), more))),
-                     LIST(builtin("%wrong-record"), FORM("quote", name), record, type)));
+                     LIST(builtin("%wrong-record"), FORM("quote", name), record, descriptor)));
 }
 
-/* The type is a part of the form itself, so it is the same one if that is compiled again. */
-static scm expand_record_type(scm form, place at)
+/* The type's descriptor is a part of the form itself, so it is the same one if that is compiled
+ * again. */
+static scm expand_record_type(scm form, context at)
 {
-    const scm type = FORM("quote", cdr(form)), object = fresh("object");
+    const scm descriptor = FORM("quote", cdr(form)), object = fresh("object");
     list_builder all = {NIL, NIL};
-    append_item(&all, define_constructor(item(form, 2), type, column(tail(form, 4), 0), at));
-    append_item(
-        &all, FORM("define", LIST(item(form, 3), object), LIST(builtin("%record?"), object, type)));
+    append_item(&all, define_constructor(item(form, 2), descriptor, column(tail(form, 4), 0), at));
+    append_item(&all, FORM("define", LIST(item(form, 3), object),
+                           LIST(builtin("%record?"), object, descriptor)));
     intptr_t slot = 1;
     for (scm rest = tail(form, 4); rest != NIL; rest = cdr(rest), slot++) {
         const scm spec = car(rest);
         if (list_length(spec) > 3)
             syntax_error(at.line, "malformed define-record-type");
-        append_item(&all, define_accessor(item(spec, 1), type, slot, NIL));
+        append_item(&all, define_accessor(item(spec, 1), descriptor, slot, NIL));
         if (tail(spec, 2) != NIL)
-            append_item(&all, define_accessor(item(spec, 2), type, slot, LIST(fresh("new"))));
+            append_item(&all, define_accessor(item(spec, 2), descriptor, slot, LIST(fresh("new"))));
     }
     return form_of("begin", all.first);
 }
@@ -314,7 +319,7 @@ static scm expand_record_type(scm form, place at)
 /* ---- The rest ---- */
 
 /* Every name is there already. */
-static scm expand_import(scm form, place at)
+static scm expand_import(scm form, context at)
 {
     for (scm rest = cdr(form); rest != NIL; rest = cdr(rest))
         if (car(car(rest)) != intern("scheme"))
@@ -322,7 +327,7 @@ static scm expand_import(scm form, place at)
     return UNSPECIFIED;
 }
 
-static scm refuse_macro(scm form, place at)
+static scm refuse_macro(scm form, context at)
 {
     syntax_error(at.line, "%s: this Scheme has no macros", name_of(car(form)));
 }
@@ -351,7 +356,7 @@ const derived_form *derived_form_named(const char *name)
     return NULL;
 }
 
-scm expand(const derived_form *derived, scm form, place at)
+scm expand(const derived_form *derived, scm form, context at)
 {
     check_shape(form, derived->shape, at.line);
     return derived->rewrite(form, at);

@@ -3,7 +3,6 @@
  *
  * The tree does not outlast a collection, so the form first becomes a plan in the heap: a symbol
  * for a global, a box for a constant, and a list of plans for a call. */
-#include "derived.h"
 #include "tree.h"
 #include "units.h"
 
@@ -16,6 +15,7 @@ static scm box_of(scm x)
 
 scm plan_of(const node *n)
 {
+    check_stack();
     if (n->kind == GLOBAL && slots(n->datum)[SYMBOL_VALUE] != UNBOUND)
         return n->datum;
     if (n->kind == CONSTANT)

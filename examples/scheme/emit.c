@@ -41,14 +41,22 @@ typedef struct assembly {
     emitter emitter;
     void (*build)(emitter *e, void *self);
     void *self;
+    bool is_abandoned;
 } assembly;
 
+static void try_building(void *self)
+{
+    assembly *a = self;
+    a->build(&a->emitter, a->self);
+}
+
+/* A longjmp past Keel would leak its compiler. */
 static void build_object(keel_compiler *compiler, void *self)
 {
     assembly *a = self;
     a->emitter.compiler = compiler;
     a->emitter.procedure_sig = keel_sig_parse(compiler, PROCEDURE_SIGNATURE);
-    a->build(&a->emitter, a->self);
+    a->is_abandoned = !attempt(try_building, a);
 }
 
 static void fill_site(keel_code *code, const reference *site)
@@ -65,6 +73,10 @@ keel_code *assemble(void (*build)(emitter *e, void *self), void *self)
 {
     assembly a = {.build = build, .self = self};
     keel_kept *kept = keel_keep_built(build_object, &a, compiler_options(), &vm.error);
+    if (a.is_abandoned) {
+        keel_kept_free(kept);
+        abandon_again();
+    }
     require(kept);
     keel_code *code = keel_heap_place(vm.code, kept->object, c_bindings, BINDING_COUNT, &vm.error);
     keel_kept_free(kept);
@@ -256,6 +268,14 @@ keel_value boxed(emitter *e, keel_value x)
     return type_in(x) == T_FLONUM ? new_flonum(e, x) : x;
 }
 
+keel_value *all_boxed(emitter *e, const keel_value *values, uint32_t count)
+{
+    keel_value *refs = scratch(count, sizeof *refs);
+    for (uint32_t i = 0; i < count; i++)
+        refs[i] = boxed(e, values[i]);
+    return refs;
+}
+
 keel_value convert(emitter *e, keel_value x, type to)
 {
     if (keel_type_of(x) == ir_type(to))
@@ -368,9 +388,7 @@ procedure_call primitive_call(emitter *e, scm number)
 
 keel_value emit_primitive(emitter *e, scm number, const keel_value *args, uint32_t count)
 {
-    keel_value *refs = scratch(count, sizeof *refs);
-    for (uint32_t i = 0; i < count; i++)
-        refs[i] = boxed(e, args[i]);
+    const keel_value *refs = all_boxed(e, args, count);
     procedure_call made = primitive_call(e, number);
     pack_arguments(e, &made, refs, count);
     return call_procedure(e, &made, false);

@@ -58,6 +58,7 @@ type type_in(keel_value x);
 /* It must be of that type. */
 keel_value convert(emitter *e, keel_value x, type to);
 keel_value boxed(emitter *e, keel_value x);
+keel_value *all_boxed(emitter *e, const keel_value *values, uint32_t count);
 
 /* A ref. */
 keel_value constant_ref(emitter *e, scm x);

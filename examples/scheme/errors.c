@@ -47,9 +47,8 @@ static void begin_report(void)
     }
 }
 
-static _Noreturn void end_report(void)
+void abandon_again(void)
 {
-    fputc('\n', stderr);
     if (!running || !running->recovery)
         exit(EXIT_FAILURE);
     if (!state.anchor->innermost)
@@ -58,6 +57,12 @@ static _Noreturn void end_report(void)
     if (running == main_thread && vm.planned_line)
         show_line("top level", vm.planned_line);
     keel_raise(state.anchor, KEEL_TRAP_USER);
+}
+
+static _Noreturn void end_report(void)
+{
+    fputc('\n', stderr);
+    abandon_again();
 }
 
 void abandon(const char *format, ...)
@@ -95,16 +100,21 @@ void require(bool succeeded)
 
 bool attempt(void (*action)(void *), void *argument)
 {
+    if (!running) { /* there is nothing to go back to, so abandoning ends the process */
+        action(argument);
+        return true;
+    }
     jmp_buf recovery;
+    jmp_buf *const outer = running->recovery;
     running->recovery = &recovery;
     if (setjmp(recovery)) {
-        running->recovery = NULL;
+        running->recovery = outer;
         running->extents = NIL;
         trim_stack();
         return false;
     }
     action(argument);
-    running->recovery = NULL;
+    running->recovery = outer;
     return true;
 }
 

@@ -5,7 +5,6 @@
  */
 #include "inline.h"
 #include "primitives.h"
-#include "tree.h"
 #include "units.h"
 
 #include <string.h>
@@ -49,6 +48,11 @@ static void initialise(generator *g, const variable *v, keel_value initial)
     keel_set(g->fn, v->var, is_boxed(v) ? new_object(g->e, BOX, &initial, 1) : initial);
 }
 
+static size_t slot_of(const capture *c)
+{
+    return CLOSURE_CAPTURED + c->index;
+}
+
 static keel_value fetch(generator *g, const variable *v)
 {
     const function *home = g->home;
@@ -57,9 +61,7 @@ static keel_value fetch(generator *g, const variable *v)
     /* One that captures nothing may be called with anything in the place of itself. */
     if (v->function == home)
         return home->captures ? keel_param(g->fn, 0) : constant_ref(g->e, home->closure);
-    size_t slot = CLOSURE_CAPTURED;
-    for (const capture *c = home->captures; c->variable != v; c = c->next)
-        slot++;
+    const size_t slot = slot_of(capture_of(home, v));
     return convert(g->e, load_ref(g->e, slot_at(g->e, keel_param(g->fn, 0), slot)), v->type);
 }
 
@@ -111,12 +113,12 @@ static keel_value make_closure_of(generator *g, const function *f)
 {
     if (!f->captures)
         return constant_ref(g->e, f->closure);
-    keel_value *contents = scratch(CLOSURE_CAPTURED + f->capture_count, sizeof *contents);
-    size_t count = CLOSURE_CAPTURED;
+    const size_t count = CLOSURE_CAPTURED + f->capture_count;
+    keel_value *contents = scratch(count, sizeof *contents);
     contents[CLOSURE_CODE] = constant_ref(g->e, f->code);
     for (const capture *c = f->captures; c; c = c->next)
-        contents[count++] = is_sibling(f, c->variable) ? constant_ref(g->e, FALSE)
-                                                       : boxed(g->e, fetch(g, c->variable));
+        contents[slot_of(c)] = is_sibling(f, c->variable) ? constant_ref(g->e, FALSE)
+                                                          : boxed(g->e, fetch(g, c->variable));
     return new_object(g->e, CLOSURE, contents, count);
 }
 
@@ -124,10 +126,10 @@ static void close_group(generator *g, const node *fix)
 {
     for (uint32_t i = 0; i + 1 < fix->count; i++) {
         const function *f = fix->parts[i]->function;
-        size_t slot = CLOSURE_CAPTURED;
-        for (const capture *c = f->captures; c && f->form == AS_CLOSURE; c = c->next, slot++)
+        for (const capture *c = f->captures; c && f->form == AS_CLOSURE; c = c->next)
             if (is_sibling(f, c->variable))
-                store(g->e, slot_at(g->e, fetch(g, f->variable), slot), fetch(g, c->variable));
+                store(g->e, slot_at(g->e, fetch(g, f->variable), slot_of(c)),
+                      fetch(g, c->variable));
     }
 }
 
@@ -329,6 +331,7 @@ static void send_fix(generator *g, const node *n, destination to)
 
 static void send(generator *g, const node *n, destination to)
 {
+    check_stack();
     for (; n->kind == SEQUENCE || n->kind == LET; n = n->parts[1]) {
         const keel_value first = evaluate(g, n->parts[0]);
         if (n->kind == LET) {
@@ -376,6 +379,7 @@ static keel_value evaluate_primitive(generator *g, const node *n)
 /* The result is held as the node's type says. */
 static keel_value evaluate(generator *g, const node *n)
 {
+    check_stack();
     switch (n->kind) {
     case CONSTANT:
         return n->type == T_FLONUM ? keel_f64(g->fn, real_of(n->datum))

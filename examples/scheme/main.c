@@ -6,13 +6,11 @@
 #include <keel/targets.h>
 
 #include <errno.h>
+#include <fcntl.h>
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-shared_state state;
-machine vm;
 
 #define MIB(count) ((size_t)(count) << 20)
 
@@ -115,13 +113,12 @@ static _Noreturn void finish(int code)
 
 static keel_tier read_tier(const char *name)
 {
-    if (strcmp(name, "interp") == 0)
-        return KEEL_TIER_INTERP;
-    if (strcmp(name, "opt") != 0 && strcmp(name, "fast") != 0)
+    keel_tier tier = KEEL_TIER_INTERP;
+    if (keel_tier_named(name, &tier, NULL) != KEEL_OK)
         refuse_usage("--tier is opt, fast or interp, not", name);
-    if (!vm.compiler.target)
+    if (tier != KEEL_TIER_INTERP && !vm.compiler.target)
         refuse_usage("this machine has no port, and so no tier", name);
-    return name[0] == 'o' ? KEEL_TIER_OPT : KEEL_TIER_FAST;
+    return tier;
 }
 
 static size_t read_mebibytes(const char *text)
@@ -143,6 +140,7 @@ static void read_option(session *s, int letter, const char *text)
         finish(EXIT_SUCCESS);
     case 't':
         vm.compiler.tier = read_tier(optarg);
+        vm.is_tier_named = true;
         break;
     case 'i':
         s->image = optarg;
@@ -188,9 +186,13 @@ static void read_arguments(session *s, int argc, char **argv)
 
     s->shows_results = optind == argc;
     s->shows_prompts = s->shows_results && isatty(STDIN_FILENO);
-    s->in = s->shows_results ? (source){stdin, "stdin", .line = 1}
-                             : (source){fopen(argv[optind], "r"), argv[optind], .line = 1};
-    if (!s->in.file)
+    static char buffer[SOURCE_BUFFER_SIZE];
+    s->in = (source){.buffer = buffer, .descriptor = STDIN_FILENO, .name = "stdin", .line = 1};
+    if (s->shows_results)
+        return;
+    s->in.name = argv[optind];
+    s->in.descriptor = open(s->in.name, O_RDONLY);
+    if (s->in.descriptor < 0)
         abandon("%s: %s", s->in.name, strerror(errno));
 }
 
@@ -204,12 +206,12 @@ int main(int argc, char **argv)
                                           .pin_count = PIN_COUNT};
     vm.heap_limit = MIB(HEAP_MIB);
     read_arguments(&s, argc, argv);
-    if (!vm.stack_limit)
-        vm.stack_limit = MIB(vm.compiler.tier == KEEL_TIER_OPT ? OPT_STACK_MIB : STACK_MIB);
     if (s.image)
         restore_world(s.image, s.loading);
     else
         start_world();
+    if (!vm.stack_limit)
+        vm.stack_limit = MIB(vm.compiler.tier == KEEL_TIER_OPT ? OPT_STACK_MIB : STACK_MIB);
     if (s.shows_results)
         catch_interrupts();
     run_main_thread(run_session, &s);

@@ -199,7 +199,7 @@ static scm exit_program(const call *c)
 {
     const scm code = optional(c, 0, TRUE);
     const int meant = is(FIXNUM, code) ? (int)(integer_of(code) & 0xff) : code == FALSE;
-    if (fflush(stdout) != 0)
+    if (fflush(stdout) != 0 || ferror(stdout))
         return refuse(c, NIL, "the output cannot be written");
     exit(meant);
 }

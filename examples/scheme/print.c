@@ -1,6 +1,7 @@
 /* The printer. */
 #include "threads.h"
 
+#include <ctype.h>
 #include <string.h>
 
 enum {
@@ -34,15 +35,17 @@ scm character_named(const char *name)
 static void put_point(FILE *out, uint32_t point)
 {
     char bytes[MOST_UTF8_BYTES];
-    fwrite(bytes, 1, encode_utf8(point, bytes), out);
+    const size_t size = encode_utf8(point, bytes);
+    for (size_t i = 0; i < size; i++)
+        putc_unlocked(bytes[i], out);
 }
 
 static void write_character(FILE *out, uint32_t point)
 {
-    fputs("#\\", out);
+    fputs_unlocked("#\\", out);
     for (size_t i = 0; i < KEEL_COUNT(character_names); i++) {
         if (point == character_names[i].point) {
-            fputs(character_names[i].name, out);
+            fputs_unlocked(character_names[i].name, out);
             return;
         }
     }
@@ -59,7 +62,7 @@ static void write_escaped(FILE *out, uint32_t point, char quote)
     else if (point >= '\a' && point <= '\n')
         fprintf(out, "\\%c", "abtn"[point - '\a']);
     else if (point == '\r')
-        fputs("\\r", out);
+        fputs_unlocked("\\r", out);
     else if (point < ' ')
         fprintf(out, "\\x%x;", point);
     else
@@ -68,10 +71,10 @@ static void write_escaped(FILE *out, uint32_t point, char quote)
 
 static void write_quoted(FILE *out, scm string, char quote)
 {
-    fputc(quote, out);
+    putc_unlocked(quote, out);
     for (size_t i = 0; i < length_of(string); i++)
         write_escaped(out, points_of(string)[i], quote);
-    fputc(quote, out);
+    putc_unlocked(quote, out);
 }
 
 static void print_string(const printer *p, scm string)
@@ -84,14 +87,15 @@ static void print_string(const printer *p, scm string)
 
 static bool reads_as_symbol(const char *name)
 {
-    return !strchr("#'`,", name[0]) && !strpbrk(name, " \t\r\n()[]\";|") &&
-           strcmp(name, ".") != 0 && parse_number(name, 10) == FALSE;
+    return !iscntrl((uint8_t)name[0]) && !strchr("#'`,", name[0]) &&
+           !strpbrk(name, " \t\n\v\f\r()[]\";|") && strcmp(name, ".") != 0 &&
+           parse_number(name, 10) == FALSE;
 }
 
 static void print_symbol(const printer *p, const char *name)
 {
     if (p->how == DISPLAY || reads_as_symbol(name))
-        fputs(name, p->out);
+        fputs_unlocked(name, p->out);
     else
         write_quoted(p->out, decode_string(name, strlen(name)), '|');
 }
@@ -101,11 +105,11 @@ static void print_value(printer *p, scm x);
 /* False if there is no room for it. */
 static bool print_item(printer *p, const char *before, scm x)
 {
-    fputs(before, p->out);
+    fputs_unlocked(before, p->out);
     if (p->how != WRITE_BRIEFLY)
         check_progress();
     else if (++p->items > BRIEF_ITEMS) {
-        fputs("...", p->out);
+        fputs_unlocked("...", p->out);
         return false;
     }
     print_value(p, x);
@@ -123,11 +127,11 @@ static void print_items(printer *p, scm list)
 
 static void print_vector(printer *p, scm vector)
 {
-    fputs("#(", p->out);
+    fputs_unlocked("#(", p->out);
     for (size_t i = 0; i < length_of(vector); i++)
         if (!print_item(p, i ? " " : "", slots(vector)[i]))
             break;
-    fputc(')', p->out);
+    putc_unlocked(')', p->out);
 }
 
 /* `detail` is #f for none. */
@@ -136,7 +140,7 @@ static void print_opaque(printer *p, const char *what, scm detail)
     fprintf(p->out, "#<%s", what);
     if (detail != FALSE)
         print_item(p, " ", detail);
-    fputc('>', p->out);
+    putc_unlocked('>', p->out);
 }
 
 static void print_value(printer *p, scm x)
@@ -148,15 +152,15 @@ static void print_value(printer *p, scm x)
     case FIXNUM:
     case FLONUM:
         format_number(x, 10, number);
-        fputs(number, p->out);
+        fputs_unlocked(number, p->out);
         break;
     case PAIR:
-        fputc('(', p->out);
+        putc_unlocked('(', p->out);
         print_items(p, x);
-        fputc(')', p->out);
+        putc_unlocked(')', p->out);
         break;
     case SPECIAL:
-        fputs(specials[point_of(x)], p->out);
+        fputs_unlocked(specials[point_of(x)], p->out);
         break;
     case CHARACTER:
         (p->how == DISPLAY ? put_point : write_character)(p->out, point_of(x));

@@ -1,12 +1,15 @@
 /* The reader. It recurses as deep as the data nest, which the main thread's stack allows. */
 #include "read.h"
 
-#include "threads.h"
-
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+enum {
+    MOST_DEPTH = 1000000
+};
 
 /* What read_item finds that is no datum. */
 #define CLOSING IMMEDIATE(SPECIAL, 100)
@@ -60,24 +63,39 @@ static void note_line(scm list, uint32_t line)
 
 /* ---- Bytes ---- */
 
-static int peek(source *in)
+/* False at the end. */
+static bool refill(source *in)
 {
-    const int byte = getc(in->file);
-    if (byte == EOF && ferror(in->file)) {
-        clearerr(in->file);
+    const ssize_t size = in->buffer ? read(in->descriptor, in->buffer, SOURCE_BUFFER_SIZE) : 0;
+    if (size < 0) {
         in->last = '\n';
         check_progress();
         in->is_broken = true;
         abandon("%s: %s", in->name, strerror(errno));
     }
-    return ungetc(byte, in->file);
+    if (size == 0) {
+        in->buffer = NULL; /* a terminal would wait for more */
+        return false;
+    }
+    in->at = in->buffer;
+    in->end = in->buffer + size;
+    return true;
 }
 
-static int next(source *in)
+static inline int peek(source *in)
 {
-    in->last = peek(in) == EOF ? EOF : getc(in->file);
-    if (in->last == '\r') /* any line ending is one newline */
-        in->last = peek(in) == '\n' ? getc(in->file) : '\n';
+    return in->at != in->end || refill(in) ? (uint8_t)*in->at : EOF;
+}
+
+static inline int next(source *in)
+{
+    in->last = peek(in);
+    in->at += in->last != EOF;
+    if (in->last == '\r') { /* any line ending is one newline */
+        const bool has_both = peek(in) == '\n';
+        in->at += has_both;
+        in->last = '\n';
+    }
     in->line += in->line && in->last == '\n';
     return in->last;
 }
@@ -101,12 +119,18 @@ static void add_byte(int byte)
 
 /* ---- Atoms ---- */
 
+static bool ends_word(int byte)
+{
+    return byte == EOF || byte == 0 || isspace(byte) || byte == '(' || byte == ')' || byte == '[' ||
+           byte == ']' || byte == '"' || byte == ';';
+}
+
 /* Reads the rest of a word that starts with `first`. */
 static const char *read_token(source *in, int first)
 {
     token.count = 0;
     add_byte(first);
-    while (peek(in) != EOF && !isspace(peek(in)) && !strchr("()[]\";", peek(in)))
+    while (!ends_word(peek(in)))
         add_byte(next(in));
     add_byte(0);
     return token.items;
@@ -156,7 +180,7 @@ static void read_escape(source *in)
         syntax_error(in->line, "unknown escape after a backslash");
 }
 
-static void read_quoted(source *in, int quote)
+static scm read_quoted(source *in, int quote)
 {
     const uint32_t line = in->line;
     token.count = 0;
@@ -169,6 +193,7 @@ static void read_quoted(source *in, int quote)
             add_byte(in->last);
     }
     add_byte(0);
+    return decode_string(token.items, token.count - 1);
 }
 
 static scm read_character(source *in)
@@ -311,11 +336,9 @@ static scm read_item_or_comment(source *in)
     case ',':
         return read_abbreviation(in, accept(in, '@') ? "unquote-splicing" : "unquote");
     case '"':
-        read_quoted(in, '"');
-        return decode_string(token.items, token.count - 1);
+        return read_quoted(in, '"');
     case '|':
-        read_quoted(in, '|');
-        return intern(token.items);
+        return intern(encode_string(read_quoted(in, '|')));
     case '#':
         return read_after_hash(in);
     default:
@@ -326,9 +349,12 @@ static scm read_item_or_comment(source *in)
 static scm read_item(source *in)
 {
     check_stack();
+    if (in->depth++ > MOST_DEPTH)
+        syntax_error(in->line, "data nest more than %d deep", MOST_DEPTH);
     scm item = COMMENT;
     while (item == COMMENT)
         item = read_item_or_comment(in);
+    in->depth--;
     return item;
 }
 
@@ -345,6 +371,7 @@ scm read_datum(source *in)
     if (in->line)
         source_name = in->name;
     in->is_within_datum = true;
+    in->depth = 0;
     if (!in->has_begun) {
         in->has_begun = true;
         skip_byte_order_mark(in);

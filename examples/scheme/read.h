@@ -4,10 +4,18 @@
 
 #include "vm.h"
 
+enum {
+    SOURCE_BUFFER_SIZE = 1 << 16
+};
+
+/* A text in memory, or with a buffer of that size, a file. */
 typedef struct source {
-    FILE *file;
+    const char *at, *end; /* what is at hand, and not yet read */
+    char *buffer;
+    int descriptor;
     const char *name; /* for errors */
     uint32_t line;    /* 0 if lines are not to be counted */
+    uint32_t depth;
     bool has_begun;
     bool is_within_datum;
     bool is_broken;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    FIRST_BUCKETS = 64
+    FIRST_BUCKETS = 64 /* it stays a power of two */
 };
 
 static scm make_buckets(size_t count)
@@ -31,7 +31,7 @@ uint32_t hash_of_name(const char *name)
 
 static scm *bucket_of(const char *name)
 {
-    return &slots(cdr(vm.symbols))[hash_of_name(name) % length_of(cdr(vm.symbols))];
+    return &slots(cdr(vm.symbols))[hash_of_name(name) & (length_of(cdr(vm.symbols)) - 1)];
 }
 
 static void enter(scm symbol)

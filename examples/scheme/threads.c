@@ -213,12 +213,14 @@ static scm wait_for(scm object, size_t awaited, scm absent, size_t waiters)
 static thread *new_thread(keel_stack_pool *stacks, keel_fiber_entry *body, void *argument, scm name)
 {
     const scm object = make_object(THREAD, THREAD_SLOTS);
-    keel_fiber *fiber = stacks ? keel_fiber_new(stacks, body, argument, &vm.error) : NULL;
-    if (!fiber)
-        return NULL;
     thread *t = malloc(sizeof *t);
     if (!t)
         abandon("out of memory for a thread");
+    keel_fiber *fiber = stacks ? keel_fiber_new(stacks, body, argument, &vm.error) : NULL;
+    if (!fiber) {
+        free(t);
+        return NULL;
+    }
     *t = (thread){fiber, object, NIL, FALSE, .next = all_threads, .link = &all_threads};
     if (all_threads)
         all_threads->link = &t->next;
@@ -246,18 +248,20 @@ void run_main_thread(keel_fiber_entry *body, void *argument)
     require(keel_thread_start(&state.os_thread, NULL, STACK_RESERVE, &vm.error) == KEEL_OK);
     const keel_stack_pool_options deep = {.stack_size = vm.stack_limit, .no_light_guards = true};
     static keel_stack_pool *stacks;
-    stacks = keel_stack_pool_new(&deep, &vm.error);
+    if (!stacks)
+        stacks = keel_stack_pool_new(&deep, &vm.error);
     main_thread = new_thread(stacks, body, argument, intern("main"));
     require(main_thread);
-    for (;;) {
+    for (bool has_ended = false; !has_ended;) {
         running = take_ready();
         state.anchor = keel_fiber_anchor(running->fiber);
         keel_fiber_resume(running->fiber, NULL, NULL, NULL);
-        if (keel_fiber_status(main_thread->fiber) == KEEL_FIBER_FINISHED)
-            return;
-        if (keel_fiber_status(running->fiber) == KEEL_FIBER_FINISHED)
+        if (keel_fiber_status(running->fiber) == KEEL_FIBER_FINISHED) {
+            has_ended = running == main_thread;
             free_thread(running);
+        }
     }
+    running = main_thread = NULL;
 }
 
 static void call_thunk(void *unused)

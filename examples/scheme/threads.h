@@ -22,7 +22,7 @@ typedef struct thread {
     struct thread **link;
 } thread;
 
-/* NULL until the main thread starts. */
+/* NULL before the main thread starts, and after it ends. */
 extern thread *running, *main_thread;
 
 /* Returns when `body` does, whatever other threads are doing. */
@@ -34,12 +34,6 @@ void forget_interrupts(void);
 
 /* What a poll calls. It may switch threads, so objects may move. */
 void answer_poll(void);
-
-/* For C that recurses as far as its input leads. It abandons if the stack is full. */
-void check_stack(void);
-
-/* The same, and also if the user interrupts: for C that may never end, and can stop anywhere. */
-void check_progress(void);
 
 /* Gives back the memory of the running thread's stack, below its present frame. */
 void trim_stack(void);

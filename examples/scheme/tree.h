@@ -4,6 +4,7 @@
 #define SCHEME_TREE_H
 
 #include "emit.h"
+#include "table.h"
 
 typedef struct node node;
 typedef struct function function;
@@ -11,10 +12,9 @@ typedef struct inliner inliner;
 
 typedef struct variable {
     scm name;
-    struct variable *outer; /* the next in scope */
-    function *function;     /* what it is for good, if a FIX binds it */
-    bool is_ready;          /* the parser is past its definition */
-    bool is_early;          /* it is mentioned before that */
+    function *function; /* what it is for good, if a FIX binds it */
+    bool is_ready;      /* the parser is past its definition */
+    bool is_early;      /* it is mentioned before that */
     bool is_assigned;
 
     uint32_t uses;
@@ -28,6 +28,7 @@ typedef struct variable {
 
 typedef struct capture {
     variable *variable;
+    uint32_t index; /* among its function's */
     struct capture *next;
 } capture;
 
@@ -49,9 +50,11 @@ struct function {
 
     function_form form;
     bool makes_calls;
-    capture *captures;
+    capture *captures, *last_capture;
     uint32_t capture_count;
-    function *next; /* in its unit, unless it is a loop */
+    table *captured;    /* the same, by variable */
+    struct user *users; /* see need_captures */
+    function *next;     /* in its unit, unless it is a loop */
 
     scm code;    /* a closure's CODE */
     scm closure; /* the only one, if it captures nothing */
@@ -87,6 +90,11 @@ struct node {
     uint32_t count;
     node **parts;
 };
+
+static inline capture *capture_of(const function *f, const variable *v)
+{
+    return look_up(f->captured, (uintptr_t)v);
+}
 
 static inline node *last_part(const node *n)
 {

@@ -8,7 +8,6 @@
  * is compiled again if any code that could assign that global is. */
 #include "units.h"
 
-#include "derived.h"
 #include "primitives.h"
 #include "read.h"
 #include "tree.h"
@@ -17,7 +16,7 @@
 
 #include <string.h>
 
-extern char library_text[]; /* library.scm, from the build */
+extern const char library_text[]; /* library.scm, from the build */
 
 scm make_code(keel_addr address, scm detail)
 {
@@ -116,18 +115,24 @@ scm inlinable_primitive(scm symbol)
                                                    : primitive_in(slots(symbol)[SYMBOL_VALUE]);
 }
 
-void stop_inlining(scm symbol)
+static void compile_again(void *units)
 {
-    const scm units = slots(symbol)[SYMBOL_INLINERS];
-    slots(symbol)[SYMBOL_INLINERS] = FALSE;
-    if (!is(PAIR, units))
-        return;
-    for (scm rest = units; rest != NIL; rest = cdr(rest)) {
+    for (scm rest = *(scm *)units; rest != NIL; rest = cdr(rest)) {
         const scm unit = car(rest);
         function *top = parse_unit(item(unit, 0), (uint32_t)integer_of(item(unit, 1)));
         compile(first_to_compile(top), item(unit, 2));
     }
     each_symbol(link_callers);
+}
+
+void stop_inlining(scm symbol)
+{
+    scm units = slots(symbol)[SYMBOL_INLINERS];
+    slots(symbol)[SYMBOL_INLINERS] = FALSE;
+    if (is(PAIR, units) && !attempt(compile_again, &units)) {
+        slots(symbol)[SYMBOL_INLINERS] = units;
+        abandon_again();
+    }
 }
 
 /* A unit is kept as a list of its form, its line and its closures. */
@@ -161,18 +166,21 @@ static scm read_definition(const char *name)
 {
     static const char opening[] = "\n(define (";
     const size_t length = strlen(name);
-    for (char *at = library_text; (at = strstr(at, opening)); at++) {
+    for (const char *at = library_text; (at = strstr(at, opening)); at++) {
         const char *found = at + strlen(opening);
-        if (strncmp(found, name, length) != 0 || !strchr(" )", found[length]))
-            continue;
-        source in = {.file = fmemopen(at, strlen(at), "r")};
-        if (!in.file)
-            abandon("out of memory for the library");
-        const scm form = read_datum(&in);
-        fclose(in.file);
-        return form;
+        if (strncmp(found, name, length) == 0 && strchr(" )", found[length]))
+            return read_datum(&(source){.at = at, .end = at + strlen(at)});
     }
     return FALSE;
+}
+
+/* It is known before it is compiled, as it may mention itself. */
+static void compile_builtin(void *form)
+{
+    const scm symbol = car(item(*(scm *)form, 1));
+    const scm closure = make_closure(make_code(0, symbol), 0);
+    slots(symbol)[SYMBOL_BUILTIN] = closure;
+    compile(parse_builtin(*(scm *)form), LIST(closure));
 }
 
 static scm builtin_of(scm symbol)
@@ -183,11 +191,10 @@ static scm builtin_of(scm symbol)
     const scm number = primitive_named(name_of(symbol));
     if (number != FALSE)
         return *known = wrap_primitive(symbol, number);
-    const scm form = read_definition(name_of(symbol));
-    if (form != FALSE) {
-        /* It is known before it is compiled, as it may mention itself. */
-        *known = make_closure(make_code(0, symbol), 0);
-        compile(parse_builtin(form), LIST(*known));
+    scm form = read_definition(name_of(symbol));
+    if (form != FALSE && !attempt(compile_builtin, &form)) {
+        *known = UNBOUND;
+        abandon_again();
     }
     return *known;
 }
@@ -207,10 +214,9 @@ void offer_builtin(scm symbol)
 
 scm evaluate_form(scm form, uint32_t line)
 {
-    static keel_code *spent; /* of the last form, which may have been abandoned */
-    if (spent)
-        keel_code_free(spent);
-    spent = NULL;
+    if (vm.spent)
+        keel_code_free(vm.spent);
+    vm.spent = NULL;
 
     function *top = parse_unit(form, line);
     const scm plan = plan_of(top->body);
@@ -226,7 +232,7 @@ scm evaluate_form(scm form, uint32_t line)
     if (is_lasting(first))
         note_inlining(LIST(form, fixnum((intptr_t)top->body->line), closures), inlined);
     else
-        spent = code;
+        vm.spent = code;
     if (first == top)
         return apply(top->closure, NIL);
     set_global(top->body->datum, first->closure);

@@ -93,6 +93,11 @@ typedef struct flonum {
     _Alignas(8) double number;
 } flonum;
 
+static inline bool fits_fixnum(intmax_t number)
+{
+    return number >= LEAST_FIXNUM && number <= MOST_FIXNUM;
+}
+
 static inline scm fixnum(intptr_t number)
 {
     return (scm)number << 1;
@@ -181,6 +186,18 @@ static inline scm car(scm pair)
 static inline scm cdr(scm pair)
 {
     return words_of(pair)[1];
+}
+
+static inline scm tail(scm list, size_t index)
+{
+    while (index-- > 0)
+        list = cdr(list);
+    return list;
+}
+
+static inline scm item(scm list, size_t index)
+{
+    return car(tail(list, index));
 }
 
 #endif

@@ -42,6 +42,7 @@ typedef enum pin {
 
 typedef struct machine {
     keel_compiler_options compiler;
+    bool is_tier_named; /* if not, it gives way to the interpreter where it must */
     keel_heap *code;
     keel_image *image; /* that the world came from, or NULL */
     bool stresses_gc;
@@ -51,6 +52,7 @@ typedef struct machine {
     scm routines;
     scm pending; /* these two are for a form that runs as a plan: see direct.c */
     uint32_t planned_line;
+    keel_code *spent; /* of the last form, unless it lasts */
     size_t units_compiled;
     size_t collections;
     keel_error error;
@@ -80,6 +82,8 @@ typedef struct list_builder {
 void append_item(list_builder *list, scm item);
 scm end_list(list_builder *list, scm tail);
 scm list_of(const scm *items, size_t count);
+
+#define LIST(...) list_of((const scm[]){__VA_ARGS__}, KEEL_COUNT(((const scm[]){__VA_ARGS__})))
 
 /* Negative unless it is a proper list. */
 intptr_t list_length(scm list);
@@ -121,7 +125,7 @@ scm decode_string(const char *bytes, size_t size);
 /* In scratch memory. */
 const char *encode_string(scm string);
 
-/* ---- numbers.c ---- */
+/* ---- numerals.c ---- */
 
 enum {
     NUMBER_TEXT_SIZE = 72
@@ -156,11 +160,20 @@ _Noreturn void abandon_raised(scm raised);
 /* Abandons, with the message in vm.error, unless a call of Keel's succeeded. */
 void require(bool succeeded);
 
-/* False if the action was abandoned. */
+/* False if the action was abandoned. A caller that only tidies up then calls `abandon_again`. */
 bool attempt(void (*action)(void *), void *argument);
+_Noreturn void abandon_again(void);
 
 /* Enters generated code, which is not running on this thread yet. `arguments` is a list. */
 scm apply(scm procedure, scm arguments);
+
+/* ---- threads.c: the rest is in threads.h ---- */
+
+/* For C that recurses as far as its input leads. It abandons if the stack is full. */
+void check_stack(void);
+
+/* The same, and also if the user interrupts: for C that may never end, and can stop anywhere. */
+void check_progress(void);
 
 /* ---- world.c ---- */
 

@@ -8,6 +8,9 @@
 #include <keel/graph.h>
 #include <keel/saving.h>
 
+shared_state state;
+machine vm;
+
 static const keel_tag tags[] = {
     {1, 0, KEEL_TAG_SIGNED},
     {TAG_MASK, TAG_PAIR, KEEL_TAG_POINTER},
@@ -62,9 +65,21 @@ static void start_memory(void)
     require(vm.code);
 }
 
+static void settle_tier(void)
+{
+    if (vm.compiler.tier == KEEL_TIER_INTERP)
+        return;
+    const keel_status status = keel_heap_prepare_code(vm.code, &vm.error);
+    if (status == KEEL_UNSUPPORTED && !vm.is_tier_named)
+        vm.compiler.tier = KEEL_TIER_INTERP;
+    else
+        require(status == KEEL_OK);
+}
+
 void start_world(void)
 {
     start_memory();
+    settle_tier();
     start_symbols();
     start_routines();
     state.raise = builtin("raise");

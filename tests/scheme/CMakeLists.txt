@@ -15,5 +15,5 @@ foreach(name IN LISTS tests)
   add_test(NAME scheme-${name}
            COMMAND ${here}/commands.sh ${name} $<TARGET_FILE:keel> $<TARGET_FILE:keel-scheme>)
   set_tests_properties(scheme-${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300 ENVIRONMENT
-                       "KEEL_EMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR};KEEL_TIERS=${tiers}")
+                       "KEEL_EMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR};KEEL_TIERS=${tiers};KEEL_SANITIZE=${KEEL_SANITIZE}")
 endforeach()

@@ -243,6 +243,115 @@ test_reader() {
     complains 'nested.scm:1: expressions nest more than 10000 deep'
 }
 
+# The text has a string over two lines, a line that is continued, and an error whose line is named.
+test_files_as_people_save_them() {
+    cat >plain.scm <<'END'
+(write (list "two
+lines" "one \
+    line" #\a 'b)) ; remark
+(newline)
+#| block
+|# (car 0) ; last
+END
+    sed 's/$/\r/' plain.scm >crlf.scm
+    tr '\n' '\r' <plain.scm >cr.scm
+    printf '\357\273\277' | cat - crlf.scm >marked.scm
+    sed 's/^    /\t/; s/ [#;(]/\t&/g' plain.scm >tabs.scm
+    head -c -1 plain.scm >unended.scm
+    for file in plain crlf cr marked tabs unended; do
+        exits 1 $file.scm
+        prints '("two\nlines" "one line" #\a b)'
+        complains 'in top level, line 6'
+    done
+}
+
+test_written_data_are_read_back() {
+    echo '(write (list (string->symbol "\x1;a") (string->symbol "a\xc;") (quote |a\x0;b|)
+        5e-324 .1 1e21 1e23 123456789012345680. .30000000000000004)) (newline)' >write.scm
+    exits 0 write.scm
+    prints '(|\x1;a| |a\xc;| a�b 5.0e-324 0.1 1.0e21 1.0e23 123456789012345680.0 0.30000000000000004)'
+}
+
+# ---- Limits ----
+
+# Writes big.scm: a head, a text COUNT times with each @ as its number and each ^ as the next, and a
+# tail. A second text and tail may follow.
+big() {
+    count=$1
+    printf '%s' "$2" >big.scm
+    shift 2
+    while [ $# -gt 0 ]; do
+        seq "$count" | awk -v text="$1" '
+            BEGIN { n = split(text, parts, /[@^]/); marks = text; gsub(/[^@^]/, "", marks) }
+            { for (i = 1; i < n; i++) printf "%s%d", parts[i], $1 + (substr(marks, i, 1) == "^")
+              print parts[n] }' >>big.scm
+        printf '%s\n' "$2" >>big.scm
+        shift 2
+    done
+}
+
+# Runs big.scm in 1 GiB and 10 seconds, which a quadratic cost would pass.
+capped() {
+    (
+        # shellcheck disable=SC3045
+        [ -n "${KEEL_SANITIZE:-}" ] || { ulimit -d 1048576 && ulimit -t 10; }
+        exits "$1" --tier fast --heap-limit 128 --stack-limit 256 big.scm
+    )
+    last=$(head -c 60 big.scm)
+}
+
+gives() {
+    capped 0
+    [ "$(cat out)" = "$1" ] || fail "expected $1"
+}
+
+test_large_programs_cost_no_more_than_their_size() {
+    big 60000 '(define (f y)' '(define x@ y)' 'x1) (display (f 7))'
+    gives 7
+    big 20000 '(define (f y)' '(define (g@) (+ (g^) 1))' '(define (g20001) y) (g1)) (display (f 7))'
+    gives 20007
+    big 20000 '(define (f y) (define (g1) y)' '(define (g^) (+ (g@) 1))' '(g20001)) (display (f 7))'
+    gives 20007
+    big 20000 '(define (f y)' '(define x@ 0)' '' '(set! x@ x^)' '(define x20001 y) x1) (display (f 7))'
+    gives 0
+    big 30000 '(define (f y)' '(define x@ y) (define (g@) x@)' '(g1)) (display (f 7))'
+    gives 7
+    big 30000 '(define (f y)' '(define x@ y)' '(lambda ()' 'x@' ')) (display ((f 7)))'
+    gives 7
+    big 200000 "(display (length '(" 's@' ')))'
+    gives 200000
+    big 100000 '' '(define v@ @)' '(display v777)'
+    gives 777
+    big 4000 '(display (let* ((x1 1)' '(x^ (+ x@ 1))' ') x4001))'
+    gives 4001
+}
+
+test_limits_are_named() {
+    big 1000001 "'" '(' ''
+    capped 1
+    complains 'data nest more than 1000000 deep'
+    big 300000 '(define (f)' '@' ')'
+    capped 1
+    complains 'more than 500000 expressions'
+    big 2000 '(define (f)' '(lambda (x@)' '(list' 'x@' ')' ')' ')'
+    capped 1
+    complains 'capture more than 1000000 variables'
+    big 10001 '(cond' '(@)' ')'
+    capped 1
+    complains 'nest more than 10000 deep'
+}
+
+# At the prompt, a form that is too much for the stack or the heap ends only itself.
+test_compiler_survives_a_small_machine() {
+    big 100000 '(define (f y)' '(define x@ y)' 'x1)'
+    { tr '\n' ' ' <big.scm && printf "\n'alive\n"; } >typed.scm
+    for limit in --heap-limit --stack-limit; do
+        exits 0 $limit 256 <typed.scm
+        prints alive
+        grep -q 'stack overflow\|out of memory' err || fail "there was room after all"
+    done
+}
+
 test_stress_moves_everything_at_each_allocation() {
     echo '(let ((before (gc-count))) (list 1 2) (make-vector 1) (- (gc-count) before))' >count.scm
     exits 0 --gc-stress <count.scm
