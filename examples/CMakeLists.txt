@@ -1,7 +1,12 @@
 # Each .c file here is a whole example. It checks its own result, so it is a test as well.
 file(GLOB examples CONFIGURE_DEPENDS *.c)
+set(port_for_simulate i860)
+set(port_for_vision abacus)
 foreach(example IN LISTS examples)
   cmake_path(GET example STEM name)
+  if(port_for_${name} AND NOT port_for_${name} IN_LIST KEEL_TARGETS)
+    continue()
+  endif()
   add_executable(example-${name} ${example})
   set_target_properties(example-${name} PROPERTIES OUTPUT_NAME ${name})
   target_link_libraries(example-${name} PRIVATE Keel::keel)

@@ -1,4 +1,4 @@
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
 
 # The engine is a library of its own, so that tests can call it.
 add_library(keel_wasm_engine STATIC

@@ -5,19 +5,19 @@
 #include "snapshot.h"
 #include "wasi.h"
 
+#include <keel/debug.h>
 #include <keel/file.h>
 #include <keel/inspect.h>
 
-#include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 typedef struct program {
     const char *path;
+    bool is_image;
     keel_error error;
     wasi_state wasi;
     wasm_store *store;
@@ -33,7 +33,9 @@ typedef struct program {
 static bool open_program(program *p, const wasm_command_line *line)
 {
     *p = (program){.path = line->operands[0], .wasi = {.arguments = line->operands}};
+    p->is_image = keel_is_image_file(p->path);
     wasm_options options = line->options;
+    options.may_interpret &= !p->is_image; /* which has its tier already */
     options.host = &wasi_host;
     options.host_state = &p->wasi;
     p->store = wasm_store_new(&options, &p->error);
@@ -91,84 +93,55 @@ static keel_status instantiate(program *p)
     return status;
 }
 
-/* ---- Maps of the code ---- */
-
-static bool system_failed(program *p, const char *path)
-{
-    keel_fail(&p->error, KEEL_SYSTEM, "%s: %s", path, strerror(errno));
-    return false;
-}
+/* ---- Dumping the code ---- */
 
 /* A line as perf reads it: start and size in hex, then the name. */
-static void write_function(FILE *map, keel_addr start, uint32_t size, const char *name)
-{
-    fprintf(map, "%" PRIx64 " %" PRIx32 " %s\n", start, size, name);
-}
-
-static bool write_map(program *p, const char *path, void (*write_lines)(const program *, FILE *))
-{
-    FILE *map = fopen(path, "w");
-    if (!map)
-        return system_failed(p, path);
-    write_lines(p, map);
-    return fclose(map) == 0 || system_failed(p, path);
-}
-
-static keel_range code_range(const program *p)
-{
-    if (p->restored.image)
-        return (keel_range){p->restored.placement->address, p->restored.placement->size};
-    return (keel_range){keel_code_start(p->module.code), p->object->size};
-}
-
-static void write_addresses(const program *p, FILE *map)
-{
-    const keel_range code = code_range(p);
-    for (keel_addr pc = code.start; pc < code.start + code.size; pc++) {
-        keel_function_info function;
-        if (!keel_heap_lookup(p->store->heap, pc, &function))
-            continue;
-        write_function(map, function.address, function.size, function.name);
-        pc = function.address + function.size - 1;
-    }
-}
-
-static void write_offset(const keel_item *item, void *map)
+static void write_function(const keel_item *item, void *map)
 {
     if (item->kind == KEEL_ITEM_FUNCTION)
-        write_function(map, item->offset, item->size, item->name);
+        fprintf(map, "%" PRIx32 " %" PRIx32 " %s\n", item->offset, item->size, item->name);
 }
 
-static void write_offsets(const program *p, FILE *map)
+static bool save(program *p, const char *path, const void *bytes, size_t size)
 {
-    keel_object_walk(p->object, write_offset, map);
+    return keel_file_replace(path, &(keel_file_piece){bytes, size}, 1, &p->error) == KEEL_OK;
 }
 
-static bool write_perf_map(program *p)
+static bool dump_map(program *p, const char *path)
 {
-    char path[sizeof "/tmp/perf-2147483647.map"];
-    snprintf(path, sizeof path, "/tmp/perf-%u.map", (unsigned)getpid());
-    return write_map(p, path, write_addresses);
+    char *text = NULL;
+    size_t size = 0;
+    FILE *map = open_memstream(&text, &size);
+    if (map)
+        keel_object_walk(p->object, write_function, map);
+    const bool is_whole = map && !ferror(map);
+    if (!map || fclose(map) != 0 || !is_whole)
+        keel_fail(&p->error, KEEL_NO_MEMORY, "%s: out of memory", path);
+    else
+        save(p, path, text, size);
+    free(text);
+    return p->error.status == KEEL_OK;
 }
 
 static bool dump_code(program *p, const char *path)
 {
-    const keel_file_piece code = {p->object->bytes, p->object->size};
-    if (keel_file_replace(path, &code, 1, &p->error) != KEEL_OK)
-        return false;
-    char *map = NULL;
-    if (asprintf(&map, "%s.map", path) < 0)
-        return system_failed(p, path);
-    const bool written = write_map(p, map, write_offsets);
-    free(map);
-    return written;
+    /* Once the code is saved, its path is known to fit. */
+    char map[PATH_MAX + sizeof ".map"];
+    snprintf(map, sizeof map, "%s.map", path);
+    return save(p, path, p->object->bytes, p->object->size) && dump_map(p, map);
 }
 
 /* ---- The commands ---- */
 
+static bool start_perf_map(program *p)
+{
+    const keel_debug_options perf = {.tools = KEEL_DEBUG_PERF_MAP};
+    return keel_debug_start(p->store->heap, &perf, &p->error) == KEEL_OK;
+}
+
 static bool load(program *p)
 {
-    if (!keel_is_image_file(p->path))
+    if (!p->is_image)
         return read_module(p) && compile(p) && succeeded(p, instantiate(p));
     if (wasm_restore(p->store, p->path, &p->restored, &p->error) != KEEL_OK)
         return false;
@@ -179,7 +152,7 @@ static bool load(program *p)
 int wasm_run_command(const wasm_command_line *line)
 {
     program p;
-    if (open_program(&p, line) && load(&p) && (!line->perf_map || write_perf_map(&p)))
+    if (open_program(&p, line) && (!line->perf_map || start_perf_map(&p)) && load(&p))
         succeeded(&p, wasm_call(p.store, p.entry, NULL, NULL, &p.error));
     if (p.store && p.store->cause == WASM_TRAP_EXIT)
         p.error.status = KEEL_OK;

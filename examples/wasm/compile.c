@@ -151,6 +151,19 @@ static void declare_functions(compilation *c)
 
 /* ---- The whole module ---- */
 
+/* No byte of code adds more to the stack than two of a type's lists. */
+static uint32_t most_operands(const wasm_module *module)
+{
+    uint64_t longest = 1;
+    for (uint32_t i = 0; i < module->types.count; i++) {
+        const keel_signature *type = &module->types.items[i].signature;
+        if (type->param_count + type->result_count > longest)
+            longest = type->param_count + type->result_count;
+    }
+    const uint64_t most = 2 * longest * module->bytes.size;
+    return most < WASM_MAX_OPERANDS ? (uint32_t)most : WASM_MAX_OPERANDS;
+}
+
 static void prepare_translator(compilation *c)
 {
     wasm_translator *t = &c->translator;
@@ -164,8 +177,9 @@ static void prepare_translator(compilation *c)
     t->budget = BUDGET_BASE + (uint64_t)BUDGET_PER_BYTE * c->module->bytes.size;
 
     /* Frames point into the operands, so those never move. What is not used is not touched. */
-    WASM_RESERVE(&c->file, t->operands, WASM_MAX_OPERANDS);
-    t->limit = t->operands.items + WASM_MAX_OPERANDS;
+    const uint32_t room = most_operands(c->module);
+    WASM_RESERVE(&c->file, t->operands, room);
+    t->limit = t->operands.items + room;
 }
 
 static void define_function(compilation *c, const wasm_entity *function)

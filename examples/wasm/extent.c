@@ -5,9 +5,6 @@
 
 #include <inttypes.h>
 
-/* A 32-bit address, a 32-bit offset and an access cannot reach past this. */
-#define GUARDED_BYTES ((UINT64_C(8) << 30) + (1 << WASM_PAGE_BITS))
-
 #define GROWTH_FAILED UINT32_MAX
 
 void wasm_extent_unmap(const wasm_store *store, keel_addr extent)
@@ -111,7 +108,7 @@ keel_status wasm_memory_open(wasm_store *store, keel_addr memory, keel_addr boun
 {
     set_maximum(store, memory, limits);
     wasm_set_field(store, memory, WASM_EXTENT_BOUNDS, bounds ? bounds - memory : 0);
-    return resize_memory(store, memory, limits.min, store->guards_memory ? GUARDED_BYTES : 0,
+    return resize_memory(store, memory, limits.min, store->guards_memory ? WASM_GUARDED_BYTES : 0,
                          error);
 }
 

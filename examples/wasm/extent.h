@@ -4,6 +4,9 @@
 
 #include "store.h"
 
+/* A 32-bit address, a 32-bit offset and an access cannot reach past this. */
+#define WASM_GUARDED_BYTES ((UINT64_C(8) << 30) + (1 << WASM_PAGE_BITS))
+
 /* The C functions that generated code calls. Addresses and references are passed as i64, because
  * the target's word need not be the host's. */
 typedef enum wasm_helper {

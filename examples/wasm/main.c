@@ -104,6 +104,8 @@ static int flushed(int code)
 {
     if (fflush(stdout) != 0)
         stop(EXIT_FAILURE, "standard output: %s", strerror(errno));
+    if (ferror(stdout))
+        stop(EXIT_FAILURE, "standard output: some of it could not be written");
     return code;
 }
 
@@ -121,12 +123,10 @@ static bool is_second(const char *option, const char *first, const char *second)
     return strcmp(optarg, second) == 0;
 }
 
-static size_t read_one_of(const char *const *names, size_t count, const char *rule)
+static void check_choice(keel_status status, const keel_error *error)
 {
-    for (size_t i = 0; i < count; i++)
-        if (names[i] && strcmp(optarg, names[i]) == 0)
-            return i;
-    stop(EXIT_USAGE, "%s, not `%s`", rule, optarg);
+    if (status != KEEL_OK)
+        stop(EXIT_USAGE, "%s", error->message);
 }
 
 static void show_pass(const char *pass, const char *text, void *user)
@@ -135,27 +135,12 @@ static void show_pass(const char *pass, const char *text, void *user)
     fputs(text, stdout);
 }
 
-static keel_tier read_tier(void)
-{
-    static const char *const names[] = {
-        [KEEL_TIER_FAST] = "fast", [KEEL_TIER_INTERP] = "interp", [KEEL_TIER_OPT] = "opt"};
-    return (keel_tier)read_one_of(names, KEEL_COUNT(names), "--tier is opt, fast or interp");
-}
-
 static const keel_target *read_target(void)
 {
     const keel_target *target = keel_target_named(optarg);
     if (!target)
         stop(EXIT_USAGE, "this build has no target `%s`", optarg);
     return target;
-}
-
-static keel_word_form read_word_form(void)
-{
-    static const char *const names[] = {
-        [KEEL_WORD_POOL] = "pool", [KEEL_WORD_HALVES] = "halves", [KEEL_WORD_BYTES] = "bytes"};
-    return (keel_word_form)read_one_of(names, KEEL_COUNT(names),
-                                       "--words is pool, halves or bytes");
 }
 
 static uint32_t read_repeat(void)
@@ -176,13 +161,14 @@ static void belongs_to(const command *chosen, const char *name, const char *opti
 static void read_option(const command *chosen, int option, const char *text,
                         wasm_command_line *line)
 {
+    keel_error error;
     switch (option) {
     case OPTION_HELP:
         print_and_exit(usage);
     case OPTION_VERSION:
         print_and_exit("keel-wasm " KEEL_VERSION "\n");
     case OPTION_TIER:
-        line->options.tier = read_tier();
+        check_choice(keel_tier_named(optarg, &line->options.tier, &error), &error);
         line->names_tier = true;
         break;
     case OPTION_TARGET:
@@ -192,7 +178,7 @@ static void read_option(const command *chosen, int option, const char *text,
         line->no_features = is_second("--features", "host", "none");
         break;
     case OPTION_WORDS:
-        line->options.word_form = read_word_form();
+        check_choice(keel_word_form_named(optarg, &line->options.word_form, &error), &error);
         break;
     case OPTION_BOUNDS:
         line->options.explicit_checks = is_second("--bounds", "auto", "checks");
@@ -309,6 +295,9 @@ int main(int argc, char **argv)
         line.options.tier = KEEL_TIER_INTERP;
     if (line.options.target != keel_target_host())
         leave_the_host(chosen, &line.options);
+    /* A snapshot or a figure of another tier would not be what was asked for. */
+    const bool only_runs = chosen->run == wasm_run_command || chosen->run == wasm_spec_command;
+    line.options.may_interpret = only_runs && !line.names_tier && !line.options.sim;
     if (line.no_features)
         line.options.features = 0;
     if (line.perf_map && line.options.sim)

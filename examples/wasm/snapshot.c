@@ -145,6 +145,35 @@ keel_status wasm_snapshot(const wasm_store *store, const wasm_instance *instance
     return status;
 }
 
+static bool is_in_image(const wasm_store *store, const keel_image *image, keel_addr start,
+                        uint32_t words)
+{
+    const keel_range records = keel_image_segment(image, KEEL_SEGMENT_MUTABLE);
+    const uint64_t offset = start - records.start;
+    return start % store->word_size == 0 && offset <= records.size &&
+           (uint64_t)words * store->word_size <= records.size - offset;
+}
+
+/* The record that `entry` leads to, or 0 if what restoring reads is not as a snapshot leaves it. */
+static keel_addr record_of(const wasm_store *store, const keel_image *image, keel_addr entry)
+{
+    if (!is_in_image(store, image, entry, WASM_ENTRY_WORDS))
+        return 0;
+    const keel_addr record = wasm_field(store, entry, WASM_ENTRY_INSTANCE);
+    if (!is_in_image(store, image, record, WASM_HEADER_WORDS))
+        return 0;
+    const keel_addr memory = record + WASM_HEADER_OWN_MEMORY * store->word_size;
+    const uint64_t size = wasm_field(store, memory, WASM_EXTENT_SIZE);
+    const uint64_t mapped = wasm_field(store, memory, WASM_EXTENT_MAPPED);
+    const uint64_t bounds = wasm_field(store, memory, WASM_EXTENT_BOUNDS);
+    const bool is_sound = wasm_field(store, record, WASM_HEADER_MEMORY) == memory &&
+                          size % KEEL_BIT(WASM_PAGE_BITS) == 0 &&
+                          size >> WASM_PAGE_BITS <= WASM_MAX_PAGES && size <= mapped &&
+                          mapped <= WASM_GUARDED_BYTES &&
+                          (!bounds || is_in_image(store, image, memory + bounds, WASM_BOUND_COUNT));
+    return is_sound ? record : 0;
+}
+
 /* The memory gets the reservation that it had, which is what guarded code relies on. */
 static keel_status restore_memory(wasm_store *store, const keel_image *image, keel_addr memory,
                                   keel_error *error)
@@ -181,15 +210,17 @@ keel_status wasm_restore(wasm_store *store, const char *path, wasm_restored *res
     *restored = (wasm_restored){.image = load(store, path, error)};
     if (!restored->image)
         return error->status;
-    restored->placement = keel_image_object(restored->image, 0);
+    const keel_placement *code = keel_image_object(restored->image, 0);
     restored->entry = keel_image_root(restored->image, "entry");
-    if (!restored->placement || !restored->entry)
-        return keel_fail(error, KEEL_MALFORMED, "%s: the image has no program", path);
-    if (!keel_heap_adopt(store->heap, restored->placement, error))
+    const keel_addr record = record_of(store, restored->image, restored->entry);
+    if (!code || !record)
+        return keel_fail(error, KEEL_MALFORMED, "%s: the image has no sound program", path);
+    if (!keel_heap_adopt(store->heap, code, error))
         return error->status;
 
-    const keel_addr record = wasm_field(store, restored->entry, WASM_ENTRY_INSTANCE);
     wasm_set_field(store, record, WASM_HEADER_STACK_LIMIT, wasm_stack_limit(store));
-    return restore_memory(store, restored->image, wasm_field(store, record, WASM_HEADER_MEMORY),
-                          error);
+    const keel_addr memory = wasm_field(store, record, WASM_HEADER_MEMORY);
+    if (restore_memory(store, restored->image, memory, error) != KEEL_OK)
+        return keel_error_locate(error, "%s", path);
+    return KEEL_OK;
 }

@@ -14,7 +14,6 @@ keel_status wasm_snapshot(const wasm_store *store, const wasm_instance *instance
 
 typedef struct wasm_restored {
     keel_image *image; /* to unload after the store is freed */
-    const keel_placement *placement;
     keel_addr entry;
 } wasm_restored;
 

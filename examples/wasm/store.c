@@ -23,7 +23,30 @@ static keel_status add_bindings(wasm_store *store, const keel_binding *bindings,
     return KEEL_OK;
 }
 
-static bool open_store(wasm_store *store, keel_error *error)
+static bool settle_tier(wasm_store *store, keel_error *error)
+{
+    wasm_options *options = &store->options;
+    if (!options->may_interpret || options->tier == KEEL_TIER_INTERP)
+        return true;
+    keel_error cause;
+    const keel_status status = keel_heap_prepare_code(store->heap, &cause);
+    if (status == KEEL_UNSUPPORTED)
+        options->tier = KEEL_TIER_INTERP;
+    else if (status != KEEL_OK)
+        *error = cause;
+    return status == KEEL_OK || status == KEEL_UNSUPPORTED;
+}
+
+static bool prepare_to_run(wasm_store *store, keel_error *error)
+{
+    const wasm_host *host = store->options.host;
+    return (store->heap = keel_heap_new(store->space, NULL, error)) && settle_tier(store, error) &&
+           (store->stack = keel_stack_new(STACK_BYTES, NULL, error)) &&
+           add_bindings(store, wasm_helpers, WASM_HELPER_COUNT, error) == KEEL_OK &&
+           (!host || add_bindings(store, host->functions, host->function_count, error) == KEEL_OK);
+}
+
+static bool prepare_to_compile(wasm_store *store, keel_error *error)
 {
     const wasm_options *options = &store->options;
     const keel_compiler_options compiler = {.target = options->target,
@@ -33,14 +56,8 @@ static bool open_store(wasm_store *store, keel_error *error)
                                             .show_pass = options->show_pass,
                                             .checks_allocation = options->checks_allocation,
                                             .pin_count = WASM_PIN_COUNT};
-    const wasm_host *host = options->host;
     store->compiler = keel_compiler_new(&compiler, error);
-    if (!store->compiler || !store->space)
-        return store->compiler;
-    return (store->heap = keel_heap_new(store->space, NULL, error)) &&
-           (store->stack = keel_stack_new(STACK_BYTES, NULL, error)) &&
-           add_bindings(store, wasm_helpers, WASM_HELPER_COUNT, error) == KEEL_OK &&
-           (!host || add_bindings(store, host->functions, host->function_count, error) == KEEL_OK);
+    return store->compiler;
 }
 
 wasm_store *wasm_store_new(const wasm_options *options, keel_error *error)
@@ -57,7 +74,7 @@ wasm_store *wasm_store_new(const wasm_options *options, keel_error *error)
     store->word_size = machine->word_size;
     store->guards_memory = (!store->space || store->space->native) && store->word_size == 8 &&
                            !options->explicit_checks;
-    if (open_store(store, error))
+    if ((!store->space || prepare_to_run(store, error)) && prepare_to_compile(store, error))
         return store;
     wasm_store_free(store);
     return NULL;

@@ -32,6 +32,7 @@ typedef struct wasm_options {
     keel_space *space; /* NULL for a store that only compiles */
     keel_sim *sim;     /* the one whose space that is, or NULL */
     keel_tier tier;
+    bool may_interpret; /* in its place, if executable memory is refused */
     keel_features features;
     keel_word_form word_form;
     void (*show_pass)(const char *pass, const char *text, void *user); /* as the compiler's */
@@ -87,15 +88,19 @@ keel_status wasm_trap(wasm_store *store, keel_cause cause, keel_error *error);
 
 KEEL_INLINE uint8_t *wasm_view(const wasm_store *store, keel_addr address, uint64_t size)
 {
-    return store->space->view(store->space, address, size);
+    keel_space *space = store->space;
+    return space->native ? (uint8_t *)(uintptr_t)address : space->view(space, address, size);
 }
 
 uint64_t wasm_load(const wasm_store *store, keel_addr address, keel_type type);
 void wasm_put(const wasm_store *store, keel_addr address, keel_type type, uint64_t bits);
 
-/* Word number `field` of a record, an extent or an entry. */
+/* Word number `field` of a record, an extent or an entry. Each bulk operation reads several, so the
+ * host's own take no call. */
 KEEL_INLINE uint64_t wasm_field(const wasm_store *store, keel_addr record, uint64_t field)
 {
+    if (store->space->native)
+        return ((const uintptr_t *)(uintptr_t)record)[field];
     return wasm_load(store, record + field * store->word_size, KEEL_PTR);
 }
 

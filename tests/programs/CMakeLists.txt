@@ -42,8 +42,8 @@ function(compile_for_target name library)
   get_directory_property(machine_options COMPILE_OPTIONS)
   list(FILTER machine_options INCLUDE REGEX "^-m")
   list(APPEND cc ${machine_options})
-  # Without this, stb's sprintf makes unaligned accesses, which fault on these machines.
-  if(name STREQUAL "lexer" AND CMAKE_SYSTEM_PROCESSOR MATCHES "mips|sparc")
+  # Without this, stb's sprintf makes unaligned accesses, which only these machines are known to allow.
+  if(name STREQUAL "lexer" AND NOT CMAKE_SYSTEM_PROCESSOR MATCHES "86|arm|aarch64")
     list(APPEND cc -DSTB_SPRINTF_NOUNALIGNED)
   endif()
   add_custom_command(OUTPUT ${stem}.gcc ${stem}.o DEPENDS ${sources} driver.h VERBATIM
@@ -107,7 +107,7 @@ function(keel_program name)
     endforeach()
   endforeach()
 
-  if(NOT CMAKE_CROSSCOMPILING)
+  if(NOT CMAKE_CROSSCOMPILING AND i860 IN_LIST KEEL_TARGETS)
     set(ways run snapshot)
     set(tiers fast opt)
     foreach(way tier IN ZIP_LISTS ways tiers)

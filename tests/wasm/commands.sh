@@ -2,6 +2,7 @@
 # Tests keel-wasm as a user runs it.
 # Usage: commands.sh TEST MODULES KEEL_WASM...
 # MODULES is the folder that modules/*.wat were built into. KEEL_WASM may start with an emulator.
+# $KEEL_TIERS are those that can run here, and $KEEL_TARGETS the build's ports.
 set -eu
 name=$1 modules=$2
 shift 2
@@ -43,6 +44,10 @@ each_way() {
     done
 }
 
+needs_port() {
+    case " $KEEL_TARGETS " in *" $1 "*) ;; *) echo "this build has no $1 port" && exit 77 ;; esac
+}
+
 assemble() {
     echo "$2" | wat2wasm --no-check - -o "$1"
 }
@@ -64,8 +69,8 @@ test_wrong_usage_exits_with_two() {
     exits 2 run; says 'needs a file'
     exits 2 run --fast echo.wasm; says 'unknown option `--fast`'
     exits 2 run --tier; says '--tier needs a value'
-    exits 2 run --tier slow echo.wasm; says 'not `slow`'
-    exits 2 run --words nibbles echo.wasm; says 'not `nibbles`'
+    exits 2 run --tier slow echo.wasm; says "no tier 'slow'"
+    exits 2 run --words nibbles echo.wasm; says "word 'nibbles'"
     exits 2 run --target vax echo.wasm; says 'no target `vax`'
     exits 2 run --repeat 2 echo.wasm; says 'only `compile` takes --repeat'
     exits 2 compile --repeat 0 echo.wasm; says 'positive number'
@@ -237,16 +242,32 @@ test_compile_prints_its_figures_and_dumps_the_code() {
     grep -qx '[0-9a-f]* [0-9a-f]* recurse' code.map || fail "the map lacks a function"
 }
 
+test_failed_dump_leaves_the_old_files() {
+    echo old | tee code >code.map
+    (ulimit -f 0 && trap '' XFSZ && exits 1 compile traps.wasm --dump code)
+    [ "$(cat code code.map)" = "$(printf 'old\nold')" ] || fail "a file has changed"
+}
+
+# The guest's name section gives one function a line break and an escape.
+test_names_stay_plain_text() {
+    assemble m.wasm '(func (export "_start") unreachable)'
+    printf '\0\016\4name\1\7\1\0\4a\n\033b' >>m.wasm
+    exits 0 compile m.wasm --dump code
+    grep -qx '[0-9a-f]* [0-9a-f]* a??b' code.map || fail "the map lacks the name"
+    exits 1 run m.wasm; says 'a??b: trap'
+}
+
 test_compile_serves_every_target() {
-    for target in aarch64 arm i386 x86_64; do
+    for target in $KEEL_TARGETS; do
         exits 0 compile --target $target traps.wasm --dump $target
         grep -qx '[0-9a-f]* [0-9a-f]* recurse' $target.map || fail "the map lacks a function"
     done
-    [ "$(cksum aarch64 arm i386 x86_64 | cut -d ' ' -f 1 | sort -u | wc -l)" -eq 4 ] ||
+    [ -z "$(cksum $KEEL_TARGETS | cut -d ' ' -f 1 | sort | uniq -d)" ] ||
         fail "two targets got the same code"
 }
 
 test_another_target_runs_in_a_simulator() {
+    needs_port i860
     exits 4 run --target i860 echo.wasm one two three; prints "$(printf 'echo.wasm\none\ntwo\nthree')"
     exits 0 snapshot --target i860 state.wasm -o state.img
     exits 0 run --target i860 state.img; prints ok
@@ -256,11 +277,13 @@ test_another_target_runs_in_a_simulator() {
 }
 
 test_compile_shows_the_passes_of_opt() {
+    needs_port i860
     exits 0 compile --target i860 --passes --check-allocation traps.wasm
     grep -q recurse out || fail "no pass shows the function"
 }
 
 test_each_word_form_gives_other_code() {
+    needs_port arm
     assemble m.wasm '(func (result i32) i32.const 0x12345678)'
     for form in pool halves bytes; do
         exits 0 compile --target arm --words $form m.wasm --dump $form

@@ -4,8 +4,19 @@
 #include "instance.h"
 
 #include <string.h>
+#include <sys/resource.h>
 
-TestSuite(limits, .timeout = 120);
+/* It leaves out what is only reserved, such as guards. A sanitizer or an emulator needs more. */
+static void cap_memory(void)
+{
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+    const rlim_t most = (rlim_t)1 << 30;
+    if (!user_emulator())
+        cr_assert_eq(setrlimit(RLIMIT_DATA, &(struct rlimit){most, most}), 0);
+#endif
+}
+
+TestSuite(limits, .timeout = 120, .init = cap_memory);
 
 typedef KEEL_ARRAY(uint8_t) buffer;
 
@@ -34,6 +45,7 @@ typedef struct shape {
     uint32_t functions;
     uint32_t arity;
     uint32_t table_size;
+    uint32_t globals; /* mutable i32s, which start as 1 */
 } shape;
 
 static buffer assemble(const shape *s)
@@ -52,6 +64,10 @@ static buffer assemble(const shape *s)
     REPEAT(&module, "\0", s->functions);
     PUT(&module, "\4\x08\1\x70\0");
     put_number(&module, s->table_size);
+    PUT(&module, "\6");
+    put_number(&module, 5 + 5 * s->globals);
+    put_number(&module, s->globals);
+    REPEAT(&module, "\x7f\1\x41\1\x0b", s->globals);
     PUT(&module, "\7\4\1\0\0\0\x0a");
     put_number(&module, 5 + s->functions * (5 + s->body.count));
     put_number(&module, s->functions);
@@ -80,10 +96,11 @@ static keel_status run(const shape *s, keel_tier tier, uint64_t *result, keel_er
     return status;
 }
 
+/* What opt costs does not depend on the machine, so only the host pays for it. */
 static void expect_result(shape *s, uint32_t expected)
 {
-    static const keel_tier tiers[] = {KEEL_TIER_INTERP, KEEL_TIER_FAST};
-    for (size_t i = 0; i < (HOST_HAS_PORT ? KEEL_COUNT(tiers) : 1); i++) {
+    static const keel_tier tiers[] = {KEEL_TIER_INTERP, KEEL_TIER_FAST, KEEL_TIER_OPT};
+    for (size_t i = 0; i < (HOST_HAS_PORT ? KEEL_COUNT(tiers) - IS_CROSS_BUILD : 1); i++) {
         keel_error error;
         uint64_t result = 0;
         cr_assert_eq(run(s, tiers[i], &result, &error), KEEL_OK, "%s", error.message);
@@ -182,6 +199,32 @@ Test(limits, many_functions_compile)
     s.functions = MANY;
     PUT(&s.body, INCREMENT RETURN_LOCAL);
     expect_result(&s, 1);
+}
+
+Test(limits, many_globals_add_up)
+{
+    shape s = with_locals(0);
+    s.globals = MANY / 4;
+    PUT(&s.body, "\x41\0");
+    for (uint32_t i = 0; i < s.globals; i++) {
+        PUT(&s.body, "\x23");
+        put_number(&s.body, i);
+        PUT(&s.body, "\x6a");
+    }
+    PUT(&s.body, "\x0b");
+    expect_result(&s, MANY / 4);
+}
+
+/* Dead code may call for arguments that are not there, so each `if` leaves a thousand more. */
+Test(limits, tiny_module_can_fill_a_deep_stack)
+{
+    shape s = with_locals(1);
+    s.arity = WASM_MAX_ARITY;
+    PUT(&s.body, "\x41\7\x0f");
+    REPEAT(&s.body, "\x04\1\0", 500); /* if of type 1, unreachable */
+    REPEAT(&s.body, "\0\x0b", 500);
+    PUT(&s.body, "\0\x0b");
+    expect_result(&s, 7);
 }
 
 /* Sends `arity` ones through `blocks` blocks of type 1, and adds them up. */
