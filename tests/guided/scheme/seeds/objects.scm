@@ -1,0 +1,5 @@
+(let loop ((v (vector 1 "ab" #\c)) (i 0))
+  (when (< i (vector-length v))
+    (vector-set! v i (cons i (vector-ref v i)))
+    (write (eqv? (cdr (vector-ref v i)) 1.0))
+    (loop v (+ i 1))))
