@@ -44,6 +44,28 @@ TINY_TEST(veneers, a_branch_reaches_forwards_however_many_constants_are_queued)
     }
 }
 
+/* A site that nothing loads queues a word with no deadline, so only the branch bounds this pool. */
+TINY_TEST(veneers, a_pool_as_long_as_a_branch_reaches_does_not_push_its_veneer_away)
+{
+    const keel_reg x = nth(KEEL_PTR, 0);
+    for (uint32_t bytes = REACH / 8; bytes <= 2 * REACH; bytes += REACH / 8) {
+        const keel_symbol function = declare_unary();
+        begin_unary(function, x);
+        const keel_label end = keel_asm_label(as);
+        keel_asm_branch_imm(as, KEEL_EQ, KEEL_PTR, x, 0, end);
+        for (uint32_t i = 0; i < bytes / sizeof(uintptr_t); i++)
+            keel_asm_label_site(as, end);
+        add(x, 2);
+        fill(REACH);
+        keel_asm_bind(as, end);
+        return_word(x);
+        keel_code *code = place();
+        cr_assert_eq(call(code, function, 0, 0), 0);
+        cr_assert_eq(call(code, function, 7, 0), 9);
+        keel_code_free(code);
+    }
+}
+
 TINY_TEST(veneers, a_branch_reaches_backwards_from_anywhere_in_a_function)
 {
     const keel_reg x = nth(KEEL_PTR, 0);
