@@ -7,7 +7,7 @@ set_source_files_properties(ir/interp.c PROPERTIES COMPILE_OPTIONS "-fno-sanitiz
 # Packing a record's fields into a vector register costs more than the stores that it saves.
 target_compile_options(keel_codegen PRIVATE -fno-tree-slp-vectorize -fno-semantic-interposition)
 # Without this, GCC turns the tests that choose how to lower an instruction back into a table.
-set_source_files_properties(lower/fast.c PROPERTIES COMPILE_OPTIONS -fno-jump-tables)
+set_source_files_properties(lower/insns.c PROPERTIES COMPILE_OPTIONS -fno-jump-tables)
 # An invocation's cells are on the stack, and many of them must not step over its guard.
 set_source_files_properties(code/invoke.c PROPERTIES COMPILE_OPTIONS -fstack-clash-protection)
 

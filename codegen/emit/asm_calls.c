@@ -6,7 +6,7 @@
 #include "emit/asm.h"
 
 #include "emit/exits.h"
-#include "lower/moves.h"
+#include "emit/moves.h"
 
 enum {
     /* A call leaves less than twice this untouched, so that with what its callee's frame leaves, it

@@ -15,6 +15,17 @@ void keel_map_add(keel_map_builder *map, uint32_t offset, uint32_t count)
         keel_unit_out_of_memory(map->unit);
 }
 
+void keel_map_add_marked(keel_map_builder *map, uint32_t offset, uint32_t step, uint64_t bits)
+{
+    while (bits) {
+        /* The lowest bit, or where words adjoin, its whole run. */
+        const uint64_t others =
+            bits & (step == map->word_size ? bits + (bits & (0 - bits)) : bits - 1);
+        keel_map_add(map, offset + keel_lowest_bit(bits) * step, keel_count_bits(bits ^ others));
+        bits = others;
+    }
+}
+
 /* ---- Encoding ---- */
 
 /* 0 if the map has no small form. */

@@ -22,6 +22,9 @@ KEEL_INLINE void keel_map_start(keel_map_builder *map, keel_unit *unit, uint32_t
 /* Adds `count` words. Those that come in rising order, and adjoin, make one run. */
 void keel_map_add(keel_map_builder *map, uint32_t offset, uint32_t count);
 
+/* Adds the word at `offset` + n * `step` for each bit n. */
+void keel_map_add_marked(keel_map_builder *map, uint32_t offset, uint32_t step, uint64_t bits);
+
 KEEL_INLINE keel_stack_map keel_map_so_far(const keel_map_builder *map)
 {
     return (keel_stack_map){.runs = map->runs.items, .run_count = map->runs.count};

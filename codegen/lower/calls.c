@@ -1,7 +1,7 @@
 /* Moves arguments and results to where a convention wants them, and keeps live values safe. */
 #include "lower/calls.h"
 
-#include "lower/moves.h"
+#include "emit/moves.h"
 #include "lower/roots.h"
 #include "lower/upward.h"
 
@@ -205,10 +205,7 @@ void keel_lower_throw(keel_fast *f, const keel_insn *insn)
 {
     const keel_reg catcher = keel_operand(f, insn->in[0], 0);
     keel_pass(f, insn->in[0], *keel_take_uses(f, 1));
-    const keel_regs others = f->regs_of[KEEL_PTR] & ~KEEL_BIT(catcher);
-    const keel_reg spare[] = {(keel_reg)keel_lowest_bit(others),
-                              (keel_reg)keel_lowest_bit(others & (others - 1))};
-    keel_emit_throw(&f->buffer, &f->rules, catcher, spare);
+    keel_emit_throw(&f->buffer, &f->rules, catcher, f->regs_of[KEEL_PTR]);
 }
 
 void keel_lower_tail_call(keel_fast *f, const keel_insn *insn)

@@ -6,7 +6,7 @@
  * a second label, after the code that brings its own names into registers. */
 #include "lower/edges.h"
 
-#include "lower/moves.h"
+#include "emit/moves.h"
 
 enum {
     GROUP = 16

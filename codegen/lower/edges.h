@@ -44,7 +44,7 @@ void keel_end_path(keel_fast *f);
 
 void keel_lower_position(keel_fast *f, uint32_t position);
 
-/* In lower/fast.c. */
+/* In lower/insns.c. */
 void keel_lower_insns(keel_fast *f, const keel_insn *insn, const keel_insn *end);
 
 /* In lower/order.c: the whole body of a function that has cold blocks or further entries. */

@@ -34,7 +34,7 @@ static void take_registers(keel_fast *f, keel_regs regs)
 {
     f->allocatable = f->free = regs;
     for (keel_type type = KEEL_I32; type < KEEL_TYPE_COUNT; type++)
-        f->regs_of[type] = f->target->classes[f->target->class_of[type]].allocatable & regs;
+        f->regs_of[type] = keel_class_of(f->target, type)->allocatable & regs;
 }
 
 /* Takes every register that is free for the taking, and saves as many more as look to be needed.

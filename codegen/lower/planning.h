@@ -20,7 +20,7 @@ KEEL_INLINE bool keel_tier_buffer_init(keel_buffer *b, const keel_target *target
     b->clobbers_are_free = true;
     b->i32s_may_be_loose = true;
     b->word_form = word_form;
-    b->hidden_from_traps = target->classes[target->class_of[KEEL_PTR]].allocatable;
+    b->hidden_from_traps = keel_class_of(target, KEEL_PTR)->allocatable;
     for (uint32_t pin = 0; pin < target->pins.count; pin++)
         b->hidden_from_traps &= ~KEEL_BIT(target->pins.regs[pin]);
     return true;
@@ -37,6 +37,13 @@ KEEL_INLINE bool keel_port_can_hold(keel_buffer *b, const keel_fn *fn)
             return false;
         }
     return true;
+}
+
+/* The `preferred` registers `among` these, or all of them if there is none. */
+KEEL_INLINE keel_regs keel_prefer(keel_regs among, keel_regs preferred)
+{
+    const keel_regs both = among & preferred;
+    return KEEL_CHOOSE(both, both, among);
 }
 
 /* ---- Frames ---- */

@@ -60,7 +60,7 @@ typedef struct keel_roots {
     uint32_t pool_bytes;          /* how many have been set apart for locals that are refs */
     KEEL_ARRAY(uint32_t) pool;    /* those that are free, as a place has its slot */
     KEEL_ARRAY(keel_name) params; /* that came on the stack */
-    bool has_lives;               /* some ref is untracked, and `lives` says where it outlasts calls */
+    bool has_lives; /* some ref is untracked, and `lives` says where it outlasts calls */
     keel_lives lives;
     keel_map_builder map;
 } keel_roots;
@@ -137,7 +137,7 @@ KEEL_INLINE keel_regs keel_used(const keel_fast *f)
 
 KEEL_INLINE keel_reg keel_scratch_for(const keel_fast *f, keel_type type)
 {
-    return f->target->classes[f->target->class_of[type]].scratch;
+    return keel_class_of(f->target, type)->scratch;
 }
 
 /* ---- Memory ---- */
@@ -190,12 +190,6 @@ keel_reg keel_evict(keel_fast *f, keel_regs candidates);
 
 /* Moves what `regs` hold to other registers, or to memory, changing none of `locked`. */
 void keel_vacate(keel_fast *f, keel_regs regs, keel_regs locked);
-
-KEEL_INLINE keel_regs keel_prefer(keel_regs among, keel_regs preferred)
-{
-    const keel_regs both = among & preferred;
-    return KEEL_CHOOSE(both, both, among);
-}
 
 /* A free register among `candidates`. It is not marked as used. */
 KEEL_INLINE keel_reg keel_pick(keel_fast *f, keel_regs candidates, keel_regs first_choice,

@@ -176,17 +176,6 @@ static void mark_tracked(keel_fast *f, bool holds_ref)
     }
 }
 
-/* `bits` are for the words from `offset` on. */
-static void add_marked(keel_map_builder *map, uint32_t offset, uint64_t bits)
-{
-    while (bits) {
-        const uint64_t others = bits & (bits + (bits & (0 - bits)));
-        keel_map_add(map, offset + keel_lowest_bit(bits) * map->word_size,
-                     keel_count_bits(bits ^ others));
-        bits = others;
-    }
-}
-
 /* Returns what is left of the call's survivors, which are parameters. */
 static const keel_survivors *add_untracked(keel_fast *f, const keel_insn *call)
 {
@@ -195,10 +184,12 @@ static const keel_survivors *add_untracked(keel_fast *f, const keel_insn *call)
     const keel_ref_run run = roots->untracked;
     const keel_survivors *all = lives->survivors.items;
     const keel_survivors *some = &all[lives->of_call.items[call - f->fn->insns.items]];
-    keel_map_add(&roots->map, run.offset, run.count < lives->first_known ? run.count : lives->first_known);
+    keel_map_add(&roots->map, run.offset,
+                 run.count < lives->first_known ? run.count : lives->first_known);
     for (; some != all && some->first < run.count; some = &all[some->next])
         if (some->first >= lives->first_known)
-            add_marked(&roots->map, run.offset + some->first * f->fn->word_size, some->bits);
+            keel_map_add_marked(&roots->map, run.offset + some->first * f->fn->word_size,
+                                f->fn->word_size, some->bits);
     return some;
 }
 
@@ -211,8 +202,8 @@ static bool does_param_survive(const keel_fast *f, keel_name name, const keel_su
     const uint32_t number = number_of(f, name);
     while ((*some)->next && (*some)->first + KEEL_BATCH <= number)
         *some = &lives->survivors.items[(*some)->next];
-    return number < lives->first_known ||
-           (number - (*some)->first < KEEL_BATCH && keel_has_bit((*some)->bits, number % KEEL_BATCH));
+    return number < lives->first_known || (number - (*some)->first < KEEL_BATCH &&
+                                           keel_has_bit((*some)->bits, number % KEEL_BATCH));
 }
 
 void keel_map_roots(keel_fast *f, const keel_insn *call)
@@ -223,7 +214,8 @@ void keel_map_roots(keel_fast *f, const keel_insn *call)
     const keel_survivors *survivors = roots->has_lives ? add_untracked(f, call) : NULL;
     mark_tracked(f, true);
     for (uint32_t i = 0; i < roots->spills.count; i++)
-        add_marked(map, roots->first_word + 64 * i * map->word_size, roots->spills.items[i]);
+        keel_map_add_marked(map, roots->first_word + 64 * i * map->word_size, map->word_size,
+                            roots->spills.items[i]);
     mark_tracked(f, false);
     keel_map_add_ref_slots(map, f->fn, f->own_slots);
     for (uint32_t i = 0; i < roots->params.count; i++)

@@ -47,17 +47,19 @@ keel_label keel_emit_link(keel_buffer *b, const keel_rules *rules, const keel_fn
                           keel_at(record, 0));
 }
 
-void keel_emit_throw(keel_buffer *b, const keel_rules *rules, keel_reg catcher,
-                     const keel_reg spare[2])
+void keel_emit_throw(keel_buffer *b, const keel_rules *rules, keel_reg catcher, keel_regs words)
 {
     const keel_target *target = b->target;
     if (target->throw_to) {
         target->throw_to(b, catcher);
         return;
     }
+    const keel_regs others = words & ~KEEL_BIT(catcher);
+    const keel_reg sp = (keel_reg)keel_lowest_bit(others);
+    const keel_reg pc = (keel_reg)keel_lowest_bit(others & (others - 1));
     const keel_rule *load = &rules->of[KEEL_OP_LOAD][KEEL_PTR];
-    keel_emit_transfer(b, load, spare[0], word_of(b, catcher, WORD_SP));
-    keel_emit_transfer(b, load, spare[1], word_of(b, catcher, WORD_PC));
-    target->address(b, rules->machine_types[KEEL_PTR], target->sp, keel_at(spare[0], 0));
-    target->tail_call(b, NULL, 0, (keel_callee){.reg = spare[1]});
+    keel_emit_transfer(b, load, sp, word_of(b, catcher, WORD_SP));
+    keel_emit_transfer(b, load, pc, word_of(b, catcher, WORD_PC));
+    target->address(b, rules->machine_types[KEEL_PTR], target->sp, keel_at(sp, 0));
+    target->tail_call(b, NULL, 0, (keel_callee){.reg = pc});
 }

@@ -24,8 +24,7 @@ void keel_zero_ref_slots(keel_buffer *b, const keel_rules *rules, const keel_fn 
 keel_label keel_emit_link(keel_buffer *b, const keel_rules *rules, const keel_fn *fn,
                           const keel_frame *frame, const keel_insn *link, keel_reg record);
 
-/* `spare` are two registers to change, of which the first is not `catcher`. */
-void keel_emit_throw(keel_buffer *b, const keel_rules *rules, keel_reg catcher,
-                     const keel_reg spare[2]);
+/* It changes two of the `words`, other than `catcher`. */
+void keel_emit_throw(keel_buffer *b, const keel_rules *rules, keel_reg catcher, keel_regs words);
 
 #endif

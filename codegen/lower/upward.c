@@ -16,7 +16,7 @@ uint32_t keel_least_upward_size(const keel_fn *fn)
 void keel_open_upward(keel_fast *f)
 {
     const keel_target *target = f->target;
-    f->regs_of[KEEL_PAR] = target->classes[target->class_of[KEEL_PAR]].allocatable & f->allocatable;
+    f->regs_of[KEEL_PAR] = keel_class_of(target, KEEL_PAR)->allocatable & f->allocatable;
     f->next_upward = f->fn->signatures->records.items[f->fn->sig.index].passing.upward_slots;
     f->free_upward.count = 0;
 }

@@ -80,8 +80,8 @@ static keel_reg spare_for_switch(keel_opt *o, const opt_term *is, keel_reg index
 {
     opt_back_end *back = o->back;
     const keel_regs all = back->groups[o->target->class_of[is->type]];
-    const keel_regs free = opt_prefer(all & ~back->used, KEEL_BIT(index));
-    const keel_reg reg = free ? (keel_reg)keel_lowest_bit(opt_prefer(free, ~back->costly))
+    const keel_regs free = keel_prefer(all & ~back->used, KEEL_BIT(index));
+    const keel_reg reg = free ? (keel_reg)keel_lowest_bit(keel_prefer(free, ~back->costly))
                               : keel_opt_pick(o, is->in[0], 0, 0);
     back->touched |= KEEL_BIT(reg);
     return reg;

@@ -83,7 +83,7 @@ static keel_regs shelter(keel_opt *o, opt_transfer *transfer, keel_regs living, 
         const keel_regs free = kept & ~taken & back->groups[value->group];
         if (!free || value->is_constant)
             continue;
-        const uint32_t to = keel_lowest_bit(opt_prefer(free, opt_loop_home(back, value)));
+        const uint32_t to = keel_lowest_bit(keel_prefer(free, opt_loop_home(back, value)));
         opt_send(transfer, back->holders[reg], (keel_reg)to);
         taken |= KEEL_BIT(to);
     }

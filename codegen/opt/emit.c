@@ -1,25 +1,9 @@
 /* Takes each step to the port's emitters. */
-#include "lower/moves.h"
-#include "opt/back_end.h"
-
-#include <stdlib.h>
+#include "opt/emit.h"
 
 enum {
     RECENT_TRAPS = 8 /* that a new test may share */
 };
-
-typedef struct emitter {
-    keel_opt *o;
-    keel_buffer *b;
-    const keel_target *target;
-    const keel_rules *rules;
-    keel_label first_label; /* block 0's, and the others follow */
-    keel_label return_label;
-    uint32_t position;
-    uint32_t next_block; /* in the layout; or 0 */
-    bool *has_site;
-    keel_moves moves;
-} emitter;
 
 static void set_position(emitter *e, uint32_t position)
 {
@@ -56,23 +40,6 @@ static void emit_traps(emitter *e)
 }
 
 /* ---- Operands ---- */
-
-KEEL_INLINE keel_address cell_at(const emitter *e, uint32_t cell)
-{
-    return keel_at(e->target->sp, (int32_t)(e->o->back->locals.spills + cell * KEEL_SPILL_BYTES));
-}
-
-KEEL_INLINE keel_address slot_at(const emitter *e, uint32_t index)
-{
-    const opt_slot *slot = &e->o->back->slots.items[index];
-    return slot->is_param ? keel_at(e->target->sp, (int32_t)(e->o->back->frame.depth + slot->cell))
-                          : cell_at(e, slot->cell);
-}
-
-KEEL_INLINE void transfer(const emitter *e, keel_op op, opt_id id, keel_reg reg, keel_address at)
-{
-    keel_emit_transfer(e->b, &e->rules->of[op][opt_is(e->o, id)->result], reg, at);
-}
 
 KEEL_INLINE int64_t constant_in(const emitter *e, const opt_term *is, uint32_t operand)
 {
@@ -156,133 +123,6 @@ KEEL_INLINE void emit_operation(const emitter *e, const opt_term *is, const opt_
     /* No volatile access moves into a delay slot, where it could pass another. */
     if (KEEL_UNLIKELY(is->flags & KEEL_MEM_VOLATILE))
         keel_buffer_fence(e->b, e->b->cursor);
-}
-
-/* ---- Frames and calls ---- */
-
-/* Foreign registers are stored before anything else, as any emitter may use one. */
-static void emit_start(emitter *e, const opt_step *step)
-{
-    keel_opt *o = e->o;
-    const opt_id start = step->value;
-    keel_frame *frame = &o->back->frame;
-    if (frame->checks_stack)
-        frame->overflow = keel_buffer_label(e->b);
-    e->target->enter(e->b, frame);
-    OPT_EACH_RESULT(o, param, start) {
-        const keel_location location = opt_arrival(o, opt_is(o, start), param);
-        if (KEEL_UNLIKELY(keel_only_waits(location)))
-            transfer(e, KEEL_OP_STORE, param, keel_own_reg(e->target, frame, location.foreign),
-                     slot_at(e, opt_slot_of(o, param)));
-        else if (KEEL_UNLIKELY(location.words))
-            keel_start_taking(e->b, e->rules, (keel_parts){&opt_is(o, param)->result, &location, 1},
-                              (keel_view){.stack = (int32_t)frame->depth, .frame = frame});
-    }
-    if (KEEL_UNLIKELY(o->fn->slot_refs)) {
-        e->target->constant(e->b, o->word, step->to, 0);
-        keel_zero_ref_slots(e->b, e->rules, o->fn, o->back->locals.own_slots, step->to);
-    }
-}
-
-static void emit_result(const emitter *e, const opt_step *step)
-{
-    const keel_opt *o = e->o;
-    const opt_term *source = opt_is(o, opt_is(o, step->value)->in[0]);
-    const keel_location location = opt_arrival(o, source, step->value);
-    const keel_sig_record *sig =
-        source->op == OPT_START ? opt_own_sig(o) : opt_list_of(o, source).sig;
-    if (location.reg == KEEL_NO_REG) {
-        if (source->op != OPT_START)
-            transfer(e, KEEL_OP_LOAD, step->value, step->to,
-                     keel_at(e->target->sp, o->back->frame.locals + (int32_t)location.offset));
-    } else if (e->target->conventions[sig->conv].has_loose_i32s &&
-               opt_is(o, step->value)->result == KEEL_I32) {
-        keel_emit_unary(e->b, &e->rules->of[KEEL_OP_WRAP][KEEL_I32], step->to, step->to);
-    }
-}
-
-static int compare_offsets(const void *a, const void *b)
-{
-    return (*(const uint32_t *)a > *(const uint32_t *)b) -
-           (*(const uint32_t *)a < *(const uint32_t *)b);
-}
-
-/* The function's own slots lie above its spills, and below its parameters. */
-static void map_refs(const emitter *e, const opt_term *call)
-{
-    keel_opt *o = e->o;
-    opt_back_end *back = o->back;
-    const uint32_t count = call->in[3];
-    uint32_t *offsets = OPT_TAKE(o, uint32_t, count);
-    for (uint32_t i = 0; i < count; i++)
-        offsets[i] = (uint32_t)slot_at(e, opt_slot_of(o, o->lists.items[call->in[2] + i])).offset;
-    qsort(offsets, count, sizeof *offsets, compare_offsets);
-    keel_map_start(&back->map, o->unit, o->fn->word_size);
-    uint32_t i = 0;
-    for (; i < count && offsets[i] < back->locals.spills_end; i++)
-        keel_map_add(&back->map, offsets[i], 1);
-    keel_map_add_ref_slots(&back->map, o->fn, back->locals.own_slots);
-    for (; i < count; i++)
-        keel_map_add(&back->map, offsets[i], 1);
-    keel_map_finish(&back->map, e->b);
-}
-
-/* The pins that C does not preserve wait in the last cells. */
-static void move_fragile_pins(const emitter *e, keel_op op)
-{
-    uint32_t cell = e->o->back->cell_count;
-    KEEL_EACH_BIT(reg, e->o->back->fragile_pins)
-        keel_emit_transfer(e->b, &e->rules->of[op][KEEL_PTR], (keel_reg)reg, cell_at(e, cell++));
-}
-
-static keel_callee callee_of(const emitter *e, const opt_term *is)
-{
-    const keel_opt *o = e->o;
-    const uint32_t *list = o->fn->lists.items + o->fn->insns.items[is->index].index;
-    return o->lists.items[is->in[0]]
-               ? (keel_callee){.reg = e->target->call_target}
-               : keel_unit_callee(o->unit, (keel_symbol){list[KEEL_CALL_SYMBOL]});
-}
-
-static void emit_call(emitter *e, const opt_term *is, keel_operand_list list)
-{
-    const keel_frame *frame = &e->o->back->frame;
-    keel_make_call(e->b, e->rules, &list.sig->passing, callee_of(e, is), &e->return_label);
-    if (is->in[3] || e->o->fn->slot_refs)
-        map_refs(e, is);
-    keel_end_call(e->b, e->rules, e->o->fn, frame, &list.sig->passing);
-    if (list.sig->conv == KEEL_CONV_C)
-        move_fragile_pins(e, KEEL_OP_LOAD);
-    if (KEEL_UNLIKELY(list.sig->passing.has_foreign))
-        keel_start_taking(
-            e->b, e->rules,
-            keel_parts_at(e->o->fn, list.locations + list.count, list.sig->result_count),
-            keel_view_of(frame, is->op));
-}
-
-static void emit_with_list(emitter *e, const opt_term *is)
-{
-    const keel_frame *frame = &e->o->back->frame;
-    const keel_operand_list list = opt_list_of(e->o, is);
-    if (is->op == KEEL_INSN_CALL && list.sig->conv == KEEL_CONV_C)
-        move_fragile_pins(e, KEEL_OP_STORE);
-    if (KEEL_UNLIKELY(list.sig->passing.needs_finishing))
-        keel_finish_sending(e->b, e->rules, keel_parts_at(e->o->fn, list.locations, list.count),
-                            keel_view_of(frame, is->op));
-    if (is->op == KEEL_INSN_CALL)
-        emit_call(e, is, list);
-    else if (is->op == KEEL_INSN_RET)
-        e->target->leave(e->b, frame);
-    else
-        e->target->tail_call(e->b, frame, list.sig->passing.arg_bytes, callee_of(e, is));
-}
-
-static void emit_throw(const emitter *e, keel_reg catcher)
-{
-    const keel_regs others = e->o->back->groups[e->target->class_of[KEEL_PTR]] & ~KEEL_BIT(catcher);
-    const keel_reg spare[] = {(keel_reg)keel_lowest_bit(others),
-                              (keel_reg)keel_lowest_bit(others & (others - 1))};
-    keel_emit_throw(e->b, e->rules, catcher, spare);
 }
 
 /* ---- Control ---- */
@@ -417,7 +257,7 @@ static void emit_rare_node(emitter *e, const opt_term *is, const opt_step *step)
         go_along(e, edges_of(e, step->value) + 1);
         break;
     case KEEL_INSN_THROW:
-        emit_throw(e, from[0]);
+        keel_emit_throw(e->b, e->rules, from[0], o->back->groups[target->class_of[KEEL_PTR]]);
         break;
     case KEEL_INSN_TRAP:
         target->trap(e->b, is->index);
@@ -443,13 +283,13 @@ KEEL_INLINE void emit_node(emitter *e, const opt_step *step)
     case KEEL_INSN_CALL:
     case KEEL_INSN_TAIL_CALL:
     case KEEL_INSN_RET:
-        emit_with_list(e, is);
+        keel_opt_emit_with_list(e, is);
         break;
     case OPT_RESULT:
-        emit_result(e, step);
+        keel_opt_emit_result(e, step);
         break;
     case OPT_START:
-        emit_start(e, step);
+        keel_opt_emit_start(e, step);
         break;
     case KEEL_INSN_ADD_SHIFTED:
         e->target->address(e->b, is->type, step->to, address_of(e, is, step));

@@ -196,7 +196,7 @@ struct keel_opt {
     opt_id last_call;
     opt_id last_warm_call;
     opt_id frame;
-    opt_id *table;
+    uint32_t *table;
     uint32_t table_mask;
 
     opt_back_end *back;
@@ -266,6 +266,13 @@ KEEL_INLINE uint32_t opt_new_list(keel_opt *o, uint32_t count)
 KEEL_INLINE uint32_t opt_size(opt_range range)
 {
     return range.end - range.first;
+}
+
+/* An empty range starts as {UINT32_MAX, 0}. */
+KEEL_INLINE void opt_widen(opt_range *range, uint32_t item)
+{
+    range->first = item < range->first ? item : range->first;
+    range->end = item >= range->end ? item + 1 : range->end;
 }
 
 KEEL_INLINE opt_node *opt_at(const keel_opt *o, opt_id id)

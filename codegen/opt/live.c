@@ -8,12 +8,6 @@ typedef struct masks {
     uint64_t live;
 } masks;
 
-KEEL_INLINE void widen(opt_range *range, uint32_t block)
-{
-    range->first = block < range->first ? block : range->first;
-    range->end = block >= range->end ? block + 1 : range->end;
-}
-
 /* Goes down the range, and on while there is news. Returns the range to go down next. */
 static opt_range sweep(keel_opt *o, masks *by_block, opt_range *range)
 {
@@ -28,7 +22,7 @@ static opt_range sweep(keel_opt *o, masks *by_block, opt_range *range)
             from->live |= news;
             range->first = KEEL_CHOOSE(news && edge->from < range->first, edge->from, range->first);
             if (KEEL_UNLIKELY(edge->from > b) && news)
-                widen(&again, edge->from);
+                opt_widen(&again, edge->from);
         }
     }
     opt_spend(o, work / 4);
@@ -45,13 +39,13 @@ static opt_range mark(const keel_opt *o, masks *by_block, const uint32_t *items,
         const uint64_t bit = KEEL_BIT(k % 64);
         if (are_values) {
             by_block[opt_at(o, items[k])->block].defined |= bit;
-            widen(&all, opt_at(o, items[k])->block);
+            opt_widen(&all, opt_at(o, items[k])->block);
         }
         for (uint32_t i = o->first_mentions[items[k]]; i; i = opt_next_mention(&mentions[i])) {
             masks *block = &by_block[mentions[i].block];
             block->defined |= KEEL_CHOOSE(opt_defines(&mentions[i]), bit, 0);
             block->live |= bit & ~block->defined;
-            widen(&all, mentions[i].block);
+            opt_widen(&all, mentions[i].block);
         }
     }
     return all;
@@ -61,8 +55,8 @@ static void explore(keel_opt *o, masks *by_block, opt_range all, uint32_t first)
 {
     for (opt_range range = all; range.end;) {
         const opt_range again = sweep(o, by_block, &range);
-        widen(&all, range.first);
-        widen(&all, range.end - 1);
+        opt_widen(&all, range.first);
+        opt_widen(&all, range.end - 1);
         range = again;
     }
     OPT_RESERVE(o, o->found, opt_size(all));

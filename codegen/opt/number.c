@@ -1,6 +1,8 @@
 /* Value numbering: a table of the nodes made so far, and of the tests that control has passed.
  *
- * The table forgets an entry sooner than search far, which only loses a chance. */
+ * The table forgets an entry sooner than search far, which only loses a chance. An entry has a
+ * few bits of its hash above the node, so that a large function is spared most misses of the cache.
+ */
 #include "opt/number.h"
 
 #include "ir/eval.h"
@@ -8,6 +10,7 @@
 enum {
     NARROW_IMMEDIATE_BITS = 12, /* on a machine whose instructions have one size */
     SMALLEST_TABLE = 64,
+    ID_BITS = 28,   /* the tier gives up a function long before it has more nodes */
     TAG_LIMIT = 16, /* a collector changes no bit of a ref that is below this */
 };
 
@@ -16,15 +19,27 @@ void keel_opt_start_numbering(keel_opt *o)
     uint32_t size = SMALLEST_TABLE;
     while (size < 2 * o->fn->insns.count)
         size *= 2;
-    o->table = OPT_TAKE(o, opt_id, size + 1);
+    o->table = OPT_TAKE(o, uint32_t, size + 1);
     o->table_mask = size - 1;
     o->last_call = o->last_warm_call = 0;
 }
 
-KEEL_INLINE opt_id *first_probe(const keel_opt *o, uint64_t a, uint64_t b)
+/* A place in the table, and the bits of the hash that an entry there would have. */
+typedef struct probe {
+    uint32_t *entry;
+    uint32_t tag;
+} probe;
+
+KEEL_INLINE probe first_probe(const keel_opt *o, uint64_t a, uint64_t b)
 {
     const uint64_t mixed = (a * UINT64_C(0x9e3779b97f4a7c15) + b) * UINT64_C(0xd6e8feb86659fd93);
-    return &o->table[mixed >> 39 & o->table_mask];
+    return (probe){&o->table[mixed >> 39 & o->table_mask], (uint32_t)(mixed >> 35) << ID_BITS};
+}
+
+/* 0 if the entry has another tag. */
+KEEL_INLINE opt_id id_in(uint32_t entry, uint32_t tag)
+{
+    return KEEL_CHOOSE((entry ^ tag) >> ID_BITS, 0, entry ^ tag);
 }
 
 KEEL_INLINE uint64_t pair(uint32_t low, uint32_t high)
@@ -32,18 +47,26 @@ KEEL_INLINE uint64_t pair(uint32_t low, uint32_t high)
     return low | (uint64_t)high << 32;
 }
 
-/* The entry that has an equal term, or else the one to put it in. Of the two that a term may have,
- * the first is the newer. */
-KEEL_INLINE opt_id *entry_for(const keel_opt *o, const opt_term *is, uint64_t detail,
-                              bool *is_found)
+/* Returns the node of an equal term, or 0. `at` becomes its entry, or else the one to put it in. Of
+ * the two that a term may have, the first is the newer. */
+KEEL_INLINE opt_id look_up(const keel_opt *o, const opt_term *is, uint64_t detail, probe *at)
 {
-    opt_id *entry = first_probe(o, pair(is->in[0], is->in[1]) + detail,
-                                pair(is->op + (is->in[2] << 8), is->in[3]));
-    const bool is_first = memcmp(opt_is(o, entry[0]), is, sizeof *is) == 0;
-    const bool is_second = memcmp(opt_is(o, entry[1]), is, sizeof *is) == 0;
-    *is_found = is_first | is_second;
-    entry[1] = KEEL_CHOOSE(*is_found | !entry[0], entry[1], entry[0]);
-    return entry + (is_second & !is_first);
+    *at = first_probe(o, pair(is->in[0], is->in[1]) + detail,
+                      pair(is->op + (is->in[2] << 8), is->in[3]));
+    uint32_t *entry = at->entry;
+    const opt_id first = id_in(entry[0], at->tag);
+    const opt_id second = id_in(entry[1], at->tag);
+    const bool is_first = memcmp(opt_is(o, first), is, sizeof *is) == 0;
+    const bool is_second = memcmp(opt_is(o, second), is, sizeof *is) == 0;
+    entry[1] = KEEL_CHOOSE(is_first | is_second | !entry[0], entry[1], entry[0]);
+    at->entry += is_second & !is_first;
+    return KEEL_CHOOSE(is_first, first, KEEL_CHOOSE(is_second, second, 0));
+}
+
+KEEL_INLINE opt_id enter(probe at, opt_id id)
+{
+    *at.entry = at.tag | id;
+    return id;
 }
 
 static uint8_t width_of_bits(uint64_t bits)
@@ -64,14 +87,14 @@ opt_id keel_opt_constant(keel_opt *o, keel_type type, uint64_t bits)
                          .type = machine_type,
                          .result = machine_type,
                          .constant = keel_immediate(machine_type, (int64_t)bits)};
-    bool is_found = false;
-    opt_id *entry = entry_for(o, &is, (uint64_t)is.constant, &is_found);
-    if (!is_found) {
-        *entry = opt_new_node(o, &is, 0);
-        opt_at(o, *entry)->width = width_of_bits(keel_eval_unsigned(machine_type, bits));
-        opt_at(o, *entry)->is_wide = is_wide(o, is.constant);
+    probe at;
+    opt_id id = look_up(o, &is, (uint64_t)is.constant, &at);
+    if (!id) {
+        id = enter(at, opt_new_node(o, &is, 0));
+        opt_at(o, id)->width = width_of_bits(keel_eval_unsigned(machine_type, bits));
+        opt_at(o, id)->is_wide = is_wide(o, is.constant);
     }
-    return *entry;
+    return id;
 }
 
 static uint32_t larger(uint32_t a, uint32_t b)
@@ -130,20 +153,20 @@ static bool is_at_hand(const keel_opt *o, opt_id id)
 
 opt_id keel_opt_number(keel_opt *o, const opt_term *is)
 {
-    bool is_found = false;
-    opt_id *entry = entry_for(o, is, pair(is->index, (uint32_t)is->offset) << 8, &is_found);
-    if (is_found && is_at_hand(o, *entry))
-        return *entry;
-    *entry = opt_append(o, is);
+    probe at;
+    const opt_id known = look_up(o, is, pair(is->index, (uint32_t)is->offset) << 8, &at);
+    if (known && is_at_hand(o, known))
+        return known;
+    const opt_id id = enter(at, opt_append(o, is));
     o->has_casts |= (is->op == KEEL_OP_BITCAST) & opt_sees_refs(is);
     const uint32_t whole = opt_width_of(o->rules->machine_types[is->result]);
-    opt_at(o, *entry)->width = (uint8_t)smaller(width_of_result(o, is), whole);
-    return *entry;
+    opt_at(o, id)->width = (uint8_t)smaller(width_of_result(o, is), whole);
+    return id;
 }
 
 /* ---- Tests ---- */
 
-KEEL_INLINE opt_id *entry_of_test(const keel_opt *o, const opt_term *test)
+KEEL_INLINE probe probe_of_test(const keel_opt *o, const opt_term *test)
 {
     const keel_cond opposite = keel_cond_negate(test->cond, test->type);
     return first_probe(o, pair(test->in[0], test->in[1]), test->cond + opposite);
@@ -151,7 +174,7 @@ KEEL_INLINE opt_id *entry_of_test(const keel_opt *o, const opt_term *test)
 
 void keel_opt_remember(keel_opt *o, opt_id test)
 {
-    *entry_of_test(o, opt_is(o, test)) = test;
+    enter(probe_of_test(o, opt_is(o, test)), test);
 }
 
 /* Whether every path here takes the edge. */
@@ -171,7 +194,8 @@ static opt_verdict outcome_of(const keel_opt *o, const opt_node *earlier)
 
 opt_verdict keel_opt_recall(const keel_opt *o, const opt_term *test)
 {
-    const opt_id id = *entry_of_test(o, test);
+    const probe at = probe_of_test(o, test);
+    const opt_id id = id_in(*at.entry, at.tag);
     const opt_term *earlier = opt_is(o, id);
     if (earlier->in[0] != test->in[0] || earlier->in[1] != test->in[1] ||
         (earlier->op != KEEL_INSN_BRANCH && earlier->op != KEEL_INSN_TRAP_IF) ||

@@ -72,11 +72,11 @@ static keel_regs evict(keel_opt *o, keel_regs candidates)
 
 KEEL_INLINE keel_regs wishes_of(const opt_back_end *back, const opt_value *value, keel_regs free)
 {
-    free = opt_prefer(free, opt_loop_home(back, value));
+    free = keel_prefer(free, opt_loop_home(back, value));
     if (value->crosses_call)
-        free = opt_prefer(free, back->shelters);
-    return opt_prefer(opt_prefer(free, KEEL_BIT(value->hint)),
-                      KEEL_BIT(back->values[value->web].home));
+        free = keel_prefer(free, back->shelters);
+    return keel_prefer(keel_prefer(free, KEEL_BIT(value->hint)),
+                       KEEL_BIT(back->values[value->web].home));
 }
 
 keel_reg keel_opt_pick(keel_opt *o, opt_id id, keel_regs locked, keel_regs shared)
@@ -90,8 +90,9 @@ keel_reg keel_opt_pick(keel_opt *o, opt_id id, keel_regs locked, keel_regs share
     free = wishes_of(back, value, free);
     if (value->like && !(free & shared))
         free = wishes_of(back, &back->values[value->like], free);
-    free = opt_prefer(opt_prefer(free, shared), ~back->homes);
-    const keel_reg reg = (keel_reg)keel_lowest_bit(opt_prefer(free, back->touched | ~back->costly));
+    free = keel_prefer(keel_prefer(free, shared), ~back->homes);
+    const keel_reg reg =
+        (keel_reg)keel_lowest_bit(keel_prefer(free, back->touched | ~back->costly));
     opt_move_home(back, value, reg);
     return reg;
 }

@@ -15,7 +15,7 @@ KEEL_INLINE opt_step *opt_draft(keel_opt *o, opt_step_kind kind, opt_id value, k
 
 KEEL_INLINE keel_reg opt_scratch_for(const keel_opt *o, opt_id id)
 {
-    return o->target->classes[o->target->class_of[opt_is(o, id)->result]].scratch;
+    return keel_class_of(o->target, opt_is(o, id)->result)->scratch;
 }
 
 KEEL_INLINE void opt_hold(opt_back_end *back, opt_id id, keel_reg reg, bool is_dirty)
@@ -68,11 +68,6 @@ KEEL_INLINE void opt_resume(opt_back_end *back, opt_range state)
     }
     back->used = used;
     back->dirty = dirty;
-}
-
-KEEL_INLINE keel_regs opt_prefer(keel_regs among, keel_regs preferred)
-{
-    return KEEL_CHOOSE(among & preferred, among & preferred, among);
 }
 
 /* The register that the value's web has at the head of this loop, if it has one. */

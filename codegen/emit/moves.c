@@ -1,5 +1,5 @@
 /* Puts parallel moves in an order that overwrites nothing still to be read. */
-#include "lower/moves.h"
+#include "emit/moves.h"
 
 void keel_emit_moves(keel_buffer *b, const keel_rules *rules, keel_moves *moves)
 {

@@ -1,6 +1,6 @@
 /* Parallel moves: registers that all take their new values at once. */
-#ifndef KEEL_LOWER_MOVES_H
-#define KEEL_LOWER_MOVES_H
+#ifndef KEEL_EMIT_MOVES_H
+#define KEEL_EMIT_MOVES_H
 
 #include "emit/rules.h"
 
