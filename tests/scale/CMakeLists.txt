@@ -1,5 +1,6 @@
 # These only compile, so one host is enough.
 if(NOT CMAKE_CROSSCOMPILING)
   keel_test(test-scale keel_targets)
-  target_compile_definitions(test-scale PRIVATE IS_SANITIZED=$<BOOL:${KEEL_SANITIZE}>)
+  string(COMPARE NOTEQUAL "${KEEL_SANITIZE}" "" is_sanitized)
+  target_compile_definitions(test-scale PRIVATE IS_SANITIZED=${is_sanitized})
 endif()
