@@ -7,6 +7,7 @@
 #include <keel/file.h>
 #include <keel/host.h>
 #include <keel/journal.h>
+#include <keel/list.h>
 #include <keel/once.h>
 #include <keel/vm.h>
 
@@ -143,11 +144,7 @@ static keel_status add_mapping(mapping *m, size_t size, keel_error *error)
     const keel_status status = map_views(&m->views, size, error);
     if (status != KEEL_OK)
         return status;
-    m->next = process.mappings;
-    m->link = &process.mappings;
-    if (m->next)
-        m->next->link = &m->next;
-    process.mappings = m;
+    KEEL_LIST_ADD(process.mappings, m);
     return KEEL_OK;
 }
 
@@ -202,9 +199,7 @@ void keel_host_code_unmap(keel_space *space, const keel_code_block *block)
     (void)space;
     mapping *m = block->owner;
     pthread_mutex_lock(&process.lock);
-    *m->link = m->next;
-    if (m->next)
-        m->next->link = m->link;
+    KEEL_LIST_REMOVE(m);
     if (m->is_borrowed)
         m->views.executable = NULL;
     keel_views_unmap(&m->views);

@@ -5,6 +5,7 @@
  */
 #include <keel/thread.h>
 
+#include <keel/list.h>
 #include <keel/vm.h>
 
 #include <pthread.h>
@@ -49,16 +50,6 @@ static void park(keel_thread *thread)
         pthread_cond_wait(&world->release, &world->lock);
 }
 
-static void enrol(keel_thread *thread)
-{
-    keel_world *world = thread->world;
-    thread->next = world->threads;
-    thread->link = &world->threads;
-    if (thread->next)
-        thread->next->link = &thread->next;
-    world->threads = thread;
-}
-
 static bool are_all_stopped(const keel_world *world)
 {
     for (const keel_thread *thread = world->threads; thread; thread = thread->next) {
@@ -83,7 +74,7 @@ keel_status keel_thread_start(keel_thread *thread, keel_world *world, size_t res
     if (world) {
         pthread_mutex_lock(&world->lock);
         wait_for_release(world);
-        enrol(thread);
+        KEEL_LIST_ADD(world->threads, thread);
         pthread_mutex_unlock(&world->lock);
     }
     return KEEL_OK;
@@ -95,9 +86,7 @@ void keel_thread_end(keel_thread *thread)
     if (!world)
         return;
     pthread_mutex_lock(&world->lock);
-    *thread->link = thread->next;
-    if (thread->next)
-        thread->next->link = thread->link;
+    KEEL_LIST_REMOVE(thread);
     thread->world = NULL;
     pthread_cond_signal(&world->arrival);
     pthread_mutex_unlock(&world->lock);
@@ -230,5 +219,5 @@ void keel_thread_after_fork(keel_thread *thread)
     if (!thread->world)
         return;
     reset(thread->world, thread->world->allocator);
-    enrol(thread);
+    KEEL_LIST_ADD(thread->world->threads, thread);
 }

@@ -47,11 +47,7 @@ bool keel_fork_enrol(keel_heap *heap)
     if (!keel_vm_handle_forks() || keel_do_once(&process.handles_forks, handle_forks) != 0)
         return false;
     pthread_mutex_lock(&process.lock);
-    heap->next = process.heaps;
-    heap->link = &process.heaps;
-    if (heap->next)
-        heap->next->link = &heap->next;
-    process.heaps = heap;
+    KEEL_LIST_ADD(process.heaps, heap);
     pthread_mutex_unlock(&process.lock);
     return true;
 }
@@ -59,8 +55,6 @@ bool keel_fork_enrol(keel_heap *heap)
 void keel_fork_withdraw(keel_heap *heap)
 {
     pthread_mutex_lock(&process.lock);
-    *heap->link = heap->next;
-    if (heap->next)
-        heap->next->link = heap->link;
+    KEEL_LIST_REMOVE(heap);
     pthread_mutex_unlock(&process.lock);
 }

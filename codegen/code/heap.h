@@ -6,6 +6,7 @@
 #include "code/tables.h"
 
 #include <keel/fault.h>
+#include <keel/list.h>
 #include <keel/move.h>
 #include <keel/trap.h>
 
@@ -84,9 +85,9 @@ struct keel_code {
     keel_features features;
     const keel_linkage *linkage; /* NULL if it would be empty */
     uint64_t serial;             /* orders the snapshots; 0 for code that is not to be saved */
-    keel_code *next_linked;
-    keel_code **link; /* NULL unless it is among the heap's `linked` */
-    void *watched;    /* the watcher's; NULL in a new record */
+    keel_code *next;             /* among the heap's `linked` */
+    keel_code **link;            /* NULL unless it is among them */
+    void *watched;               /* the watcher's; NULL in a new record */
     bool interpreted;
 };
 
@@ -153,20 +154,13 @@ KEEL_INLINE void keel_attach_tables(keel_code *code, const keel_section *section
 
 KEEL_INLINE void keel_list_as_linked(keel_code *code)
 {
-    code->link = &code->heap->linked;
-    code->next_linked = *code->link;
-    if (code->next_linked)
-        code->next_linked->link = &code->next_linked;
-    *code->link = code;
+    KEEL_LIST_ADD(code->heap->linked, code);
 }
 
 KEEL_INLINE void keel_unlist(keel_code *code)
 {
-    if (KEEL_LIKELY(!code->link))
-        return;
-    *code->link = code->next_linked;
-    if (code->next_linked)
-        code->next_linked->link = code->link;
+    if (KEEL_UNLIKELY(code->link))
+        KEEL_LIST_REMOVE(code);
 }
 
 /* In bytes. STRINGS counts as rows of one byte. */

@@ -221,7 +221,7 @@ static keel_status update_links(moving *m, keel_code *code, keel_ref_visitor *vi
 /* Only adopted code can have a damaged table, or be out of the heap's reach. */
 static keel_status check_links(moving *m)
 {
-    for (keel_code *code = m->heap->linked; code; code = code->next_linked) {
+    for (keel_code *code = m->heap->linked; code; code = code->next) {
         m->leads_to_moved = false;
         keel_status status = code->alignment ? KEEL_OK : update_links(m, code, note_if_moved);
         if (status == KEEL_OK && m->leads_to_moved)
@@ -308,7 +308,7 @@ static void commit(moving *m, keel_anchor *const *anchors, size_t anchor_count)
     const uint8_t *staged = m->staged;
     for (size_t i = 0; i < m->count; i++)
         staged = settle(&m->moves[i], staged);
-    for (keel_code *code = m->heap->linked; code; code = code->next_linked)
+    for (keel_code *code = m->heap->linked; code; code = code->next)
         update_links(m, code, translate);
     for (size_t i = 0; i < m->count; i++)
         keel_code_arrives(m->moves[i].code, NULL);

@@ -139,7 +139,7 @@ keel_status keel_visit_heap(keel_heap *heap, keel_ref_visitor *visit, void *user
 {
     keel_status status = KEEL_OK;
     const bool is_locked = keel_heap_lock(heap);
-    for (keel_code *code = heap->linked; code && status == KEEL_OK; code = code->next_linked) {
+    for (keel_code *code = heap->linked; code && status == KEEL_OK; code = code->next) {
         if (keel_site_count(code))
             status = keel_update_sites(code, KEEL_SITE_REF, visit, user, error);
     }

@@ -85,9 +85,7 @@ static void hide(debugger *self, shown_code *shown)
         keel_host_frames.deregister_dwarf(shown->eh_frame);
     if (shown->elf)
         keel_gdb_remove(&shown->for_gdb);
-    *shown->link = shown->next;
-    if (shown->next)
-        shown->next->link = shown->link;
+    KEEL_LIST_REMOVE(shown);
     keel_release(self->allocator, shown->eh_frame);
     keel_release(self->allocator, shown->elf);
     keel_release(self->allocator, shown);
@@ -100,11 +98,7 @@ static keel_status show(debugger *self, keel_code *code, const keel_outline *out
     shown_code *shown = keel_allocate(self->allocator, sizeof *shown);
     if (!shown)
         return out_of_memory(error);
-    shown->next = self->shown;
-    shown->link = &self->shown;
-    if (shown->next)
-        shown->next->link = &shown->next;
-    self->shown = shown;
+    KEEL_LIST_ADD(self->shown, shown);
 
     keel_status status = KEEL_OK;
     if (tools & KEEL_DEBUG_UNWINDER)
@@ -138,7 +132,6 @@ static keel_status arrives(keel_watcher *watcher, keel_code *code, keel_error *e
 static void leaves(keel_watcher *watcher, keel_code *code)
 {
     hide((debugger *)watcher, code->watched);
-    code->watched = NULL;
 }
 
 static void is_copied(keel_watcher *watcher, const keel_code_block *block, keel_range code)
