@@ -1,6 +1,9 @@
 /* The code heap's use of memory, watched through a space and an allocator that count. */
 #include "support.h"
 
+#include <keel/move.h>
+#include <keel/patch.h>
+
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -167,6 +170,45 @@ static int check_flush_and_run(const keel_code *code)
     cr_assert_eq(memcmp(watch.flushed_bytes + offset, (void *)(uintptr_t)info.address, info.size),
                  0);
     return ((int (*)(void))keel_code_pointer(code, (keel_symbol){0}))();
+}
+
+static keel_addr next_ref(keel_addr ref, void *user)
+{
+    (void)user;
+    return ref + 8;
+}
+
+static void check_flush_covers(keel_addr start, uint64_t size)
+{
+    cr_assert(watch.flushed.start <= start &&
+              start + size <= watch.flushed.start + watch.flushed.size);
+    watch.flushed = (keel_range){0};
+}
+
+Test(heap, what_a_patch_a_collector_or_a_move_changes_is_flushed)
+{
+    watch.runs_code = true;
+    watch.space.has_coherent_views = false;
+    keel_text *text =
+        compile_text(KEEL_TIER_FAST, "func @f() -> ref {\n%w = patchable ref stopped 0\nret %w\n}");
+    keel_code_block block;
+    cr_assert_eq(watch.space.map_code(&watch.space, 8 * KB, &block, NULL), KEEL_OK);
+    keel_code *code = keel_heap_place_at(heap, text->object, &block, block.address, NULL, 0, NULL);
+    check_flush_covers(block.address, text->object->size);
+
+    keel_site_info site;
+    cr_assert_eq(keel_code_site(code, (keel_site){0}, &site, NULL), KEEL_OK);
+    cr_assert_eq(keel_code_patch(code, (keel_site){0}, 8, NULL), KEEL_OK);
+    check_flush_covers(block.address + site.offset, site.size);
+    cr_assert_eq(keel_visit_heap(heap, next_ref, NULL, NULL), KEEL_OK);
+    check_flush_covers(block.address + site.offset, site.size);
+
+    keel_move move = {.code = code, .block = &block, .to = block.address + 4 * KB};
+    cr_assert_eq(keel_heap_move(heap, &move, 1, NULL, 0, NULL), KEEL_OK);
+    check_flush_covers(move.to, text->object->size);
+    keel_code_free(code);
+    watch.space.unmap_code(&watch.space, &block);
+    keel_text_free(text);
 }
 
 Test(heap, new_code_at_an_address_that_has_run_is_flushed_and_runs)
