@@ -186,7 +186,7 @@ static bool overwrites(const keel_asm *a, const parts *params, keel_view view, k
         const keel_location at = params->locations[i];
         if (at.reg != KEEL_NO_REG && keel_reg_in(a->target, view, at.reg) == reg)
             return params->regs[i] != reg || at.is_widened;
-        if (reg >= at.foreign && reg < at.foreign + at.words)
+        if (reg >= at.foreign && reg < at.foreign + at.words + at.is_bits)
             return true;
     }
     return false;

@@ -103,6 +103,16 @@ keel_location keel_place_part(placer *p, keel_type type, uint32_t alignment)
     return location;
 }
 
+/* The integer register that a float argument takes for lack of its own, or KEEL_NO_REG. */
+static keel_reg spill_to_integer(placer *p, keel_type type)
+{
+    const uint32_t word = p->target->machine->word_size;
+    const bool spills = keel_type_is_float(type) && keel_type_size(type, word) <= word &&
+                        !p->has_results && !p->convention->callee_pops &&
+                        p->taken[p->target->class_of[type]] >= list_for(p, type)->count;
+    return spills ? take_register(p, KEEL_PTR) : KEEL_NO_REG;
+}
+
 void keel_place_value(placer *p, keel_type type)
 {
     const keel_machine *machine = p->target->machine;
@@ -117,6 +127,12 @@ void keel_place_value(placer *p, keel_type type)
             (keel_location){.offset = p->upward_slot++, .reg = KEEL_NO_REG, .foreign = KEEL_NO_REG};
         if (p->passing.upward_slots < p->upward_slot)
             p->passing.upward_slots = p->upward_slot;
+        return;
+    }
+    const keel_reg integer =
+        p->convention->floats_spill_to_integers ? spill_to_integer(p, type) : KEEL_NO_REG;
+    if (KEEL_UNLIKELY(integer != KEEL_NO_REG)) {
+        *p->next++ = (keel_location){.reg = KEEL_NO_REG, .foreign = integer, .is_bits = true};
         return;
     }
     const bool aligns = p->convention->aligns_doublewords && keel_type_size(type, word) > word;

@@ -16,6 +16,7 @@ typedef struct keel_location {
     uint8_t words;
     bool is_widened : 1;
     bool is_unsigned : 1; /* so it is widened with zeros */
+    bool is_bits : 1;     /* a float whose `foreign` register is an integer one */
 } keel_location;
 
 typedef struct keel_passing {
@@ -82,6 +83,12 @@ KEEL_INLINE keel_reg keel_reg_in(const keel_target *target, keel_view view, keel
 KEEL_INLINE bool keel_only_waits(keel_location location)
 {
     return location.foreign != KEEL_NO_REG && !location.words;
+}
+
+/* The type with which to load and store the foreign register of a value that only waits. */
+KEEL_INLINE keel_type keel_foreign_type(keel_location location, keel_type type)
+{
+    return location.is_bits ? keel_ops[KEEL_OP_BITCAST].results[type] : type;
 }
 
 KEEL_INLINE int32_t keel_offset_in(keel_view view, keel_location location)

@@ -13,7 +13,8 @@ static void transfer_foreign(keel_buffer *b, const keel_rule *by_type, keel_part
         const keel_reg first = keel_reg_in(b->target, view, location.foreign);
         const int32_t offset = keel_offset_in(view, location);
         if (keel_only_waits(location))
-            keel_emit_transfer(b, &by_type[parts.types[i]], first, keel_at(b->target->sp, offset));
+            keel_emit_transfer(b, &by_type[keel_foreign_type(location, parts.types[i])], first,
+                               keel_at(b->target->sp, offset));
         for (int32_t word = 0; word < location.words; word++)
             keel_emit_transfer(b, &by_type[KEEL_PTR], (keel_reg)(first + word),
                                keel_at(b->target->sp, offset + word * word_size));

@@ -91,6 +91,13 @@ static void receive_on_stack(keel_fast *f, keel_name name, const keel_location *
                           (keel_view){.stack = (int32_t)f->frame.depth, .frame = &f->frame});
 }
 
+static void receive_foreign(keel_fast *f, keel_name name, keel_location location)
+{
+    const keel_type type = keel_foreign_type(location, keel_place_of(f, name)->type);
+    keel_emit_transfer(&f->buffer, &f->rules.of[KEEL_OP_STORE][type],
+                       keel_own_reg(f->target, &f->frame, location.foreign), keel_slot_of(f, name));
+}
+
 static void receive_params(keel_fast *f, const keel_sig_record *sig)
 {
     const keel_location *locations = f->fn->signatures->locations.items + sig->first;
@@ -101,8 +108,7 @@ static void receive_params(keel_fast *f, const keel_sig_record *sig)
             keel_receive(f, KEEL_FIRST_PARAM + i, uses[i],
                          keel_own_reg(f->target, &f->frame, locations[i].reg), sig->conv);
         else if (keel_only_waits(locations[i]))
-            keel_store_name(f, KEEL_FIRST_PARAM + i,
-                            keel_own_reg(f->target, &f->frame, locations[i].foreign));
+            receive_foreign(f, KEEL_FIRST_PARAM + i, locations[i]);
         else
             receive_on_stack(f, KEEL_FIRST_PARAM + i, &locations[i]);
     }

@@ -15,8 +15,11 @@ void keel_opt_emit_start(emitter *e, const opt_step *step)
     OPT_EACH_RESULT(o, param, start) {
         const keel_location location = opt_arrival(o, opt_is(o, start), param);
         if (KEEL_UNLIKELY(keel_only_waits(location)))
-            transfer(e, KEEL_OP_STORE, param, keel_own_reg(e->target, frame, location.foreign),
-                     slot_at(e, opt_slot_of(o, param)));
+            keel_emit_transfer(
+                e->b,
+                &e->rules->of[KEEL_OP_STORE][keel_foreign_type(location, opt_is(o, param)->result)],
+                keel_own_reg(e->target, frame, location.foreign),
+                slot_at(e, opt_slot_of(o, param)));
         else if (KEEL_UNLIKELY(location.words))
             keel_start_taking(e->b, e->rules, (keel_parts){&opt_is(o, param)->result, &location, 1},
                               (keel_view){.stack = (int32_t)frame->depth, .frame = frame});

@@ -12,12 +12,15 @@ enum {
 };
 
 /* "r4" or "f12" is a register, "[16]" is on the stack, and "r6*2[8]" is two words of a float that
- * travel in r6 and r7 and have their home at 8. A "+" follows what is widened. */
+ * travel in r6 and r7 and have their home at 8. A "+" follows what is widened, and a "~" the
+ * integer register that has a float's bits. */
 static int describe(char *text, keel_location at)
 {
     const char *widened = at.is_widened ? "+" : "";
     if (at.words)
         return sprintf(text, " r%u*%u[%d]", at.foreign, at.words, (int32_t)at.offset);
+    if (at.is_bits)
+        return sprintf(text, " r%u~", at.foreign);
     if (at.foreign != KEEL_NO_REG)
         return sprintf(text, " foreign");
     if (at.reg == KEEL_NO_REG)
@@ -26,11 +29,17 @@ static int describe(char *text, keel_location at)
                    widened);
 }
 
-static void expect(const char *name, const char *text, uint32_t arg_bytes, const char *places)
+static const keel_target *port_named(const char *name)
 {
-    const keel_target *target = keel_target_named(name);
-    if (!target)
+    if (!keel_target_named(name))
         cr_skip_test("this build has no %s", name);
+    return keel_target_named(name);
+}
+
+static void expect_of(const keel_target *target, const char *text, uint32_t arg_bytes,
+                      const char *places)
+{
+    const char *name = target->machine->name;
     keel_type types[MOST_PARTS];
     keel_signature signature;
     cr_assert_eq(keel_signature_read(text, types, MOST_PARTS, &signature, NULL), KEEL_OK);
@@ -49,6 +58,22 @@ static void expect(const char *name, const char *text, uint32_t arg_bytes, const
     }
     cr_expect_str_eq(found + 1, places, "%s %s: %s", name, text, found);
     cr_expect_eq(passing.arg_bytes, arg_bytes, "%s %s: %u", name, text, passing.arg_bytes);
+}
+
+static void expect(const char *name, const char *text, uint32_t arg_bytes, const char *places)
+{
+    expect_of(port_named(name), text, arg_bytes, places);
+}
+
+Test(placing, a_float_may_take_an_integer_register_before_the_stack)
+{
+    keel_target port = *port_named("aarch64");
+    keel_convention *c = &port.conventions[KEEL_CONV_C];
+    c->floats_spill_to_integers = true;
+    c->args[0].count = 3;
+    c->args[1].count = 1;
+    expect_of(&port, "(f64, f32, i64, f64, f32, i32) -> f64", 16, "f0 r0~ r1 r2~ [0] [8] f0");
+    expect_of(&port, "(i64, i64, i64, i64, f32, f64)", 16, "r0 r1 r2 [0] f0 [8]");
 }
 
 Test(placing, o32_has_float_registers_only_for_two_leading_floats)

@@ -94,8 +94,12 @@ typedef struct keel_convention {
     uint8_t home_bytes; /* below the first stack argument: each call lends them to the callee */
     bool aligns_doublewords; /* to 8 bytes of the stack, and an i64 to an even place in its list */
     bool callee_pops;        /* the arguments, so that a tail call may have more than its caller */
-    bool has_loose_i32s;     /* an i32 may arrive with anything in the rest of its register */
-    bool widens_i32s;        /* an i32 must leave sign-extended, in a register or a stack word */
+    /* A float argument that finds no float register takes the next integer one, as its bits, if it
+     * fits a word. It is for C's convention, placed by class. keel/c_abi.h has the variadic ones.
+     */
+    bool floats_spill_to_integers;
+    bool has_loose_i32s; /* an i32 may arrive with anything in the rest of its register */
+    bool widens_i32s;    /* an i32 must leave sign-extended, in a register or a stack word */
 } keel_convention;
 
 /* A register window, on a machine that has them. A function that opens one has the `own` registers
