@@ -113,6 +113,8 @@ static keel_value load_piece(keel_fn *fn, bytes from, keel_piece piece, keel_typ
         const keel_mem mem = at(from, piece.offset, piece.size);
         return keel_load_mem(fn, KEEL_OP_LOAD, type, &mem);
     }
+    if (piece.is_field)
+        return load_step(fn, from, piece.offset, piece.size, false);
     /* A convention that widens an i32 may take a struct of just one for that. */
     const bool extends = piece.size == 4;
     keel_value word = KEEL_NO_VALUE;
@@ -131,6 +133,10 @@ static void store_piece(keel_fn *fn, bytes to, keel_piece piece, keel_value part
     if (piece.size == keel_type_size(keel_type_of(part), fn->word_size)) {
         const keel_mem mem = at(to, piece.offset, piece.size);
         keel_store_mem(fn, KEEL_OP_STORE, &mem, part);
+        return;
+    }
+    if (piece.is_field) {
+        store_step(fn, to, piece.offset, piece.size, part);
         return;
     }
     if (keel_type_is_float(keel_type_of(part)))

@@ -102,7 +102,8 @@ static keel_struct_class classify(const planner *p, const keel_c_value *value,
 static keel_piece word_at(const planner *p, const keel_struct_facts *facts, uint32_t offset)
 {
     const uint32_t rest = facts->size - offset;
-    return (keel_piece){offset, rest < p->model.word_size ? rest : p->model.word_size};
+    return (keel_piece){.offset = offset,
+                        .size = rest < p->model.word_size ? rest : p->model.word_size};
 }
 
 static uint32_t alignment_at(const planner *p, const keel_struct_facts *facts, uint32_t offset)
@@ -134,7 +135,7 @@ static void share_slot(planner *p, keel_field field)
     p->placer.words -= !p->placer.has_results;
     const keel_location location = place_word(p, KEEL_F64, field.offset, DOUBLEWORD);
     if (is_in_register(location))
-        add_part(p, KEEL_F64, (keel_piece){field.offset, field.size}, location);
+        add_part(p, KEEL_F64, (keel_piece){.offset = field.offset, .size = field.size}, location);
 }
 
 static uint64_t fields_within(const keel_struct_facts *facts, keel_piece piece)
@@ -160,6 +161,25 @@ static void place_words(planner *p, const keel_struct_facts *facts, uint64_t flo
     }
 }
 
+static keel_type part_for(const planner *p, keel_field field)
+{
+    return field.size < SMALLEST_WORD ? word_type(p) : keel_held_type(field.type);
+}
+
+static bool have_registers(const planner *p, const keel_struct_facts *facts)
+{
+    const keel_placer *placer = &p->placer;
+    const keel_reg_list *lists =
+        placer->has_results ? placer->convention->results : placer->convention->args;
+    uint32_t needed[KEEL_MAX_CLASSES] = {0};
+    for (uint32_t i = 0; i < facts->field_count; i++) {
+        const uint8_t group = placer->target->class_of[part_for(p, facts->fields[i])];
+        if (placer->taken[group] + ++needed[group] > lists[group].count)
+            return false;
+    }
+    return true;
+}
+
 /* Several take consecutive registers, so only the last half that is left over can serve them. */
 static void place_fields(planner *p, const keel_struct_facts *facts)
 {
@@ -169,8 +189,9 @@ static void place_fields(planner *p, const keel_struct_facts *facts)
     placer->spare_halves &= ~passed_over;
     for (uint32_t i = 0; i < facts->field_count; i++) {
         const keel_field field = facts->fields[i];
-        add_part(p, field.type, (keel_piece){field.offset, field.size},
-                 keel_place_part(placer, field.type, p->model.word_size));
+        const keel_type type = part_for(p, field);
+        add_part(p, type, (keel_piece){field.offset, field.size, .is_field = true},
+                 keel_place_part(placer, type, p->model.word_size));
     }
     placer->spare_halves |= passed_over;
 }
@@ -188,6 +209,8 @@ static void place_pieces(planner *p, const keel_struct_facts *facts, keel_struct
 {
     const keel_placer before = p->placer;
     const keel_overflow overflow = p->abi->overflow;
+    if (class.way == KEEL_IN_FIELDS_OR_WORDS)
+        class.way = have_registers(p, facts) ? KEEL_IN_FIELDS : KEEL_IN_WORDS;
     if (class.way == KEEL_IN_FIELDS)
         place_fields(p, facts);
     else if (class.way == KEEL_IN_WORDS)

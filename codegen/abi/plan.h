@@ -11,6 +11,7 @@
 typedef struct keel_piece {
     uint32_t offset;
     uint32_t size;
+    bool is_field; /* then they lie at the part's low end instead */
 } keel_piece;
 
 /* A parameter, or the result. */

@@ -13,7 +13,10 @@ typedef enum __attribute__((packed)) keel_struct_way {
     KEEL_BY_ADDRESS,
     KEEL_ON_STACK,  /* an argument, even if registers are free */
     KEEL_IN_WORDS,  /* each word travels as it lies in memory */
-    KEEL_IN_FIELDS, /* each field travels as a scalar */
+    KEEL_IN_FIELDS, /* each field travels as a scalar, and none is larger than its register */
+    /* The same, if a register of its own class is left for every field. If not, as KEEL_IN_WORDS.
+     * It is for a convention that places by class. */
+    KEEL_IN_FIELDS_OR_WORDS,
 } keel_struct_way;
 
 typedef struct keel_struct_class {
