@@ -141,8 +141,11 @@ static bool start_perf_map(program *p)
 
 static bool load(program *p)
 {
-    if (!p->is_image)
-        return read_module(p) && compile(p) && succeeded(p, instantiate(p));
+    if (!p->is_image && !read_module(p))
+        return false;
+    /* The first look passes over a pipe, or a file that it could not open. */
+    if (!p->is_image && !keel_is_image(p->bytes, p->size))
+        return compile(p) && succeeded(p, instantiate(p));
     if (wasm_restore(p->store, p->path, &p->restored, &p->error) != KEEL_OK)
         return false;
     p->entry = p->restored.entry;

@@ -14,6 +14,7 @@
 
 enum {
     ROUNDS = 5,
+    OTHER_ROUNDS = 3,
     START_ROUNDS = 200,
     PATH_SIZE = 4096,
 };
@@ -43,7 +44,7 @@ static process_result prepare_guile(const char *source, const char *compiled)
                        "/dev/null");
 }
 
-static bench_row race_program(const char *program)
+static bench_row race_program(const char *program, uint32_t rounds)
 {
     char source[PATH_SIZE];
     snprintf(source, sizeof source, "%s/%s.scm", SCHEME_BENCHMARKS, program);
@@ -55,7 +56,7 @@ static bench_row race_program(const char *program)
         {{"guile", "-c", "#t"}, ""}};
     bench_side sides[] = {
         {time_run, &runs[0], 0}, {time_run, &runs[1], 0}, {time_run, &runs[2], 0}};
-    bench_race(sides, KEEL_COUNT(sides), ROUNDS);
+    bench_race(sides, KEEL_COUNT(sides), rounds);
     process_result_free(&answer);
     return (bench_row){NULL, sides[0].best, sides[1].best - sides[2].best, "ms", "Guile 3's JIT"};
 }
@@ -73,13 +74,27 @@ static void race_programs(const bench_options *options)
         snprintf(name, sizeof name, "scheme/%s", programs[i]);
         if (!bench_wants(options, name) && !bench_wants(options, mean.name))
             continue;
-        bench_row row = race_program(programs[i]);
+        bench_row row = race_program(programs[i], ROUNDS);
         row.name = name;
         bench_report(options, row);
         mean.keel *= pow(row.keel, 1.0 / (double)count);
         mean.peer *= pow(row.peer, 1.0 / (double)count);
     }
     bench_report(options, mean);
+}
+
+/* These mostly time the library and the collector, and are not in the mean. */
+static void race_others(const bench_options *options)
+{
+    static const char *const names[] = {"scheme/printing", "scheme/strings", "scheme/symbols",
+                                        "scheme/survivors"};
+    for (size_t i = 0; i < KEEL_COUNT(names); i++) {
+        if (!bench_wants(options, names[i]))
+            continue;
+        bench_row row = race_program(strchr(names[i], '/') + 1, OTHER_ROUNDS);
+        row.name = names[i];
+        bench_report(options, row);
+    }
 }
 
 static FILE *create(const char *path)
@@ -136,6 +151,7 @@ static void run_scheme_suite(const bench_options *options)
          NULL},
     };
     race_programs(options);
+    race_others(options);
     for (size_t i = 0; i < KEEL_COUNT(starts); i++)
         if (bench_wants(options, starts[i].name))
             race_start(options, &starts[i]);
