@@ -103,6 +103,7 @@ static void make_state(const machine *m, void **state, rng *seed)
     REQUIRE(engine.save(m->core, state));
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the signature is libFuzzer's. */
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
     (void)argc, (void)argv;
@@ -205,16 +206,16 @@ static void put_code(const machine *m, const uint8_t *code, size_t size)
     memcpy(m->core->memory + CODE, code, size);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *code, size_t size)
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static _Alignas(PAGE) uint8_t block[BLOCK];
     size = size < PAGE ? size : PAGE;
-    disassemble(code, size);
+    disassemble(data, size);
 
     const machine sealed = open_sealed();
     const machine stepped = open_machine(block);
-    put_code(&sealed, code, size);
-    put_code(&stepped, code, size);
+    put_code(&sealed, data, size);
+    put_code(&stepped, data, size);
     for (size_t i = 0; engine.forget_code && i < WARM_UPS; i++) {
         engine.restore(sealed.core, states[0]);
         keel_sim_run(sealed.sim, SLICE / 4);
@@ -224,7 +225,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *code, size_t size)
         start(&stepped, state);
         compare_runs(&sealed, &stepped);
     }
-    REQUIRE(memcmp(block + CODE, code, size) == 0);
+    REQUIRE(memcmp(block + CODE, data, size) == 0);
     keel_sim_free(sealed.sim);
     keel_sim_free(stepped.sim);
     return 0;
