@@ -62,14 +62,17 @@ static void send(keel_asm *a, const parts *list, keel_view from, keel_moves *mov
                               keel_offset_in(from, at));
     }
     keel_emit_moves(&a->head.buffer, &a->head.rules, moves);
-    keel_finish_sending(&a->head.buffer, &a->head.rules, keel_asm_placed(list), from);
+    if (KEEL_UNLIKELY(list->needs_finishing))
+        keel_finish_sending(&a->head.buffer, &a->head.rules, keel_asm_placed(list), from);
 }
 
 /* The other way. Returns the registers that took a value. */
 static keel_regs take(keel_asm *a, const parts *list, keel_view from, keel_conv conv)
 {
-    keel_start_taking(&a->head.buffer, &a->head.rules, keel_asm_placed(list), from);
-    keel_moves moves = {0};
+    if (KEEL_UNLIKELY(list->needs_finishing))
+        keel_start_taking(&a->head.buffer, &a->head.rules, keel_asm_placed(list), from);
+    keel_moves moves;
+    moves.pending = 0;
     for (uint32_t i = 0; i < list->count; i++)
         if (list->regs[i] != KEEL_NO_REG && list->locations[i].reg != KEEL_NO_REG)
             keel_add_move(&moves, list->regs[i], list->locations[i].reg);

@@ -54,6 +54,7 @@ static bool read_plan(keel_asm *a, const char *what, const char *text, keel_asm_
     p->params = split(a, s->params, s->param_count, types, locations);
     p->results =
         split(a, s->results, s->result_count, types + p->params.count, locations + p->params.count);
+    p->params.needs_finishing = p->results.needs_finishing = p->passing.needs_finishing;
     kept->text = memcpy(entries + size, text, size);
     return true;
 }

@@ -16,6 +16,7 @@ typedef struct keel_asm_parts {
     const keel_location *locations;
     const keel_reg *regs;
     uint32_t count;
+    bool needs_finishing; /* as its plan's `passing` */
 } keel_asm_parts;
 
 typedef struct keel_asm_plan {

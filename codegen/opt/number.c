@@ -10,6 +10,7 @@
 enum {
     NARROW_IMMEDIATE_BITS = 12, /* on a machine whose instructions have one size */
     SMALLEST_TABLE = 64,
+    WINDOW = 4096,  /* entries */
     ID_BITS = 28,   /* the tier gives up a function long before it has more nodes */
     TAG_LIMIT = 16, /* a collector changes no bit of a ref that is below this */
 };
@@ -30,10 +31,19 @@ typedef struct probe {
     uint32_t tag;
 } probe;
 
-KEEL_INLINE probe first_probe(const keel_opt *o, uint64_t a, uint64_t b)
+static uint32_t larger(uint32_t a, uint32_t b)
+{
+    return a > b ? a : b;
+}
+
+/* A term goes in a window that starts by its newest operand. That is most often a recent node, so
+ * the part of the table that is in use stays in the cache. */
+KEEL_INLINE probe first_probe(const keel_opt *o, opt_id newest, uint64_t a, uint64_t b)
 {
     const uint64_t mixed = (a * UINT64_C(0x9e3779b97f4a7c15) + b) * UINT64_C(0xd6e8feb86659fd93);
-    return (probe){&o->table[mixed >> 39 & o->table_mask], (uint32_t)(mixed >> 35) << ID_BITS};
+    const uint32_t within = (uint32_t)(mixed >> 39) & KEEL_CHOOSE(newest, WINDOW - 1, UINT32_MAX);
+    return (probe){&o->table[(2 * newest + within) & o->table_mask], (uint32_t)(mixed >> 35)
+                                                                         << ID_BITS};
 }
 
 /* 0 if the entry has another tag. */
@@ -51,7 +61,8 @@ KEEL_INLINE uint64_t pair(uint32_t low, uint32_t high)
  * the two that a term may have, the first is the newer. */
 KEEL_INLINE opt_id look_up(const keel_opt *o, const opt_term *is, uint64_t detail, probe *at)
 {
-    *at = first_probe(o, pair(is->in[0], is->in[1]) + detail,
+    const opt_id newest = larger(larger(is->in[0], is->in[1]), is->in[3]);
+    *at = first_probe(o, newest, pair(is->in[0], is->in[1]) + detail,
                       pair(is->op + (is->in[2] << 8), is->in[3]));
     uint32_t *entry = at->entry;
     const opt_id first = id_in(entry[0], at->tag);
@@ -95,11 +106,6 @@ opt_id keel_opt_constant(keel_opt *o, keel_type type, uint64_t bits)
         opt_at(o, id)->is_wide = is_wide(o, is.constant);
     }
     return id;
-}
-
-static uint32_t larger(uint32_t a, uint32_t b)
-{
-    return a > b ? a : b;
 }
 
 static uint32_t smaller(uint32_t a, uint32_t b)
@@ -169,7 +175,8 @@ opt_id keel_opt_number(keel_opt *o, const opt_term *is)
 KEEL_INLINE probe probe_of_test(const keel_opt *o, const opt_term *test)
 {
     const keel_cond opposite = keel_cond_negate(test->cond, test->type);
-    return first_probe(o, pair(test->in[0], test->in[1]), test->cond + opposite);
+    return first_probe(o, larger(test->in[0], test->in[1]), pair(test->in[0], test->in[1]),
+                       test->cond + opposite);
 }
 
 void keel_opt_remember(keel_opt *o, opt_id test)
