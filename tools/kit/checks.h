@@ -10,7 +10,7 @@ typedef void check_function(trial *t);
 check_function check_descriptor, check_areas, check_host;
 
 /* switch.c */
-check_function check_first_switch, check_switch_state;
+check_function check_first_switch, check_rounding_mode;
 
 /* ladder.c */
 check_function check_constants, check_moves, check_frames, check_first_branch;
@@ -25,6 +25,9 @@ check_function check_branch_reaches, check_encoded_reaches, check_pools, check_f
 /* clobbers.c */
 check_function check_integer_clobbers, check_memory_clobbers, check_jump_clobbers,
     check_float_clobbers;
+
+/* operands.c */
+check_function check_address_operands, check_address_into_sp;
 
 /* guest_switch.c */
 check_function check_guest_switch;

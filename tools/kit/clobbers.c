@@ -1,7 +1,7 @@
 /* An emitter changes its destination, and no other register that may hold a value. Each case fills
  * every register, runs one emitter, and looks at them all. */
 #include "checks.h"
-#include "probe.h"
+#include "operands.h"
 
 enum {
     FAR_OFFSET = 0x1234568,
@@ -74,14 +74,22 @@ static void require_kept(const scene *s, keel_regs may_change)
     }
 }
 
+static probe *begin_rule(trial *t, keel_op op, keel_type type, keel_features features,
+                         const char *what)
+{
+    probe *p = probe_begin(t, NULL, "%s on %s, with %s features: %s", keel_ops[op].name,
+                           keel_type_name(type), features ? "all" : "no", what);
+    trial_suspect(t, "the rule for `%s` on %s", keel_ops[op].name, keel_type_name(type));
+    probe_retarget(p, t->target, features);
+    return p;
+}
+
 static void try_rule(trial *t, keel_op op, keel_type type, keel_features features, bool has_imm)
 {
     const keel_type result = keel_ops[op].results[type];
-    probe *p = probe_begin(t, NULL, "the registers that %s on %s%s leaves alone, with %s features",
-                           keel_ops[op].name, keel_type_name(type),
-                           has_imm ? " and an immediate" : "", features ? "all" : "no");
-    trial_suspect(t, "the rule for `%s` on %s", keel_ops[op].name, keel_type_name(type));
-    probe_retarget(p, t->target, features);
+    probe *p =
+        begin_rule(t, op, type, features,
+                   has_imm ? "the other registers, given an immediate" : "the other registers");
     scene s = set_scene(p, keel_type_is_float(type) || keel_type_is_float(result));
     const keel_family family = keel_family_of(op);
     const keel_reg ra = operand(&s, type);
@@ -124,6 +132,9 @@ static void try_rules(trial *t, rule_group group, keel_features features)
             if (group_of(op, type) != group || !keel_asm_supports(a, op, type))
                 continue;
             try_rule(t, op, type, features, false);
+            if (keel_family_of(op) < KEEL_FAMILY_LOAD)
+                try_operands(begin_rule(t, op, type, features, "each register as each operand"), op,
+                             type);
             if (keel_family_of(op) == KEEL_FAMILY_BINARY && group == INTEGER_RULES)
                 try_rule(t, op, type, features, true);
         }

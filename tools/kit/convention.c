@@ -98,19 +98,22 @@ void check_float_convention(trial *t)
     try_keeping(t, true);
 }
 
-/* Walking the stack depends on this. A window is written to the stack only on demand. */
-void check_return_address(trial *t)
+static void try_return_address(trial *t, bool by_register)
 {
-    if (t->port->window.own)
-        return;
     probe *p = probe_begin(t, "the hook `lay_out_frame`, for return_depth, or `call`",
-                           "finding the return address in a frame");
+                           "finding the return address in a frame, after a call %s",
+                           by_register ? "through a register" : "by symbol");
     const keel_symbol callee = keel_asm_declare_as(p->a, "callee", "() -> ptr");
     const keel_label after = keel_asm_label(p->a);
     const keel_reg result = keel_asm_reg(p->a, KEEL_ROLE_RESULT, KEEL_PTR, 0);
     const keel_reg other = result == p->x ? p->y : p->x;
     keel_asm_enter(p->a, 0, 0);
-    keel_asm_call(p->a, callee);
+    if (by_register) {
+        keel_asm_symbol_address(p->a, other, callee);
+        keel_asm_call_reg(p->a, other);
+    } else {
+        keel_asm_call(p->a, callee);
+    }
     keel_asm_bind(p->a, after);
     keel_asm_label_address(p->a, other, after);
     keel_asm_binary(p->a, KEEL_OP_SUB, KEEL_PTR, result, result, other);
@@ -125,4 +128,13 @@ void check_return_address(trial *t)
     if (probe_place(p))
         trial_require_equal(t, "the word at return_depth, less the end of the call", 0,
                             probe_call(p, 0, 0));
+}
+
+/* Walking the stack depends on this. A window is written to the stack only on demand. */
+void check_return_address(trial *t)
+{
+    if (!t->port->window.own) {
+        try_return_address(t, false);
+        try_return_address(t, true);
+    }
 }

@@ -45,7 +45,7 @@ static void run_expectations(trial *t, const char *source, const keel_text *text
     for (uint32_t i = 0; i < text->expectation_count; i++) {
         const keel_expectation *expectation = &text->expectations[i];
         const keel_text_symbol *function = &text->symbols[expectation->function.index];
-        trial_begin(t, NULL, "%s:%u: %s, with %s", t->check->path, expectation->line,
+        trial_begin(t, t->check->suspect, "%s:%u: %s, with %s", t->check->path, expectation->line,
                     runner_describe(&t->runner, function, expectation).text, way);
         witness_uses(expectation->function, &t->ledger->current.uses);
         witness_uses((keel_symbol){text->symbol_count - 1}, &t->ledger->current.uses);

@@ -13,7 +13,7 @@
 
 enum {
     WRONG_USAGE = 2,
-    DEFAULT_SECONDS = 20,
+    DEFAULT_SECONDS = 10,
     MAX_CHECKS = 256,
     WAYS = 4, /* each tier, with all and with no features */
 };
@@ -70,8 +70,9 @@ static size_t list_checks(const stage *s, const char *folder, glob_t *files, che
     }
     for (uint32_t way = 0; way < WAYS; way++)
         for (size_t i = 0; i < files->gl_pathc; i++)
-            checks[count++] = (check){check_file, files->gl_pathv[i],
-                                      way / 2 ? KEEL_TIER_OPT : KEEL_TIER_FAST, way % 2 == 0};
+            checks[count++] =
+                (check){check_file, files->gl_pathv[i], way / 2 ? KEEL_TIER_OPT : KEEL_TIER_FAST,
+                        way % 2 == 0, s->suspect};
     return count;
 }
 

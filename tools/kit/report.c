@@ -22,12 +22,15 @@ typedef struct suspect {
     bool is_alone; /* no other use of its emitter has the same score */
 } suspect;
 
-/* Ochiai's coefficient, squared, and without the factor that all uses share. */
+/* Ochiai's coefficient, squared, and without the factor that all uses share. A use that is
+ * new in this stage counts double. */
 static double score_of(const ledger *l, uint32_t use)
 {
     const double failures = l->failures[use];
-    const bool is_present = keel_has_bit(l->first_failure.uses.words[use / 64], use % 64);
-    return is_present ? failures * failures / (failures + l->passes[use]) : 0;
+    if (!use_set_has(&l->first_failure.uses, use))
+        return 0;
+    return (use_set_has(&l->proven, use) ? 1 : 2) * failures * failures /
+           (failures + l->passes[use]);
 }
 
 static suspect worst_use(const ledger *l, uint32_t emitter)

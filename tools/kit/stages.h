@@ -10,6 +10,7 @@ typedef struct stage {
     bool runs_code;
     check_function *checks[6];
     const char *files[2]; /* patterns in the folder of cases, which come after those */
+    const char *suspect;  /* if a file fails, where the uses would not tell */
 } stage;
 
 extern const stage stages[];

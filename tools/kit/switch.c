@@ -59,28 +59,33 @@ static void *park(keel_ctx *from, void *slot, void *value)
     return value;
 }
 
-static NOINLINE void *switch_to(keel_ctx *to, keel_ctx **slot, void *value)
+typedef struct passage {
+    keel_ctx *to;
+    keel_ctx **slot;
+    void *value; /* given, and then got */
+} passage;
+
+static void pass(void *arg)
 {
-    switch (pair.how) {
-    case FULL:
-        return keel_ctx_switch(to, park, slot, value);
-    case LEAN:
-        return keel_ctx_switch_lean(to, park, slot, value);
-    case FULL_BY_SYMBOL:
-        return (keel_ctx_switch)(to, park, slot, value);
-    default:
-        return (keel_ctx_switch_lean)(to, park, slot, value);
-    }
+    passage *p = arg;
+    if (pair.how == FULL)
+        p->value = keel_ctx_switch(p->to, park, p->slot, p->value);
+    else if (pair.how == LEAN)
+        p->value = keel_ctx_switch_lean(p->to, park, p->slot, p->value);
+    else if (pair.how == FULL_BY_SYMBOL)
+        p->value = (keel_ctx_switch)(p->to, park, p->slot, p->value);
+    else
+        p->value = (keel_ctx_switch_lean)(p->to, park, p->slot, p->value);
 }
 
-static void resume_partner(void *value)
+/* Every callee-saved register is full, integer and float, which also shields the caller's own. */
+static void *switch_to(keel_ctx *to, keel_ctx **slot, void *value)
 {
-    switch_to(pair.partner, &pair.main, value);
-}
-
-static void resume_main(void *value)
-{
-    switch_to(pair.main, &pair.partner, value);
+    static uintptr_t seed;
+    passage p = {to, slot, value};
+    trial_require(pair.t, registers_survive(++seed, pass, &p),
+                  "expected every callee-saved register to be kept, but one has changed");
+    return p.value;
 }
 
 static void begin(trial *t, way how, const char *what, keel_ctx_entry *entry, size_t short_by)
@@ -112,7 +117,7 @@ static void greet(void *arg, void *first)
     pair.steps++;
     require_value("the switch's result", stack + 3, switch_to(pair.main, &pair.partner, stack + 2));
     if (trial_is_passing(t))
-        trial_suspect(t, "keel_host_abort, in switch.h");
+        trial_suspect(t, "keel_host_abort, or what the switch saves, in switch.h");
     pair.steps++;
     keel_ctx_abort(pair.main, park, &pair.partner, stack + 4);
 }
@@ -142,19 +147,6 @@ void check_first_switch(trial *t)
     }
 }
 
-static void require_registers(uintptr_t seed, void (*resume)(void *))
-{
-    trial_require(pair.t, registers_survive(seed, resume, NULL),
-                  "expected every callee-saved register to be kept, but one has changed");
-}
-
-static void hold_registers(void *arg, void *first)
-{
-    (void)arg, (void)first;
-    for (;;)
-        require_registers(777, resume_main);
-}
-
 /* Asks the arithmetic too, since a machine can keep two sets of controls. */
 static NOINLINE bool rounds(int mode)
 {
@@ -169,20 +161,16 @@ static void round_downward(void *arg, void *first)
     (void)arg, (void)first;
     trial_require(pair.t, rounds(FE_UPWARD), "expected a new thread to take the rounding mode");
     fesetround(FE_DOWNWARD);
-    resume_main(NULL);
+    switch_to(pair.main, &pair.partner, NULL);
 }
 
-void check_switch_state(trial *t)
+void check_rounding_mode(trial *t)
 {
     for (way how = FULL; t->is_native && how < WAY_COUNT; how++) {
-        begin(t, how, "keeping integer and float registers", hold_registers, 0);
-        require_registers(1234, resume_partner);
-        require_registers(4321, resume_partner);
-
         begin(t, how, "the rounding mode", round_downward, 0);
         fesetround(FE_UPWARD);
         if (rounds(FE_UPWARD)) {
-            resume_partner(NULL);
+            switch_to(pair.partner, &pair.main, NULL);
             const bool is_lean = how == LEAN || how == LEAN_BY_SYMBOL;
             trial_require(t, rounds(is_lean ? FE_DOWNWARD : FE_UPWARD),
                           "expected the mode that %s thread set", is_lean ? "the other" : "this");

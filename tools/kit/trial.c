@@ -13,6 +13,7 @@
 
 enum {
     MAX_DEATHS = 4,     /* in a stage, after which little more is learnt */
+    MAX_CASES = 20000,  /* of a check, past which a wild register has it going round */
     WAITING_FACTOR = 20 /* a case that sleeps has this many times as long */
 };
 
@@ -61,6 +62,8 @@ void trial_vbegin(trial *t, const char *suspect, const char *format, va_list arg
 {
     end_case(t);
     test_case *c = &t->ledger->current;
+    if (c->number == MAX_CASES)
+        raise(SIGALRM);
     *c = (test_case){.check = c->check, .number = c->number + 1, .is_open = true};
     vsnprintf(c->name, sizeof c->name, format, arguments);
     trial_suspect(t, "%s", suspect ? suspect : "");
@@ -223,6 +226,9 @@ void trial_run(trial *t, const check *checks, size_t count, bool runs_code)
 {
     ledger *l = t->ledger;
     l->stage = (tally){0};
+    for (uint32_t use = 0; use < USE_COUNT; use++)
+        if (l->passes[use])
+            use_set_add(&l->proven, use);
     for (uint32_t next = 0, deaths = 0; next < count && deaths < MAX_DEATHS; deaths++) {
         const int status = run_worker(t, checks, next, count, runs_code);
         if (l->has_finished || !hold_inquest(t, status))

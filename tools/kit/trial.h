@@ -35,6 +35,7 @@ typedef struct ledger {
     char skip_reason[200];
     uint32_t passes[USE_COUNT]; /* how many cases with each use have passed, in any stage */
     uint32_t failures[USE_COUNT];
+    use_set proven; /* by the stages before this one */
 } ledger;
 
 typedef struct trial {
@@ -55,6 +56,7 @@ typedef struct check {
     const char *path; /* these are for a .kir file */
     keel_tier tier;
     bool has_features;
+    const char *suspect;
 } check;
 
 /* False if memory runs out. */

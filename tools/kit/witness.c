@@ -42,17 +42,12 @@ static record *current(void)
     return records[writer];
 }
 
-static void add(uint64_t *set, uint32_t member)
-{
-    set[member / 64] |= KEEL_BIT(member % 64);
-}
-
 /* Returns the use that was running, since an island's jump is emitted within another hook. */
 static uint32_t begin(uint32_t emitter, keel_type type, uint32_t variant)
 {
     const uint32_t outer = seen->running;
     seen->running = (emitter * USE_TYPES + type) * USE_VARIANTS + variant % USE_VARIANTS;
-    add(current()->uses.words, seen->running);
+    use_set_add(&current()->uses, seen->running);
     return outer;
 }
 
@@ -141,7 +136,7 @@ static callee_variant follow(keel_callee callee)
     if (callee.reg != KEEL_NO_REG)
         return BY_REGISTER;
     if (callee.symbol.index < MAX_SYMBOLS)
-        add(current()->names, callee.symbol.index);
+        current()->names[callee.symbol.index / 64] |= KEEL_BIT(callee.symbol.index % 64);
     return callee.imported ? BY_IMPORT : BY_SYMBOL;
 }
 
@@ -152,7 +147,7 @@ static void see_constant(keel_buffer *b, keel_type type, keel_reg rd, int64_t bi
 
 static void see_address(keel_buffer *b, keel_type type, keel_reg rd, keel_address at)
 {
-    PASS_ON(address, type, at.index != KEEL_NO_REG, b, type, rd, at);
+    PASS_ON(address, type, at.index == KEEL_NO_REG ? PLAIN : INDEXED, b, type, rd, at);
 }
 
 static void see_symbol_address(keel_buffer *b, keel_reg rd, keel_callee symbol)
@@ -328,7 +323,7 @@ static void name_variant(uint32_t emitter, uint32_t variant, char *text, size_t 
                                         [GUARDED] = ", where it may trap"};
     static const char *const callees[] = {
         [BY_REGISTER] = "a register", [BY_SYMBOL] = "a function", [BY_IMPORT] = "an import"};
-    if (emitter <= LAST_RULE)
+    if (emitter <= LAST_RULE || emitter == HOOK_address)
         snprintf(text, room, "%s", forms[variant]);
     else if (emitter == HOOK_compare || emitter == HOOK_select || emitter == HOOK_branch)
         snprintf(text, room, ", for %s", keel_conds[variant].name);

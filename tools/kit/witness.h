@@ -31,6 +31,16 @@ typedef struct use_set {
     uint64_t words[USE_COUNT / 64];
 } use_set;
 
+KEEL_INLINE void use_set_add(use_set *set, uint32_t use)
+{
+    set->words[use / 64] |= KEEL_BIT(use % 64);
+}
+
+KEEL_INLINE bool use_set_has(const use_set *set, uint32_t use)
+{
+    return keel_has_bit(set->words[use / 64], use % 64);
+}
+
 /* What the witness has seen since it was last told to forget. */
 typedef struct testimony {
     uint32_t running; /* the use that has not returned, or NO_USE */

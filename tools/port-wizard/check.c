@@ -44,7 +44,7 @@ void check_help(void)
          "It exits with 0 if the port is whole, or if the stages that were asked for pass.\n\n"
          "  --stage STAGE    runs only that stage; a name that is none lists them\n"
          "  --through STAGE  runs the stages up to that one, and it\n"
-         "  --seconds N      the processor time after which a case has hung; 20 by default\n"
+         "  --seconds N      the processor time after which a case has hung; 10 by default\n"
          "  --folder DIR     Keel's tree, or the folder of an outside port\n"
          "  --build DIR      where to build; build/check-NAME in that folder by default");
 }
