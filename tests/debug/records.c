@@ -1,4 +1,5 @@
 /* What is written for gdb and perf, and how starting and placing fail. tools/ has those read it. */
+#include "emulator.h"
 #include "fixture.h"
 
 #include <keel/asm.h>
@@ -113,6 +114,9 @@ static void expect_plain_names(const uint8_t *bytes, size_t size, uint32_t count
 Test(records, names_of_functions_and_files_are_plain_text_in_elf_dwarf_and_the_jitdump)
 {
     require_port();
+    if (user_emulator() && keel_host_space()->page_size > 4096)
+        cr_skip_test(
+            "qemu-user cannot map an empty file where its pages are larger than the host's");
     keel_heap *heap = heap_with((keel_debug_options){.tools = KEEL_DEBUG_GDB | KEEL_DEBUG_JITDUMP,
                                                      .source = RAW_NAME,
                                                      .jitdump_folder = "/tmp"});
