@@ -169,16 +169,13 @@ static void run_case(const bench_options *options, const save_case *c)
     l.last = &l.pairs[l.count - 1];
     if (c->shuffled)
         shuffle(&l, options->seed);
-    if (bench_wants(options, time_name)) {
-        bench_side sides[] = {{save_keel, &l, 0}, {save_sbcl, &l, 0}};
-        bench_race(sides, KEEL_COUNT(sides), c->rounds);
+    if (wants_walk || bench_wants(options, time_name)) {
+        bench_side sides[] = {{save_keel, &l, 0}, {save_sbcl, &l, 0}, {follow_list, &l, 0}};
+        bench_race(sides, wants_walk ? 3 : 2, c->rounds);
         bench_report(options, (bench_row){time_name, sides[0].best, sides[1].best, "ms", "SBCL"});
-    }
-    if (wants_walk) {
-        bench_side sides[] = {{save_keel, &l, 0}, {follow_list, &l, 0}};
-        bench_race(sides, KEEL_COUNT(sides), c->rounds);
-        bench_report(options,
-                     (bench_row){walk_name, sides[0].best, sides[1].best, "ms", "following it"});
+        if (wants_walk)
+            bench_report(options, (bench_row){walk_name, sides[0].best, sides[2].best, "ms",
+                                              "following it"});
     }
     if (bench_wants(options, memory_name))
         bench_report(options, (bench_row){memory_name, peak_megabytes(l),

@@ -3,6 +3,7 @@
 #include "support.h"
 #include "traveller.h"
 
+#include <keel/image_info.h>
 #include <keel/inspect.h>
 #include <keel/invoke.h>
 #include <keel/ir.h>
@@ -349,6 +350,22 @@ Test(portable, a_changed_text_is_refused_or_travels)
     cr_assert(accepted > 0 && accepted < rounds);
     free(text);
     free(good.bytes);
+}
+
+/* Found by fuzzing: it passed every check, and then did not load. */
+Test(portable, a_host_site_must_be_one_of_the_sites)
+{
+    file_bytes text = read_file(FIXTURES "/sites.txt");
+    OK(import_text((const char *)text.bytes, text.size, NULL));
+    file_bytes image = read_file("out.img");
+    const size_t entry = entry_of(image.bytes, IMAGE_HOST_SITES);
+    put_word(image.bytes, (size_t)get_word(image.bytes, entry + offsetof(image_entry, offset)), 4);
+    reseal(image.bytes, image.size);
+    write_file("forged.img", image.bytes, image.size);
+    cr_assert_null(keel_image_inspect("forged.img", keel_host_machine(), NULL, &error));
+    assert_error(error, KEEL_MALFORMED, "section \"hostsite\", row 0: there is no such site");
+    free(image.bytes);
+    free(text.bytes);
 }
 
 Test(portable, a_forged_image_is_refused_or_exported)

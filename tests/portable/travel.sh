@@ -50,6 +50,8 @@ fi
 "$home/keel" image info odd.img >odd.txt
 grep -Fx 'root       "\x0aend\x0a"' odd.txt
 [ "$(tr -d '\000-\011\013-\037' <odd.txt)" = "$(cat odd.txt)" ]
+sed 's/ret %w/rot %w/' "$fixtures/sites.txt" >bad.txt
+"$home/keel" image import bad.txt -o wrong.img 2>&1 | grep -F 'object "lib??rary"'
 head -c 3000 home.img >cut.img
 exits_with 1 "$home/keel" image verify cut.img
 exits_with 1 "$home/keel" image import home.img -o wrong.img

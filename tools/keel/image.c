@@ -10,9 +10,21 @@
 
 #include <inttypes.h>
 
-static outcome outcome_of(keel_status status, const keel_error *error)
+static bool is_control(char c)
 {
-    return status == KEEL_OK ? SUCCESS : complain(FAILURE, "%s", error->message);
+    return (uint8_t)c < ' ' || c == '\x7f';
+}
+
+/* A message may quote any name in the file. */
+static outcome outcome_of(keel_status status, keel_error *error)
+{
+    if (status == KEEL_OK)
+        return SUCCESS;
+    for (char *c = error->message; *c; c++) {
+        if (is_control(*c))
+            *c = '?';
+    }
+    return complain(FAILURE, "%s", error->message);
 }
 
 static keel_status find_machine(const char *path, const keel_machine **machine, keel_error *error)
@@ -47,7 +59,7 @@ static void print_name(const char *label, const char *name, const char *after)
 {
     printf("%-10s \"", label);
     for (const char *c = name; *c; c++) {
-        if ((uint8_t)*c < ' ' || *c == '\x7f' || *c == '"' || *c == '\\')
+        if (is_control(*c) || *c == '"' || *c == '\\')
             printf("\\x%02x", (uint8_t)*c);
         else
             putchar(*c);

@@ -120,9 +120,10 @@ static void use(const subject *s, keel_image *image)
 {
     if (!image) {
         REQUIRE(last_error.status != KEEL_OK && *last_error.message);
-        /* Only loading sees whether changes fit a parent. */
+        /* Only loading sees whether changes fit a parent, and reads the bindings' signatures. */
         REQUIRE(!s->info || last_error.status != KEEL_MALFORMED ||
-                s->contents.sections[IMAGE_CHANGES].size > 0);
+                s->contents.sections[IMAGE_CHANGES].size > 0 ||
+                strstr(last_error.message, "signature"));
         return;
     }
     for (keel_segment segment = KEEL_SEGMENT_CODE; segment <= KEEL_SEGMENT_MUTABLE; segment++)
