@@ -6,7 +6,5 @@ target_link_libraries(keel_runner PUBLIC Keel::keel Keel::unicorn)
 add_executable(keel asm.c image.c imm.c imm_emitted.c load.c main.c options.c
                     print.c probe.c run.c targets.c test.c)
 target_link_libraries(keel PRIVATE keel_runner)
-# `keel image info` shows the file's own tables.
-set_source_files_properties(image.c PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/loader)
 
 keel_gather_from_ports(keel imm_text.c keel_load_speller spell_load)
