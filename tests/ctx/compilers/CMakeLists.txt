@@ -1,4 +1,6 @@
-add_library(keel_hold STATIC hold.c)
+set(kit ${PROJECT_SOURCE_DIR}/tools/kit)
+add_library(keel_hold STATIC ${kit}/hold.c)
+target_include_directories(keel_hold PUBLIC ${kit})
 target_link_libraries(keel_hold PRIVATE keel_core)
 target_compile_options(keel_hold PRIVATE -O2 -fomit-frame-pointer -fno-sanitize=all -fno-lto)
 if(KEEL_SANITIZE)
@@ -41,6 +43,7 @@ foreach(compiler gcc clang)
     add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build_and_run.sh
       ${CMAKE_CURRENT_BINARY_DIR}/${name} "${emulator}" ${${compiler}} ${${mode}} ${flags}
       ${KEEL_SWITCH_TEST_OPTIONS} -fPIC -D_GNU_SOURCE ${KEEL_CTX_INCLUDES} -I${tests}/criterion/include
+      -I${kit}
       ${tests}/ctx/state.c ${tests}/ctx/switch.c ${tests}/ctx/pair.c ${tests}/ctx/moving.c
       ${ctx}/ctx.c ${ctx}/fiber_switch.c ${ctx}/pool.c ${ctx}/stack.c
       $<TARGET_FILE:keel_hold> $<TARGET_FILE:keel_ctx_runner> ${KEEL_CTX_LIBRARIES})

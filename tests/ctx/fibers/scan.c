@@ -1,5 +1,5 @@
 /* What a collector finds on fibers' stacks. */
-#include "../hold.h"
+#include "hold.h"
 #include "support.h"
 
 TestSuite(scan, .init = open_pool, .fini = close_pool, .timeout = 60);

@@ -12,11 +12,13 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
+/* The sanitizer needs address space of its own as it goes. */
+#ifdef __SANITIZE_ADDRESS__
+TestSuite(limits, .disabled = true);
+#endif
+
 static void cap_process(void)
 {
-#ifdef __SANITIZE_ADDRESS__
-    cr_skip_test("the sanitizer needs address space of its own as it goes");
-#endif
     char pages[32] = "";
     FILE *status = fopen("/proc/self/statm", "r");
     cr_assert(status && fgets(pages, sizeof pages, status) && fclose(status) == 0);
