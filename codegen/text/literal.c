@@ -132,7 +132,7 @@ static verdict read_float(const char *spelling, size_t length, keel_type type, u
     const bool negative = copy[0] == '-';
     const char *text = copy + negative;
     const float_format *format = format_of(type);
-    const char *end = copy + length;
+    const char *end = strchr(text, '\0');
     verdict result = GOOD;
     if (strcmp(text, "inf") == 0) {
         *bits = format->infinity;
