@@ -69,7 +69,8 @@ static uint32_t spell_field(char *to, size_t room, char letter, uint32_t word, k
         snprintf(to, room, "0x%" PRIx32, word >> 12);
         return UINT32_MAX << 12;
     }
-    const uint32_t bits = letter == 'o' ? s_imm(-1) : i_imm(letter == 'h' ? 63 : -1);
+    const int64_t longest_shift = word & IS_NARROW ? 31 : 63;
+    const uint32_t bits = letter == 'o' ? s_imm(-1) : i_imm(letter == 'h' ? longest_shift : -1);
     snprintf(to, room, "%" PRId32,
              letter == 'o' ? s_imm_of(word) : keel_unpack_signed(word & bits, 20, 12));
     return bits;

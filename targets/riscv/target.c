@@ -24,7 +24,7 @@ static keel_rule rule(keel_op op, keel_type type, keel_features features)
 const keel_target keel_target_riscv64 = {
     .machine = &keel_machine_riscv64,
     .summary = "RISC-V RV64GC, LP64D",
-    .tested = "under qemu-user and Unicorn",
+    .tested = "under QEMU",
 
     .classes[INTEGERS] = {KEEL_REGS_FROM(T0, T4), SCRATCH, KEEL_I64},
     .classes[FLOATS] = {KEEL_REGS_FROM(FT0, FT9), FLOAT_SCRATCH, KEEL_F64},
