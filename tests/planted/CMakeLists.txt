@@ -13,6 +13,12 @@ add_executable(keel-planted)
 target_link_libraries(keel-planted PRIVATE keel_mistakes)
 
 add_test(NAME planted/none COMMAND keel-planted x86_64 none)
+foreach(lack unfinished ucontext)
+  add_test(NAME planted/${lack} COMMAND sh -c [[
+    report=$("$0" x86_64 "$1") && exit 1
+    echo "$report" | grep -q 'is not whole' && echo "$report" | grep -q ' 0 failed, 0 skipped$'
+    ]] $<TARGET_FILE:keel-planted> ${lack})
+endforeach()
 
 function(expect_verdict name stage fault program)
   add_test(NAME planted/${name}

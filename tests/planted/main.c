@@ -8,6 +8,7 @@
 
 const keel_target *sound;
 keel_target harmed;
+static kit_subject subject = {.port = &harmed, .cases = KIT_CASES, .tool_prefix = ""};
 
 static bool plant(const char *name)
 {
@@ -20,7 +21,9 @@ static bool plant(const char *name)
             }
         }
     }
-    return strcmp(name, "none") == 0;
+    subject.is_unfinished = strcmp(name, "unfinished") == 0;
+    subject.is_on_ucontext = strcmp(name, "ucontext") == 0;
+    return subject.is_unfinished || subject.is_on_ucontext || strcmp(name, "none") == 0;
 }
 
 int main(int argc, char **argv)
@@ -32,6 +35,5 @@ int main(int argc, char **argv)
         fputs("usage: keel-planted PORT MISTAKE [OPTION...]\n", stderr);
         return 2;
     }
-    const kit_subject subject = {.port = &harmed, .cases = KIT_CASES, .tool_prefix = ""};
     return kit_run(&subject, argv + 3, (size_t)argc - 3);
 }

@@ -1,4 +1,5 @@
-/* Has `as` wrap the bytes in an object file, which tells objdump what machine they are for. */
+/* Has the compiler wrap the bytes in an object file, which tells objdump what machine they are for.
+ */
 #include "objdump.h"
 
 #include <keel/alloc.h>
@@ -59,7 +60,8 @@ static char *write_script(const uint8_t *bytes, uint32_t size, uint32_t offset)
     for (uint32_t i = 0; i < size; i++)
         fprintf(to, " %u", bytes[i]);
     fprintf(to,
-            " | \"${KEEL_TOOLS}as\" -o \"$file\" && \"${KEEL_TOOLS}strip\" \"$file\" && "
+            " | \"${KEEL_TOOLS}gcc\" -c -xassembler - -o \"$file\" && \"${KEEL_TOOLS}strip\" "
+            "\"$file\" && "
             "\"${KEEL_TOOLS}objdump\" -dzw --adjust-vma=%u \"$file\"; rm -f \"$file\"",
             offset);
     fclose(to);
