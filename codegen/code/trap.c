@@ -33,7 +33,7 @@ bool keel_trapped_get(const keel_trapped *trap, keel_type type, keel_reg reg, ui
     if (!saved.bytes)
         return false;
     const uint64_t whole = keel_read(saved.bytes, saved.size, KEEL_HOST_ORDER);
-    *bits = type == KEEL_I32 ? (uint32_t)whole : whole;
+    *bits = type == KEEL_I32 || type == KEEL_F32 ? (uint32_t)whole : whole;
     return true;
 }
 
@@ -44,6 +44,8 @@ bool keel_trapped_set(keel_trapped *trap, keel_type type, keel_reg reg, uint64_t
         return false;
     if (type == KEEL_I32)
         bits = saved.extends_sign ? (uint64_t)(int64_t)(int32_t)bits : (uint32_t)bits;
+    if (type == KEEL_F32 && saved.fills_with_ones)
+        bits |= UINT64_MAX << 32;
     keel_write(saved.bytes, saved.size, KEEL_HOST_ORDER, bits);
     if (saved.twin)
         keel_write(saved.twin, saved.size, KEEL_HOST_ORDER, bits);

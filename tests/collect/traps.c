@@ -223,6 +223,28 @@ ASM_TEST(traps, every_register_is_read_and_changed)
     }
 }
 
+static void set_to_one_and_a_half(keel_trapped *trap)
+{
+    MUST(keel_trapped_set(trap, KEEL_F32, subject.reg, 0x3fc00000));
+}
+
+ASM_TEST(traps, an_f32_that_is_set_where_an_f64_was_is_a_number)
+{
+    keel_asm *a = vm.assembler;
+    const keel_reg result = temporary(0);
+    const keel_reg x = subject.reg = keel_asm_reg(a, KEEL_ROLE_TEMPORARY, KEEL_F64, 0);
+    const keel_reg three = keel_asm_reg(a, KEEL_ROLE_TEMPORARY, KEEL_F64, 1);
+    begin_assembled("f");
+    keel_asm_const(a, KEEL_F64, x, 0x4000000000000000);
+    keel_asm_resumable_trap(a, KEEL_TRAP_USER);
+    keel_asm_binary(a, KEEL_OP_ADD, KEEL_F32, x, x, x);
+    keel_asm_const(a, KEEL_F32, three, 0x40400000);
+    keel_asm_compare(a, KEEL_EQ, KEEL_F32, result, x, three);
+    keel_asm_unary(a, KEEL_OP_U_TO_PTR, KEEL_I32, result, result);
+    keel_asm_return(a, &result, 1);
+    cr_assert_eq(invoke(&vm.main, load(KEEL_SKIP, set_to_one_and_a_half), 0), 1);
+}
+
 ASM_TEST(traps, each_form_of_access_is_skipped_whole)
 {
     keel_asm *a = vm.assembler;

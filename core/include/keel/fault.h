@@ -16,10 +16,11 @@ typedef enum keel_fault_kind {
 
 /* Where the register of a thread that has faulted is kept, in the host's byte order. */
 typedef struct keel_saved_register {
-    void *bytes;       /* NULL if there is no such register */
-    void *twin;        /* a second copy that a change must reach too, or NULL */
-    uint8_t size;      /* 4 or 8 */
-    bool extends_sign; /* of a narrower value */
+    void *bytes;          /* NULL if there is no such register */
+    void *twin;           /* a second copy that a change must reach too, or NULL */
+    uint8_t size;         /* 4 or 8 */
+    bool extends_sign;    /* of a narrower integer */
+    bool fills_with_ones; /* above a narrower float */
 } keel_saved_register;
 
 /* The rest of such a thread's state, for keel/trap.h. */

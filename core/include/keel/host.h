@@ -18,7 +18,8 @@ void keel_host_close_window(void *context);
 /* A float of either size that starts at `bytes`. */
 KEEL_INLINE keel_saved_register keel_saved_float(void *bytes, keel_type type)
 {
-    const keel_saved_register saved = {bytes, NULL, (uint8_t)(type == KEEL_F32 ? 4 : 8), false};
+    const keel_saved_register saved = {bytes, NULL, (uint8_t)(type == KEEL_F32 ? 4 : 8), false,
+                                       false};
     return saved;
 }
 
