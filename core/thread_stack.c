@@ -44,7 +44,7 @@ static uintptr_t end_of_name(void)
 static bool is_at_top(uintptr_t end)
 {
     const uintptr_t gap = (uintptr_t)keel_align_up(end, keel_vm_page_size()) - end;
-    return gap > 0 && gap <= KERNEL_WORD && *(const char *)end == '\0';
+    return end && gap > 0 && gap <= KERNEL_WORD && *(const char *)end == '\0';
 }
 
 /* Its size is 0 on any other thread. */

@@ -31,6 +31,8 @@ typedef struct job {
 
 typedef double measure(const void *job);
 
+static const int32_t answer = 42;
+
 static keel_code *place(keel_heap *heap, const job *j)
 {
     keel_error error;
@@ -45,10 +47,8 @@ static keel_status invoke(keel_heap *heap, keel_addr function, const int32_t *at
     uint64_t argument = (uintptr_t)at, result = 0;
     keel_invocation call = {.function = function, .args = &argument, .results = &result};
     const keel_status status = keel_invoke(heap, &call, NULL);
-    return status == KEEL_OK && result != (uint32_t)*at ? KEEL_INVALID : status;
+    return status == KEEL_OK && result != (uint32_t)answer ? KEEL_INVALID : status;
 }
-
-static const int32_t answer = 42;
 
 /* ---- A new heap that runs one function, against a new page that does ---- */
 
@@ -150,8 +150,8 @@ static double ns_to_find(const job *j, bool in_heap)
         addresses[i] = keel_code_address(place(host.heap, j), j->fetch);
     qsort(addresses, j->count, sizeof *addresses, compare_addresses);
     const uint64_t start = bench_now();
-    for (uint32_t i = 0; i < STEPS; i++) {
-        const keel_addr *pc = &addresses[j->order[i % j->count]];
+    for (uint32_t i = 0, next = 0; i < STEPS; i++, next = next + 1 < j->count ? next + 1 : 0) {
+        const keel_addr *pc = &addresses[j->order[next]];
         keel_function_info info;
         if (in_heap ? !keel_heap_lookup(host.heap, *pc, &info) || info.address != *pc
                     : bsearch(pc, addresses, j->count, sizeof *pc, compare_addresses) != pc)
@@ -197,7 +197,7 @@ static double ns_to_relocate(const job *j, bool moves_all)
         moves[i] = (keel_move){.block = &block, .to = block.address + i * stride};
         moves[i].code = place_at(host.heap, j, &moves[i]);
     }
-    const uint32_t laps = 2 + STEPS / 10 / j->count;
+    const uint32_t laps = 2 + STEPS / 10 / (j->count + 1);
     const uint64_t start = bench_now();
     for (uint32_t lap = 0; lap < laps; lap++) {
         for (keel_move *move = moves; move < moves + j->count; move++) {

@@ -1,4 +1,5 @@
 /* Calling subprimitives from built and assembled code, with the machine's slots and without. */
+#include "contents.h"
 #include "process.h"
 #include "tool.h"
 
@@ -419,8 +420,6 @@ Test(subprims, a_purified_image_follows_its_routines_to_other_slots)
 }
 
 #ifdef ARM_OBJDUMP
-#include "contents.h"
-
 Test(subprims, objdump_shows_every_call_purified_to_bl)
 {
     const keel_target *arm = keel_target_named("arm");

@@ -9,6 +9,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -33,6 +34,7 @@ static bool decline(keel_fault *fault, void *user)
 static void plant(planted fault)
 {
     char stray[4096];
+    snprintf(stray, sizeof stray, "%s.tmp", failing_path("a"));
     const size_t page = keel_vm_page_size();
     if (fault == BLOCK)
         keel_allocate(NULL, 1);
@@ -41,7 +43,7 @@ static void plant(planted fault)
     else if (fault == DESCRIPTOR)
         open("/dev/null", O_RDONLY);
     else if (fault == FILE_LEFT)
-        close(open(strcat(strcpy(stray, failing_path("a")), ".tmp"), O_CREAT | O_WRONLY, 0600));
+        close(open(stray, O_CREAT | O_WRONLY, 0600));
     else if (fault == HANDLER)
         signal(SIGUSR1, SIG_IGN);
     else if (fault == EARLY_EXIT)
