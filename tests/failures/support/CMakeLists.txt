@@ -1,26 +1,14 @@
-set(wrappers calls.c)
-if(KEEL_CAPSTONE AND CAPSTONE_FOUND)
-  list(APPEND wrappers capstone.c)
-endif()
-
 add_library(keel_failing OBJECT failing.c ledger.c)
 target_include_directories(keel_failing PUBLIC .)
 target_link_libraries(keel_failing PUBLIC keel_core keel_criterion)
 
-add_library(keel_failing_calls OBJECT ${wrappers})
+add_library(keel_failing_calls OBJECT calls.c)
 target_link_libraries(keel_failing_calls PUBLIC keel_core ${CMAKE_DL_LIBS})
-if(capstone.c IN_LIST wrappers)
-  target_include_directories(keel_failing_calls SYSTEM PRIVATE ${CAPSTONE_INCLUDE_DIRS})
-  target_link_libraries(keel_failing_calls PUBLIC ${CAPSTONE_LDFLAGS})
-endif()
 
 # The wrappers' source is the one list of what is wrapped.
-foreach(file IN LISTS wrappers)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
-  file(STRINGS ${file} lines REGEX "^WRAP")
-  list(TRANSFORM lines REPLACE "^WRAP[A-Z_]*\\([^,]*, ([a-z0-9_]+).*" "\\1")
-  list(APPEND wrapped ${lines})
-endforeach()
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS calls.c)
+file(STRINGS calls.c wrapped REGEX "^WRAP")
+list(TRANSFORM wrapped REPLACE "^WRAP\\([^,]*, ([a-z0-9_]+).*" "\\1")
 list(TRANSFORM wrapped PREPEND LINKER:--wrap= OUTPUT_VARIABLE options)
 target_link_options(keel_failing_calls INTERFACE ${options})
 
