@@ -208,8 +208,8 @@ typedef struct case_names {
 static bool name_cases(const bench_options *options, const char *heap, const operation *op,
                        case_names *names)
 {
-    snprintf(names->call, sizeof names->call, "heaps/%s/%s", heap, op->name);
-    snprintf(names->command, sizeof names->command, "heaps/%s/keel-%s", heap, op->name);
+    snprintf(names->call, sizeof names->call, "graphs/%s/%s", heap, op->name);
+    snprintf(names->command, sizeof names->command, "graphs/%s/keel-%s", heap, op->name);
     return bench_wants(options, names->call) ||
            (op->is_command && bench_wants(options, names->command));
 }
@@ -257,7 +257,7 @@ static void run_heap(const bench_options *options, const heap_shape *shape, bool
     heap_free(&heap);
 }
 
-static void run_heaps_suite(const bench_options *options)
+static void run_graphs_suite(const bench_options *options)
 {
     for (const heap_shape *shape = heap_shapes; shape->name; shape++) {
         run_heap(options, shape, false);
@@ -265,4 +265,4 @@ static void run_heaps_suite(const bench_options *options)
     }
 }
 
-BENCH_SUITE(heaps, run_heaps_suite, "each image call and command, on heaps of several shapes");
+BENCH_SUITE(graphs, run_graphs_suite, "each image call and command, on heaps of several shapes");
