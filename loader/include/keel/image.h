@@ -136,8 +136,8 @@ KEEL_API keel_status keel_image_save(keel_image_writer *writer, const char *path
 
 /* Loading.
  *
- * The caller owns what a load returns. It keeps only the options' space, allocator and parent,
- * which must outlive it. Loads are thread-safe, but for those that share a parent or a simulator. A
+ * The caller owns what a load returns. The options' space and allocator must outlive it, and the
+ * bindings need not. Loads are thread-safe, but for those that share a parent or a simulator. A
  * loaded image can be queried from any thread, and what a query returns lasts until it is unloaded.
  * A query that takes no `error` cannot fail, unless it says so. */
 
