@@ -33,7 +33,7 @@ endfunction()
 
 # For what x86 does not have. Simulators are slow, so only that stage runs, with and without it.
 function(plant_in port name stage fault)
-  expect_verdict(${name} ${stage} "${fault}" keel-planted ${port} ${name} --stage ${stage} --seconds 2)
+  expect_verdict(${name} ${stage} "${fault}" keel-planted ${port} ${name} --stage ${stage} --seconds 1)
   if(NOT TEST planted/none/${port}/${stage})
     add_test(NAME planted/none/${port}/${stage} COMMAND keel-planted ${port} none --stage ${stage})
   endif()
