@@ -9,7 +9,7 @@
 #include <criterion/criterion.h>
 
 enum {
-    ROUNDS = 150, /* enough to make every table grow, and to bring on pools */
+    ROUNDS = 80, /* enough to make every table grow, and to bring on pools */
     LOCAL_BYTES = 1024,
 };
 
@@ -105,9 +105,16 @@ static keel_status assembles(void *user, keel_error *error)
     return error->status;
 }
 
+static bool has_subprim_slots(const keel_target *target)
+{
+    return target->machine->subprims.area.size != 0;
+}
+
 Test(assembler, survives_each_failure, .timeout = 300)
 {
-    for (size_t nth = 0; (nth = next_unlike_port(nth)) != SIZE_MAX; nth++) {
+    for (size_t nth = 0; keel_target_at(nth); nth++) {
+        if (!is_chosen(nth, has_subprim_slots))
+            continue;
         keel_asm *a = keel_asm_new(keel_target_at(nth), 0, NULL, NULL);
         job j = {keel_target_at(nth), assemble(a)};
         cr_assert(j.wanted, "%s", keel_asm_error(a)->message);

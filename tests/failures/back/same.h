@@ -18,26 +18,21 @@ static inline bool are_same_objects(const keel_object *a, const keel_object *b)
     return are_same;
 }
 
-/* A bit for each thing that makes shared code allocate. */
-static inline uint32_t traits_of_port(const keel_target *target)
+/* Whether to fail the allocations for this port. Each costs seconds under a sanitizer, so it is
+ * only the first that has veneers, delay slots and split i64s, or the first for which `is_special`
+ * holds. With KEEL_EVERY_PORT in the environment, it is all of them. */
+static inline bool is_chosen(size_t nth, bool (*is_special)(const keel_target *target))
 {
-    const bool traits[] = {true, target->machine->word_size == 4, target->branch_reach != 0,
-                           target->delay_slots != NULL, target->parallel != NULL};
-    uint32_t bits = 0;
-    for (uint32_t i = 0; i < KEEL_COUNT(traits); i++)
-        bits |= (uint32_t)traits[i] << i;
-    return bits;
-}
-
-/* The first port from `nth` on with a trait that none before it has, or SIZE_MAX. With
- * KEEL_EVERY_PORT in the environment, any port. */
-static inline size_t next_unlike_port(size_t nth)
-{
-    uint32_t seen = 0;
-    for (size_t i = 0; keel_target_at(i); seen |= traits_of_port(keel_target_at(i++)))
-        if (i >= nth && (traits_of_port(keel_target_at(i)) & ~seen || getenv("KEEL_EVERY_PORT")))
-            return i;
-    return SIZE_MAX;
+    size_t richest = SIZE_MAX;
+    size_t special = SIZE_MAX;
+    for (size_t i = 0; i <= nth; i++) {
+        const keel_target *t = keel_target_at(i);
+        if (richest == SIZE_MAX && t->branch_reach && t->delay_slots && t->machine->word_size == 4)
+            richest = i;
+        if (special == SIZE_MAX && is_special && is_special(t))
+            special = i;
+    }
+    return nth == richest || nth == special || !keel_target_at(1) || getenv("KEEL_EVERY_PORT");
 }
 
 #endif

@@ -105,18 +105,22 @@ static keel_status compiles(void *user, keel_error *error)
     return error->status;
 }
 
+static bool is_parallel_port(const keel_target *target)
+{
+    return target->parallel != NULL;
+}
+
 static void fail_on_ports(keel_compiler_options options)
 {
-    for (size_t nth = 0; (nth = next_unlike_port(nth)) != SIZE_MAX; nth++) {
+    for (size_t nth = 0; keel_target_at(nth); nth++) {
+        if (!is_chosen(nth, options.tier == KEEL_TIER_FAST ? is_parallel_port : NULL))
+            continue;
         options.target = keel_target_at(nth);
         keel_compiler *compiler = keel_compiler_new(&options, NULL);
         job j = {options, compile(compiler, options.target)};
         cr_assert(j.wanted, "%s", keel_compiler_error(compiler)->message);
         cr_expect_gt(fail_each_call(compiles, &j), 50);
         keel_compiler_free(compiler);
-        /* The optimiser allocates alike for every port. */
-        if (options.tier == KEEL_TIER_OPT && !getenv("KEEL_EVERY_PORT"))
-            break;
     }
 }
 
