@@ -25,7 +25,7 @@ typedef struct keel_saved_register {
 
 /* The rest of such a thread's state, for keel/trap.h. */
 typedef struct keel_context_hooks {
-    /* `reg` is in the port's numbering and is not sp. `type` is i32, i64, f32 or f64. */
+    /* `reg` is in the port's numbering, and sp has no bytes. `type` is i32, i64, f32 or f64. */
     keel_saved_register (*find_register)(void *context, uint32_t reg, keel_type type);
     /* The end of the instruction at `pc`, which is one of the port's that touch memory. */
     keel_addr (*after_access)(keel_addr pc);
