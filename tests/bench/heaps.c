@@ -45,7 +45,7 @@ static const keel_node_kind kinds[] = {
 
 static size_t below(bench_heap *h, size_t limit)
 {
-    return (size_t)(bench_random(&h->random) % limit);
+    return (size_t)((bench_random(&h->random) >> 32) * limit >> 32);
 }
 
 static uintptr_t *allocate(bench_heap *h, size_t bytes)
@@ -122,8 +122,9 @@ static void build_vectors(bench_heap *h, size_t count)
         memcpy(headed(h, FLONUM, 0, sizeof number, &flonums[i]), &number, sizeof number);
     }
     const size_t width = count < VECTOR_WIDTH ? count : VECTOR_WIDTH;
-    uintptr_t *rows = vector(h, count / width, add_root(h));
-    for (size_t row = 0; row < count / width; row++) {
+    const size_t height = (count + VECTOR_WIDTH - 1) / VECTOR_WIDTH;
+    uintptr_t *rows = vector(h, height, add_root(h));
+    for (size_t row = 0; row < height; row++) {
         uintptr_t *items = vector(h, width, &rows[row]);
         for (size_t i = 0; i < width; i++)
             items[i] = flonums[below(h, count / 4)];
@@ -155,7 +156,7 @@ keel_compiler_options heap_compiler(void)
 static void build_functions(bench_heap *h, size_t count)
 {
     const keel_compiler_options options = heap_compiler();
-    h->objects = (keel_kept **)bench_allocate(count, sizeof *h->objects);
+    h->objects = (keel_kept **)bench_allocate(count, sizeof(keel_kept *));
     for (h->object_count = 0; h->object_count < count; h->object_count++) {
         char ir[128];
         snprintf(ir, sizeof ir,

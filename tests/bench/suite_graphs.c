@@ -126,7 +126,8 @@ static void check_same(const job *j, file_kind kind)
 {
     const keel_file_piece made = read_whole(j->output);
     const keel_file_piece wanted = read_whole(j->files[kind]);
-    if (made.size != wanted.size || memcmp(made.bytes, wanted.bytes, made.size) != 0)
+    if (!made.bytes || !wanted.bytes || made.size != wanted.size ||
+        memcmp(made.bytes, wanted.bytes, made.size) != 0)
         bench_fail("%s made another file", j->operation->name);
     release(made);
     release(wanted);

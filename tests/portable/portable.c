@@ -278,8 +278,7 @@ Test(portable, a_tab_in_a_string_is_itself_and_parts_a_layouts_fields)
 
 Test(portable, numbers_of_every_length_are_printed_as_c_prints_them)
 {
-    char text[2048] = MODEL "@0 1*60 0";
-    memcpy(strstr(text, "words 4 2"), "words 4 8", 9);
+    char text[2048] = MODEL "kind 4 \"numbers\" \"u64*\" mutable none 0 0\n@0 4*60";
     uint64_t power = 1;
     for (int digits = 0; digits < 20; digits++, power *= 10) {
         const size_t used = strlen(text);
