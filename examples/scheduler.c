@@ -16,8 +16,9 @@
 
 /* ---- Locks and queues ---- */
 
-/* Not a mutex, which must be unlocked by the thread of control that locked it. */
-typedef atomic_bool spinlock;
+/* Not a mutex, which must be unlocked by the thread of control that locked it. Not a bool,
+ * which some machines can exchange only through libatomic. */
+typedef atomic_int spinlock;
 
 static void lock(spinlock *held)
 {
