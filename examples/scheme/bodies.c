@@ -87,6 +87,7 @@ static void parse_steps(context c, step *s)
 
 static bool is_fixed(const variable *v, const node *initial)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): parse_steps gives each step a node */
     return initial->kind == LAMBDA && !v->is_assigned && !v->is_early;
 }
 

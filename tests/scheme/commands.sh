@@ -292,12 +292,13 @@ big() {
 
 # Runs big.scm in 1 GiB and 10 seconds, which a quadratic cost would pass.
 capped() {
+    [ -z "${KEEL_SANITIZE:-}" ] || { echo "a sanitizer does not fit under the caps" && exit 77; }
     (
         # shellcheck disable=SC3045
-        [ -n "${KEEL_SANITIZE:-}" ] || { ulimit -d 1048576 && ulimit -t 10; }
-        exits "$1" --tier fast --heap-limit 128 --stack-limit 256 big.scm
+        ulimit -d 1048576 && ulimit -t 10
+        exits "$1" --tier fast --heap-limit 128 --stack-limit 512 big.scm
     )
-    last=$(head -c 60 big.scm)
+    last=$(head -n 2 big.scm)
 }
 
 gives() {

@@ -14,4 +14,7 @@ foreach(language scheme wasm)
   add_test(NAME failures-of-keel-${language}
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/commands.sh ${language}
                    $<TARGET_FILE:failing-${language}>)
+  if(KEEL_SANITIZE) # each process takes far longer to start
+    set_tests_properties(failures-of-keel-${language} PROPERTIES ENVIRONMENT KEEL_STRIDE=3)
+  endif()
 endforeach()

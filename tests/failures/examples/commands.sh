@@ -1,7 +1,7 @@
 #!/bin/sh
 # Runs keel-scheme or keel-wasm with each allocation and system call failing in turn, and with
 # executable memory refused. Usage: commands.sh scheme|wasm PROGRAM
-# Compiling Scheme makes thousands of calls, so only one in $KEEL_STRIDE of those fails.
+# One call in $KEEL_STRIDE fails. Compiling Scheme makes thousands, so there it is five times fewer.
 set -eu
 language=$1 program=$2
 scratch=$(mktemp -d)
@@ -41,7 +41,7 @@ names_a_cause() {
 # Takes the stride, a function that checks each run, and the arguments. A call fails alone, and then
 # with all that follow it.
 fail_each() {
-    stride=$1 check=$2
+    stride=$(($1 * ${KEEL_STRIDE:-1})) check=$2
     shift 2
     for onward in 0 1000000; do
         n=1
@@ -106,7 +106,7 @@ test_scheme() {
 (define car cadr)
 (thread-join (spawn (lambda () (pick '(ok no)))))
 END
-    fail_each ${KEEL_STRIDE:-5} carries_on $small
+    fail_each 5 carries_on $small
     without_code 0 $small
     without_code 1 $small --tier fast
 

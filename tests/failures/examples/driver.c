@@ -24,8 +24,9 @@ failing_way failing_call(const char *name, int number, unsigned other_ways)
     static long calls;
     if (++calls < setting("FAIL_FIRST") || calls > setting("FAIL_LAST"))
         return WAY_NONE;
-    if (calls == setting("FAIL_FIRST"))
-        mkdir(getenv("FAIL_MARK"), S_IRWXU);
+    const char *mark = getenv("FAIL_MARK");
+    if (mark && calls == setting("FAIL_FIRST"))
+        mkdir(mark, S_IRWXU);
     errno = number;
     return WAY_ALONE;
 }
