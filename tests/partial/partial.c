@@ -25,7 +25,7 @@ static keel_features all_features(void)
     return whole == keel_target_host() ? keel_host_features() : 0;
 }
 
-static bool says(const char *format, ...)
+KEEL_PRINTF(1, 2) static bool says(const char *format, ...)
 {
     char wanted[sizeof error.message];
     const int length = snprintf(wanted, sizeof wanted, "%s: ", whole->machine->name);
@@ -37,6 +37,8 @@ static bool says(const char *format, ...)
 }
 
 /* ---- Rules ---- */
+
+#define LACKS_RULE "the rule for `%s` on %s is not implemented"
 
 static keel_op lost_op;
 static keel_type lost_type;
@@ -104,18 +106,17 @@ static void check_without_rule(void)
 {
     const char *op = keel_ops[lost_op].name;
     const char *type = keel_type_name(lost_type);
-    const char *format = "the rule for `%s` on %s is not implemented";
     const bool is_required = keel_rule_is_required(whole, lost_op, lost_type);
     for (size_t i = 0; i < KEEL_COUNT(tiers); i++) {
         compile_everything(tiers[i]);
         /* The optimiser may do without a copy, say. */
         const bool may_pass = !is_required || tiers[i] == KEEL_TIER_OPT;
-        cr_assert(error.status == KEEL_OK ? may_pass : is_required && says(format, op, type),
+        cr_assert(error.status == KEEL_OK ? may_pass : is_required && says(LACKS_RULE, op, type),
                   "%s without %s on %s: '%s'", whole->machine->name, op, type, error.message);
     }
     if (is_required && lost_op < KEEL_OP_FIRST_HALF) {
         assemble_lost_rule();
-        cr_assert(says(format, op, type), "%s on %s: %s", op, type, error.message);
+        cr_assert(says(LACKS_RULE, op, type), "%s on %s: %s", op, type, error.message);
     }
 }
 
