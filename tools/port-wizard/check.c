@@ -170,8 +170,9 @@ static outcome do_without(const request *r, const char *what)
     if (configure(r, build.text, false) && compile(build.text))
         run_kit(r, build.text, &(words){{"--through", "address-map"}, 2}, &missing);
     return complain(FAILURE, "the other stages of %s need %s. %s", r->name, what,
-                    r->is_outside ? "Its toolchain.cmake names them."
-                                  : path_of("`./dev build %s` installs them.", r->name).text);
+                    r->is_outside
+                        ? "Its toolchain.cmake names the tools."
+                        : path_of("`./dev build %s` installs what is missing.", r->name).text);
 }
 
 static outcome check(const request *r)
@@ -185,7 +186,7 @@ static outcome check(const request *r)
     path missing;
     const int code = run_kit(r, r->build, &r->kit_options, &missing);
     if (code == NOT_STARTED)
-        return do_without(r, path_of("%s and its files, which cannot be run", missing.text).text);
+        return do_without(r, path_of("%s, which cannot be run", missing.text).text);
     return code == SUCCESS ? SUCCESS : code == WRONG_USAGE ? WRONG_USAGE : FAILURE;
 }
 
