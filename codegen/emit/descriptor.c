@@ -95,7 +95,7 @@ static void check_relocs(audit *a, const keel_machine *m)
     if (!require(a, m->reloc_kind_count <= (m->reloc_kinds ? MAX_RELOC_KINDS : 0),
                  "reloc_kind_count: it must count reloc_kinds, and be at most %d", MAX_RELOC_KINDS))
         return;
-    for (uint32_t i = 0; i < m->reloc_kind_count; i++) {
+    for (uint32_t i = 0; m->reloc_kinds && i < m->reloc_kind_count; i++) {
         const keel_reloc_kind *kind = &m->reloc_kinds[i];
         look_at(a, "machine.reloc_kinds[%u].", i);
         require(a, kind->name, "name: it is NULL");
@@ -127,7 +127,7 @@ static bool check_machine(audit *a, const keel_machine *m)
             "windows.link_offset: it is outside saved_bytes");
     require(a, m->feature_count <= (m->feature_names ? MAX_FEATURES : 0),
             "feature_count: it must count feature_names, and be at most %d", MAX_FEATURES);
-    for (uint32_t i = 0; a->status == KEEL_OK && i < m->feature_count; i++)
+    for (uint32_t i = 0; a->status == KEEL_OK && m->feature_names && i < m->feature_count; i++)
         require(a, m->feature_names[i] && m->feature_names[i][0], "feature_names[%u]: it is empty",
                 i);
     require(a, !m->subprims.area.size || (m->subprims.slot_size && m->subprims.write_jump),
@@ -268,7 +268,7 @@ static void check_layout(audit *a)
                  "fixup_kind_count: it must count fixup_kinds, and be at most %d",
                  KEEL_FIXUP_ALIGN))
         return;
-    for (uint32_t i = 0; i < t->fixup_kind_count; i++) {
+    for (uint32_t i = 0; t->fixup_kinds && i < t->fixup_kind_count; i++) {
         const keel_fixup_kind *kind = &t->fixup_kinds[i];
         look_at(a, "fixup_kinds[%u].", i);
         require(a, kind->size > 0 && kind->size <= KEEL_OP_BYTES, "size: %u is not from 1 to %d",

@@ -3,6 +3,7 @@
 #include "probe.h"
 
 #include <keel/debug.h>
+#include <keel/fault.h>
 #include <keel/trap.h>
 
 #include <execinfo.h>
@@ -108,11 +109,13 @@ static struct {
     keel_reg reg;
     uint64_t found;
     uint64_t replacement;
+    bool has_found_sp;
 } wanted;
 
-static keel_trap_answer exchange(keel_trapped *trap, void *unused)
+static keel_trap_answer exchange(keel_trapped *trap, void *t)
 {
-    (void)unused;
+    uint64_t sp = 0;
+    wanted.has_found_sp = keel_trapped_get(trap, KEEL_PTR, ((const trial *)t)->port->sp, &sp);
     if (keel_trapped_get(trap, wanted.type, wanted.reg, &wanted.found))
         keel_trapped_set(trap, wanted.type, wanted.reg, wanted.replacement);
     return KEEL_SKIP;
@@ -143,9 +146,32 @@ static void try_register(trial *t, keel_reg reg, bool by_access)
     keel_asm_return(p->a, KEEL_REGS(base));
     if (!probe_expect(p, 0, 0, p->memory))
         return;
+    trial_require(t, !wanted.has_found_sp, "expected sp to have no place, but it was given one");
     trial_require_equal(t, "what the handler read", probe_pattern(t, type, 0), wanted.found);
     trial_require_equal(t, "the register afterwards", wanted.replacement,
                         probe_read(p, 0, keel_type_size(type, p->word_size)));
+}
+
+/* Some machines compute with an f32 only if the rest of its register is right. */
+static void try_narrower_float(trial *t)
+{
+    enum {
+        ONE_AND_A_HALF = 0x3fc00000,
+        THREE = 0x40400000
+    };
+    probe *p = probe_begin(t, "keel_host_find_register, in host.c",
+                           "setting an f32 where an f64 was, and doubling it");
+    wanted.type = KEEL_F32;
+    wanted.reg = keel_asm_reg(p->a, KEEL_ROLE_TEMPORARY, KEEL_F32, 0);
+    wanted.replacement = ONE_AND_A_HALF;
+    keel_asm_const(p->a, KEEL_F64, wanted.reg, (int64_t)probe_pattern(t, KEEL_F64, 0));
+    keel_asm_resumable_trap(p->a, KEEL_TRAP_USER);
+    keel_asm_binary(p->a, KEEL_OP_ADD, KEEL_F32, wanted.reg, wanted.reg, wanted.reg);
+    keel_asm_const(p->a, KEEL_PTR, p->x, (int64_t)p->memory);
+    keel_asm_store(p->a, KEEL_OP_STORE, KEEL_F32, wanted.reg, keel_at(p->x, 0));
+    keel_asm_return(p->a, KEEL_REGS(p->x));
+    if (probe_expect(p, 0, 0, p->memory))
+        trial_require_equal(t, "the sum's bits", THREE, probe_read(p, 0, sizeof(float)));
 }
 
 void check_signals(trial *t)
@@ -156,10 +182,12 @@ void check_signals(trial *t)
     trial_begin(t, "host.c", "handling traps");
     if (!trial_require(t,
                        keel_fault_prepare_thread(&error) == KEEL_OK &&
-                           keel_heap_on_trap(t->runner.heap, exchange, NULL, &error) == KEEL_OK,
+                           keel_heap_on_trap(t->runner.heap, exchange, t, &error) == KEEL_OK,
                        "%s", error.message))
         return;
     for (int by_access = 0; by_access < 2; by_access++)
         KEEL_EACH_BIT(reg, probe_registers(t, true))
             try_register(t, (keel_reg)reg, by_access);
+    if (probe_has_floats(t))
+        try_narrower_float(t);
 }

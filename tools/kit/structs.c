@@ -47,9 +47,9 @@ static int32_t their_tail;
  * ABIs, or none. `take_` is the C callee, and `call_` the C caller. */
 #define SEVEN(x) x, x, x, x, x, x, x
 #define CROWD_SIGNATURE "ptr, ptr, ptr, ptr, ptr, ptr, ptr, f64, f64, f64, f64, f64, f64, f64, "
-#define CROWD_PARAMS                                                                             \
-    void *a, void *b, void *c, void *d, void *e, void *f, void *g, double h, double i, double j, \
-        double k, double l, double m, double n,
+#define CROWD_PARAMS                                                                            \
+    void *p1, void *p2, void *p3, void *p4, void *p5, void *p6, void *p7, double d1, double d2, \
+        double d3, double d4, double d5, double d6, double d7,
 #define CROWD_ARGS SEVEN(NULL), SEVEN(0.0),
 
 #define DEFINE_CALLS(name, way, params, args)                                  \

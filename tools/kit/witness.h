@@ -49,8 +49,8 @@ typedef struct testimony {
     keel_frame frame; /* the last that was entered */
 } testimony;
 
-/* The result emits exactly what `port` does, and lasts until the next call. */
-const keel_target *witness_for(const keel_target *port, testimony *seen);
+/* The result emits exactly what `target` does, and lasts until the next call. */
+const keel_target *witness_for(const keel_target *target, testimony *into);
 void witness_forget(void);
 
 /* A compiler's `inspect`, which tells the witness whose code comes next. */

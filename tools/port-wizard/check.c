@@ -151,8 +151,9 @@ static int run_kit(const request *r, const char *build, const words *options, pa
         (char *)keel_file_read(path_of("%s/keel-kit.command", build).text, NULL, &size, &error);
     if (!lines)
         return (int)complain(FAILURE, "%s", error.message);
-    words command = {0};
-    for (const char *word = strtok(lines, "\n"); word; word = strtok(NULL, "\n"))
+    const char *program = strtok(lines, "\n");
+    words command = {{program ? program : "keel-kit"}, 1};
+    for (const char *word = strtok(NULL, "\n"); word; word = strtok(NULL, "\n"))
         add(&command, word);
     add(&command, r->name);
     add_all(&command, options);
@@ -197,7 +198,7 @@ static outcome read_request(char **args, size_t count, request *r)
     size_t i = 0;
     for (; i < count && strcmp(args[i], "--") != 0; i++) {
         const char *arg = args[i];
-        if (arg[0] != '-' && r->name)
+        if (arg[0] != '-' && *r->name)
             return complain(WRONG_USAGE, "check takes one name, and '%s' is a second", arg);
         if (arg[0] != '-')
             r->name = arg;
@@ -215,7 +216,7 @@ static outcome read_request(char **args, size_t count, request *r)
     }
     while (++i < count)
         add(&r->cmake_options, args[i]);
-    if (!r->name || r->name[strspn(r->name, "abcdefghijklmnopqrstuvwxyz0123456789_")] || !*r->name)
+    if (r->name[strspn(r->name, "abcdefghijklmnopqrstuvwxyz0123456789_")] || !*r->name)
         return complain(WRONG_USAGE, "check needs the name of a port");
     return SUCCESS;
 }
@@ -240,7 +241,7 @@ static outcome find_project(request *r)
 
 outcome check_command(char **args, size_t count)
 {
-    request r = {0};
+    request r = {.name = ""};
     outcome result = read_request(args, count, &r);
     if (result == SUCCESS)
         result = find_project(&r);
