@@ -46,10 +46,17 @@ KEEL_INLINE uint32_t keel_hash_page(const void *address, unsigned bits)
     return (uint32_t)((uintptr_t)address >> 12) * UINT32_C(0x9e3779b1) >> (32 - bits);
 }
 
+/* The second costs no frame pointer, but Clang 14 cannot compile it for every machine. */
+#ifdef __clang__
+#define KEEL_FRAME_ADDRESS() __builtin_frame_address(0)
+#else
+#define KEEL_FRAME_ADDRESS() __builtin_dwarf_cfa()
+#endif
+
 /* Overflows now, if the caller is within `room` bytes of the stack's `base`. */
 KEEL_INLINE void keel_overflow_unless_room(volatile uint8_t *base, size_t room)
 {
-    if (KEEL_UNLIKELY((uintptr_t)__builtin_dwarf_cfa() - (uintptr_t)base < room))
+    if (KEEL_UNLIKELY((uintptr_t)KEEL_FRAME_ADDRESS() - (uintptr_t)base < room))
         base[-1] = 0;
 }
 

@@ -29,7 +29,7 @@ if(CMAKE_CROSSCOMPILING)
   set(gcc ${CMAKE_C_COMPILER})
 endif()
 # A toolchain file sets KEEL_CLANG_OPTIONS if Clang's defaults are not GCC's.
-set(clang clang --target=${triple} ${KEEL_CLANG_OPTIONS})
+set(clang clang --target=${triple} -fno-crash-diagnostics ${KEEL_CLANG_OPTIONS})
 set(O0 -O0)
 set(O2 -O2)
 set(lto -O2 -flto)
