@@ -1,6 +1,6 @@
 /* Solves for a batch of refs at a time, and visits only the segments where one of them lives. Refs
- * that are made together mostly die together, so the work follows the size of the function. A budget
- * keeps it so when they do not. */
+ * that are made together mostly die together, so the work follows the size of the function. A
+ * budget keeps it so when they do not. */
 #include "lower/lives.h"
 
 enum {
@@ -221,15 +221,15 @@ bool keel_lives_find(keel_lives *lives, const keel_fn *fn, uint32_t count)
 {
     const keel_allocator *allocator = fn->allocator;
     const uint32_t batches = (count + KEEL_BATCH - 1) / KEEL_BATCH;
-    solver s = {.lives = lives, .fn = fn, .budget = FREE_WORK + (int64_t)WORK_PER_INSN * fn->insns.count};
+    solver s = {
+        .lives = lives, .fn = fn, .budget = FREE_WORK + (int64_t)WORK_PER_INSN * fn->insns.count};
     lives->first_known = batches * KEEL_BATCH;
     s.last_of_batch = keel_allocate(allocator, batches * sizeof *s.last_of_batch);
     s.stretches = keel_allocate(allocator, (fn->segments.count + (size_t)1) * sizeof *s.stretches);
-    s.has_memory = s.last_of_batch && s.stretches &&
-                   KEEL_RESERVE(allocator, s.visited, fn->segments.count) &&
-                   KEEL_RESERVE(allocator, s.waiting, fn->segments.count) &&
-                   KEEL_PUSH(allocator, s.accesses, (touch){0}) &&
-                   KEEL_PUSH(allocator, s.edges, (edge){0});
+    s.has_memory =
+        s.last_of_batch && s.stretches && KEEL_RESERVE(allocator, s.visited, fn->segments.count) &&
+        KEEL_RESERVE(allocator, s.waiting, fn->segments.count) &&
+        KEEL_PUSH(allocator, s.accesses, (touch){0}) && KEEL_PUSH(allocator, s.edges, (edge){0});
     if (s.has_memory) {
         survey(&s);
         solve(&s, batches);

@@ -58,7 +58,11 @@ static void check_calls(const keel_target *target, input in)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     input in = {data, data + size};
-    const keel_target *target = keel_target_at(next_byte(&in) % 16);
+    size_t ports = 0;
+    while (keel_target_at(ports))
+        ports++;
+    /* The choices past the last port are for the interpreter's check. */
+    const keel_target *target = keel_target_at(next_byte(&in) % (ports + 4));
     if (target)
         check_calls(target, in);
     else
