@@ -64,9 +64,12 @@ holds described 'classes 1' 'args pins'
 
 new flagless --flags no --registers zero,ra,sp,gp,tp,t0-t2,s0,s1,a0-a7,s2-s11,t3-t6 \
     --arguments a0-a7 --preserved s0-s11 --float-preserved f8,f9,f18-f27
-check_text flagless mips
+check_text flagless riscv
 check_build flagless flagless
 holds described 'sp 2 ' 'args 10 11 12 13 14 15 16 17 pins 24 25 26 27 preserved ffc03000ffc0300'
+
+new slotted --flags no --delay-slots
+check_text slotted mips
 
 new narrow --word 32
 check_text narrow arm

@@ -1,5 +1,5 @@
 # The ports that a new one's comments point to. The first that has a hook stands in for one without.
-set(models aarch64 mips arm sparc x86)
+set(models aarch64 mips riscv arm sparc x86)
 
 list(TRANSFORM models REPLACE ".+" "${PROJECT_SOURCE_DIR}/targets/\\0/*.[ch]" OUTPUT_VARIABLE patterns)
 file(GLOB examples CONFIGURE_DEPENDS ${patterns})

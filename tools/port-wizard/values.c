@@ -110,7 +110,7 @@ static const char *closest_port(const answers *a)
     if (a->integers.roles[ROLE_LINK].count == 0)
         return "x86";
     if (has_answer(a, Q_FLAGS, "no"))
-        return "mips";
+        return has_answer(a, Q_DELAY_SLOTS, "yes") ? "mips" : "riscv";
     if (has_answer(a, Q_DELAY_SLOTS, "yes"))
         return "sparc";
     return has_answer(a, Q_WORD, "64") ? "aarch64" : "arm";
