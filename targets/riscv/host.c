@@ -58,10 +58,11 @@ void keel_host_write_context(void *context, const keel_fault *fault)
 keel_saved_register keel_host_find_register(void *context, uint32_t reg, keel_type type)
 {
     mcontext_t *state = &((ucontext_t *)context)->uc_mcontext;
-    if (keel_type_is_float(type) && reg >= FT0 && reg <= FT11)
-        return keel_saved_float(&state->__fpregs.__d.__f[reg - FT0], type);
-    if (keel_type_is_float(type) || reg == ZERO || reg >= FT0)
+    if (reg == ZERO || reg == SP || reg > FT11 || keel_type_is_float(type) != (reg >= FT0))
         return (keel_saved_register){0};
+    if (reg >= FT0)
+        return (keel_saved_register){
+            .bytes = &state->__fpregs.__d.__f[reg - FT0], .size = 8, .fills_with_ones = true};
     return (keel_saved_register){.bytes = &state->__gregs[reg], .size = WORD, .extends_sign = true};
 }
 
