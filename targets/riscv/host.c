@@ -12,7 +12,7 @@ const keel_machine *keel_host_machine(void)
     return &keel_machine_riscv64;
 }
 
-/* Only Linux's riscv_hwprobe tells, of all cores at once. Before 6.4 it fails, and leaves zeros. */
+/* Only Linux's riscv_hwprobe tells, of all cores at once. Before 6.5 it leaves zeros. */
 keel_features keel_host_features(void)
 {
     enum {

@@ -11,12 +11,16 @@ endif()
 
 # QEMU 7.2 has Zba and Zbb, but not the system call that would say so.
 if(KEEL_HOST_TARGET STREQUAL "riscv64" AND CMAKE_CROSSCOMPILING_EMULATOR)
-  file(GLOB cases CONFIGURE_DEPENDS ../conformance/[0-9][0-9]-*/*.kir)
-  foreach(tier fast opt)
-    add_test(NAME riscv-extensions-${tier} COMMAND keel test --tier ${tier} --features all ${cases})
-    set_tests_properties(riscv-extensions-${tier} PROPERTIES
-      PASS_REGULAR_EXPRESSION "${KEEL_CLOSING_COUNT}")
+  foreach(program keel keel-fuzz)
+    add_executable(${program}-extended extended/features.c $<TARGET_OBJECTS:${program}>)
+    target_link_libraries(${program}-extended PRIVATE keel_runner)
+    target_link_options(${program}-extended PRIVATE LINKER:--wrap=keel_host_features)
   endforeach()
+  file(GLOB cases CONFIGURE_DEPENDS ../conformance/[0-9][0-9]-*/*.kir)
+  add_test(NAME riscv-extended-kit COMMAND keel-extended test --features all ${cases})
+  add_test(NAME riscv-extended-random COMMAND keel-fuzz-extended 1 ${KEEL_DIGEST_SEEDS})
+  set_tests_properties(riscv-extended-kit riscv-extended-random PROPERTIES
+    PASS_REGULAR_EXPRESSION "${KEEL_CLOSING_COUNT}")
 endif()
 
 add_test(NAME riscv-imm COMMAND keel imm --target riscv64 0x123456789abcdef1)
