@@ -36,7 +36,7 @@ endfunction()
 keel_gather_from_ports(keel_sim disassemble.c keel_decoder disassemble)
 
 # Capstone and Unicorn are loaded on first use, so the build needs only their headers.
-option(KEEL_CAPSTONE "Disassemble with Capstone, if it is installed" ${PROJECT_IS_TOP_LEVEL})
+option(KEEL_CAPSTONE "Disassemble with Capstone, if it is installed" ON)
 if(KEEL_CAPSTONE)
   pkg_check_modules(CAPSTONE capstone)
 endif()
