@@ -1,7 +1,7 @@
 /* The code heap: it gives objects an address in a space, and finds code again from a pc.
  *
- * No page is writable and executable at one address. Every call here is thread-safe, and one that
- * takes no error cannot fail. */
+ * No page is writable and executable at one address. Every call here is thread-safe, though nothing
+ * may be in use when it is freed. One that takes no error cannot fail. */
 #ifndef KEEL_CODE_H
 #define KEEL_CODE_H
 
@@ -29,8 +29,8 @@ KEEL_API keel_status keel_heap_prepare_code(keel_heap *heap, keel_error *error);
 
 /* Copies the object into the heap, and binds its imports by name. It keeps neither argument. NULL
  * on failure: that of keel_heap_prepare_code, keel_space_link or keel_object_place,
- * KEEL_UNSUPPORTED for another machine or a missing CPU feature, or KEEL_INVALID for an object of
- * NULL. */
+ * KEEL_UNSUPPORTED for another machine or a missing CPU feature, KEEL_MALFORMED for a damaged
+ * table, or KEEL_INVALID for an object of NULL. */
 KEEL_API keel_code *keel_heap_place(keel_heap *heap, const keel_object *object,
                                     const keel_binding *bindings, size_t binding_count,
                                     keel_error *error);

@@ -1,7 +1,7 @@
 /* What a host's port tells debuggers and unwinders of its frames. They are read back from placed
  * code, so compiling records nothing for them, and a program that never asks links none of this.
  *
- * Registers have their DWARF numbers. */
+ * Registers have their DWARF numbers. Reading is thread-safe, keeps nothing and cannot fail. */
 #ifndef KEEL_HOST_FRAMES_H
 #define KEEL_HOST_FRAMES_H
 

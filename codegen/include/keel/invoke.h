@@ -1,7 +1,7 @@
 /* Entering a function of any tier from C, catching its traps, and walking its frames.
  *
  * Any number of threads may invoke at once. An invocation and an anchor are the caller's, and are
- * for one thread at a time. */
+ * for one thread at a time. A call that takes no error cannot fail. */
 #ifndef KEEL_INVOKE_H
 #define KEEL_INVOKE_H
 
@@ -31,7 +31,8 @@ typedef struct keel_invocation {
 
 /* Calls the function on the running stack. A trap abandons its frames and gives KEEL_TRAPPED.
  * KEEL_INVALID if no exported function of the heap starts there. The first call on a heap or a
- * thread may fail as keel_heap_catch_traps and keel_fault_prepare_thread do. */
+ * thread may fail as keel_heap_catch_traps and keel_fault_prepare_thread do. In a simulator it may
+ * fail as keel_sim_call does. */
 KEEL_API keel_status keel_invoke(keel_heap *heap, keel_invocation *invocation, keel_error *error);
 
 /* From a host function that invoked code has called: ends the anchor's innermost invocation as if
@@ -42,7 +43,7 @@ KEEL_API __attribute__((noreturn)) void keel_raise(keel_anchor *anchor, keel_cau
 typedef bool keel_frame_visitor(const keel_function_info *function, keel_addr pc, void *user);
 
 /* Visits the frames of every invocation on the anchor, innermost first, across the C frames between
- * them. Each must have left for C through keel_call_out. */
+ * them. Each must have left for C through keel_call_out. `function` lasts for the visit. */
 KEEL_API void keel_walk(const keel_anchor *anchor, keel_frame_visitor *visit, void *user);
 
 KEEL_END_DECLS

@@ -23,7 +23,7 @@ KEEL_INLINE keel_value keel_par_unary(keel_fn *fn, keel_par_op op, keel_value a)
     return keel_par(fn, op, a, none, none);
 }
 
-/* Whether the target has parallel values. */
+/* Whether the target has parallel values. Thread-safe, and cannot fail. */
 KEEL_API bool keel_has_parallel(const keel_target *target);
 
 KEEL_END_DECLS

@@ -5,7 +5,7 @@
  * the host. The heap keeps the side tables, and keel_code_free leaves the memory alone.
  *
  * The calls are thread-safe unless they say otherwise. A block is copied, and its memory must
- * outlive the code that is in it. */
+ * outlive the code that is in it. A call that takes no error cannot fail. */
 #ifndef KEEL_MOVE_H
 #define KEEL_MOVE_H
 
@@ -23,8 +23,8 @@ typedef struct keel_footprint {
 KEEL_API keel_footprint keel_object_footprint(const keel_object *object);
 KEEL_API keel_footprint keel_code_footprint(const keel_code *code);
 
-/* As keel_heap_place, at `address` in the block. NULL if that is misaligned, too near the block's
- * end, or taken by other code of the heap. */
+/* As keel_heap_place, at `address` in the block. It also fails, with KEEL_INVALID, if that is
+ * misaligned, too near the block's end, or taken by other code of the heap. */
 KEEL_API keel_code *keel_heap_place_at(keel_heap *heap, const keel_object *object,
                                        const keel_code_block *block, keel_addr address,
                                        const keel_binding *bindings, size_t binding_count,
@@ -69,8 +69,8 @@ KEEL_API void keel_move_catcher(const keel_move *moves, size_t count, keel_catch
  * is placed. Any other such site, and each of KEEL_SITE_REF, starts as what `convert` makes of its
  * word, or as that word if `convert` is NULL. The rules for `convert` are keel_visit_code's.
  *
- * The caller frees the result with keel_release, and it does not depend on the code. NULL if memory
- * runs out, or the code was adopted. */
+ * The caller frees the result with keel_release, and it does not depend on the code. NULL on
+ * failure: KEEL_UNSUPPORTED if the code was adopted, or KEEL_NO_MEMORY. */
 KEEL_API keel_object *keel_code_object(const keel_code *code, keel_ref_visitor *convert, void *user,
                                        const keel_allocator *allocator, keel_error *error);
 

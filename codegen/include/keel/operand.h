@@ -1,4 +1,5 @@
-/* The operands of machine instructions: registers, labels and addresses. */
+/* The operands of machine instructions: registers, labels and addresses. They are plain values, so
+ * the calls are thread-safe and cannot fail. */
 #ifndef KEEL_OPERAND_H
 #define KEEL_OPERAND_H
 

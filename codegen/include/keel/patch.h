@@ -42,8 +42,9 @@ KEEL_API keel_site keel_asm_label_site(keel_asm *a, keel_label label);
 
 /* ---- In the code heap ----
  *
- * These two are thread-safe, and keep no pointer. They fail if the code has no such site, or its
- * table is damaged. A patch also fails if the code cannot be made writable. */
+ * These two are thread-safe, and keep no pointer. They fail as keel_object_site does. A patch also
+ * fails, and changes nothing, if the code cannot be made writable: with KEEL_UNSUPPORTED if it is
+ * from keel_heap_adopt or the system forbids it, and else with KEEL_NO_MEMORY or KEEL_SYSTEM. */
 
 /* A thread that runs a live site gets the old word or the new one, and after the new one sees all
  * that the patching thread wrote before, as far as it reads that through the word. */

@@ -17,7 +17,8 @@ KEEL_BEGIN_DECLS
 
 /* Shows all the code that has not been freed: that of the shelves, and then what was placed, each
  * in the order that it came. It leaves out subprimitives, and what keel_heap_adopt registered. The
- * visitor must not use the heap. Fails if memory runs out, or a shelf is damaged. */
+ * visitor must not use the heap. Fails with KEEL_NO_MEMORY, or KEEL_MALFORMED if a shelf is
+ * damaged. */
 KEEL_API keel_status keel_heap_each_snapshot(keel_heap *heap, keel_snapshot_visitor *visit,
                                              void *self, keel_error *error);
 
@@ -27,10 +28,11 @@ KEEL_API keel_status keel_heap_each_snapshot(keel_heap *heap, keel_snapshot_visi
  * keel_visit_heap leaves out objects that have not changed, whose refs lead into their image.
  *
  * A shelf is in one heap at a time, and must outlive it. KEEL_INVALID if the heap has other code at
- * those addresses. On any failure nothing has been adopted. */
+ * those addresses, or KEEL_NO_MEMORY; one that has been patched may also fail as keel_code_patch
+ * does. On any failure nothing has been adopted. */
 KEEL_API keel_status keel_heap_adopt_shelf(keel_heap *heap, keel_shelf *shelf, keel_error *error);
 
-/* The code that holds an address, or NULL. Safe in a signal handler. */
+/* The code that holds an address, which stays the heap's, or NULL. Safe in a signal handler. */
 KEEL_API keel_code *keel_heap_code_at(keel_heap *heap, keel_addr address);
 
 KEEL_END_DECLS

@@ -45,21 +45,22 @@ typedef struct keel_subprims_options {
     bool without_slots; /* leaves the machine's slots alone */
 } keel_subprims_options;
 
-/* Takes the machine's slots if it has any and they are free. `options` may be NULL. The heap must
- * outlive the table. NULL when memory runs out. */
+/* Takes the machine's slots if it has any and they are free. `options` may be NULL. The caller
+ * frees the table, and the heap must outlive it. NULL when memory runs out. */
 KEEL_API keel_subprims *keel_subprims_new(keel_heap *heap, const keel_subprims_options *options,
                                           keel_error *error);
 
-/* Frees the routines too. No code may call them afterwards. */
+/* Frees the routines too. No code may call them afterwards. Accepts NULL. */
 KEEL_API void keel_subprims_free(keel_subprims *table);
 
-/* Each of these two gives a routine the next slot, if one is left, and copies its name. A name that
- * the table has is KEEL_INVALID, and a failure leaves the table as it was. */
+/* Each of these two gives a routine the next slot, if one is left, and copies its name. They fail
+ * with KEEL_INVALID for a name that the table has or a missing signature, KEEL_LIMIT past
+ * KEEL_MAX_SUBPRIMS, or KEEL_NO_MEMORY, and leave the table as it was. */
 KEEL_API keel_status keel_subprims_add_c(keel_subprims *table, const keel_binding *function,
                                          keel_error *error);
 
-/* Places an object, as keel_heap_place would with the table's bindings so far. `function` is its
- * routine. If the object does not fit a slot, the slot leads to it. */
+/* Places an object, or fails, as keel_heap_place would with the table's bindings so far. `function`
+ * is its routine. If the object does not fit a slot, the slot leads to it. */
 KEEL_API keel_status keel_subprims_add_object(keel_subprims *table, const char *name,
                                               const keel_object *object, keel_symbol function,
                                               keel_error *error);

@@ -8,7 +8,8 @@
  *     expect @add_one(41) -> 42
  *
  * Nothing here is shared, so every call is thread-safe, but a printer is for one thread at a time.
- * No call keeps a pointer that it is given, except to a target or an allocator. */
+ * No call keeps a pointer that it is given, except to a target or an allocator. One that takes no
+ * error cannot fail, unless it says so. */
 #ifndef KEEL_TEXT_H
 #define KEEL_TEXT_H
 
@@ -26,7 +27,8 @@ enum {
 
 /* Reads `length` bytes such as "-1", "0xff", "2.5e3", "0x1.8p1", "-inf" or "nan(0x1)". An integer
  * must fit its type as a signed or an unsigned number. No locale has a say. The errors are
- * KEEL_MALFORMED, KEEL_LIMIT for one that is too long, and KEEL_INVALID for a wrong type. */
+ * KEEL_MALFORMED, KEEL_LIMIT for one that is too long, KEEL_INVALID for a wrong type, and
+ * KEEL_NO_MEMORY. */
 KEEL_API keel_status keel_literal_read(const char *text, size_t length, keel_type type,
                                        uint32_t word_size, uint64_t *bits, keel_error *error);
 

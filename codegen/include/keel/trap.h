@@ -30,8 +30,9 @@ typedef enum keel_trap_answer {
  * interrupted, so it may call C's library. It must not switch stacks or cause a trap itself. */
 typedef keel_trap_answer keel_trap_handler(keel_trapped *trap, void *user);
 
-/* Sets the heap's one handler, or with NULL removes it, while none of its code is running. Fails as
- * keel_heap_catch_traps does. */
+/* Sets the heap's one handler, or with NULL removes it, while none of its code is running and no
+ * other thread is setting it. The heap keeps `handler` and `user`. Fails as keel_heap_catch_traps
+ * does. */
 KEEL_API keel_status keel_heap_on_trap(keel_heap *heap, keel_trap_handler *handler, void *user,
                                        keel_error *error);
 

@@ -1,4 +1,5 @@
-/* Bit sets, alignment, and integers in memory of a stated byte order. */
+/* Bit sets, alignment, and integers in memory of a stated byte order. Nothing here keeps state or
+ * can fail, so all is thread-safe. */
 #ifndef KEEL_BITS_H
 #define KEEL_BITS_H
 

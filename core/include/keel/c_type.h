@@ -1,5 +1,6 @@
 /* The C types that a signature's entries spell, and how they lie in memory. Nothing here keeps any
- * state, and all but keel_signature_check need entries that it has passed. */
+ * state, so all is thread-safe. Only keel_signature_check can fail, and the rest need entries that
+ * it has passed. */
 #ifndef KEEL_C_TYPE_H
 #define KEEL_C_TYPE_H
 

@@ -1,4 +1,5 @@
-/* Keel's types as libffi describes them. */
+/* Keel's types as libffi describes them. The calls are thread-safe, allocate nothing and cannot
+ * fail, and the types that they give are libffi's own. */
 #ifndef KEEL_FFI_H
 #define KEEL_FFI_H
 

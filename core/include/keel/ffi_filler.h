@@ -1,5 +1,5 @@
 /* Host routines that bring libffi into line with the host's C. A libffi that is right passes the
- * same values in the same places either way. */
+ * same values in the same places either way. They are thread-safe, keep nothing and cannot fail. */
 #ifndef KEEL_FFI_FILLER_H
 #define KEEL_FFI_FILLER_H
 

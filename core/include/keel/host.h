@@ -1,5 +1,6 @@
 /* The host routines that core needs of a port, besides the two in keel/machine.h. The host's folder
- * under targets/ defines them, and they are bound at link time. */
+ * under targets/ defines them, and they are bound at link time. Any thread may call them, and they
+ * keep nothing and cannot fail. */
 #ifndef KEEL_HOST_H
 #define KEEL_HOST_H
 

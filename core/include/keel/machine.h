@@ -1,4 +1,5 @@
-/* The first part of a port: what every module knows of a machine. */
+/* The first part of a port: what every module knows of a machine. A machine is constant data, so
+ * the calls here are thread-safe, and none can fail. */
 #ifndef KEEL_MACHINE_H
 #define KEEL_MACHINE_H
 
@@ -93,8 +94,8 @@ KEEL_INLINE bool keel_is_subprim_slot(const keel_machine *machine, keel_addr add
            (address - slots->area.start) % slots->slot_size == 0;
 }
 
-/* The machine that this process runs on, and the features that it has. Bound at link time.
- * These three are thread-safe and cannot fail, and the machine is never freed. */
+/* The machine that this process runs on, and the features that it has. Bound at link time. The
+ * machine is never freed. */
 KEEL_API const keel_machine *keel_host_machine(void);
 KEEL_API keel_features keel_host_features(void);
 

@@ -32,9 +32,10 @@ enum {
 };
 
 /* Starts the record of the calling thread, on that thread's own stack, and joins `world` unless
- * that is NULL. It waits while the world is stopped. The lowest `reserve` bytes of each stack are
- * for the last frame and for the C that it calls, such as the collector. Fails with KEEL_SYSTEM
- * or KEEL_NO_MEMORY if the stack's bounds cannot be found. */
+ * that is NULL. The record then stays in place until keel_thread_end. It waits while the world is
+ * stopped. The lowest `reserve` bytes of each stack are for the last frame and for the C that it
+ * calls, such as the collector. Fails with KEEL_SYSTEM or KEEL_NO_MEMORY if the stack's bounds
+ * cannot be found. */
 KEEL_API keel_status keel_thread_start(keel_thread *thread, keel_world *world, size_t reserve,
                                        keel_error *error);
 
@@ -60,7 +61,7 @@ KEEL_INLINE void keel_thread_unblock(keel_thread *thread);
 
 /* ---- The world. Any thread may make these calls ---- */
 
-/* The caller frees it. NULL if memory runs out. */
+/* The caller frees it, and the allocator must outlive it. NULL if memory runs out. */
 KEEL_API keel_world *keel_world_new(const keel_allocator *allocator, keel_error *error);
 
 /* All of its threads have ended. Accepts NULL. */

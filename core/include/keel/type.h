@@ -79,7 +79,9 @@ KEEL_INLINE uint32_t keel_type_size(keel_type type, uint32_t word_size)
 }
 
 /* Reads and checks a signature. Its entries go into `storage`. strlen(text) of them is always
- * enough, and a third of that if it has no struct. The error gives the column and the cause. */
+ * enough, and a third of that if it has no struct. The error gives the column and the cause:
+ * KEEL_MALFORMED for a misspelling, KEEL_LIMIT for too many entries or too deep a struct, or as for
+ * keel_signature_check (keel/c_type.h). The signature points into `storage`. */
 KEEL_API keel_status keel_signature_read(const char *text, keel_type *storage, size_t capacity,
                                          keel_signature *signature, keel_error *error);
 

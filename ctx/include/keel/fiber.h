@@ -2,7 +2,8 @@
  * them keeps all that keel_ctx_switch keeps, and sanitizers are told of it.
  *
  * A fiber is for one OS thread at a time, though any may ask its status. Values, `arg` and data
- * stay the caller's. A call that takes no error cannot fail. */
+ * stay the caller's, and a fiber owns its stack and its anchor. A call that takes no error cannot
+ * fail. */
 #ifndef KEEL_FIBER_H
 #define KEEL_FIBER_H
 
@@ -32,8 +33,8 @@ typedef void *keel_fiber_entry(void *arg, void *first);
 typedef void *keel_fiber_helper(keel_fiber *from, void *a0, void *a1);
 
 /* A fiber on a stack from `pool`, or with NULL on a stack of its own of the default size. It runs
- * when it is first resumed, and the caller frees it. NULL on failure, which is KEEL_INVALID for a
- * stack that is too small, and otherwise as for keel/stack.h. */
+ * when it is first resumed, and the caller frees it. It does not outlast its pool. NULL on failure,
+ * which is KEEL_INVALID for a stack that is too small, and otherwise as for keel/stack.h. */
 KEEL_API keel_fiber *keel_fiber_new(keel_stack_pool *pool, keel_fiber_entry *entry, void *arg,
                                     keel_error *error);
 

@@ -1,4 +1,5 @@
-/* The inline half of the fibers' switches. Only keel/fiber.h includes it.
+/* The inline half of the fibers' switches. Only keel/fiber.h includes it, and nothing here is for a
+ * program to call.
  *
  * A function that switched would return to another thread's caller, which the processor always
  * mispredicts. So the switch is in the program's own code, between two calls that do return: one

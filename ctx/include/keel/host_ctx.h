@@ -1,6 +1,7 @@
 /* What ctx needs of the host's port. Its switch.h defines keel_host_switch, keel_host_switch_lean
  * and keel_host_abort inline, its switch.c defines the routines below, and its switch_stubs.S holds
- * their assembly. A host whose folder has no switch.h gets the one in ucontext/.
+ * their assembly. A host whose folder has no switch.h gets the one in ucontext/. Ownership, threads
+ * and errors are as in keel/ctx.h.
  *
  * A keel_ctx is the true address, with no bias, of the lowest word that its thread still needs.
  * From there to the top of the stack lie all of the thread's values, each register and register

@@ -43,7 +43,8 @@ typedef void keel_stack_function(void *arg);
 
 /* Calls `function(arg)` on the stack, and comes back when it returns. The function may use longjmp
  * within the stack, and may call on another stack. It must not leave by longjmp or an exception, or
- * come back on another OS thread. Fails with KEEL_INVALID if a call is already using the stack.
+ * come back on another OS thread. Fails with KEEL_INVALID if a call is already using the stack, and
+ * on one that catches overflows as keel_fault_prepare_thread does.
  *
  * A caught overflow gives KEEL_LIMIT, and the stack can be used again. Its frames are abandoned as
  * by longjmp, with any lock that they hold, even one inside malloc. */
@@ -68,7 +69,8 @@ typedef struct keel_stack_pool_options {
     const keel_allocator *allocator;
 } keel_stack_pool_options;
 
-/* `options` is copied, and may be NULL. Returns NULL on failure. */
+/* `options` is copied, and may be NULL. The caller frees the pool. NULL on failure, which with
+ * `catch_overflow` may be that of keel_fault_listen. */
 KEEL_API keel_stack_pool *keel_stack_pool_new(const keel_stack_pool_options *options,
                                               keel_error *error);
 

@@ -115,7 +115,8 @@ KEEL_API void keel_image_purify(keel_image_writer *writer, const keel_binding *b
 KEEL_API void keel_image_allow_addresses(keel_image_writer *writer, keel_range range);
 
 /* Adds all the objects of a loaded image, in their order, at the addresses that they have now: for
- * a program that was restored from that image, and saves itself whole. */
+ * a program that was restored from that image, and saves itself whole. A damaged image gives the
+ * writer KEEL_MALFORMED. */
 KEEL_API void keel_image_add_objects_of(keel_image_writer *writer, const keel_image *image);
 
 /* Adds a block: plain bytes, such as a guest's memory, that have no address in the image. Nothing

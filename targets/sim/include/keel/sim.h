@@ -47,7 +47,7 @@ typedef struct keel_sim_options {
     const keel_allocator *allocator; /* it outlives the simulator, as the engine does */
 } keel_sim_options;
 
-/* sp starts at the end of the block, where the stack is. NULL on failure:
+/* The caller frees it. sp starts at the end of the block, where the stack is. NULL on failure:
  * KEEL_UNSUPPORTED if there is no engine, KEEL_INVALID or KEEL_LIMIT for a bad size, or
  * KEEL_NO_MEMORY. */
 KEEL_API keel_sim *keel_sim_new(const keel_sim_options *options, keel_error *error);

@@ -1,5 +1,5 @@
 /* How a port spells its instructions, for the tools. Both parts are optional files of the port's
- * folder, which the build finds. They keep no state, allocate nothing and cannot fail. */
+ * folder, which the build finds. They are thread-safe, allocate nothing and cannot fail. */
 #ifndef KEEL_SPELLING_H
 #define KEEL_SPELLING_H
 
