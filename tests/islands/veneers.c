@@ -198,20 +198,26 @@ static keel_symbol build_chain(chain_shape shape)
     return functions[0];
 }
 
-TINY_TEST(veneers, a_call_reaches_a_function_that_is_defined_earlier_or_later)
+static void run_chains(uint32_t after)
 {
     static const uint32_t strides[] = {1, 17, FUNCTIONS - 1};
-    const uint32_t step = IS_EMULATED ? 1396 : 52;
-    for (uint32_t after = 0; after < 2 * REACH; after += step) {
-        for (uint32_t i = 0; i < 3 * KEEL_COUNT(strides); i++) {
-            const keel_symbol first =
-                build_chain((chain_shape){i / 3 * REACH, after, strides[i % 3]});
-            cr_assert_eq(finish()->reloc_count, 0);
-            keel_code *code = place();
-            cr_assert_eq(call(code, first, 1000, 0), 1000 + FUNCTIONS * (FUNCTIONS - 1) / 2);
-            keel_code_free(code);
-        }
+    for (uint32_t i = 0; i < 3 * KEEL_COUNT(strides); i++) {
+        const keel_symbol first = build_chain((chain_shape){i / 3 * REACH, after, strides[i % 3]});
+        cr_assert_eq(finish()->reloc_count, 0);
+        keel_code *code = place();
+        cr_assert_eq(call(code, first, 1000, 0), 1000 + FUNCTIONS * (FUNCTIONS - 1) / 2);
+        keel_code_free(code);
     }
+}
+
+TINY_TEST(veneers, a_call_reaches_a_function_that_is_defined_earlier_or_later)
+{
+    for (uint32_t after = 0; after < 2 * REACH; after += IS_EMULATED ? 1396 : 52)
+        run_chains(after);
+    /* Long steps may miss the end of the reach, by the sizes of the port's code. */
+    for (uint32_t after = 52; after < 2 * REACH && watched.farthest_call <= REACH - 256;
+         after += 52)
+        run_chains(after);
     cr_assert_gt(watched.farthest_call, REACH - 256);
 }
 

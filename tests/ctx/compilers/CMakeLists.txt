@@ -33,6 +33,7 @@ set(clang clang --target=${triple} -fno-crash-diagnostics ${KEEL_CLANG_OPTIONS})
 set(O0 -O0)
 set(O2 -O2)
 set(lto -O2 -flto)
+set(clang_lto ${KEEL_CLANG_LTO_OPTIONS})
 
 set(ctx ${PROJECT_SOURCE_DIR}/ctx)
 set(tests ${PROJECT_SOURCE_DIR}/tests)
@@ -42,6 +43,7 @@ foreach(compiler gcc clang)
     set(name ctx-${compiler}-${mode})
     add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build_and_run.sh
       ${CMAKE_CURRENT_BINARY_DIR}/${name} "${emulator}" ${${compiler}} ${${mode}} ${flags}
+      ${${compiler}_${mode}}
       ${KEEL_SWITCH_TEST_OPTIONS} -fPIC -D_GNU_SOURCE ${KEEL_CTX_INCLUDES} -I${tests}/criterion/include
       -I${kit}
       ${tests}/ctx/state.c ${tests}/ctx/switch.c ${tests}/ctx/pair.c ${tests}/ctx/moving.c
