@@ -12,6 +12,7 @@
 #   KEEL_SYSROOT                   where the machine's libffi and xxHash are, if not in build/sysroot
 #   KEEL_FROM_SOURCE               true if Debian releases no libraries for the architecture
 #   KEEL_CLANG_OPTIONS             what Clang needs to build the tests of the context switch
+#   KEEL_CLANG_LTO_OPTIONS         what more it needs to build them with LTO
 #   KEEL_LIBC_PACKAGES             the C library, if its package is not named as the others are
 #
 # and, if Debian has a kernel that QEMU can boot:
