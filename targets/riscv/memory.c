@@ -86,11 +86,11 @@ static void store_imm(keel_buffer *b, uint32_t opcode, int64_t imm, keel_address
 
 keel_rule PORT(memory_rule)(keel_op op, keel_type type)
 {
-    static const uint32_t by_size[] = {[1] = LB, [2] = LH, [4] = LW, [8] = LD};
+    const uint32_t width = keel_pack(keel_lowest_bit(keel_access_size(op, type, WORD)), 12, 3);
     const bool is_unsigned =
         op == KEEL_OP_LOAD_U8 || op == KEEL_OP_LOAD_U16 || op == KEEL_OP_LOAD_U32;
-    const uint32_t load = by_size[keel_access_size(op, type, WORD)] | (is_unsigned ? LBU : 0) |
-                          (keel_type_is_float(type) ? IS_FLOAT_ACCESS : 0);
+    const uint32_t load =
+        (is_unsigned ? LBU : LB) | width | (keel_type_is_float(type) ? IS_FLOAT_ACCESS : 0);
     if (keel_family_of(op) == KEEL_FAMILY_LOAD)
         return (keel_rule){.access = load_or_store, .encoding = load};
     return (keel_rule){.access = load_or_store, .store_imm = store_imm, .encoding = load | HAS_RS2};
