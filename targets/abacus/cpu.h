@@ -24,6 +24,8 @@ typedef struct abacus_cpu {
     uint32_t pc;
     uint32_t pmar;
     uint32_t pmar_mem;
+    uint32_t pmar_end; /* the first address past the PMAR stack, or 0 if it has no end */
+    bool is_on_stack;  /* the PMAR is at the stack's top, and not pointed at some other plane */
 } abacus_cpu;
 
 KEEL_INLINE uint32_t second_operand(const abacus_cpu *cpu, const abacus_insn *insn)

@@ -99,7 +99,9 @@
     X(RMIN, "rmin", "d, q", 48)            \
     X(RMAX, "rmax", "d, q", 48)            \
     X(RAND, "rand", "d, q", 16)            \
-    X(ROR, "ror", "d, q", 16)
+    X(ROR, "ror", "d, q", 16)              \
+    X(GET_END, "load", "d, PMAR_END", 2)   \
+    X(PUT_END, "store", "PMAR_END, a", 2)
 
 #define ABACUS_OPCODE(name, mnemonic, operands, cycles) AB_##name,
 typedef enum abacus_opcode {

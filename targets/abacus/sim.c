@@ -11,6 +11,7 @@ enum {
     PC_ID = P_ID + BANK_SIZE,
     PMAR_ID,
     PMAR_MEM_ID,
+    PMAR_END_ID,
     LINK = 1,
     SP = 2,
 };
@@ -119,6 +120,24 @@ static bool access_plane(const machine *m, const abacus_insn *insn, keel_addr at
     return true;
 }
 
+static void set_pmar(abacus_cpu *cpu, uint32_t plane)
+{
+    cpu->pmar = plane;
+    cpu->is_on_stack = plane == cpu->pmar_mem;
+}
+
+/* A guard page would not do for the stack, since a call need not touch its frame. */
+static bool access_behind_pmar(const machine *m, const abacus_insn *insn)
+{
+    const abacus_cpu *cpu = m->cpu;
+    const uint32_t plane = cpu->pmar + insn->imm;
+    const keel_addr at = (keel_addr)plane * PLANE_BYTES;
+    if (cpu->pmar_end && plane >= cpu->pmar_end && cpu->is_on_stack)
+        return halt(m, insn->opcode == AB_STORE ? KEEL_STOP_WRITE : KEEL_STOP_READ, at,
+                    PLANE_BYTES);
+    return access_plane(m, insn, at);
+}
+
 /* It may change `next`, which is where control goes on. */
 static bool execute(const machine *m, const abacus_insn *insn, uint32_t *next)
 {
@@ -142,13 +161,16 @@ static bool execute(const machine *m, const abacus_insn *insn, uint32_t *next)
     case AB_RTS:              *next = cpu->r[LINK]; break;
     case AB_GET_COPY:         cpu->r[insn->d] = cpu->pmar_mem; break;
     case AB_PUT_COPY:         cpu->pmar_mem = a; break;
-    case AB_LOAD_PMAR:        cpu->pmar = a; break;
-    case AB_ADD_PMAR:         cpu->pmar = cpu->pmar_mem += insn->imm; break;
+    case AB_GET_END:          cpu->r[insn->d] = cpu->pmar_end; break;
+    case AB_PUT_END:          cpu->pmar_end = a; break;
+    case AB_LOAD_PMAR:        set_pmar(cpu, a); break;
+    case AB_ADD_PMAR:         set_pmar(cpu, cpu->pmar_mem += insn->imm); break;
     case AB_POINT_PMAR:       if (!starts_plane(m, a + insn->imm))
                                   return false;
+                              cpu->is_on_stack = false;
                               cpu->pmar = (a + insn->imm) / PLANE_BYTES; break;
     case AB_LOAD:
-    case AB_STORE:            return access_plane(m, insn, (keel_addr)(cpu->pmar + insn->imm) * PLANE_BYTES);
+    case AB_STORE:            return access_behind_pmar(m, insn);
     case AB_LOAD_AT:
     case AB_STORE_AT:         return access_plane(m, insn, a + insn->imm);
     default:                  return halt(m, KEEL_STOP_TRAP, 0, 0);
@@ -208,10 +230,11 @@ static void run(keel_sim_core *core, uint64_t limit, keel_stop *stop)
 
 static uint32_t *word_at(abacus_cpu *cpu, uint32_t id)
 {
-    return id < F_ID       ? &cpu->r[id]
-           : id == PC_ID   ? &cpu->pc
-           : id == PMAR_ID ? &cpu->pmar
-                           : &cpu->pmar_mem;
+    return id < F_ID           ? &cpu->r[id]
+           : id == PC_ID       ? &cpu->pc
+           : id == PMAR_ID     ? &cpu->pmar
+           : id == PMAR_END_ID ? &cpu->pmar_end
+                               : &cpu->pmar_mem;
 }
 
 static void read_register(keel_sim_core *core, uint32_t id, uint8_t *bytes, uint32_t size)
@@ -224,7 +247,13 @@ static void read_register(keel_sim_core *core, uint32_t id, uint8_t *bytes, uint
                    size == 8 ? cpu->f[id - F_ID] : *word_at(cpu, id));
 }
 
-/* A host that sets the PMAR moves the stack, so the scalar unit's copy follows. */
+static void move_stack(abacus_cpu *cpu, uint32_t start, uint32_t end)
+{
+    set_pmar(cpu, cpu->pmar_mem = start);
+    cpu->pmar_end = end;
+}
+
+/* A host that sets the PMAR moves the stack, so the copy follows, and the old end is forgotten. */
 static void write_register(keel_sim_core *core, uint32_t id, const uint8_t *bytes, uint32_t size)
 {
     abacus_cpu *cpu = core->cpu;
@@ -235,7 +264,7 @@ static void write_register(keel_sim_core *core, uint32_t id, const uint8_t *byte
     else if (id != R_ID)
         *word_at(cpu, id) = keel_read_le32(bytes);
     if (id == PMAR_ID)
-        cpu->pmar_mem = cpu->pmar;
+        move_stack(cpu, cpu->pmar, 0);
 }
 
 static keel_saved_register find_register(void *context, uint32_t reg, keel_type type)
@@ -271,7 +300,7 @@ static void discard(keel_sim_core *core, void *saved)
     keel_release(core->allocator, saved);
 }
 
-/* The PMAR stack is a quarter of the size of the scalar one, and has a guard above it. */
+/* The PMAR stack is a quarter of the size of the scalar one. */
 static keel_status map_pmar_stack(keel_sim *sim, abacus_cpu *cpu, keel_error *error)
 {
     const uint64_t size = keel_align_up(keel_sim_stack(sim).size / 4, KEEL_SIM_PAGE);
@@ -279,9 +308,9 @@ static keel_status map_pmar_stack(keel_sim *sim, abacus_cpu *cpu, keel_error *er
     keel_addr start = 0;
     if (size == 0)
         return KEEL_OK;
-    const keel_status status = space->map(space, 2 * size, KEEL_ACCESS_WRITE, &start, error);
-    cpu->pmar = cpu->pmar_mem = (uint32_t)(start / PLANE_BYTES);
-    return status ? status : space->protect(space, start + size, size, KEEL_ACCESS_NONE, error);
+    const keel_status status = space->map(space, size, KEEL_ACCESS_WRITE, &start, error);
+    move_stack(cpu, (uint32_t)(start / PLANE_BYTES), (uint32_t)((start + size) / PLANE_BYTES));
+    return status;
 }
 
 static keel_status open_engine(const keel_engine *engine, keel_sim_core *core, keel_error *error)
@@ -299,7 +328,8 @@ static void close_engine(keel_sim_core *core)
 
 static const keel_bank banks[] = {
     {"r", 32, 4, R_ID},      {"f", BANK_SIZE, 8, F_ID},       {"p", BANK_SIZE, PLANE_BYTES, P_ID},
-    {"pmar", 0, 4, PMAR_ID}, {"pmar_mem", 0, 4, PMAR_MEM_ID}, {NULL, 0, 0, 0},
+    {"pmar", 0, 4, PMAR_ID}, {"pmar_mem", 0, 4, PMAR_MEM_ID}, {"pmar_end", 0, 4, PMAR_END_ID},
+    {NULL, 0, 0, 0},
 };
 
 const keel_engine keel_engine_abacus = {

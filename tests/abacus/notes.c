@@ -190,6 +190,45 @@ Test(abacus, overflowing_the_pmar_stack_ends_the_call)
     close_guest(&g);
 }
 
+/* Only the deepest call touches its frame, so the others would step over a guard page. */
+Test(abacus, a_threads_pmar_stack_ends_with_its_block)
+{
+    enum {
+        STACK = 1 << 16,
+        SIZE = 4 * STACK,
+        PLANES = STACK / 2 / PLANE
+    };
+    for (keel_features features = 0; features < BOTH; features++) {
+        guest g = load(
+            features,
+            "import @keel_ctx_make(ptr, ptr, ptr, ptr) -> ptr\n"
+            "import @keel_ctx_switch(ptr, ptr, ptr, ptr) -> ptr\n"
+            "func @from(%from: ptr, %a: ptr, %b: ptr) -> ptr {\n ret %from\n}\n"
+            "func @same keel (%x: par) -> par {\n ret %x\n}\n"
+            "func @down keel (%n: ptr) {\n jump_unless %n, end\n %less = sub %n, 1\n"
+            " call @down(%less)\n ret\nend:\n %x = call @same(1)\n %y = call @same(2)\n"
+            " %both = add %x, %y\n %z = call @same(%both)\n ret\n}\n"
+            "func @thread(%n: ptr, %main: ptr) {\n"
+            " %again = call @keel_ctx_switch(%main, @from, 0, 0)\n call @down(%n)\n"
+            " %never = call @keel_ctx_switch(%again, @from, 0, 0)\n trap 16\n}\n"
+            "func @main(%block: ptr, %n: ptr) -> i32 {\n"
+            " %new = call @keel_ctx_make(%block, 65536, @thread, %n)\n"
+            " %paused = call @keel_ctx_switch(%new, @from, 0, 0)\n"
+            " %done = call @keel_ctx_switch(%paused, @from, 0, 0)\n call @down(%n)\n ret 1\n}\n");
+        keel_addr block = 0;
+        cr_assert_eq(g.space->map(g.space, SIZE, KEEL_ACCESS_WRITE, &block, NULL), KEEL_OK);
+        uint64_t result = 0;
+        keel_invocation call = {.function = keel_code_find(g.code, "main"),
+                                .args = ARGS(block, PLANES + 1),
+                                .results = &result};
+        cr_assert_neq(keel_invoke(g.heap, &call, NULL), KEEL_OK);
+        const uint8_t *after = g.space->view(g.space, block + STACK, SIZE - STACK);
+        cr_assert(after[0] == 0 && memcmp(after, after + 1, SIZE - STACK - 1) == 0);
+        cr_assert_eq(result_of(&g, "main", ARGS(block, PLANES / 4)), 1);
+        close_guest(&g);
+    }
+}
+
 static void expect_refusal(const char *target, const char *source, const char *cause)
 {
     const keel_text_options options = {"test", {.target = keel_target_named(target)}, false};
