@@ -70,6 +70,16 @@ static void tail_call_drops_arguments(keel_buffer *b, const keel_frame *frame, u
     sound->tail_call(b, frame, arg_bytes ? arg_bytes - sound->machine->stack_alignment : 0, callee);
 }
 
+static void frame_skips_its_probes(keel_buffer *b, const keel_frame *frame)
+{
+    const uint32_t skipped = frame->checks_stack ? 0 : frame->local_bytes / 4096 * 4096;
+    keel_frame rest = *frame;
+    rest.depth -= skipped;
+    sound->enter(b, &rest);
+    if (skipped)
+        sound->address(b, KEEL_I64, sound->sp, keel_at(sound->sp, -(int32_t)skipped));
+}
+
 static void trap_loses_its_cause(keel_buffer *b, keel_cause cause)
 {
     sound->trap(b, cause >= KEEL_TRAP_USER ? KEEL_TRAP_UNREACHABLE : cause);
@@ -79,6 +89,15 @@ static void atomic_of_wrong_width(keel_buffer *b, keel_rmw rmw, keel_type type,
                                   keel_atomic_regs regs)
 {
     sound->atomic(b, rmw, rmw == KEEL_RMW_SWAP ? KEEL_I32 : type, regs);
+}
+
+/* Compare-and-swap works in the first register, which may have held the new value. */
+static void atomic_loses_its_value(keel_buffer *b, keel_rmw rmw, keel_type type,
+                                   keel_atomic_regs regs)
+{
+    if (rmw == KEEL_RMW_COMPARE_SWAP && regs.value == 0)
+        regs.value = regs.expected;
+    sound->atomic(b, rmw, type, regs);
 }
 
 /* It ignores rd for all but the first two registers. */
@@ -171,6 +190,8 @@ static void wrong_frame_depth(void)
     X(select, crashing_select)                        \
     X(tail_call, tail_call_drops_arguments)           \
     X(trap, trap_loses_its_cause)                     \
+    X(enter, frame_skips_its_probes)                  \
+    X(atomic, atomic_loses_its_value)                 \
     X(atomic, atomic_of_wrong_width)                  \
     X(label_address, label_address_in_wrong_register) \
     X(address, address_keeps_sp)                      \

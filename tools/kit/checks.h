@@ -27,10 +27,13 @@ check_function check_integer_clobbers, check_memory_clobbers, check_jump_clobber
     check_float_clobbers;
 
 /* operands.c */
-check_function check_address_operands, check_address_into_sp;
+check_function check_address_operands, check_atomic_operands, check_address_into_sp;
 
 /* guest_switch.c */
 check_function check_guest_switch;
+
+/* guard.c */
+check_function check_stack_probes;
 
 /* runtime.c */
 check_function check_sites, check_backtraces, check_signals;

@@ -113,6 +113,61 @@ void check_address_operands(trial *t)
     }
 }
 
+enum {
+    ATOMIC_OPERANDS = 4
+};
+
+/* `regs` are rd, the address, the value and what is expected. Returns the word afterwards. */
+static uint64_t try_atomic(trial *t, keel_rmw rmw, const keel_reg regs[ATOMIC_OPERANDS])
+{
+    probe *p =
+        probe_begin(t, "the hook `atomic`", "%s with rd, address, value, expected = %d, %d, %d, %d",
+                    keel_rmw_names[rmw], regs[0], regs[1], regs[2], regs[3]);
+    const uint64_t old = probe_pattern(t, KEEL_PTR, 1);
+    const uint64_t value = probe_pattern(t, KEEL_PTR, 6);
+    keel_write(p->bytes, p->word_size, t->port->machine->byte_order, old);
+    keel_asm_enter(p->a, keel_asm_all_saved(p->a) & probe_registers(t, false), 0);
+    const uint64_t contents[ATOMIC_OPERANDS] = {0, p->memory, value, old};
+    for (uint32_t i = 0; i < ATOMIC_OPERANDS; i++)
+        keel_asm_const(p->a, KEEL_PTR, regs[i], (int64_t)contents[i]);
+    if (rmw == KEEL_RMW_COMPARE_SWAP)
+        keel_asm_compare_swap(p->a, KEEL_PTR, regs[0], regs[1], regs[3], regs[2]);
+    else
+        keel_asm_atomic(p->a, rmw, KEEL_PTR, regs[0], regs[1], regs[2]);
+    keel_asm_store(p->a, KEEL_OP_STORE, KEEL_PTR, regs[2], keel_at(regs[1], 8));
+    keel_asm_return(p->a, KEEL_REGS(regs[0]));
+    if (probe_expect(p, 0, 0, old))
+        trial_require_equal(t, "the value's register", value, probe_read(p, 8, p->word_size));
+    return probe_read(p, 0, p->word_size);
+}
+
+/* The lowest registers, but with `reg` in one place. */
+static void arrange(keel_regs all, uint32_t place, keel_reg reg, keel_reg regs[ATOMIC_OPERANDS])
+{
+    all &= ~KEEL_BIT(reg);
+    for (uint32_t i = 0; i < ATOMIC_OPERANDS; i++) {
+        regs[i] = i == place ? reg : (keel_reg)keel_lowest_bit(all);
+        all &= ~KEEL_BIT(regs[i]);
+    }
+}
+
+void check_atomic_operands(trial *t)
+{
+    const keel_regs all = probe_registers(t, false);
+    KEEL_EACH_BIT(rmw, t->port->atomics ? t->port->atomics(t->space->features) : 0) {
+        keel_reg regs[ATOMIC_OPERANDS];
+        arrange(all, 0, (keel_reg)keel_lowest_bit(all), regs);
+        const uint64_t first = try_atomic(t, (keel_rmw)rmw, regs);
+        for (uint32_t place = 0; place < ATOMIC_OPERANDS; place++) {
+            KEEL_EACH_BIT(reg, all) {
+                arrange(all, place, (keel_reg)reg, regs);
+                trial_require_equal(t, "the word, against what the lowest registers left", first,
+                                    try_atomic(t, (keel_rmw)rmw, regs));
+            }
+        }
+    }
+}
+
 /* As a throw does, which the assembler does not offer. */
 void check_address_into_sp(trial *t)
 {
