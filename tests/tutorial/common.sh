@@ -15,7 +15,10 @@ for program in tiny-calc tiny-run tiny-threads tiny-image; do
     chmod +x "bin/$program"
 done
 PATH=$scratch/bin:$PATH
+
+# An emulator is slow to start, so it has only the default tier.
 tiers='fast opt interp'
+[ $# = 0 ] || tiers=fast
 
 fail() {
     printf '%s\n' "$@" >&2
