@@ -4,6 +4,7 @@
 #include <keel/portable.h>
 #include <keel/vm.h>
 
+#include <stdio.h>
 #include <stdlib.h>
 
 LOADER_SUITE(saving);
@@ -16,6 +17,29 @@ Test(saving, regions_code_blocks_and_a_graph)
 Test(saving, snapshots)
 {
     fail_each_call_making(save_snapshots, NULL);
+}
+
+static keel_status purifies(void *user, keel_error *error)
+{
+    (void)user;
+    keel_machine machine = *keel_host_machine();
+    machine.subprims = (keel_subprim_slots){.area = {0x4000, 8}, .slot_size = 8};
+    keel_image_writer *writer = keel_image_writer_new(&machine, NULL, NULL, error);
+    if (!writer)
+        return error->status;
+    for (unsigned i = 0; i < 300; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "subprimitive %u", i);
+        keel_image_purify(writer, &(keel_binding){name, NULL, NULL, 0x4000}, 1);
+    }
+    const keel_status status = keel_image_save(writer, failing_path("out"), error);
+    keel_image_writer_free(writer);
+    return status;
+}
+
+Test(saving, many_subprimitives)
+{
+    fail_each_call(purifies, NULL);
 }
 
 /* The writer maps a buffer of this size, and moves it as it grows. */

@@ -70,6 +70,34 @@ static keel_status prints(void *expected, keel_error *error)
     return printed ? KEEL_OK : error->status;
 }
 
+static keel_status reads_and_writes_a_float(void *unused, keel_error *error)
+{
+    (void)unused;
+    uint64_t bits = 0;
+    FAILING_TRY(keel_literal_read("0.1", 3, KEEL_F32, 8, &bits, error));
+    FAILING_CHECK(strcmp(keel_literal_of(KEEL_F32, 8, bits).text, "0.1") == 0);
+    return KEEL_OK;
+}
+
+Test(text, a_float_is_read_and_written_in_a_locale_of_its_own)
+{
+    fail_each_call(reads_and_writes_a_float, NULL);
+}
+
+static keel_status keeps(void *user, keel_error *error)
+{
+    static const char source[] = "func @f() {\n ret\n}\n";
+    keel_kept *kept = keel_keep_text(source, strlen(source), user, error);
+    const keel_status status = kept ? KEEL_OK : error->status;
+    keel_kept_free(kept);
+    return status;
+}
+
+Test(text, keeping_a_text_can_fail)
+{
+    fail_each_call(keeps, &(keel_compiler_options){.tier = KEEL_TIER_INTERP});
+}
+
 Test(text, printing_gives_the_same_text_or_an_error)
 {
     keel_printer *printer = keel_printer_new(NULL, NULL);

@@ -5,6 +5,7 @@
 #include <keel/file.h>
 #include <keel/move.h>
 #include <keel/patch.h>
+#include <keel/roots.h>
 #include <keel/saving.h>
 #include <keel/subprims.h>
 #include <keel/trap.h>
@@ -103,8 +104,14 @@ static keel_status prepares_and_places_a_huge_object(keel_heap *heap, keel_error
     return keel_heap_place(heap, &huge, NULL, 0, error) ? KEEL_OK : error->status;
 }
 
+static keel_status catches_traps(keel_heap *heap, keel_error *error)
+{
+    return keel_heap_catch_traps(heap, error);
+}
+
 Test(heap, placing)
 {
+    fail_in_each_tier(catches_traps, false);
     fail_in_each_tier(places_runs_and_lists, false);
     fail_in_each_tier(prepares_and_places_a_huge_object, false);
 }
@@ -166,9 +173,44 @@ static keel_status adopts_and_patches_a_shelf(keel_heap *heap, keel_error *error
     return patch_program(heap, code, error);
 }
 
+static keel_addr move_ref(keel_addr ref, void *user)
+{
+    (void)user;
+    return 2 * ref;
+}
+
+static keel_status collects_in_a_shelf(keel_heap *heap, keel_error *error)
+{
+    FAILING_TRY(keel_heap_adopt_shelf(heap, keel_image_shelf(image), error));
+    keel_code *code = program_in(heap, image);
+    const keel_status status = keel_visit_code(code, move_ref, NULL, error);
+    FAILING_CHECK(keel_visit_heap(heap, move_ref, NULL, NULL) == KEEL_OK);
+    uint64_t ref = 0;
+    FAILING_CHECK(keel_code_read(code, (keel_site){1}, &ref, NULL) == KEEL_OK);
+    FAILING_CHECK(ref == (status == KEEL_OK ? 32 : 8));
+    if (status == KEEL_OK) /* the image outlasts this heap */
+        keel_code_patch(code, (keel_site){1}, 8, NULL);
+    return status;
+}
+
+static keel_status writes_a_header_in_a_shelf(keel_heap *heap, keel_error *error)
+{
+    FAILING_TRY(keel_heap_adopt_shelf(heap, keel_image_shelf(image), error));
+    keel_code *code = program_in(heap, image);
+    const keel_addr function = keel_code_find(code, "constant");
+    const keel_status status = keel_code_write_header(code, function, 0, "\11", 1, error);
+    keel_code_flush(code);
+    uint8_t byte = 0;
+    FAILING_CHECK(keel_code_read_header(code, function, 0, &byte, 1, NULL) == KEEL_OK);
+    FAILING_CHECK(byte == (status == KEEL_OK ? 9 : 7));
+    return status;
+}
+
 Test(heap, shelves)
 {
     fail_in_each_tier(adopts_and_patches_a_shelf, true);
+    fail_in_each_tier(collects_in_a_shelf, true);
+    fail_in_each_tier(writes_a_header_in_a_shelf, true);
 }
 
 static keel_status adds_subprimitives(keel_heap *heap, keel_error *error)

@@ -19,6 +19,11 @@ static const char source[] = "import @negate(i32) -> i32\n"
                              "export func @word() -> ptr {\n"
                              "    %w = patchable word live 5\n"
                              "    ret %w\n"
+                             "}\n"
+                             "func @constant() -> ref {\n"
+                             "    header [7]\n"
+                             "    %r = patchable ref live 8\n"
+                             "    ret %r\n"
                              "}\n";
 
 static int32_t negate(int32_t x)
@@ -71,6 +76,7 @@ keel_image *image_of(keel_heap *heap, const keel_code *code, keel_error *error)
     close(mkstemp(path));
     keel_image_writer *writer = keel_image_writer_new(keel_host_machine(), NULL, NULL, error);
     keel_image_add_root(writer, "program", keel_code_find(code, "fetch"));
+    keel_image_allow_addresses(writer, (keel_range){8, 8}); /* the program's ref */
     keel_heap_each_snapshot(heap, keel_image_add_snapshot, writer, error);
     const keel_image_options options = {.bindings = &program_import, .binding_count = 1};
     keel_image *image = keel_image_save(writer, path, error) == KEEL_OK

@@ -1,4 +1,5 @@
-/* A small program with an import, a site and a trap, for the scenarios to place and run. */
+/* A small program with an import, two sites, a header and a trap, for the scenarios to place and
+ * run. */
 #ifndef KEEL_TEST_FAILURES_PROGRAM_H
 #define KEEL_TEST_FAILURES_PROGRAM_H
 
