@@ -99,18 +99,29 @@ NOT_INLINED keel_ctx *keel_fiber_begin_yield(keel_error *error)
     return self->resumer.ctx;
 }
 
+/* Kept here, so that a transfer that succeeds passes no status. */
+static KEEL_THREAD_LOCAL keel_status transfer_refusal;
+
+NOT_INLINED keel_status keel_fiber_transfer_refusal(void)
+{
+    return transfer_refusal;
+}
+
 static KEEL_COLD keel_ctx *begin_transfer_slowly(keel_fiber *fiber, keel_error *error)
 {
-    if (make_ready(fiber, "transfer to", error) != KEEL_OK)
-        return NULL;
-    return claim(fiber, current->resumer.status);
+    if (!current) {
+        transfer_refusal = KEEL_INVALID;
+        return refuse_outside("transfer", error);
+    }
+    transfer_refusal = make_ready(fiber, "transfer to", error);
+    return transfer_refusal == KEEL_OK ? claim(fiber, current->resumer.status) : NULL;
 }
 
 NOT_INLINED keel_ctx *keel_fiber_begin_transfer(keel_fiber *fiber, keel_error *error)
 {
     const keel_fiber *self = current;
     if (KEEL_UNLIKELY(!self))
-        return refuse_outside("transfer", error);
+        return begin_transfer_slowly(fiber, error);
     need_room(self);
     if (KEEL_UNLIKELY(!is_ready(fiber)))
         return begin_transfer_slowly(fiber, error);

@@ -21,6 +21,8 @@ KEEL_API keel_ctx *keel_fiber_begin_resume(keel_fiber *fiber, keel_status *statu
                                            keel_error *error);
 KEEL_API keel_ctx *keel_fiber_begin_yield(keel_error *error);
 KEEL_API keel_ctx *keel_fiber_begin_transfer(keel_fiber *fiber, keel_error *error);
+/* Why this OS thread's last transfer could not begin. */
+KEEL_API KEEL_COLD keel_status keel_fiber_transfer_refusal(void);
 
 KEEL_API void *keel_fiber_end_resume(keel_ctx *from, void *fiber, void *value);
 KEEL_API void *keel_fiber_end_yield(keel_ctx *from, void *unused, void *value);
@@ -58,6 +60,15 @@ KEEL_INLINE keel_status keel_fiber_suspend(keel_ctx *to, keel_ctx_helper *end, v
     return keel_fiber_receive(reply, keel_ctx_switch(to, end, a0, a1));
 }
 
+KEEL_INLINE keel_status keel_fiber_give_way(keel_fiber *fiber, keel_ctx_helper *end, void *a1,
+                                            void **reply, keel_error *error)
+{
+    keel_ctx *to = keel_fiber_begin_transfer(fiber, error);
+    if (KEEL_UNLIKELY(!to))
+        return keel_fiber_transfer_refusal();
+    return keel_fiber_suspend(to, end, fiber, a1, reply);
+}
+
 KEEL_INLINE keel_status keel_fiber_inline_yield(void *value, void **reply, keel_error *error)
 {
     return keel_fiber_suspend(keel_fiber_begin_yield(error), keel_fiber_end_yield, NULL, value,
@@ -67,8 +78,7 @@ KEEL_INLINE keel_status keel_fiber_inline_yield(void *value, void **reply, keel_
 KEEL_INLINE keel_status keel_fiber_inline_transfer(keel_fiber *fiber, void *value, void **reply,
                                                    keel_error *error)
 {
-    return keel_fiber_suspend(keel_fiber_begin_transfer(fiber, error), keel_fiber_end_transfer,
-                              fiber, value, reply);
+    return keel_fiber_give_way(fiber, keel_fiber_end_transfer, value, reply, error);
 }
 
 KEEL_INLINE bool keel_fiber_check_hook(const keel_fiber_hook *hook, keel_error *error)
@@ -91,9 +101,9 @@ KEEL_INLINE keel_status keel_fiber_inline_transfer_with(keel_fiber *fiber,
                                                         void *a1, void **reply, keel_error *error)
 {
     keel_fiber_hook hook = {helper, a0, a1};
-    keel_ctx *to =
-        keel_fiber_check_hook(&hook, error) ? keel_fiber_begin_transfer(fiber, error) : NULL;
-    return keel_fiber_suspend(to, keel_fiber_end_with_hook, fiber, &hook, reply);
+    if (!keel_fiber_check_hook(&hook, error))
+        return KEEL_INVALID;
+    return keel_fiber_give_way(fiber, keel_fiber_end_with_hook, &hook, reply, error);
 }
 
 KEEL_END_DECLS
