@@ -27,7 +27,7 @@ foreach(folder IN LISTS folders)
   endif()
 endforeach()
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/keel)
-install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/keel)
+install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/keel)
 
 install(EXPORT Keel NAMESPACE Keel:: FILE KeelTargets.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(KeelConfigVersion.cmake COMPATIBILITY SameMinorVersion)

@@ -74,7 +74,8 @@ KEEL_API keel_sig keel_sig_of(keel_compiler *compiler, const keel_signature *sig
 /* The same from a text such as "(i32, ptr) -> i64". One that is misspelled is KEEL_MALFORMED. */
 KEEL_API keel_sig keel_sig_parse(keel_compiler *compiler, const char *text);
 
-/* A function that this object will define. Names are copied, and need not be unique. */
+/* A function that this object will define. Names are copied, and need not be unique. A symbol of
+ * any kind may be added while a function is open. */
 KEEL_API keel_symbol keel_declare(keel_compiler *compiler, const char *name, keel_sig sig);
 
 /* A function or data that is bound by name when the object is placed. */

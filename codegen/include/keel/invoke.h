@@ -20,7 +20,7 @@ typedef struct keel_invocation {
     keel_addr function;   /* one that keel_export named */
     const uint64_t *args; /* as many as its signature has */
     uint64_t *results;
-    uint64_t *pins;      /* given, and updated on return; NULL for zeros */
+    uint64_t *pins;      /* its compiler's pin_count, updated on return; NULL for zeros */
     keel_anchor *anchor; /* of the running stack; NULL if nothing will walk or raise */
     keel_cause cause;    /* out: why it trapped, or KEEL_TRAP_NONE */
     keel_addr trap_pc;   /* out: where, for keel_heap_lookup; 0 after keel_raise */
