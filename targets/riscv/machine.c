@@ -29,7 +29,8 @@ static const keel_reloc_kind reloc_kinds[RELOC_COUNT] = {
 
 static const char *const feature_names[] = {"zba", "zbb"};
 
-/* Under Sv39, the smallest address space, Linux puts programs and libraries above 2^37. */
+/* Sv39, the smallest address space, has 2^38 bytes. Linux puts libraries near the top, but with no
+ * limit on the stack it maps upwards from a third of that, in every paging mode. */
 const keel_machine keel_machine_riscv64 = {
     .name = "riscv64",
     .word_size = WORD,
@@ -38,7 +39,7 @@ const keel_machine keel_machine_riscv64 = {
     .stack_alignment = STACK_ALIGNMENT,
     .feature_names = feature_names,
     .feature_count = KEEL_COUNT(feature_names),
-    .image_area = {.start = 0x1000000000, .size = 0x800000000},
+    .image_area = {.start = 0x1000000000, .size = 0x500000000},
     .io_area = {.start = 0xffff00000, .size = 0x100000},
     .local_mutable_area = {.start = 0x800000000, .size = 0x400000000},
     .local_immutable_area = {.start = 0xc00000000, .size = 0x3fff00000},

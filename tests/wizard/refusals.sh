@@ -26,7 +26,10 @@ for name in '' Toy 9lives ../up a/b 'a b' 'a;b' '$(id)' 'a"b' risc-v é a2345678
 done
 refuses 2 'is not a name' new toy --folder ../up
 refuses 2 'has a port called i860' new i860
-refuses 2 "own use for the name 'core'" new core
+for name in core opt stack tail parts sysroot off; do
+    refuses 2 "own use for the name '$name'" new $name
+done
+refuses 2 'only a shell knows ~' new toy --into '~/ports'
 refuses 1 'targets/mips exists' new toy --folder mips
 refuses 1 'targets/dangling exists' new dangling
 refuses 1 'toolchains/s390x.cmake exists' new s390x

@@ -74,12 +74,15 @@ const question questions[Q_COUNT] = {
 };
 /* clang-format on */
 
-/* With keel_ or keel_target_ before them, or as folders of build/, these are in use. */
+/* In a port's symbols, libraries and headers, or as folders of build/, these would clash with
+ * Keel's own. CMake takes some others for false. */
 static const char reserved_names[] =
-    "all asan asm at buffer candidates check code codegen core criterion cross ctx default derive "
-    "describe emit ffi fn free fuzz hold hook host include info ir kit lint loader machine modules "
-    "named op port portless register release runner shared sim static target targets test tsan "
-    "unicorn";
+    "all asan asm at buffer build candidates check close code codegen core criterion cross ctx "
+    "data_model default derive describe discard emit encode failing false ffi fn free fuzz hold "
+    "hook host ignore import include info ir kit library lint loader lower machine mark match "
+    "mistakes modules moved n named no notfound off offer op open opt parts patchable port "
+    "portless put read register release restore result run runner save saved shared sim slot "
+    "stack static subprims symbol sysroot tail target targets test tsan unicorn write";
 
 static keel_status check_name(const char *name, keel_error *error)
 {
@@ -124,8 +127,7 @@ bool is_keel_tree(const char *folder)
     return access(path, F_OK) == 0;
 }
 
-/* The tree that the current folder is in, or else that folder. */
-static void suggest_place(char text[ANSWER_SIZE])
+void find_place(char text[ANSWER_SIZE])
 {
     if (!is_keel_tree(".") && getcwd(text, ANSWER_SIZE))
         for (char *slash = NULL; (slash = strrchr(text, '/'));) {
@@ -169,7 +171,7 @@ void suggest(const answers *a, question_id id, char text[ANSWER_SIZE])
     if (questions[id].fixed_default)
         snprintf(text, ANSWER_SIZE, "%s", questions[id].fixed_default);
     else if (id == Q_INTO)
-        suggest_place(text);
+        find_place(text);
     else if (id == Q_FOLDER)
         snprintf(text, ANSWER_SIZE, "%s", a->name);
     else if (id == Q_STACK_ALIGNMENT)
@@ -211,7 +213,8 @@ static keel_status take(answers *a, question_id id, const char *text, keel_error
 {
     switch (id) {
     case Q_INTO:
-        return KEEL_OK;
+        return *text == '~' ? keel_fail(error, KEEL_INVALID, "only a shell knows ~: spell it out")
+                            : KEEL_OK;
     case Q_FOLDER:
         return check_name(text, error);
     case Q_DEBIAN_ARCH:

@@ -68,6 +68,9 @@ keel_status check_together(const answers *a, keel_error *error);
 bool has_answer(const answers *a, question_id id, const char *text);
 bool is_keel_tree(const char *folder);
 
+/* The tree that the current folder is in, or else that folder. */
+void find_place(char text[ANSWER_SIZE]);
+
 /* The prefix of the compiler's name, such as mips-linux-gnu. */
 void find_triplet(const answers *a, char triplet[ANSWER_SIZE]);
 
