@@ -15,6 +15,13 @@ holds .ci/ports/toy32 first-switch
 cmake -D TARGET=toy32 -P cmake/Packages.cmake >../packages
 holds ../packages gcc-toy32-linux-gnu
 
+# `check` finds the tree from the port's folder too. A CMake that only reports takes no time.
+mkdir ../bin
+printf '#!/bin/sh\necho "cmake $*"\nexit 1\n' >../bin/cmake
+chmod +x ../bin/cmake
+! (cd targets/toy && PATH=$scratch/bin:$PATH "$wizard" check toy32) 2>../error || fail "check passes"
+holds ../error "-S $(pwd -P) -B" toolchains/toy32.cmake
+
 "$wizard" new away --into "$scratch" </dev/null >/dev/null
 cmake --log-level=WARNING -G Ninja -B build -DCMAKE_C_FLAGS_RELEASE=-O0 -DKEEL_WERROR=ON \
     -DKEEL_EXAMPLES=OFF -DKEEL_TESTS=OFF -DKEEL_UNICORN=OFF -DKEEL_PORTS='toy32;away' \

@@ -1,5 +1,6 @@
 /* `port-wizard check`: has CMake build the conformance kit for one port, and runs it. */
 #include "check.h"
+#include "questions.h"
 
 #include <keel/file.h>
 #include <keel/machine.h>
@@ -28,6 +29,7 @@ typedef struct path {
 typedef struct request {
     const char *name;
     const char *folder; /* of the CMake project */
+    char tree[ANSWER_SIZE];
     const char *build;
     bool is_outside;
     path toolchain; /* empty if the port runs on this machine, or in its own simulator */
@@ -38,9 +40,8 @@ typedef struct request {
 void check_help(void)
 {
     puts("usage: port-wizard check NAME [OPTION...] [-- CMAKE_OPTION...]\n"
-         "Builds the conformance kit for a port, and runs its stages until one fails. Run it at "
-         "the\n"
-         "top of Keel's tree, or in or above the folder of a port that is kept outside it.\n"
+         "Builds the conformance kit for a port, and runs its stages until one fails. Run it in\n"
+         "Keel's tree, or in or above the folder of a port that is kept outside it.\n"
          "It exits with 0 if the port is whole, or if the stages that were asked for pass.\n\n"
          "  --stage STAGE    runs only that stage; a name that is none lists them\n"
          "  --through STAGE  runs the stages up to that one, and it\n"
@@ -221,12 +222,18 @@ static outcome read_request(char **args, size_t count, request *r)
     return SUCCESS;
 }
 
+/* A port in the tree is no project of its own. */
+static bool is_outside_port(const char *folder)
+{
+    return has_file(folder, "target.cmake") && has_file(folder, "CMakeLists.txt");
+}
+
 static outcome find_project(request *r)
 {
+    find_place(r->tree);
     if (!r->folder)
-        r->folder =
-            has_file(".", "target.cmake") || !has_file(r->name, "target.cmake") ? "." : r->name;
-    r->is_outside = has_file(r->folder, "target.cmake");
+        r->folder = is_outside_port(".") ? "." : is_outside_port(r->name) ? r->name : r->tree;
+    r->is_outside = is_outside_port(r->folder);
     if (!r->is_outside && !has_file(r->folder, "tools/kit/Kit.cmake"))
         return complain(FAILURE, "'%s' is neither Keel's tree nor a port's folder: see --folder",
                         r->folder);
