@@ -227,6 +227,15 @@ keel_printer *keel_printer_new(const keel_allocator *allocator, keel_error *erro
     return p;
 }
 
+void keel_printer_reset(keel_printer *p)
+{
+    keel_table_clear(&p->name_counts);
+    p->error.status = KEEL_OK;
+    p->bodies.count = p->symbols.count = p->built.count = 0;
+    p->last_with_sites = p->pin_count = p->word_size = 0;
+    p->keeps_order = false;
+}
+
 void keel_printer_free(keel_printer *printer)
 {
     if (!printer)

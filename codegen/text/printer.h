@@ -32,6 +32,9 @@ struct keel_printer {
     uint32_t word_size;
 };
 
+/* Makes it as good as new, and keeps its memory. */
+void keel_printer_reset(keel_printer *p);
+
 /* Knows %s, %u, %c and %%, and is not for names: only they have no bound on their length. */
 void keel_print(keel_printer *p, const char *format, ...) KEEL_PRINTF(2, 3);
 

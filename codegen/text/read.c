@@ -1,6 +1,7 @@
 /* Reads a .kir file: first its declarations, so that any symbol can be used anywhere, then the
  * bodies of its functions, then what it expects of them. */
 #include "text/reader.h"
+#include "text/reread.h"
 #include "text/syntax.h"
 
 #include <keel/subprims.h>
@@ -15,6 +16,8 @@ typedef struct owned_text {
     keel_text text;
     const keel_allocator *allocator;
     keel_compiler *compiler;
+    uint32_t pin_count;           /* the compiler's */
+    keel_name_table instructions; /* the reader's, kept for keel_text_reread */
     KEEL_ARRAY(keel_text_symbol) symbols;
     KEEL_ARRAY(keel_expectation) expectations;
     KEEL_ARRAY(uint64_t) args;
@@ -60,10 +63,17 @@ static void make_compiler(file_reader *f)
         r->pin_count = keel_read_count(r, "the number of pins");
         end_line(r);
     }
+    owned_text *out = f->out;
+    if (out->compiler && out->pin_count == r->pin_count) {
+        keel_compiler_reset(out->compiler);
+        r->compiler = out->compiler;
+        return;
+    }
+    keel_compiler_free(out->compiler);
     keel_compiler_options options = f->options->compiler;
-    options.pin_count = r->pin_count;
+    options.pin_count = out->pin_count = r->pin_count;
     keel_error error;
-    r->compiler = f->out->compiler = keel_compiler_new(&options, &error);
+    r->compiler = out->compiler = keel_compiler_new(&options, &error);
     if (!r->compiler)
         keel_read_adopt(r, start, &error);
 }
@@ -326,7 +336,6 @@ static void release_reader(file_reader *f)
 {
     keel_reader *r = &f->reader;
     keel_table_release(&r->symbols);
-    keel_table_release(&r->instructions);
     keel_table_release(&r->scope.table);
     void *arrays[] = {f->bodies.items,       f->expectations.items, f->awaits_body.items,
                       r->scope.locals.items, r->scope.uses.items,   r->scope.graph.edges.items,
@@ -337,20 +346,27 @@ static void release_reader(file_reader *f)
         keel_release(r->allocator, arrays[i]);
 }
 
-keel_text *keel_text_read(const char *bytes, size_t size, const keel_text_options *options,
-                          keel_error *error)
+static owned_text *emptied(owned_text *old)
+{
+    old->symbols.count = old->expectations.count = old->args.count = old->results.count = 0;
+    return old;
+}
+
+keel_text *keel_text_reread(keel_text *old, const char *bytes, size_t size,
+                            const keel_text_options *options, keel_error *error)
 {
     const keel_allocator *allocator = options->compiler.allocator;
     file_reader f = {.reader = {.allocator = allocator,
                                 .symbols.allocator = allocator,
-                                .instructions.allocator = allocator,
                                 .scope.table.allocator = allocator},
                      .options = options,
-                     .out = keel_allocate(allocator, sizeof(owned_text))};
+                     .out = old ? emptied((owned_text *)old)
+                                : keel_allocate(allocator, sizeof(owned_text))};
     keel_reader *r = &f.reader;
     keel_lex_start(&r->lexer, options->file_name ? options->file_name : "text", bytes, size);
     if (f.out) {
-        f.out->allocator = allocator;
+        f.out->allocator = f.out->instructions.allocator = allocator;
+        r->instructions = &f.out->instructions;
         read_file(&f);
     } else {
         keel_read_allocated(r, false);
@@ -366,12 +382,19 @@ keel_text *keel_text_read(const char *bytes, size_t size, const keel_text_option
     return NULL;
 }
 
+keel_text *keel_text_read(const char *bytes, size_t size, const keel_text_options *options,
+                          keel_error *error)
+{
+    return keel_text_reread(NULL, bytes, size, options, error);
+}
+
 void keel_text_free(keel_text *text)
 {
     if (!text)
         return;
     owned_text *owned = (owned_text *)text;
     keel_compiler_free(owned->compiler);
+    keel_table_release(&owned->instructions);
     keel_release(owned->allocator, owned->symbols.items);
     keel_release(owned->allocator, owned->expectations.items);
     keel_release(owned->allocator, owned->args.items);

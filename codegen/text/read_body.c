@@ -23,7 +23,7 @@ static const keel_statement *const statements[VOCABULARY_COUNT] = {
 };
 
 /* NULL just past the last. */
-static const char *word_at(vocabulary table, uint32_t index)
+KEEL_INLINE const char *word_at(vocabulary table, uint32_t index)
 {
     switch (table) {
     case OPERATIONS:
@@ -42,6 +42,7 @@ static const char *word_at(vocabulary table, uint32_t index)
 /* (index + 1) * VOCABULARY_COUNT + table, or 0 if it is no instruction. */
 static uint32_t search_for(keel_token word)
 {
+#pragma GCC unroll 8 /* so that each table has a tight loop of its own */
     for (vocabulary table = 0; table < VOCABULARY_COUNT; table++)
         for (uint32_t index = 0; word_at(table, index); index++)
             if (keel_token_is(word, word_at(table, index)))
@@ -52,7 +53,7 @@ static uint32_t search_for(keel_token word)
 /* As search_for, which runs once for each word of a file. On 0, the reader has failed. */
 static uint32_t meaning_of(keel_reader *r, keel_token word)
 {
-    uint32_t *known = keel_table_number(&r->instructions, word.text, word.length);
+    uint32_t *known = keel_table_number(r->instructions, word.text, word.length);
     if (!known) {
         keel_read_allocated(r, false);
         return 0;

@@ -61,8 +61,8 @@ typedef struct keel_reader {
     keel_compiler *compiler;
     uint32_t pin_count;
     uint32_t word_size;
-    keel_name_table symbols;      /* the index of a symbol, plus one */
-    keel_name_table instructions; /* what each word that has started one means */
+    keel_name_table symbols;       /* the index of a symbol, plus one */
+    keel_name_table *instructions; /* what each word that has started one means */
     keel_scope scope;
 
     /* Scratch space for one line. */

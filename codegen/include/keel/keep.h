@@ -35,6 +35,27 @@ KEEL_API void keel_kept_free(keel_kept *kept);
 /* The keel_recompiler whose `options` are keel_compiler_options. The object lasts for the visit. */
 KEEL_API keel_recompiler keel_keep_again;
 
+/* ---- Many small objects ---- */
+
+/* A keeper makes the same objects, and sooner, as it keeps its compilers from one to the next. It
+ * is for one thread at a time, and `build` must not use it. A failure leaves it ready for the next.
+ */
+typedef struct keel_keeper keel_keeper;
+
+/* The options are copied. The caller frees the result, which the target and the allocator must
+ * outlive. NULL if there is no memory. */
+KEEL_API keel_keeper *keel_keeper_new(const keel_compiler_options *options, keel_error *error);
+
+/* Frees its object too. Takes NULL. */
+KEEL_API void keel_keeper_free(keel_keeper *keeper);
+
+/* As keel_keep_built, but the object is the keeper's, and lasts until that is next used. */
+KEEL_API const keel_object *keel_keeper_build(keel_keeper *keeper, keel_build_function *build,
+                                              void *self, keel_error *error);
+
+/* The keel_recompiler whose `options` are a keeper. */
+KEEL_API keel_recompiler keel_keeper_again;
+
 KEEL_END_DECLS
 
 #endif

@@ -102,6 +102,38 @@ Test(builder, keeping_what_is_built_gives_the_same_object_or_an_error)
     keel_kept_free(kept);
 }
 
+/* Each object is made over the last, and after an error the keeper is as good as new. */
+static keel_status keeps_several(void *user, keel_error *error)
+{
+    const way *w = user;
+    keel_keeper *keeper = keel_keeper_new(&w->options, error);
+    if (!keeper)
+        return error->status;
+    keel_status status = KEEL_OK;
+    for (int i = 0; i < 3; i++) {
+        const keel_object *object = keel_keeper_build(keeper, build_packs, NULL, error);
+        if (!object) {
+            status = error->status;
+            failing_pause();
+            object = keel_keeper_build(keeper, build_packs, NULL, NULL);
+            failing_resume();
+        }
+        FAILING_CHECK(object && are_same_objects(object, w->expected));
+    }
+    keel_keeper_free(keeper);
+    return status;
+}
+
+Test(builder, a_keeper_that_ran_out_of_memory_makes_the_next_object)
+{
+    way w = {.options = {.tier = KEEL_TIER_INTERP, .pin_count = 1}};
+    keel_kept *kept = keel_keep_built(build_packs, NULL, &w.options, NULL);
+    cr_assert_not_null(kept);
+    w.expected = kept->object;
+    cr_assert_gt(fail_each_call(keeps_several, &w), 50);
+    keel_kept_free(kept);
+}
+
 static keel_status derives(void *unused, keel_error *error)
 {
     (void)unused;
