@@ -5,7 +5,6 @@
 #include "units.h"
 
 #include <keel/ir_roots.h>
-#include <keel/keep.h>
 
 #include <string.h>
 
@@ -50,7 +49,7 @@ static void try_building(void *self)
     a->build(&a->emitter, a->self);
 }
 
-/* A longjmp past Keel would leak its compiler. */
+/* A longjmp past Keel would leave its compiler in the middle of a call. */
 static void build_object(keel_compiler *compiler, void *self)
 {
     assembly *a = self;
@@ -72,14 +71,11 @@ static void fill_site(keel_code *code, const reference *site)
 keel_code *assemble(void (*build)(emitter *e, void *self), void *self)
 {
     assembly a = {.build = build, .self = self};
-    keel_kept *kept = keel_keep_built(build_object, &a, compiler_options(), &vm.error);
-    if (a.is_abandoned) {
-        keel_kept_free(kept);
+    const keel_object *object = keel_keeper_build(keeper(), build_object, &a, &vm.error);
+    if (a.is_abandoned)
         abandon_again();
-    }
-    require(kept);
-    keel_code *code = keel_heap_place(vm.code, kept->object, c_bindings, BINDING_COUNT, &vm.error);
-    keel_kept_free(kept);
+    require(object);
+    keel_code *code = keel_heap_place(vm.code, object, c_bindings, BINDING_COUNT, &vm.error);
     require(code);
     vm.units_compiled++;
     for (const reference *f = a.emitter.functions; f; f = f->next)

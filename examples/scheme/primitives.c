@@ -289,7 +289,7 @@ scm primitive_named(const char *name)
 {
     for (size_t table = 0; table < KEEL_COUNT(tables); table++)
         for (size_t row = 0; tables[table][row].name; row++)
-            if (strcmp(tables[table][row].name, name) == 0)
+            if (*tables[table][row].name == *name && strcmp(tables[table][row].name, name) == 0)
                 return fixnum((intptr_t)(table * ROWS + row));
     return FALSE;
 }

@@ -2,7 +2,8 @@
  *
  * A call of a global goes through a patch site, and passes the symbol where the closure belongs. If
  * the global is a closure that captures nothing, and so never looks there, the site leads straight
- * to its code. Otherwise it leads to ROUTINE_GLOBAL.
+ * to its code. Otherwise it leads to ROUTINE_GLOBAL. A site follows only a few assignments, and
+ * then leads there for good, so that all of them together take time in proportion to the sites.
  *
  * A call of a primitive has no site and no check. Instead each unit that lasts keeps its form, and
  * is compiled again if any code that could assign that global is. */
@@ -40,12 +41,21 @@ static scm address_of(scm closure)
 
 /* ---- Calls of globals ---- */
 
+/* A caller's detail is the number of its site, plus ASSIGNMENT for each that it has followed. */
+enum {
+    ASSIGNMENT = 1 << 26,
+    MOST_FOLLOWED = 8,
+};
+
+static scm general_entry(void)
+{
+    return slots(routine_code(ROUTINE_GLOBAL))[CODE_ADDRESS];
+}
+
 static scm entry_for(scm symbol)
 {
     const scm x = slots(symbol)[SYMBOL_VALUE];
-    if (is(CLOSURE, x) && length_of(x) == CLOSURE_CAPTURED)
-        return address_of(x);
-    return slots(routine_code(ROUTINE_GLOBAL))[CODE_ADDRESS];
+    return is(CLOSURE, x) && length_of(x) == CLOSURE_CAPTURED ? address_of(x) : general_entry();
 }
 
 scm add_caller(scm symbol, const keel_code *code, keel_site site)
@@ -56,23 +66,37 @@ scm add_caller(scm symbol, const keel_code *code, keel_site site)
     return entry_for(symbol);
 }
 
+static void link_caller(scm caller, scm entry)
+{
+    keel_code *code = keel_heap_code_at(vm.code, slots(caller)[CODE_ADDRESS]);
+    const keel_site site = {(uint32_t)integer_of(slots(caller)[CODE_DETAIL]) % ASSIGNMENT};
+    uint64_t old = 0;
+    require(keel_code_read(code, site, &old, &vm.error) == KEEL_OK);
+    if (old != entry)
+        require(keel_code_patch(code, site, entry, &vm.error) == KEEL_OK);
+}
+
 static void link_callers(scm symbol)
 {
-    const scm entry = entry_for(symbol);
-    for (scm rest = slots(symbol)[SYMBOL_CALLERS]; rest != NIL; rest = cdr(rest)) {
-        keel_code *code = keel_heap_code_at(vm.code, slots(car(rest))[CODE_ADDRESS]);
-        const keel_site site = {(uint32_t)integer_of(slots(car(rest))[CODE_DETAIL])};
-        uint64_t old = 0;
-        require(keel_code_read(code, site, &old, &vm.error) == KEEL_OK);
-        if (old != entry)
-            require(keel_code_patch(code, site, entry, &vm.error) == KEEL_OK);
-    }
+    for (scm rest = slots(symbol)[SYMBOL_CALLERS]; rest != NIL; rest = cdr(rest))
+        link_caller(car(rest), entry_for(symbol));
 }
 
 void set_global(scm symbol, scm x)
 {
     slots(symbol)[SYMBOL_VALUE] = x;
-    link_callers(symbol);
+    for (scm *rest = &slots(symbol)[SYMBOL_CALLERS]; *rest != NIL;) {
+        const scm caller = car(*rest);
+        const intptr_t detail = integer_of(slots(caller)[CODE_DETAIL]);
+        if (detail / ASSIGNMENT < MOST_FOLLOWED) {
+            link_caller(caller, entry_for(symbol));
+            slots(caller)[CODE_DETAIL] = fixnum(detail + ASSIGNMENT);
+            rest = &words_of(*rest)[1];
+        } else {
+            link_caller(caller, general_entry());
+            *rest = cdr(*rest);
+        }
+    }
 }
 
 /* ---- Compiling ---- */
@@ -165,12 +189,10 @@ scm primitive_in(scm x)
 static scm read_definition(const char *name)
 {
     static const char opening[] = "\n(define (";
-    const size_t length = strlen(name);
-    for (const char *at = library_text; (at = strstr(at, opening)); at++) {
-        const char *found = at + strlen(opening);
-        if (strncmp(found, name, length) == 0 && strchr(" )", found[length]))
-            return read_datum(&(source){.at = at, .end = at + strlen(at)});
-    }
+    const size_t before = strlen(opening), length = strlen(name);
+    for (const char *at = library_text + before; length && (at = strstr(at, name)); at++)
+        if (memcmp(at - before, opening, before) == 0 && strchr(" )", at[length]))
+            return read_datum(&(source){.at = at - before, .end = at + strlen(at)});
     return FALSE;
 }
 

@@ -7,8 +7,8 @@
 
 #include "value.h"
 
-#include <keel/compiler.h>
 #include <keel/image.h>
+#include <keel/keep.h>
 #include <keel/roots.h>
 #include <keel/thread.h>
 
@@ -42,7 +42,8 @@ typedef enum pin {
 
 typedef struct machine {
     keel_compiler_options compiler;
-    bool is_tier_named; /* if not, it gives way to the interpreter where it must */
+    bool is_tier_named;  /* if not, it gives way to the interpreter where it must */
+    keel_keeper *keeper; /* NULL until something is compiled */
     keel_heap *code;
     keel_image *image; /* that the world came from, or NULL */
     bool stresses_gc;
@@ -179,6 +180,6 @@ void check_progress(void);
 
 void start_world(void);
 void restore_world(const char *path, keel_image_options how);
-const keel_compiler_options *compiler_options(void);
+keel_keeper *keeper(void);
 
 #endif

@@ -99,13 +99,21 @@ void restore_world(const char *path, keel_image_options how)
 }
 
 /* Machine code cannot call interpreted code, so new code is of the kind that the image has. */
-const keel_compiler_options *compiler_options(void)
+static const keel_compiler_options *compiler_options(void)
 {
     if (vm.image && keel_image_shelf(vm.image)->interpreted_code.size > 0)
         vm.compiler.tier = KEEL_TIER_INTERP;
     else if (vm.image && vm.compiler.tier == KEEL_TIER_INTERP)
         abandon("the image has machine code, which interpreted code cannot join");
     return &vm.compiler;
+}
+
+keel_keeper *keeper(void)
+{
+    if (!vm.keeper)
+        vm.keeper = keel_keeper_new(compiler_options(), &vm.error);
+    require(vm.keeper);
+    return vm.keeper;
 }
 
 static bool write_image(keel_image_writer *writer, const char *path)

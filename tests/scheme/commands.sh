@@ -325,6 +325,10 @@ test_large_programs_cost_no_more_than_their_size() {
     gives 777
     big 4000 '(display (let* ((x1 1)' '(x^ (+ x@ 1))' ') x4001))'
     gives 4001
+    big 5000 '(define (a) 1) (define (b) 2) (define f a)' '(define (g@) (f))' \
+        '(do ((i 0 (+ i 1)) (sum 0 (+ sum (g77)))) ((= i 200000) (display sum))
+           (set! f (if (even? i) a b)))'
+    gives 300000
 }
 
 test_limits_are_named() {
