@@ -324,6 +324,50 @@ static void run_commands(script *s, const json_t *root, tally *total)
     }
 }
 
+/* ---- Scripts ---- */
+
+/* A script's JSON is many small blocks that all last to its end, so they are cut from chunks. */
+typedef struct chunk {
+    struct chunk *older;
+    size_t room;
+    _Alignas(max_align_t) uint8_t bytes[];
+} chunk;
+
+enum {
+    CHUNK_SIZE = 256 << 10
+};
+
+static chunk *newest_chunk; /* Jansson passes no state to an allocator */
+
+static void *cut_block(size_t size)
+{
+    size = (size_t)keel_align_up(size, _Alignof(max_align_t));
+    if (!newest_chunk || newest_chunk->room < size) {
+        const size_t room = size > CHUNK_SIZE ? size : CHUNK_SIZE;
+        chunk *added = malloc(sizeof *added + room);
+        if (!added)
+            return NULL;
+        *added = (chunk){newest_chunk, room};
+        newest_chunk = added;
+    }
+    newest_chunk->room -= size;
+    return newest_chunk->bytes + newest_chunk->room;
+}
+
+static void leave_block(void *block)
+{
+    (void)block;
+}
+
+static void free_chunks(void)
+{
+    while (newest_chunk) {
+        chunk *older = newest_chunk->older;
+        free(newest_chunk);
+        newest_chunk = older;
+    }
+}
+
 static json_t *read_script(script *s)
 {
     size_t size = 0;
@@ -339,7 +383,6 @@ static json_t *read_script(script *s)
         FAIL(s, "%s: there is no list of commands", s->path);
     else
         FAIL(s, "%s:%d: %s", s->path, problem.line, problem.text);
-    json_decref(root);
     return NULL;
 }
 
@@ -365,12 +408,13 @@ static void run_script(const char *path, const wasm_options *options, tally *tot
     keel_release(NULL, s.defined.items);
     keel_release(NULL, s.registered.items);
     wasm_store_free(s.store);
-    json_decref(root);
+    free_chunks();
 }
 
 int wasm_spec_command(const wasm_command_line *line)
 {
     tally total = {0};
+    json_set_alloc_funcs(cut_block, leave_block);
     for (char *const *path = line->operands; *path; path++)
         run_script(*path, &line->options, &total);
     printf("%u passed, %u failed, %u skipped\n", total.passed, total.failed, total.skipped);
