@@ -34,16 +34,19 @@ KEEL_INLINE void copy_cells(uint64_t *to, const uint64_t *from, uint32_t count,
         to[i] = keel_read(&from[i], sizeof *from, order);
 }
 
-static keel_status call_stub(keel_activation *activation, const keel_function *function,
-                             const stub_cells *cells, uint64_t *pins)
+KEEL_INLINE keel_status call_stub(keel_activation *activation, const keel_function *function,
+                                  const stub_cells *cells)
 {
+    static const uint64_t no_pins[KEEL_MAX_PINS];
     keel_invocation *invocation = activation->invocation;
     keel_space *space = activation->heap->space;
     keel_byte_order order = space->machine->byte_order;
     uint64_t *host = cells->host;
     keel_write(&host[KEEL_CELL_CALLEE], sizeof *host, order, invocation->function);
     host[KEEL_CELL_CAUSE] = KEEL_TRAP_NONE;
-    copy_cells(&host[KEEL_CELL_PINS], pins, pin_count_of(function), order);
+    const uint32_t pin_count = pin_count_of(function);
+    copy_cells(&host[KEEL_CELL_PINS], invocation->pins ? invocation->pins : no_pins, pin_count,
+               order);
     copy_cells(&host[KEEL_CELL_VALUES], invocation->args, cells->arity.params, order);
 
     keel_addr stub = function->code->address + keel_column(function->row, KEEL_FUNCTION_ENTRY);
@@ -58,37 +61,37 @@ static keel_status call_stub(keel_activation *activation, const keel_function *f
         invocation->trap_pc = keel_read(&host[KEEL_CELL_TRAP_PC], sizeof *host, order);
         return KEEL_TRAPPED;
     }
-    copy_cells(pins, &host[KEEL_CELL_PINS], pin_count_of(function), order);
+    if (invocation->pins)
+        copy_cells(invocation->pins, &host[KEEL_CELL_PINS], pin_count, order);
     copy_cells(invocation->results, &host[KEEL_CELL_VALUES], cells->arity.results, order);
     return KEEL_OK;
 }
 
-/* `cells` is NULL for an interpreted function. */
-static keel_status call(keel_activation *activation, const keel_function *function,
-                        const stub_cells *cells)
+static keel_status interpret(keel_activation *activation, const keel_function *function)
 {
     keel_invocation *invocation = activation->invocation;
     uint64_t pins[KEEL_MAX_PINS] = {0};
-    uint32_t pin_count = invocation->pins ? pin_count_of(function) : 0;
+    const uint32_t pin_count = invocation->pins ? pin_count_of(function) : 0;
     copy_cells(pins, invocation->pins, pin_count, KEEL_HOST_ORDER);
-
-    keel_status status = KEEL_OK;
-    if (cells) {
-        status = call_stub(activation, function, cells, pins);
-    } else {
-        keel_interp_frame frame = {
-            .code = function->code,
-            .function = (const uint8_t *)(uintptr_t)invocation->function,
-            .args = invocation->args,
-            .results = invocation->results,
-            .pins = pins,
-        };
-        keel_note_interpreting(activation);
-        status = keel_interp_run(activation, &frame);
-    }
+    keel_interp_frame frame = {
+        .code = function->code,
+        .function = (const uint8_t *)(uintptr_t)invocation->function,
+        .args = invocation->args,
+        .results = invocation->results,
+        .pins = pins,
+    };
+    keel_note_interpreting(activation);
+    const keel_status status = keel_interp_run(activation, &frame);
     if (status == KEEL_OK)
         copy_cells(invocation->pins, pins, pin_count, KEEL_HOST_ORDER);
     return status;
+}
+
+/* `cells` is NULL for an interpreted function. */
+KEEL_INLINE keel_status call(keel_activation *activation, const keel_function *function,
+                             const stub_cells *cells)
+{
+    return cells ? call_stub(activation, function, cells) : interpret(activation, function);
 }
 
 /* Where keel_raise arrives. It is a function of its own so that nothing is live across the jump. */
