@@ -48,7 +48,7 @@ file(GLOB keel_ffi_header ${KEEL_SYSROOT}/usr/include/*/ffi.h ${KEEL_SYSROOT}/us
 cmake_path(GET keel_ffi_header PARENT_PATH CMAKE_C_STANDARD_INCLUDE_DIRECTORIES)
 # Nor does it name the folder of the library.
 file(GLOB keel_ffi_library ${KEEL_SYSROOT}/usr/lib/*/libffi.a ${KEEL_SYSROOT}/usr/lib/libffi.a)
-if(keel_ffi_library)
+if(keel_ffi_library AND NOT CMAKE_SCRIPT_MODE_FILE)
   cmake_path(GET keel_ffi_library PARENT_PATH keel_ffi_folder)
   add_link_options(-L${keel_ffi_folder})
 endif()
