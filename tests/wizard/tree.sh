@@ -19,8 +19,8 @@ holds ../packages gcc-toy32-linux-gnu
 mkdir ../bin
 printf '#!/bin/sh\necho "cmake $*"\nexit 1\n' >../bin/cmake
 chmod +x ../bin/cmake
-! (cd targets/toy && PATH=$scratch/bin:$PATH "$wizard" check toy32) 2>../error || fail "check passes"
-holds ../error "-S $(pwd -P) -B" toolchains/toy32.cmake
+! (cd targets/toy && PATH=$scratch/bin:$PATH "$wizard" check toy32 --build=here) 2>../error || fail "check passes"
+holds ../error "-S $(pwd -P) -B here" toolchains/toy32.cmake
 
 "$wizard" new away --into "$scratch" </dev/null >/dev/null
 cmake --log-level=WARNING -G Ninja -B build -DCMAKE_C_FLAGS_RELEASE=-O0 -DKEEL_WERROR=ON \

@@ -192,28 +192,39 @@ static outcome check(const request *r)
     return code == SUCCESS ? SUCCESS : code == WRONG_USAGE ? WRONG_USAGE : FAILURE;
 }
 
+static outcome take_option(request *r, const char *option, const char *value)
+{
+    if (strcmp(option, "--folder") == 0)
+        r->folder = value;
+    else if (strcmp(option, "--build") == 0)
+        r->build = value;
+    else if (strcmp(option, "--stage") == 0 || strcmp(option, "--through") == 0 ||
+             strcmp(option, "--seconds") == 0)
+        add_all(&r->kit_options, &(words){{option, value}, 2});
+    else
+        return complain(WRONG_USAGE, "check has no option '%s'", option);
+    return SUCCESS;
+}
+
 static outcome read_request(char **args, size_t count, request *r)
 {
     if (count > MAX_WORDS / 2)
         return complain(WRONG_USAGE, "there are too many arguments");
     size_t i = 0;
     for (; i < count && strcmp(args[i], "--") != 0; i++) {
-        const char *arg = args[i];
+        char *arg = args[i];
         if (arg[0] != '-' && *r->name)
             return complain(WRONG_USAGE, "check takes one name, and '%s' is a second", arg);
-        if (arg[0] != '-')
+        if (arg[0] != '-') {
             r->name = arg;
-        else if (++i == count)
-            return complain(WRONG_USAGE, "'%s' is not an option with its value", arg);
-        else if (strcmp(arg, "--folder") == 0)
-            r->folder = args[i];
-        else if (strcmp(arg, "--build") == 0)
-            r->build = args[i];
-        else if (strcmp(arg, "--stage") == 0 || strcmp(arg, "--through") == 0 ||
-                 strcmp(arg, "--seconds") == 0)
-            add_all(&r->kit_options, &(words){{arg, args[i]}, 2});
-        else
-            return complain(WRONG_USAGE, "check has no option '%s'", arg);
+            continue;
+        }
+        char *value = arg;
+        const char *option = strsep(&value, "=");
+        if (!value && ++i == count)
+            return complain(WRONG_USAGE, "'%s' is not an option with its value", option);
+        if (take_option(r, option, value ? value : args[i]) != SUCCESS)
+            return WRONG_USAGE;
     }
     while (++i < count)
         add(&r->cmake_options, args[i]);
