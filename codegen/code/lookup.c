@@ -94,23 +94,34 @@ keel_function_info keel_function_describe(const keel_function *function, keel_ad
     };
 }
 
+/* The brace that closes the one at `at`, or else the text's last character. */
+static const char *end_of_struct(const char *at)
+{
+    for (uint32_t depth = 1; depth > 0 && at[1];) {
+        at++;
+        depth += (uint32_t)(*at == '{') - (*at == '}');
+    }
+    return at;
+}
+
 /* Only counts the types of the canonical text, which is several times faster than reading them.
  * Room for a struct result is one more parameter. */
 keel_arity keel_function_arity(const keel_function *function)
 {
     keel_arity arity = {0};
-    uint32_t *count = &arity.params;
-    uint32_t depth = 0;
-    char last = '\0';
-    for (const char *at = keel_function_text(function, KEEL_FUNCTION_SIGNATURE); *at;
-         last = *at++) {
-        const bool starts = !depth && (last == '(' || last == ' ');
-        if (starts && *at == '{')
+    bool is_past_arrow = false;
+    for (const char *at = keel_function_text(function, KEEL_FUNCTION_SIGNATURE); *at; at++) {
+        if (KEEL_LIKELY((uint8_t)*at > '(')) /* a word starts only after that or a space */
+            continue;
+        if (at[1] >= 'a' && at[1] <= 'z') {
+            arity.params += !is_past_arrow;
+            arity.results += is_past_arrow;
+        } else if (at[1] == '-') {
+            is_past_arrow = true;
+        } else if (at[1] == '{') {
             arity.params++;
-        else if (starts && *at >= 'a' && *at <= 'z')
-            ++*count;
-        count = *at == '>' ? &arity.results : count;
-        depth += (uint32_t)(*at == '{') - (*at == '}');
+            at = end_of_struct(at + 1);
+        }
     }
     return arity;
 }
