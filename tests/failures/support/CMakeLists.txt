@@ -18,3 +18,5 @@ foreach(library core ctx loader codegen targets sim unicorn)
 endforeach()
 add_test(NAME failures-miss-no-call
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/unwrapped.sh ${wrapped} ${archives})
+add_test(NAME failures-miss-no-function
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/unreached.sh ${PROJECT_SOURCE_DIR})
