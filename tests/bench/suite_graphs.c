@@ -92,9 +92,13 @@ static keel_status export(const job *j, keel_error *error)
 static keel_status import(const job *j, keel_error *error)
 {
     const keel_compiler_options compiler = heap_compiler();
-    const keel_import_options options = {.recompile = keel_keep_again,
-                                         .recompile_options = &compiler};
-    return keel_image_import(j->files[TEXT_FILE], j->output, &options, error);
+    keel_keeper *keeper = keel_keeper_new(&compiler, error);
+    const keel_import_options options = {.recompile = keel_keeper_again,
+                                         .recompile_options = keeper};
+    const keel_status status =
+        keeper ? keel_image_import(j->files[TEXT_FILE], j->output, &options, error) : error->status;
+    keel_keeper_free(keeper);
+    return status;
 }
 
 static const operation operations[] = {

@@ -189,10 +189,14 @@ outcome image_import_command(const options *o)
     /* Nothing is known of another machine's processor, and a loader refuses what that lacks. */
     if (!o->typed.features && compiler.target != keel_target_host())
         compiler.features = 0;
+    keel_error error;
+    keel_keeper *keeper = keel_keeper_new(&compiler, &error);
     keel_import_options how = {
         .machine = compiler.target ? keel_target_describe(compiler.target).machine : NULL,
-        .recompile = keel_keep_again,
-        .recompile_options = &compiler};
-    keel_error error;
-    return outcome_of(keel_image_import(o->operands[0], o->typed.output, &how, &error), &error);
+        .recompile = keel_keeper_again,
+        .recompile_options = keeper};
+    const keel_status status =
+        keeper ? keel_image_import(o->operands[0], o->typed.output, &how, &error) : error.status;
+    keel_keeper_free(keeper);
+    return outcome_of(status, &error);
 }
