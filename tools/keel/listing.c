@@ -12,7 +12,10 @@
 enum {
     BYTES_PER_ROW = 8, /* of data, and of code that is not understood */
     LONGEST_ROW = 16,
-    BYTES_WIDTH = 24, /* in characters, as are the next */
+    OFFSET_WIDTH = 6, /* in characters, as are the next */
+    LONGEST_OFFSET = 8,
+    GAP = 2,
+    BYTES_WIDTH = 24,
     TEXT_WIDTH = 40,
 };
 
@@ -164,18 +167,25 @@ static keel_instruction decode(const listing *l, uint32_t offset)
     return row;
 }
 
-/* A printf for each byte would take longer than compiling and disassembling together. */
+/* With printf, these columns would take half as long again as disassembling. */
 static void print_bytes(uint32_t offset, const uint8_t *bytes, uint32_t size)
 {
     static const char digits[] = "0123456789abcdef";
-    char column[2 * LONGEST_ROW + 2] = "";
-    const size_t width = 2 * size < BYTES_WIDTH ? BYTES_WIDTH : 2 * size + 1;
-    memset(column, ' ', width);
+    char line[LONGEST_OFFSET + GAP + 2 * LONGEST_ROW + 1];
+    memset(line, ' ', sizeof line);
+    char *start = line + LONGEST_OFFSET;
+    char *const column = start + GAP;
+    do
+        *--start = digits[offset % 16];
+    while (offset /= 16);
+    if (start > line + LONGEST_OFFSET - OFFSET_WIDTH)
+        start = line + LONGEST_OFFSET - OFFSET_WIDTH;
     for (size_t i = 0; i < size; i++) {
         column[2 * i] = digits[bytes[i] / 16];
         column[2 * i + 1] = digits[bytes[i] % 16];
     }
-    printf("%6x  %s", offset, column);
+    const size_t width = 2 * size < BYTES_WIDTH ? BYTES_WIDTH : 2 * size + 1;
+    fwrite(start, 1, (size_t)(column - start) + width, stdout);
 }
 
 /* Returns the offset of the next row. */
