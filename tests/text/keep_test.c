@@ -1,5 +1,5 @@
 /* A keeper makes what a new compiler would, whatever it made before. */
-#include "failures/back/same.h"
+#include "failures/back_end/same.h"
 
 #include <criterion/criterion.h>
 #include <keel/ir_sites.h>

@@ -22,7 +22,7 @@ static inline const keel_target *narrow_target(void)
     return NULL;
 }
 
-/* tests/failures/back has the opt tier. */
+/* tests/failures/back_end has the opt tier. */
 static inline void for_each_way(void (*check)(way *w))
 {
     check(&(way){.options = {.tier = KEEL_TIER_INTERP, .pin_count = 1}});

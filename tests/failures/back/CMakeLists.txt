@@ -1,1 +1,0 @@
-keel_failure_test(test-failures-back keel_runner)

@@ -1,0 +1,1 @@
+keel_failure_test(test-failures-back-end keel_runner)
