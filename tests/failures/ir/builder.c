@@ -1,5 +1,5 @@
 /* The calls that no text makes, with each allocation failing in turn. */
-#include "../back/same.h"
+#include "../back_end/same.h"
 #include "ways.h"
 
 #include <keel/ir_counted.h>

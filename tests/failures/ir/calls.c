@@ -1,5 +1,5 @@
 /* Each call of the builder, repeated alone until the tables that it adds to have to grow. */
-#include "../back/same.h"
+#include "../back_end/same.h"
 #include "ways.h"
 
 #include <keel/ir_atomics.h>

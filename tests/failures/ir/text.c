@@ -1,5 +1,5 @@
 /* The reader, the printer and kept IR, with each allocation failing in turn. */
-#include "../back/same.h"
+#include "../back_end/same.h"
 #include "ways.h"
 
 #include <keel/file.h>
