@@ -242,7 +242,7 @@ struct keel_fn {
     uint32_t copy_bytes;
     const keel_error *error;
     keel_sig declared_sig;
-    keel_name zero;        /* if i64s are split: the high half of most constants */
+    keel_name zero; /* if i64s are split: the high half of most constants */
     uint32_t block_clock;
     uint32_t insn_limit; /* below these counts, there is room for any one operation */
     uint32_t name_limit;

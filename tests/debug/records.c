@@ -93,9 +93,9 @@ Test(records, a_name_is_one_line_of_the_map_of_the_process_that_placed_it)
     keel_heap_free(heap);
 }
 
-/* Control characters of both sets, a change of direction, and bytes that are no UTF-8. */
-#define RAW_NAME "raw\r\xc2\x9b\xe2\x80\xae\xff\xc0\x8a λ€\xe2\x82"
-#define PLAIN_NAME "?????? λ€??"
+/* Control characters of both sets, changes of direction, and bytes that are no UTF-8. */
+#define RAW_NAME "raw\r\xc2\x9b\xe2\x80\xae\xe2\x80\xac\xff\xc0\x8a λ€\xe2\x82"
+#define PLAIN_NAME "??????? λ€??"
 
 static uint32_t count_in(const uint8_t *bytes, size_t size, const char *text)
 {
