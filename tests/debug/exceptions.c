@@ -4,6 +4,7 @@
 #include <keel/invoke.h>
 
 #include <setjmp.h>
+#include <stdlib.h>
 #include <unwind.h>
 
 static jmp_buf caught;
@@ -17,11 +18,19 @@ static _Unwind_Reason_Code go_on(int version, _Unwind_Action actions, _Unwind_Ex
     return _URC_NO_REASON;
 }
 
-static void throw_it(void)
+/* Before a call that cannot return, ASan forgets the frames that are left, as it does at a throw.
+ */
+static __attribute__((noinline, noreturn)) void unwind(void)
 {
     static struct _Unwind_Exception exception;
     _Unwind_ForcedUnwind(&exception, go_on, NULL);
     cr_assert_fail("the unwinder gave up");
+    abort();
+}
+
+static void throw_it(void)
+{
+    unwind();
 }
 
 /* More than any machine has registers for. */

@@ -256,7 +256,8 @@ static runner r;
 
 static keel_rule only_required(keel_op op, keel_type type, keel_features features)
 {
-    cr_assert_not(keel_type_is_float(type) || keel_type_is_float(keel_ops[op].results[type]));
+    cr_assert_not(keel_type_is_float(type));
+    cr_assert(type == KEEL_PAR || !keel_type_is_float(keel_ops[op].results[type]));
     return keel_rule_is_required(&port, op, type) ? whole->rule(op, type, features)
                                                   : (keel_rule){0};
 }

@@ -8,13 +8,19 @@
 
 #include <stdlib.h>
 
+/* What is empty may have no address. */
+static inline bool are_same_bytes(const void *a, const void *b, size_t size)
+{
+    return size == 0 || memcmp(a, b, size) == 0;
+}
+
 static inline bool are_same_objects(const keel_object *a, const keel_object *b)
 {
     bool are_same = a->size == b->size && a->section_count == b->section_count &&
-                    a->reloc_count == b->reloc_count && !memcmp(a->bytes, b->bytes, a->size);
+                    a->reloc_count == b->reloc_count && are_same_bytes(a->bytes, b->bytes, a->size);
     for (uint32_t i = 0; are_same && i < a->section_count; i++)
         are_same = a->sections[i].size == b->sections[i].size &&
-                   !memcmp(a->sections[i].bytes, b->sections[i].bytes, a->sections[i].size);
+                   are_same_bytes(a->sections[i].bytes, b->sections[i].bytes, a->sections[i].size);
     return are_same;
 }
 
