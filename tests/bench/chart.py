@@ -32,7 +32,7 @@ GROUPS = {
         "image/save": "save",
     },
 }
-WIDTH, ROW, LEVEL, PER_DOUBLING = 820, 22, 300, 80
+WIDTH, ROW, LEVEL, PER_DOUBLING = 900, 22, 300, 80
 TICKS = (0.5, 1, 2, 4, 8, 16)
 
 
