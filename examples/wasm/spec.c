@@ -338,6 +338,7 @@ enum {
 };
 
 static chunk *newest_chunk; /* Jansson passes no state to an allocator */
+static bool lacked_chunk;   /* and does not report each allocation that fails */
 
 static void *cut_block(size_t size)
 {
@@ -345,6 +346,7 @@ static void *cut_block(size_t size)
     if (!newest_chunk || newest_chunk->room < size) {
         const size_t room = size > CHUNK_SIZE ? size : CHUNK_SIZE;
         chunk *added = malloc(sizeof *added + room);
+        lacked_chunk |= !added;
         if (!added)
             return NULL;
         *added = (chunk){newest_chunk, room};
@@ -375,11 +377,14 @@ static json_t *read_script(script *s)
     if (!text)
         return NULL;
     json_error_t problem;
+    lacked_chunk = false;
     json_t *root = json_loadb((const char *)text, size, JSON_ALLOW_NUL, &problem);
     keel_release(NULL, text);
-    if (json_is_array(json_object_get(root, "commands")))
+    if (lacked_chunk)
+        keel_fail(&s->error, KEEL_NO_MEMORY, "%s: out of memory for the script", s->path);
+    else if (json_is_array(json_object_get(root, "commands")))
         return root;
-    if (root)
+    else if (root)
         FAIL(s, "%s: there is no list of commands", s->path);
     else
         FAIL(s, "%s:%d: %s", s->path, problem.line, problem.text);
