@@ -30,14 +30,19 @@ static void read_relocs(const image_contents *contents, const keel_machine *mach
     }
 }
 
+/* An empty segment is not mapped, but may hold empty things. */
+static const uint8_t *bytes_of(const keel_image *image, size_t segment)
+{
+    static const uint8_t none[1];
+    return image->segments[segment].bytes ? image->segments[segment].bytes : none;
+}
+
 static void show_objects(const keel_image *image, const keel_import *imports,
                          const keel_reloc *relocs, keel_snapshot_visitor *visit, void *self)
 {
     const image_contents *contents = &image->contents;
     keel_features features = features_of(contents, image->space->machine);
-    static const uint8_t no_cells[1];
-    const uint8_t *cells = image->segments[SEGMENT_IO].bytes;
-    const keel_cells known = {imports, cells ? cells : no_cells,
+    const keel_cells known = {imports, bytes_of(image, SEGMENT_IO),
                               (uint32_t)image_row_count(contents, IMAGE_IMPORTS)};
     for (size_t i = 0; i < keel_image_object_count(image); i++) {
         const keel_placement *placed = &image->placements[i];
@@ -52,7 +57,7 @@ static void show_objects(const keel_image *image, const keel_import *imports,
             .reloc_count = (uint32_t)row.reloc_count,
             .import_count = (uint32_t)row.import_count,
             .section_count = placed->section_count,
-            .bytes = image->segments[row.segment].bytes + row.offset,
+            .bytes = bytes_of(image, (size_t)row.segment) + row.offset,
             .relocs = relocs,
             .imports = imports + row.first_import,
             .sections = placed->sections,

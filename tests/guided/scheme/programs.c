@@ -162,6 +162,7 @@ static void renew_world(void)
 {
     if (vm.code)
         keel_heap_free(vm.code);
+    keel_keeper_free(vm.keeper);
     vm = (machine){.compiler = {.target = keel_target_host(),
                                 .features = keel_host_features(),
                                 .pin_count = PIN_COUNT,
