@@ -16,4 +16,10 @@ static inline void insist(bool holds, const char *otherwise)
     abort();
 }
 
+/* The same, with the condition and its place as the message. */
+#define INSIST(condition) \
+    ((condition)          \
+         ? (void)0        \
+         : (dprintf(STDERR_FILENO, "%s:%d: %s\n", __FILE__, __LINE__, #condition), abort()))
+
 #endif

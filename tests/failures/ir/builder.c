@@ -92,14 +92,19 @@ static keel_status keeps_built(void *user, keel_error *error)
     return KEEL_OK;
 }
 
-Test(builder, keeping_what_is_built_gives_the_same_object_or_an_error)
+static void fail_each_call_in_keeping(failing_scenario *scenario)
 {
     way w = {.options = {.tier = KEEL_TIER_INTERP, .pin_count = 1}};
     keel_kept *kept = keel_keep_built(build_packs, NULL, &w.options, NULL);
     cr_assert_not_null(kept);
     w.expected = kept->object;
-    cr_assert_gt(fail_each_call(keeps_built, &w), 50);
+    cr_assert_gt(fail_each_call(scenario, &w), 50);
     keel_kept_free(kept);
+}
+
+Test(builder, keeping_what_is_built_gives_the_same_object_or_an_error)
+{
+    fail_each_call_in_keeping(keeps_built);
 }
 
 /* Each object is made over the last, and after an error the keeper is as good as new. */
@@ -126,12 +131,7 @@ static keel_status keeps_several(void *user, keel_error *error)
 
 Test(builder, a_keeper_that_ran_out_of_memory_makes_the_next_object)
 {
-    way w = {.options = {.tier = KEEL_TIER_INTERP, .pin_count = 1}};
-    keel_kept *kept = keel_keep_built(build_packs, NULL, &w.options, NULL);
-    cr_assert_not_null(kept);
-    w.expected = kept->object;
-    cr_assert_gt(fail_each_call(keeps_several, &w), 50);
-    keel_kept_free(kept);
+    fail_each_call_in_keeping(keeps_several);
 }
 
 static keel_status derives(void *unused, keel_error *error)

@@ -133,8 +133,8 @@ static passing regs_for(script *s, uint32_t signature, bool has_params, bool has
     passing p = {.count = 0};
     keel_type types[MOST_REGS];
     keel_signature parsed;
-    MUST(keel_signature_read(signatures[signature % SOUND_SIGNATURES], types, MOST_REGS, &parsed,
-                             NULL) == KEEL_OK);
+    INSIST(keel_signature_read(signatures[signature % SOUND_SIGNATURES], types, MOST_REGS, &parsed,
+                               NULL) == KEEL_OK);
     add_regs(s, &p, parsed.params, has_params ? parsed.param_count : 0);
     add_regs(s, &p, parsed.results, has_results ? parsed.result_count : 0);
     return p;

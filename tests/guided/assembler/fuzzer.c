@@ -9,7 +9,7 @@
 static void check_item(const keel_item *item, void *object_size)
 {
     const uint64_t size = item->kind == KEEL_ITEM_REFS ? 0 : item->size;
-    MUST(item->offset + size <= *(uint32_t *)object_size);
+    INSIST(item->offset + size <= *(uint32_t *)object_size);
 }
 
 static bool are_equal(const void *a, size_t a_size, const void *b, size_t b_size)
@@ -19,11 +19,11 @@ static bool are_equal(const void *a, size_t a_size, const void *b, size_t b_size
 
 static void check_same(const keel_object *a, const keel_object *b)
 {
-    MUST(are_equal(a->bytes, a->size, b->bytes, b->size));
-    MUST(a->section_count == b->section_count && a->reloc_count == b->reloc_count);
+    INSIST(are_equal(a->bytes, a->size, b->bytes, b->size));
+    INSIST(a->section_count == b->section_count && a->reloc_count == b->reloc_count);
     for (uint32_t i = 0; i < a->section_count; i++)
-        MUST(are_equal(a->sections[i].bytes, a->sections[i].size, b->sections[i].bytes,
-                       b->sections[i].size));
+        INSIST(are_equal(a->sections[i].bytes, a->sections[i].size, b->sections[i].bytes,
+                         b->sections[i].size));
 }
 
 static const keel_object *assemble(keel_asm *a, input in)
@@ -31,7 +31,7 @@ static const keel_object *assemble(keel_asm *a, input in)
     make_calls(a, in);
     const keel_object *object = keel_asm_finish(a);
     const keel_error *error = keel_asm_error(a);
-    MUST(object ? error->status == KEEL_OK : error->status != KEEL_OK && *error->message);
+    INSIST(object ? error->status == KEEL_OK : error->status != KEEL_OK && *error->message);
     if (object)
         keel_object_walk(object, check_item, &(uint32_t){object->size});
     return object;
@@ -43,12 +43,12 @@ static void check_calls(const keel_target *target, input in)
     const keel_features features = next_byte(&in);
     keel_asm *fresh = keel_asm_new(target, features, NULL, NULL);
     keel_asm *used = keel_asm_new(target, features, NULL, NULL);
-    MUST(fresh && used);
+    INSIST(fresh && used);
     make_calls(used, (input){in.next, in.next + (in.end - in.next) * 3 / 4});
     keel_asm_reset(used);
     const keel_object *first = assemble(fresh, in);
     const keel_object *again = assemble(used, in);
-    MUST(strcmp(keel_asm_error(fresh)->message, keel_asm_error(used)->message) == 0);
+    INSIST(strcmp(keel_asm_error(fresh)->message, keel_asm_error(used)->message) == 0);
     if (first)
         check_same(first, again);
     keel_asm_free(fresh);

@@ -2,6 +2,8 @@
 #ifndef TESTS_GUIDED_ASSEMBLER_INPUT_H
 #define TESTS_GUIDED_ASSEMBLER_INPUT_H
 
+#include "guided/insist.h"
+
 #include <keel/asm_vm.h>
 
 #include <stdio.h>
@@ -11,10 +13,6 @@ typedef struct input {
     const uint8_t *next;
     const uint8_t *end;
 } input;
-
-#define MUST(condition)    \
-    ((condition) ? (void)0 \
-                 : (fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__, #condition), abort()))
 
 /* 0 past the end. */
 static inline uint8_t next_byte(input *in)

@@ -123,9 +123,9 @@ static void run(runner *r, const keel_target *target, const keel_object *object,
                 const uint64_t *args)
 {
     keel_error error;
-    MUST(r->heap || runner_open_for(r, target, &error) == KEEL_OK);
-    MUST(object && runner_load(r, object, &error) == KEEL_OK);
-    MUST(runner_call(r, (keel_symbol){0}, args, &error) == KEEL_OK && r->cause == KEEL_TRAP_NONE);
+    INSIST(r->heap || runner_open_for(r, target, &error) == KEEL_OK);
+    INSIST(object && runner_load(r, object, &error) == KEEL_OK);
+    INSIST(runner_call(r, (keel_symbol){0}, args, &error) == KEEL_OK && r->cause == KEEL_TRAP_NONE);
 }
 
 /* On the host, or on the i860, which has delay slots and a simulator that needs no library. */
@@ -147,7 +147,7 @@ void check_meaning(input in)
     build(&t, compiler);
     run(&runners[choice % 2], target, keel_asm_finish(t.a), args);
     run(&runners[2], NULL, keel_compiler_finish(compiler), args);
-    MUST(memcmp(runners[choice % 2].results, runners[2].results, sizeof args) == 0);
+    INSIST(memcmp(runners[choice % 2].results, runners[2].results, sizeof args) == 0);
     keel_compiler_free(compiler);
     keel_asm_free(t.a);
 }

@@ -1,6 +1,7 @@
 /* Signatures as text: the canonical form reads back the same, the heap's quick count of it agrees
  * with the reader, and structs are laid out as libffi lays them out. */
 #include "guided/fuzzer.h"
+#include "guided/insist.h"
 
 #include "code/heap.h"
 
@@ -12,12 +13,6 @@ enum {
     LONGEST = 1024,
     MOST_MEMBERS = 512, /* of a struct that is shown to libffi, with its arrays spelt out */
 };
-
-static void require(bool holds)
-{
-    if (!holds)
-        abort();
-}
 
 static bool are_same(const keel_signature *a, const keel_signature *b)
 {
@@ -34,7 +29,7 @@ static void check_arity(const keel_signature *signature, const char *text)
     const keel_arity arity = keel_function_arity(&(keel_function){&code, row});
     keel_type storage[LONGEST];
     const keel_signature held = keel_held_signature(signature, storage);
-    require(arity.params == held.param_count && arity.results == held.result_count);
+    INSIST(arity.params == held.param_count && arity.results == held.result_count);
 }
 
 typedef struct ffi_room {
@@ -79,8 +74,8 @@ static void check_layouts(const keel_type *entries, uint32_t count)
         const keel_c_layout layout = keel_c_layout_of(at, keel_host_data_model());
         room.count = 0;
         ffi_type *type = describe(&at, &room);
-        require(!type || (ffi_get_struct_offsets(FFI_DEFAULT_ABI, type, NULL) == FFI_OK &&
-                          type->size == layout.size && type->alignment == layout.alignment));
+        INSIST(!type || (ffi_get_struct_offsets(FFI_DEFAULT_ABI, type, NULL) == FFI_OK &&
+                         type->size == layout.size && type->alignment == layout.alignment));
         i += layout.entry_count - 1;
     }
 }
@@ -96,14 +91,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (keel_signature_read(text, storage, strlen(text), &signature, &error) == KEEL_OK) {
         char canonical[LONGEST];
         keel_type other[LONGEST];
-        require(keel_signature_write(&signature, canonical, LONGEST) == strlen(canonical));
-        require(keel_signature_read(canonical, other, LONGEST, &again, NULL) == KEEL_OK);
-        require(are_same(&signature, &again));
+        INSIST(keel_signature_write(&signature, canonical, LONGEST) == strlen(canonical));
+        INSIST(keel_signature_read(canonical, other, LONGEST, &again, NULL) == KEEL_OK);
+        INSIST(are_same(&signature, &again));
         check_arity(&signature, canonical);
         check_layouts(signature.params, signature.param_count);
         check_layouts(signature.results, signature.result_count);
     } else {
-        require(error.message[0] != '\0');
+        INSIST(error.message[0] != '\0');
     }
     free(storage);
     free(text);

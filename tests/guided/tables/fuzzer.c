@@ -1,6 +1,7 @@
 /* Side tables that come from outside. An input is a list of changes to a real object's tables, and
  * the heap must refuse the result, or read it within its bounds as a plain search does. */
 #include "guided/fuzzer.h"
+#include "guided/insist.h"
 
 #include "code/tables.h"
 
@@ -35,12 +36,6 @@ typedef struct change {
     uint8_t word[4];
 } change;
 
-static void require(bool holds)
-{
-    if (!holds)
-        abort();
-}
-
 static const keel_object *sound_object(void)
 {
     static keel_text *text;
@@ -48,7 +43,7 @@ static const keel_object *sound_object(void)
         .compiler = {.target = keel_target_host(), .tier = KEEL_TIER_FAST}};
     if (!text)
         text = keel_text_read(source, strlen(source), &options, NULL);
-    require(text != NULL);
+    INSIST(text != NULL);
     return text->object;
 }
 
@@ -90,16 +85,16 @@ static void look_up(keel_heap *heap, const keel_code *code, keel_section functio
     const keel_addr start = keel_code_start(code);
     const uint8_t *row = search(functions, offset);
     keel_function_info info;
-    require(keel_heap_lookup(heap, start + offset, &info) == (row != NULL));
+    INSIST(keel_heap_lookup(heap, start + offset, &info) == (row != NULL));
     keel_code_trap_at(code, start + offset);
     if (!row)
         return;
-    require(info.address == start + keel_column(row, KEEL_FUNCTION_OFFSET));
-    require(info.header >= start && info.header + info.header_size <= info.address);
-    require(strlen(info.name) < UINT16_MAX && strlen(info.signature) < UINT16_MAX);
+    INSIST(info.address == start + keel_column(row, KEEL_FUNCTION_OFFSET));
+    INSIST(info.header >= start && info.header + info.header_size <= info.address);
+    INSIST(strlen(info.name) < UINT16_MAX && strlen(info.signature) < UINT16_MAX);
     uint8_t last;
     if (info.header_size)
-        require(!keel_code_read_header(code, info.address, info.header_size - 1, &last, 1, NULL));
+        INSIST(!keel_code_read_header(code, info.address, info.header_size - 1, &last, 1, NULL));
 }
 
 static keel_addr keep_ref(keel_addr ref, void *user)
@@ -111,10 +106,10 @@ static keel_addr keep_ref(keel_addr ref, void *user)
 static void adopt_and_read(const keel_placement *placement)
 {
     keel_heap *heap = keel_heap_new(keel_host_space(), NULL, NULL);
-    require(!keel_debug_start(heap, &(keel_debug_options){KEEL_DEBUG_GDB, .source = "a"}, NULL));
+    INSIST(!keel_debug_start(heap, &(keel_debug_options){KEEL_DEBUG_GDB, .source = "a"}, NULL));
     keel_error error = {0};
     keel_code *code = keel_heap_adopt(heap, placement, &error);
-    require(code || (error.status == KEEL_MALFORMED && error.message[0]));
+    INSIST(code || (error.status == KEEL_MALFORMED && error.message[0]));
     for (uint32_t i = 0; code && i < placement->size; i += 3)
         look_up(heap, code, placement->sections[KEEL_TABLE_FUNCTIONS], i);
     for (uint32_t i = 0; code && i < 8; i++) {

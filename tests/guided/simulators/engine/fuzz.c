@@ -4,6 +4,7 @@
  * if it stops. */
 #include "fuzz/random.h"
 #include "guided/fuzzer.h"
+#include "guided/insist.h"
 
 #include <keel/disassemble.h>
 #include <keel/sim_engine.h>
@@ -23,9 +24,6 @@ enum {
     SLICE = 150,
     STOPS = 3, /* that a run steps over */
 };
-
-#define REQUIRE(condition) \
-    ((condition) ? (void)0 : (fprintf(stderr, "line %d: %s\n", __LINE__, #condition), abort()))
 
 /* Registers go through the engine's hooks, since finding each by name would take most of the time.
  */
@@ -55,7 +53,7 @@ static machine open_machine(void *block)
                                       .size = block ? BLOCK : SPACE,
                                       .stack_size = block ? 0 : PAGE};
     keel_sim *sim = keel_sim_new(&options, NULL);
-    REQUIRE(sim);
+    INSIST(sim);
     keel_sim_bound(sim, KEEL_USE_EXECUTE, (keel_range){CODE, PAGE});
     keel_sim_bound(sim, KEEL_USE_READ, (keel_range){CODE, DATA + PAGE - CODE});
     keel_sim_bound(sim, KEEL_USE_WRITE, (keel_range){DATA, PAGE});
@@ -66,9 +64,9 @@ static machine open_sealed(void)
 {
     const machine m = open_machine(NULL);
     keel_space *space = keel_sim_space(m.sim);
-    REQUIRE(space->guest->map_at(space, CODE, DATA + PAGE - CODE, NULL) == KEEL_OK);
-    REQUIRE(space->protect(space, DATA, PAGE, KEEL_ACCESS_WRITE, NULL) == KEEL_OK);
-    REQUIRE(space->guest->seal_code(space, CODE, PAGE, NULL) == KEEL_OK);
+    INSIST(space->guest->map_at(space, CODE, DATA + PAGE - CODE, NULL) == KEEL_OK);
+    INSIST(space->protect(space, DATA, PAGE, KEEL_ACCESS_WRITE, NULL) == KEEL_OK);
+    INSIST(space->guest->seal_code(space, CODE, PAGE, NULL) == KEEL_OK);
     return m;
 }
 
@@ -98,9 +96,9 @@ static void make_state(const machine *m, void **state, rng *seed)
             engine.write(m->core, bank->id + i, bytes, bank->size);
         }
     }
-    REQUIRE(keel_sim_set(m->sim, "pc", CODE, NULL) == KEEL_OK);
-    REQUIRE(keel_sim_set(m->sim, "sp", DATA + PAGE / 2, NULL) == KEEL_OK);
-    REQUIRE(engine.save(m->core, state));
+    INSIST(keel_sim_set(m->sim, "pc", CODE, NULL) == KEEL_OK);
+    INSIST(keel_sim_set(m->sim, "sp", DATA + PAGE / 2, NULL) == KEEL_OK);
+    INSIST(engine.save(m->core, state));
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the signature is libFuzzer's. */
@@ -127,12 +125,12 @@ static void disassemble(const uint8_t *code, size_t size)
 {
     for (size_t at = 0; at < size;) {
         const keel_instruction whole = keel_disassemble(&disassembler, code + at, size - at, at);
-        REQUIRE(whole.size <= size - at && strlen(whole.text) < sizeof whole.text - 1);
+        INSIST(whole.size <= size - at && strlen(whole.text) < sizeof whole.text - 1);
         if (whole.size) {
             const keel_instruction alone =
                 keel_disassemble(&disassembler, code + at, whole.size, at);
-            REQUIRE(*whole.text && strcmp(whole.text, alone.text) == 0);
-            REQUIRE(!keel_disassemble(&disassembler, code + at, whole.size - 1, at).size);
+            INSIST(*whole.text && strcmp(whole.text, alone.text) == 0);
+            INSIST(!keel_disassemble(&disassembler, code + at, whole.size - 1, at).size);
         }
         at += whole.size ? whole.size : 4;
     }
@@ -187,16 +185,16 @@ static void compare_runs(const machine *sealed, const machine *stepped)
         keel_stop other = step_through_slice(stepped);
         if (other.kind != KEEL_STOP_LIMIT)
             other = keel_sim_run(stepped->sim, 1);
-        REQUIRE(is_same_stop(&stop, &other));
-        REQUIRE(sealed->core->counts.instructions == stepped->core->counts.instructions);
-        REQUIRE(sealed->core->counts.cycles == stepped->core->counts.cycles);
+        INSIST(is_same_stop(&stop, &other));
+        INSIST(sealed->core->counts.instructions == stepped->core->counts.instructions);
+        INSIST(sealed->core->counts.cycles == stepped->core->counts.cycles);
         if (stop.kind == KEEL_STOP_LIMIT || stop.kind == KEEL_STOP_EXECUTE)
             break;
         keel_sim_set(sealed->sim, "pc", (stop.pc & ~3U) + 4, NULL);
         keel_sim_set(stepped->sim, "pc", (stop.pc & ~3U) + 4, NULL);
     }
-    REQUIRE(digest_of_registers(sealed) == digest_of_registers(stepped));
-    REQUIRE(memcmp(sealed->core->memory, stepped->core->memory, DATA + 2 * PAGE) == 0);
+    INSIST(digest_of_registers(sealed) == digest_of_registers(stepped));
+    INSIST(memcmp(sealed->core->memory, stepped->core->memory, DATA + 2 * PAGE) == 0);
 }
 
 /* What follows the code is no instruction, or else one that soon stops. */
@@ -225,7 +223,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         start(&stepped, state);
         compare_runs(&sealed, &stepped);
     }
-    REQUIRE(memcmp(block + CODE, data, size) == 0);
+    INSIST(memcmp(block + CODE, data, size) == 0);
     keel_sim_free(sealed.sim);
     keel_sim_free(stepped.sim);
     return 0;
